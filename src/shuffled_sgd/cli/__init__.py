@@ -1,0 +1,1 @@
+"""The shuffled-sgd command."""

@@ -1,0 +1,1 @@
+"""From sources to the HDF5 store: catalogue, downloads and readers."""

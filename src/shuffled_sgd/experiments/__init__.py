@@ -1,0 +1,1 @@
+"""The experiments of the pipeline: arrays in, tidy frames out."""

@@ -1,0 +1,1 @@
+"""The compiled loops. They trust their arguments, which the public functions check."""

@@ -1,0 +1,1 @@
+"""Losses, shuffled SGD and the reference optimum."""
