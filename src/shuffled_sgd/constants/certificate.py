@@ -1,0 +1,65 @@
+"""What can be said of all orders at once. None of it is in the paper: see docs/constants.md."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import sparse
+
+from shuffled_sgd import checks
+from shuffled_sgd.constants.eigen import Accuracy
+from shuffled_sgd.constants.smoothness import Smoothness
+
+
+@dataclass(frozen=True)
+class UpperBounds:
+    """Values that L̂_π and L̃_π exceed for no order π."""
+
+    l_hat: float
+    l_tilde: float
+
+
+def upper_bounds(A: Any, batch_size: int = 1, weights: ArrayLike | None = None) -> UpperBounds:
+    """The certificate: bounds on L̂_π and L̃_π that hold for every order."""
+    data = Smoothness(A, weights)
+    n, b = data.n, checks.batch_size(batch_size, data.n)
+    # In units of L_max. A set of s rows has a squared norm of at most ‖B‖², and at most its trace.
+    norm = Accuracy().ceiling(data.full_smoothness / (data.l_max or 1.0) * n)
+    of_any_rows = np.minimum(norm, np.cumsum(np.sort(data.matrix.norms)[::-1]))
+    l_hat = b / n**2 * of_any_rows[n - 1 :: -b].sum()
+    l_tilde = of_any_rows[b - 1] / b
+    if model := _dominating_model(data):
+        w, s = model
+        l_hat = min(l_hat, _worst_l_hat(w, s, b))
+        l_tilde = min(l_tilde, (np.sum(w[-b:] ** 2) + s) / b)
+    return UpperBounds(float(l_hat * data.l_max), float(l_tilde * data.l_max))
+
+
+def _dominating_model(data: Smoothness) -> tuple[np.ndarray, float] | None:
+    """|w| in rising order and s, with G/L_max ⪯ wwᵀ + sI, if one direction stands out."""
+    w = data.leading
+    second = data.remainder(w, 1e-2)
+    if second >= 0.75 * (w @ w):
+        return None
+    w = w * np.sqrt(1 - second / (w @ w))  # sI covers a part of the top direction too
+    return np.sort(np.abs(w)), data.remainder(w, 1e-3)
+
+
+def _worst_l_hat(w: np.ndarray, s: float, b: int) -> float:
+    """L̂ of a matrix with G = wwᵀ + sI, whose worst order is that of rising |w|."""
+    n = len(w)
+    root = sparse.hstack([sparse.csr_array(w[:, None]), np.sqrt(s) * sparse.eye_array(n)])
+    return Accuracy().ceiling(Smoothness(root).l_hat(np.arange(n), b))
+
+
+def full_smoothness(A: Any, weights: ArrayLike | None = None) -> float:
+    """‖B‖²/n, the smoothness constant of f itself."""
+    return Smoothness(A, weights).full_smoothness
+
+
+def estimate_l_hat(A: Any, batch_size: int = 1, weights: ArrayLike | None = None) -> float:
+    """A closed-form estimate of L̂_π for a random order. It is no bound, and is often too low."""
+    data = Smoothness(A, weights)
+    m = -(-data.n // checks.batch_size(batch_size, data.n))
+    return float(data.full_smoothness / (2 * m * np.sin(np.pi / (4 * m + 2))) ** 2)

@@ -1,0 +1,33 @@
+"""The constants of one order. G = BBᵀ, where B is diag(√weights)·A with its rows in that order."""
+
+from typing import Any
+
+from numpy.typing import ArrayLike
+
+from shuffled_sgd import checks
+from shuffled_sgd.constants.scaled import ScaledMatrix
+from shuffled_sgd.constants.smoothness import Smoothness
+
+
+def l_max(A: Any, weights: ArrayLike | None = None) -> float:
+    """max_i weights[i]·‖a_i‖², the constant of the earlier theory."""
+    return ScaledMatrix(A, weights).l_max
+
+
+def l_hat(
+    A: Any, order: ArrayLike | None = None, batch_size: int = 1, weights: ArrayLike | None = None
+) -> float:
+    """L̂_π = (b/n²)·λ_max(M), where M_pq = min(batch of p, batch of q)·G_pq, to a relative 1e-6.
+
+    `order` lists the rows as an epoch visits them; None is the given order.
+    """
+    data = Smoothness(A, weights)
+    return data.l_hat(checks.order(order, data.n), checks.batch_size(batch_size, data.n))
+
+
+def l_tilde(
+    A: Any, order: ArrayLike | None = None, batch_size: int = 1, weights: ArrayLike | None = None
+) -> float:
+    """L̃_π = (1/b)·the largest eigenvalue among the batches' blocks of G, to a relative 1e-6."""
+    data = Smoothness(A, weights)
+    return data.l_tilde(checks.order(order, data.n), checks.batch_size(batch_size, data.n))

@@ -1,0 +1,71 @@
+"""The constants of many random orders."""
+
+from concurrent.futures import ThreadPoolExecutor
+from itertools import chain
+from typing import Any
+
+import pandas as pd
+from numpy.typing import ArrayLike
+from tqdm import tqdm
+
+from shuffled_sgd import checks
+from shuffled_sgd.constants.smoothness import Smoothness
+from shuffled_sgd.orders import permutation
+
+_ORDERS_PER_READING = 125  # of a matrix on disk
+
+
+def sample_constants(
+    A: Any,
+    permutations: int = 1000,
+    batch_size: int = 1,
+    weights: ArrayLike | None = None,
+    seed: int = 0,
+    *,
+    first: int = 0,
+    threads: int = 1,
+    progress: bool = False,
+) -> pd.DataFrame:
+    """`l_hat` and `l_tilde` of the random orders first, first + 1, …, one row for each.
+
+    Order k depends on the seed and k alone, and `threads` changes no digit.
+    """
+    permutations = checks.whole_number("permutations", permutations, 1)
+    data = Smoothness(A, weights, orders=permutations)
+    first = checks.whole_number("first", first, 0)
+    numbers = range(first, first + permutations)
+    return sample(data, numbers, batch_size, seed, threads=threads, progress=progress)
+
+
+def sample(
+    data: Smoothness,
+    numbers: range,
+    batch_size: int,
+    seed: int,
+    *,
+    threads: int = 1,
+    progress: bool = False,
+) -> pd.DataFrame:
+    """`sample_constants` for a matrix that is already set up."""
+    b = checks.batch_size(batch_size, data.n)
+    seed = checks.whole_number("seed", seed, 0)
+    threads = checks.whole_number("threads", threads, 1)
+    size = _ORDERS_PER_READING if data.matrix.on_disk else 1
+    groups = [numbers[start : start + size] for start in range(0, len(numbers), size)]
+
+    def measure(group: range) -> list[tuple[float, float]]:
+        orders = [permutation(data.n, seed, k) for k in group]
+        l_tildes = [data.l_tilde(order, b) for order in orders]
+        return list(zip(data.l_hats(orders, b), l_tildes, strict=True))
+
+    # The first group runs alone: it fills the caches that the threads then share.
+    head = measure(groups[0])
+    pool = ThreadPoolExecutor(threads)
+    try:
+        rest = pool.map(measure, groups[1:]) if threads > 1 else map(measure, groups[1:])
+        values = chain(head, chain.from_iterable(rest))
+        hidden = None if progress else True  # None: shown on a terminal only
+        rows = list(tqdm(values, "orders", len(numbers), leave=False, disable=hidden, delay=0.5))
+    finally:
+        pool.shutdown(cancel_futures=True)
+    return pd.DataFrame(rows, pd.Index(numbers, name="order"), ["l_hat", "l_tilde"])

@@ -1,0 +1,102 @@
+"""The matrix B = diag(√L_i)·A, and the three routes to a product with M."""
+
+from collections.abc import Iterable, Sequence
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import sparse
+
+from shuffled_sgd import checks
+from shuffled_sgd.kernels.rows import Rows, sums_of_squares
+from shuffled_sgd.kernels.sweep import finish_sweep, gram_product, start_sweep, sweep
+from shuffled_sgd.matrix import as_matrix, as_rows, drop_empty_columns, panels
+
+_MAX_GRAM_ROWS = 8192  # 512 MiB
+_SMALLEST = 1e-290  # below this, squares that underflow would cost digits
+
+
+class OnDisk(NamedTuple):
+    """A dense matrix too large for memory: anything with `shape` and [:, first:last]."""
+
+    array: Any
+
+
+class ScaledMatrix:
+    """B, divided by √L_max so that no product overflows or underflows. Nothing is copied."""
+
+    def __init__(self, A: Any, weights: ArrayLike | None) -> None:
+        self.on_disk = isinstance(A, OnDisk)
+        self._matrix: Any = A.array if self.on_disk else drop_empty_columns(as_matrix(A))[0]
+        self._sparse = sparse.issparse(self._matrix)
+        self.n, self.width = self._matrix.shape
+        self.entries = self._matrix.nnz if self._sparse else self.n * self.width
+
+        weights = checks.weights(weights, self.n)
+        squares = np.zeros(self.n)
+        for rows in self._parts():
+            sums_of_squares(rows, squares)
+        with np.errstate(all="ignore"):
+            norms = weights * squares
+        self.l_max = float(norms.max())
+        if not np.isfinite(self.l_max):
+            raise ValueError("the squared row norms are too large for float64: scale A down")
+        if self.l_max < _SMALLEST * max(1.0, weights.max()) and self._has_entries(weights > 0):
+            raise ValueError("the squared row norms are too small for float64: scale A up")
+        unit = self.l_max or 1.0
+        self.norms = norms / unit
+        self.scale = np.sqrt(weights) / np.sqrt(unit)
+
+    @cached_property
+    def rows(self) -> Rows:
+        if self.on_disk:
+            raise ValueError("a matrix that is streamed from disk needs batch_size=1")
+        return as_rows(self._matrix)
+
+    @cached_property
+    def gram(self) -> np.ndarray:
+        if self._sparse:
+            scaled = sparse.diags_array(self.scale) @ self._matrix
+            return np.ascontiguousarray((scaled @ scaled.T).toarray())
+        gram = np.zeros((self.n, self.n))
+        for panel in panels(self._matrix):
+            scaled = self.scale[:, None] * panel
+            gram += scaled @ scaled.T
+        return gram
+
+    def gram_pays(self, products: int, entries_read: int) -> bool:
+        """Whether G is worth building for so many products, each reading so many of its entries."""
+        # In units of one entry read: BLAS is far faster than that, a sparse product slower.
+        building = self.n * self.entries * (3 if self._sparse else 1 / 12)
+        saved = products * (2 * self.entries - entries_read)
+        return self.n <= _MAX_GRAM_ROWS and building < saved
+
+    def sweep_products(
+        self, orders: Sequence[np.ndarray], batch: np.ndarray, vectors: Sequence[np.ndarray]
+    ) -> list[np.ndarray]:
+        """Mv for each order and its vector, in one reading of the data."""
+        pairs = list(zip(orders, vectors, strict=True))
+        scaled = [start_sweep(self.scale, order, v) for order, v in pairs]
+        images = [np.zeros(self.n) for _ in pairs]
+        for rows in self._parts():  # M is a sum over columns
+            running = np.empty(self.width if self._sparse else np.shape(rows)[1])
+            for order, v, image in zip(orders, scaled, images, strict=True):
+                sweep(rows, order, batch, v, running, image)
+        for (order, v), image in zip(pairs, images, strict=True):
+            finish_sweep(self.scale, self.norms, order, batch, v, image)
+        return images
+
+    def gram_products(
+        self, orders: Sequence[np.ndarray], batch: np.ndarray, vectors: Sequence[np.ndarray]
+    ) -> list[np.ndarray]:
+        pairs = zip(orders, vectors, strict=True)
+        return [gram_product(self.gram, order, batch, v) for order, v in pairs]
+
+    def _parts(self) -> Iterable[Rows]:
+        return panels(self._matrix) if self.on_disk else [self.rows]
+
+    def _has_entries(self, among: np.ndarray) -> bool:
+        if self._sparse:
+            return bool(self._matrix[among].count_nonzero())
+        return any(panel[among].any() for panel in panels(self._matrix))

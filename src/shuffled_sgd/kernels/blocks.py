@@ -1,0 +1,91 @@
+"""The largest eigenvalue among the diagonal batch blocks of G = BBᵀ."""
+
+import numpy as np
+
+from shuffled_sgd.kernels.jit import kernel
+from shuffled_sgd.kernels.lanczos import (
+    MAX_STEPS,
+    RISK,
+    TOLERANCE,
+    advance,
+    growth,
+    normalise,
+    top_ritz,
+    worth_testing,
+)
+from shuffled_sgd.kernels.rows import Rows, add, clear, dot
+
+
+@kernel
+def _multiply(
+    rows: Rows,
+    members: np.ndarray,
+    scale: np.ndarray,
+    q: np.ndarray,
+    running: np.ndarray,
+    out: np.ndarray,
+) -> None:
+    """out = (the block of these rows)·q. `running` is zero before and after."""
+    for p, i in enumerate(members):
+        add(rows, i, scale[i] * q[p], running)
+    for p, i in enumerate(members):
+        out[p] = scale[i] * dot(rows, i, running)
+    if len(running) <= 16 * len(members):
+        running[:] = 0.0
+    else:
+        for i in members:
+            clear(rows, i, running)
+
+
+@kernel
+def largest_block(
+    rows: Rows,
+    scale: np.ndarray,
+    width: int,
+    gram: np.ndarray,
+    norms: np.ndarray,
+    order: np.ndarray,
+    b: int,
+    noise: np.ndarray,
+) -> float:
+    """Run Lanczos on each block until it is shown not to beat the best so far.
+
+    B is diag(scale)·rows, with squared row norms `norms`. Blocks are copied from `gram` unless
+    that is empty. Returns NaN if a run does not converge.
+    """
+    stored = len(gram) > 0
+    alpha, beta = np.empty(MAX_STEPS), np.empty(MAX_STEPS)
+    running, block = np.zeros(width), np.empty((b, b) if stored else (0, 0))
+    vectors = np.zeros((3, b))
+    best = norms.max()
+    for first in range(0, len(order), b):
+        members = order[first : first + b]
+        size = len(members)
+        q, previous, image = vectors[0, :size], vectors[1, :size], vectors[2, :size]
+        trace = 0.0
+        for p in range(size):
+            trace += norms[members[p]]
+            q[p] = noise[p]
+        if trace <= best:
+            continue
+        if stored:
+            for p in range(size):
+                for r in range(size):
+                    block[p, r] = gram[np.uint64(members[p]), np.uint64(members[r])]
+            block[:size, size:] = 0.0
+        normalise(q)
+        for k in range(1, MAX_STEPS + 1):
+            if stored:
+                for p in range(size):
+                    image[p] = dot(block, p, vectors[0])
+            else:
+                _multiply(rows, members, scale, q, running, image)
+            advance(q, previous, image, alpha, beta, k - 1)
+            if worth_testing(beta, k):
+                if growth(alpha, beta, k, best) < 0:
+                    best = top_ritz(alpha, beta, k)
+                if growth(alpha, beta, k, best * (1 + TOLERANCE)) >= np.sqrt(size) / RISK:
+                    break
+        else:
+            return np.nan
+    return best

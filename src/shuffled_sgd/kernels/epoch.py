@@ -1,0 +1,119 @@
+"""One epoch of the paper's Algorithm 2, for one run or for LANES runs that share the order.
+
+The iterate x is a vector for one run, and d × LANES for many: each entry of the data then serves
+them all with a few vector instructions.
+"""
+
+from typing import Any
+
+import numpy as np
+from numba.extending import overload
+
+from shuffled_sgd.kernels.intrinsics import LANES, add_lanes
+from shuffled_sgd.kernels.jit import OPTIONS, kernel
+from shuffled_sgd.kernels.losses import derivative, value
+from shuffled_sgd.kernels.rows import Rows, add, dot, entry, look_ahead, span
+
+_INLINE = OPTIONS | {"forceinline": True}
+
+
+def _predict(rows: Rows, i: int, x: np.ndarray, out: np.ndarray, slot: int) -> None:
+    """out[slot] = a_iᵀx, for each run."""
+    raise NotImplementedError("for compiled code only")
+
+
+def _move(rows: Rows, i: int, factors: np.ndarray, slot: int, x: np.ndarray) -> None:
+    """x += factors[slot] · a_i, for each run."""
+    raise NotImplementedError("for compiled code only")
+
+
+@overload(_predict, jit_options=_INLINE, strict=False)
+def _predict_for(rows: Any, i: Any, x: Any, out: Any, slot: Any) -> Any:
+    def one(rows: Any, i: Any, x: Any, out: Any, slot: Any) -> None:
+        out[slot, 0] = dot(rows, i, x)
+
+    def many(rows: Any, i: Any, x: Any, out: Any, slot: Any) -> None:
+        for lane in range(LANES):
+            out[slot, lane] = 0.0
+        for k in range(*span(rows, i)):
+            j, a = entry(rows, i, k)
+            add_lanes(out, slot, a, x, j)
+
+    return one if x.ndim == 1 else many
+
+
+@overload(_move, jit_options=_INLINE, strict=False)
+def _move_for(rows: Any, i: Any, factors: Any, slot: Any, x: Any) -> Any:
+    def one(rows: Any, i: Any, factors: Any, slot: Any, x: Any) -> None:
+        add(rows, i, factors[slot, 0], x)
+
+    def many(rows: Any, i: Any, factors: Any, slot: Any, x: Any) -> None:
+        for k in range(*span(rows, i)):
+            j, a = entry(rows, i, k)
+            add_lanes(x, j, a, factors, slot)
+
+    return one if x.ndim == 1 else many
+
+
+@kernel
+def _rescale(x: np.ndarray, lane: int, scale: np.ndarray) -> None:
+    columns = x.reshape((len(x), len(scale)))
+    for j in range(len(x)):
+        columns[j, lane] *= scale[lane]
+    scale[lane] = 1.0
+
+
+@kernel
+def epoch(
+    rows: Rows,
+    labels: np.ndarray,
+    loss: int,
+    ridge: float,
+    order: np.ndarray,
+    b: int,
+    steps: np.ndarray,
+    x: np.ndarray,
+) -> None:
+    """Update x in place. A short last batch is still divided by b."""
+    lanes = 1 if x.ndim == 1 else LANES
+    rates = steps / b
+    y = np.empty((b, lanes))
+    # The iterate is scale·x, so that ridge shrinks it without touching all d entries.
+    scale, inverse = np.ones(lanes), np.ones(lanes)
+    for first in range(0, len(order), b):
+        size = min(b, len(order) - first)
+
+        # Dual step: y_i = ℓ_i′(a_iᵀx).
+        for slot in range(size):
+            look_ahead(rows, order, first + slot, 1)
+            i = order[first + slot]
+            _predict(rows, i, x, y, slot)
+            for lane in range(lanes):
+                y[slot, lane] = derivative(loss, scale[lane] * y[slot, lane], labels[i])
+
+        # Primal step: x ← x − (η/b) Σ (y_i a_i + ridge·x).
+        if ridge:
+            for lane in range(lanes):
+                scale[lane] *= 1 - rates[lane] * ridge * size
+                if abs(scale[lane]) < 1e-9:
+                    _rescale(x, lane, scale)
+                inverse[lane] = 1 / scale[lane]
+        for slot in range(size):
+            for lane in range(lanes):
+                y[slot, lane] *= -rates[lane] * inverse[lane]
+            _move(rows, order[first + slot], y, slot, x)
+    if ridge:
+        for lane in range(lanes):
+            _rescale(x, lane, scale)
+
+
+@kernel
+def mean_loss(rows: Rows, labels: np.ndarray, loss: int, x: np.ndarray) -> np.ndarray:
+    """(1/n) Σ ℓ_i(a_iᵀx), for each run."""
+    lanes = 1 if x.ndim == 1 else LANES
+    z, total = np.empty((1, lanes)), np.zeros(lanes)
+    for i in range(len(labels)):
+        _predict(rows, i, x, z, 0)
+        for lane in range(lanes):
+            total[lane] += value(loss, z[0, lane], labels[i])
+    return total / len(labels)

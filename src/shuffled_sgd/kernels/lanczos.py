@@ -1,0 +1,97 @@
+"""The Lanczos recurrence and two sound tests for stopping it; docs/constants.md has the proofs.
+
+After k steps, alpha[:k] and beta[:k-1] form a tridiagonal matrix T, and beta[k-1] is the norm of
+what is left. Neither test needs the Lanczos vectors to stay orthogonal, so only two are kept.
+"""
+
+import numpy as np
+
+from shuffled_sgd.kernels.jit import kernel
+
+TOLERANCE = 5e-7
+# The chance that a random start hides an eigenvalue that the tolerance does not cover.
+RISK = 1e-4
+# Chebyshev's bound says that no spectrum needs this many steps at TOLERANCE.
+MAX_STEPS = 30_000
+
+
+@kernel
+def normalise(v: np.ndarray) -> float:
+    """Scale v to unit length, unless it is zero, and return the length that it had."""
+    squares = 0.0
+    for p in range(len(v)):
+        squares += v[p] ** 2
+    length = np.sqrt(squares)
+    factor = 1 / length if length > 0 else 0.0
+    for p in range(len(v)):
+        v[p] *= factor
+    return length
+
+
+@kernel
+def advance(
+    q: np.ndarray,
+    previous: np.ndarray,
+    image: np.ndarray,
+    alpha: np.ndarray,
+    beta: np.ndarray,
+    k: int,
+) -> None:
+    """Take step k + 1 from image = Mq: the next vector replaces q, and q replaces `previous`."""
+    back = beta[k - 1] if k else 0.0
+    along = 0.0
+    for p in range(len(q)):
+        image[p] -= back * previous[p]
+        along += image[p] * q[p]
+    for p in range(len(q)):
+        previous[p] = q[p]
+        q[p] = image[p] - along * q[p]
+    alpha[k], beta[k] = along, normalise(q)
+
+
+@kernel
+def growth(alpha: np.ndarray, beta: np.ndarray, k: int, t: float) -> float:
+    """The k-th Lanczos polynomial at t, or -1 if t is not above every eigenvalue of T.
+
+    An eigenvector whose eigenvalue is t or more makes up at most 1/growth of the start vector.
+    """
+    value, carried = 1.0, 0.0
+    for j in range(k):
+        pivot = t - alpha[j] - carried
+        if not pivot > 0:
+            return -1.0
+        value *= pivot / beta[j]
+        carried = beta[j] ** 2 / pivot
+    return value
+
+
+@kernel
+def top_ritz(alpha: np.ndarray, beta: np.ndarray, k: int) -> float:
+    """The largest eigenvalue of T, by bisection. It is never above that of M."""
+    low = high = alpha[0]
+    for j in range(1, k):
+        high = max(high, alpha[j]) + beta[j - 1]
+    while high - low > 1e-15 * max(abs(low), abs(high), 1e-200):
+        middle = (low + high) / 2
+        if growth(alpha, beta, k, middle) < 0:
+            low = middle
+        else:
+            high = middle
+    return low
+
+
+@kernel
+def ritz_residual(alpha: np.ndarray, beta: np.ndarray, k: int, ritz: float) -> float:
+    """‖My − ritz·y‖ for the unit Ritz vector y, whose coordinates are the polynomials at `ritz`."""
+    before, last, squares = 0.0, 1.0, 1.0
+    for j in range(k - 1):
+        back = beta[j - 1] * before if j else 0.0
+        before, last = last, ((ritz - alpha[j]) * last - back) / beta[j]
+        squares += last**2
+    return beta[k - 1] * abs(last) / np.sqrt(squares)
+
+
+@kernel
+def worth_testing(beta: np.ndarray, k: int) -> bool:
+    """A test costs O(k), so a long run makes one only now and then."""
+    return k % (1 + k // 64) == 0 or beta[k - 1] == 0

@@ -1,0 +1,30 @@
+"""Random bits into orders."""
+
+import numpy as np
+
+from shuffled_sgd.kernels.jit import inline, kernel
+
+
+@inline
+def _below(bits: np.uint64, bound: int) -> np.uint64:
+    """A uniform integer under `bound`, from 53 random bits."""
+    return np.uint64(np.int64(bits >> np.uint64(11)) / 2.0**53 * bound)
+
+
+@kernel
+def without_replacement(bits: np.ndarray) -> np.ndarray:
+    """Fisher and Yates's shuffle, built inside out."""
+    order = np.empty(len(bits), np.int64)
+    for i in range(len(bits)):
+        j = _below(bits[i], i + 1)
+        order[i] = order[j]
+        order[j] = i
+    return order
+
+
+@kernel
+def with_replacement(bits: np.ndarray) -> np.ndarray:
+    order = np.empty(len(bits), np.int64)
+    for i in range(len(bits)):
+        order[i] = _below(bits[i], len(bits))
+    return order

@@ -1,0 +1,102 @@
+"""The user's matrix, checked and laid out for the kernels. It is never changed or widened."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import sparse
+
+from shuffled_sgd import checks
+from shuffled_sgd.kernels.rows import Csr, Rows, sums_of_squares
+
+Matrix = np.ndarray | sparse.csr_array
+
+# Columns read at a time: a running sum over this many stays in the first-level cache.
+PANEL = 1024
+
+_KEPT_TYPES = ("f8", "f4", "u1", "i1", "u2", "i2")
+
+
+def as_matrix(A: Any) -> Matrix:
+    """A finite, non-empty C-ordered array or canonical CSR matrix; a copy only if need be."""
+    if np.ma.is_masked(A):
+        raise ValueError("A has masked entries: fill them or drop their rows")
+    matrix = A if sparse.issparse(A) else np.asarray(A)
+    if matrix.ndim != 2 or 0 in matrix.shape:
+        raise ValueError(f"A must be a matrix with rows and columns; its shape is {matrix.shape}")
+    if matrix.dtype.kind not in "biuf":
+        raise ValueError(f"A must hold real numbers, not {matrix.dtype}")
+    matrix = _canonical(matrix) if sparse.issparse(matrix) else _contiguous(matrix)
+    values = matrix.data if sparse.issparse(matrix) else matrix
+    if values.dtype.kind == "f":
+        with np.errstate(all="ignore"):
+            suspect = not np.isfinite(values.sum())
+        if suspect and not np.isfinite(values).all():
+            raise ValueError("A holds NaN or infinity")
+    return matrix
+
+
+def _contiguous(array: np.ndarray) -> np.ndarray:
+    code = array.dtype.str[1:]
+    kind = code if code in _KEPT_TYPES else {"b1": "u1", "f2": "f4"}.get(code, "f8")
+    return np.ascontiguousarray(array, dtype=kind)
+
+
+def _canonical(matrix: Any) -> sparse.csr_array:
+    csr = sparse.csr_array(matrix).astype(np.float64, copy=False)
+    csr.check_format()  # the kernels do not check indices
+    if not csr.has_canonical_format:
+        csr = csr.copy()
+        csr.sum_duplicates()
+    return csr
+
+
+def as_rows(matrix: Matrix) -> Rows:
+    if not sparse.issparse(matrix):
+        return matrix
+    csr: Any = matrix
+    index = np.min_scalar_type(max(csr.shape[1] - 1, 256))
+    data = np.ascontiguousarray(csr.data)
+    return Csr(csr.indptr.astype(np.uint64), csr.indices.astype(index), data)
+
+
+def panels(matrix: Any) -> Iterator[np.ndarray]:
+    """A dense matrix, in memory or on disk, in blocks of PANEL columns."""
+    for first in range(0, matrix.shape[1], PANEL):
+        yield _contiguous(matrix[:, first : first + PANEL])
+
+
+def squared_norms(A: Any, weights: ArrayLike | None = None) -> np.ndarray:
+    """weights[i]·‖a_i‖² for each row."""
+    matrix = as_matrix(A)
+    norms = np.zeros(matrix.shape[0])
+    sums_of_squares(as_rows(matrix), norms)
+    return norms * checks.weights(weights, len(norms))
+
+
+def with_intercept(A: Any) -> Matrix:
+    """A with a last column of ones."""
+    matrix = as_matrix(A)
+    ones = np.ones((matrix.shape[0], 1), matrix.dtype)
+    if sparse.issparse(matrix):
+        return sparse.hstack([matrix, sparse.csr_array(ones)], format="csr")
+    return np.hstack([matrix, ones])
+
+
+def drop_empty_columns(A: Any) -> tuple[Matrix, np.ndarray]:
+    """A sparse A without its unused columns, and the columns kept, in O(non-zeros) memory."""
+    n, d = A.shape
+    if not sparse.issparse(A) or A.nnz == 0:
+        kept = np.arange(1 if sparse.issparse(A) else d)
+        return (sparse.csr_array((n, 1)) if sparse.issparse(A) else A), kept
+    if d > A.nnz:
+        kept, indices = np.unique(A.indices, return_inverse=True)
+    else:
+        used = np.zeros(d, bool)
+        used[A.indices] = True
+        kept = np.flatnonzero(used)
+        if len(kept) == d:
+            return A, kept
+        indices = (np.cumsum(used, dtype=A.indices.dtype) - 1)[A.indices]
+    return sparse.csr_array((A.data, indices, A.indptr), shape=(n, len(kept))), kept
