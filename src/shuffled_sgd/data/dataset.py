@@ -1,5 +1,6 @@
 """What every reader returns."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,3 +16,16 @@ class Dataset:
     labels: np.ndarray | None = None
     # What the reader decided or left out, in sentences for the user.
     notes: tuple[str, ...] = ()
+
+    @property
+    def shape(self) -> tuple[int, int]:
+        return self.matrix.shape
+
+
+@dataclass(frozen=True)
+class RowStream:
+    """A dense matrix without labels that may not fit in memory, to be read once."""
+
+    shape: tuple[int, int]
+    dtype: np.dtype
+    rows: Iterator[np.ndarray]

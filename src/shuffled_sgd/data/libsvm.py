@@ -27,11 +27,10 @@ class _Row(NamedTuple):
     entries: str
 
 
-def read_libsvm(path: str | Path, *, columns: int | None = None) -> Dataset:
+def read_libsvm(path: str | Path) -> Dataset:
     """Read a plain or compressed file as a CSR matrix, in memory proportional to its entries.
 
-    Indices count from 1 unless a 0 occurs. `columns` is the width, where the last columns are
-    known to be empty.
+    Indices count from 1 unless a 0 occurs.
     """
     path = Path(path)
     labels: list[str] = []
@@ -55,11 +54,9 @@ def read_libsvm(path: str | Path, *, columns: int | None = None) -> Dataset:
     base = min(int(indices.min()), 1)
     indices -= base
     width = int(indices.max()) + 1
-    if columns is not None and columns < width:
-        raise ValueError(f"{path}: has {width} columns, more than the {columns} expected")
     starts = np.zeros(len(labels) + 1, np.int32 if len(values) <= _INT32_MAX else np.int64)
     np.cumsum(counts, out=starts[1:])
-    matrix = csr_array((np.frombuffer(values), indices, starts), (len(labels), columns or width))
+    matrix = csr_array((np.frombuffer(values), indices, starts), (len(labels), width))
     matrix.eliminate_zeros()
     return Dataset(
         matrix,

@@ -7,6 +7,7 @@ from shuffled_sgd.data.arrays import read_mtx, read_npy, read_npz
 from shuffled_sgd.data.dataset import Dataset
 from shuffled_sgd.data.formats import FORMATS, format_of
 from shuffled_sgd.data.libsvm import read_libsvm
+from shuffled_sgd.data.store import load
 from shuffled_sgd.data.table import read_table
 
 
@@ -16,12 +17,11 @@ def read_file(
     format: str | None = None,
     target: str | None = None,
     no_target: bool = False,
-    columns: int | None = None,
 ) -> Dataset:
     """Read a data file in `format`, by default the one that its ending names.
 
     `target` is the column of labels, by name or by number from 1, and `no_target` says that there
-    are none to read. A table needs one of the two. `columns` is the width, where it is known.
+    are none to read. A table needs one of the two.
     """
     path = Path(path)
     format = format.lower() if format else format_of(path)
@@ -35,15 +35,11 @@ def read_file(
         raise ValueError(f"{path}: the file is empty")
 
     if format == "libsvm":
-        dataset = read_libsvm(path, columns=columns)
+        dataset = read_libsvm(path)
     elif format in ("csv", "tsv"):
         dataset = read_table(path, target, no_target)
     elif format == "hdf5":
-        from shuffled_sgd.data.store import load
-
         dataset = load(path)
     else:
         dataset = {"npy": read_npy, "npz": read_npz, "mtx": read_mtx}[format](path, target)
-    if columns is not None and dataset.matrix.shape[1] != columns:
-        raise ValueError(f"{path}: has {dataset.matrix.shape[1]} columns, not {columns}")
     return replace(dataset, labels=None) if no_target else dataset

@@ -6,11 +6,12 @@ import lzma
 import zlib
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
-OPENERS: dict[str, Callable[..., IO[str]]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
+OPENERS: dict[str, Callable[..., IO[Any]]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 # What the decompressors raise on a cut or damaged file.
 DAMAGE = (EOFError, OSError, lzma.LZMAError, zlib.error)
+HTML = ("<!doctype", "<html", "<head", "<?xml")
 
 
 def lines(path: Path) -> Iterator[str]:
@@ -18,7 +19,7 @@ def lines(path: Path) -> Iterator[str]:
     with OPENERS.get(path.suffix.lower(), open)(path, "rt", encoding="utf-8-sig") as file:
         try:
             first = file.readline()
-            if first.lstrip().lower().startswith(("<!doctype", "<html", "<head", "<?xml")):
+            if first.lstrip().lower().startswith(HTML):
                 raise ValueError(f"{path}: this is an HTML page, not data; did a download fail?")
             yield first
             yield from file

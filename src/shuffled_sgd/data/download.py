@@ -1,0 +1,147 @@
+"""Fetching one file: from the mirror, then from each address. Write, verify, then rename."""
+
+import logging
+import shutil
+import time
+from pathlib import Path
+from urllib.parse import quote
+
+import requests
+import urllib3
+from tqdm import tqdm
+
+from shuffled_sgd.atomic import atomic
+from shuffled_sgd.data.catalogue import File, is_address
+from shuffled_sgd.data.integrity import verify
+
+TIMEOUTS = (5.0, 30.0)  # seconds to connect, and between two bytes
+PAUSES = (1.0, 2.0, 4.0)  # before each retry that follows no progress
+
+_PASSING = {408, 429, 500, 502, 503, 504}
+_NETWORK = (requests.RequestException, urllib3.exceptions.HTTPError)
+
+logger = logging.getLogger(__name__)
+
+
+def fetch(file: File, destination: Path, mirror: str | None = None, offline: bool = False) -> None:
+    """Leave a verified copy at `destination`, or raise a ValueError that says what to do."""
+    destination.parent.mkdir(parents=True, exist_ok=True)
+    places = [] if offline else list(file.places)
+    if mirror:
+        name = quote(file.name) if is_address(mirror) else file.name
+        places.insert(0, f"{mirror.rstrip('/')}/{name}")
+    failures = []
+    for place in places:
+        try:
+            (_download if is_address(place) else _copy)(place, file, destination)
+        except ValueError as error:
+            failures.append(f"  {place}: {error}")
+        else:
+            logger.info("%s came from %s", file.name, place)
+            return
+    if offline:
+        failures.append(f"  {file.places[0]}: not tried, because offline=true")
+    advice = (
+        f"Download it by hand into the folder {destination.parent.resolve()}, and run again.",
+        "The target `demo` needs no downloads.",
+    )
+    raise ValueError("\n".join([f"could not fetch {file.name}", *failures, *advice]))
+
+
+def _copy(source: str, file: File, destination: Path) -> None:
+    path = Path(source).expanduser()
+    if not path.is_file():
+        raise ValueError("no such file")
+    with atomic(destination) as partial:
+        shutil.copyfile(path, partial)
+        verify(partial, file)
+
+
+def _download(url: str, file: File, destination: Path) -> None:
+    transfer = _Transfer(url, destination)
+    pauses, furthest = iter(PAUSES), transfer.size
+    while True:
+        try:
+            transfer.attempt()
+            break
+        except _NETWORK as error:
+            if transfer.size > furthest:
+                pauses, furthest = iter(PAUSES), transfer.size
+            if not _may_pass(error) or (pause := next(pauses, None)) is None:
+                raise ValueError(_explain(error)) from None
+            logger.info("%s: %s; trying again in %g s", url, _explain(error), pause)
+            time.sleep(pause)
+    try:
+        verify(transfer.partial, file)
+        transfer.partial.replace(destination)
+    except ValueError:
+        transfer.discard()
+        raise
+    transfer.discard()
+
+
+class _Transfer:
+    """The bytes so far, in a hidden file that outlives a failed run, and whose bytes they are."""
+
+    def __init__(self, url: str, destination: Path) -> None:
+        self.url, self.name = url, destination.name
+        self.partial = destination.with_name(f".{self.name}.part")
+        self._origin = destination.with_name(f".{self.name}.origin")
+
+    @property
+    def size(self) -> int:
+        ours = self.partial.exists() and self._recorded().startswith(f"{self.url}\n")
+        return self.partial.stat().st_size if ours else 0
+
+    def discard(self) -> None:
+        self.partial.unlink(missing_ok=True)
+        self._origin.unlink(missing_ok=True)
+
+    def attempt(self) -> None:
+        """Fetch the rest. Start again if the server cannot resume, or its file has changed."""
+        have = self.size
+        headers = {"Accept-Encoding": "identity"} | ({"Range": f"bytes={have}-"} if have else {})
+        with requests.get(self.url, headers=headers, stream=True, timeout=TIMEOUTS) as response:
+            extent = response.headers.get("Content-Range", "")
+            total = extent.partition("/")[2] or response.headers.get("Content-Length", "")
+            version = [response.headers.get(key, "") for key in ("ETag", "Last-Modified")]
+            origin = "\n".join([self.url, total, *version])
+            follows = extent.startswith(f"bytes {have}-") and origin == self._recorded()
+            if have and response.status_code in (206, 416) and not follows:
+                self.discard()
+                self.attempt()
+                return
+            response.raise_for_status()
+            if response.status_code != 206:
+                have = 0
+                self.discard()
+                self._origin.write_text(origin, encoding="utf-8")
+            length = int(total) if total.isdecimal() else None
+            bar = tqdm(None, self.name, length, initial=have, unit="B", unit_scale=True, delay=2)
+            with self.partial.open("ab") as stream, bar:
+                # Undecoded: some servers label a .gz file with Content-Encoding: gzip.
+                for block in response.raw.stream(1 << 16, decode_content=False):
+                    bar.update(stream.write(block))
+            if length and self.size < length:
+                raise urllib3.exceptions.ProtocolError("only a part of the range was sent")
+
+    def _recorded(self) -> str:
+        return self._origin.read_text(encoding="utf-8") if self._origin.exists() else ""
+
+
+def _may_pass(error: Exception) -> bool:
+    if isinstance(error, requests.HTTPError) and error.response is not None:
+        return error.response.status_code in _PASSING
+    return not isinstance(error, requests.exceptions.SSLError | ValueError)
+
+
+def _explain(error: Exception) -> str:
+    if isinstance(error, requests.HTTPError) and error.response is not None:
+        return f"HTTP {error.response.status_code} {error.response.reason}"
+    if isinstance(error, requests.exceptions.SSLError):
+        return f"no trusted TLS connection ({error})"
+    if isinstance(error, requests.Timeout | urllib3.exceptions.TimeoutError):
+        return "timed out"
+    if isinstance(error, requests.ConnectionError):
+        return "no connection"
+    return "the connection was cut" if isinstance(error, _NETWORK[1]) else str(error)

@@ -1,0 +1,59 @@
+"""From a catalogue entry and its raw files to the HDF5 store."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+from scipy import sparse
+
+from shuffled_sgd.data import store
+from shuffled_sgd.data.builtin import read_builtin
+from shuffled_sgd.data.catalogue import Entry, files
+from shuffled_sgd.data.dataset import Dataset, RowStream
+from shuffled_sgd.data.images import read_cifar, read_idx, read_tiff_zip
+from shuffled_sgd.data.integrity import checksum
+from shuffled_sgd.data.read import read_file
+
+# A sparse file does not state its width, and its last columns may be empty (4 of a1a's 123).
+_LEAST_WIDTH = 0.95
+
+
+def ingest(name: str, entry: Entry, paths: Sequence[Path], destination: Path) -> None:
+    """`paths` are the entry's `files` on disk. They are checked again: users put some there."""
+    checksums = {}
+    for file, path in zip(files(entry), paths, strict=True):
+        try:
+            checksums[file.name] = checksum(path, file.sha256)
+        except ValueError as error:
+            raise ValueError(f"{path}: {error}; replace or delete the file") from None
+    dataset = _read(name, entry, paths)
+    n, d = dataset.shape
+    expected = entry.get("n", n), entry.get("d", d)
+    if isinstance(dataset, Dataset) and sparse.issparse(matrix := dataset.matrix):
+        assert not isinstance(matrix, np.ndarray)
+        if _LEAST_WIDTH * expected[1] <= d < expected[1]:
+            matrix.resize(n, expected[1])
+        if matrix.nnz > n * d / 2:  # dense is then smaller and faster
+            dataset = replace(dataset, matrix=matrix.toarray())
+    if dataset.shape != expected:
+        raise ValueError(
+            f"{paths[0]}: has {n} rows and {d} columns, but {name} has {expected[0]} and"
+            f" {expected[1]}; replace or delete the file"
+        )
+    store.save(destination, dataset, checksums)
+
+
+def _read(name: str, entry: Entry, paths: Sequence[Path]) -> Dataset | RowStream:
+    match entry.get("format"):
+        case "builtin":
+            return read_builtin(name, entry["n"], entry["d"])
+        case "idx":
+            return read_idx(*paths)
+        case "cifar":
+            return read_cifar(paths[0])
+        case "tiff_zip":
+            return read_tiff_zip(paths[0])
+    target = str(entry["target"]) if "target" in entry else None
+    no_target = entry.get("no_target", False)
+    return read_file(paths[0], format=entry.get("format"), target=target, no_target=no_target)

@@ -1,0 +1,42 @@
+"""Whether a file is the one that was meant, and whole."""
+
+import hashlib
+import zipfile
+from pathlib import Path
+
+from shuffled_sgd.data.catalogue import File
+from shuffled_sgd.data.text import DAMAGE, HTML, OPENERS
+
+
+def checksum(path: Path, pinned: str | None) -> str:
+    """The file's SHA-256, which must be the pinned one if there is one."""
+    with path.open("rb") as stream:
+        seen = hashlib.file_digest(stream, "sha256").hexdigest()
+    if pinned and seen != pinned:
+        raise ValueError(f"wrong checksum: SHA-256 is {seen}, not {pinned}")
+    return seen
+
+
+def verify(path: Path, file: File) -> None:
+    """Refuse what cannot be `file`. An unpinned archive is read to its end."""
+    with path.open("rb") as stream:
+        start = stream.read(1024).decode("utf-8-sig", "replace")
+    if not start:
+        raise ValueError("the file is empty")
+    if start.lstrip().lower().startswith(HTML):
+        raise ValueError("it is an HTML page, not data")
+    if file.sha256:
+        checksum(path, file.sha256)
+        return
+    ending = Path(file.name).suffix.lower()
+    try:
+        if ending in OPENERS:
+            with OPENERS[ending](path, "rb") as unpacked:
+                while unpacked.read(1 << 20):
+                    pass
+        elif ending == ".zip":
+            with zipfile.ZipFile(path) as archive:
+                if member := archive.testzip():
+                    raise zipfile.BadZipFile(member)
+    except (zipfile.BadZipFile, *DAMAGE) as error:
+        raise ValueError(f"the archive is cut short or damaged ({error})") from None
