@@ -7,22 +7,43 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from shuffled_sgd.constants.certificate import upper_bounds
-    from shuffled_sgd.constants.per_order import l_hat, l_max, l_tilde
-    from shuffled_sgd.constants.sampling import sample_constants
-    from shuffled_sgd.solver.sgd import sgd
-
-__all__ = ["l_hat", "l_max", "l_tilde", "sample_constants", "sgd", "upper_bounds"]
+    from shuffled_sgd.analysis.summary import analyze as analyze
+    from shuffled_sgd.constants.certificate import estimate_l_hat as estimate_l_hat
+    from shuffled_sgd.constants.certificate import upper_bounds as upper_bounds
+    from shuffled_sgd.constants.per_order import l_hat as l_hat
+    from shuffled_sgd.constants.per_order import l_max as l_max
+    from shuffled_sgd.constants.per_order import l_tilde as l_tilde
+    from shuffled_sgd.constants.sampling import sample_constants as sample_constants
+    from shuffled_sgd.constants.search import best_order as best_order
+    from shuffled_sgd.constants.search import worst_order as worst_order
+    from shuffled_sgd.errors import NotConvergedError as NotConvergedError
+    from shuffled_sgd.solver.finite_sum import sgd_finite_sum as sgd_finite_sum
+    from shuffled_sgd.solver.optimum import reference_optimum as reference_optimum
+    from shuffled_sgd.solver.sgd import sgd as sgd
+    from shuffled_sgd.theory.complexity import complexities as complexities
+    from shuffled_sgd.theory.guarantee import guarantee as guarantee
+    from shuffled_sgd.theory.guarantee import guarantee_finite_sum as guarantee_finite_sum
 
 # Imported on first use: numba takes a second, which `--help` and the Snakefile must not pay.
 _HOMES = {
+    "NotConvergedError": "errors",
+    "analyze": "analysis.summary",
+    "best_order": "constants.search",
+    "complexities": "theory.complexity",
+    "estimate_l_hat": "constants.certificate",
+    "guarantee": "theory.guarantee",
+    "guarantee_finite_sum": "theory.guarantee",
     "l_hat": "constants.per_order",
     "l_max": "constants.per_order",
     "l_tilde": "constants.per_order",
+    "reference_optimum": "solver.optimum",
     "sample_constants": "constants.sampling",
     "sgd": "solver.sgd",
+    "sgd_finite_sum": "solver.finite_sum",
     "upper_bounds": "constants.certificate",
+    "worst_order": "constants.search",
 }
+__all__ = list(_HOMES)
 
 
 def __getattr__(name: str) -> object:

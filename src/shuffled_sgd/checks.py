@@ -18,6 +18,12 @@ def non_negative(name: str, value: object) -> float:
     return float(value)
 
 
+def positive(name: str, value: object) -> float:
+    if isinstance(value, bool) or not isinstance(value, Real) or not 0 < float(value) < np.inf:
+        raise ValueError(f"{name} must be a positive number, not {value!r}")
+    return float(value)
+
+
 def batch_size(value: object, n: int) -> int:
     b = whole_number("batch_size", value, 1)
     if b > n:

@@ -12,9 +12,10 @@ from shuffled_sgd.kernels.rows import Csr, Rows, sums_of_squares
 
 Matrix = np.ndarray | sparse.csr_array
 
-# Columns read at a time: a running sum over this many stays in the first-level cache.
-PANEL = 1024
+# Columns read at a time: so many of 20,000 images stay in the cache while the orders take turns.
+PANEL = 512
 
+_CACHED_COLUMNS = 2**17  # a vector this long stays near the processor anyway
 _KEPT_TYPES = ("f8", "f4", "u1", "i1", "u2", "i2")
 
 
@@ -84,19 +85,24 @@ def with_intercept(A: Any) -> Matrix:
     return np.hstack([matrix, ones])
 
 
-def drop_empty_columns(A: Any) -> tuple[Matrix, np.ndarray]:
-    """A sparse A without its unused columns, and the columns kept, in O(non-zeros) memory."""
+def compact_columns(A: Any) -> tuple[Matrix, np.ndarray]:
+    """A sparse A on the columns that it uses, and which those are, in O(non-zeros) memory."""
     n, d = A.shape
-    if not sparse.issparse(A) or A.nnz == 0:
-        kept = np.arange(1 if sparse.issparse(A) else d)
-        return (sparse.csr_array((n, 1)) if sparse.issparse(A) else A), kept
+    if not sparse.issparse(A):
+        return A, np.arange(d)
+    if A.nnz == 0:
+        return sparse.csr_array((n, 1)), np.arange(1)
+    if d <= min(A.nnz, _CACHED_COLUMNS):
+        return A, np.arange(d)
+    columns, indices = (np.arange(d), A.indices)
     if d > A.nnz:
-        kept, indices = np.unique(A.indices, return_inverse=True)
-    else:
-        used = np.zeros(d, bool)
-        used[A.indices] = True
-        kept = np.flatnonzero(used)
-        if len(kept) == d:
-            return A, kept
-        indices = (np.cumsum(used, dtype=A.indices.dtype) - 1)[A.indices]
-    return sparse.csr_array((A.data, indices, A.indptr), shape=(n, len(kept))), kept
+        columns, indices = np.unique(A.indices, return_inverse=True)
+    # The frequent columns go first, where they share cache lines.
+    counts = np.bincount(indices)
+    ranking = np.argsort(-counts, kind="stable")
+    rank = np.empty(len(counts), A.indices.dtype)
+    rank[ranking] = np.arange(len(counts))
+    used = np.count_nonzero(counts)
+    compact = sparse.csr_array((A.data.copy(), rank[indices], A.indptr), shape=(n, used))
+    compact.sort_indices()
+    return compact, columns[ranking[:used]]

@@ -7,7 +7,6 @@ from scipy import sparse
 from sklearn.datasets import load_svmlight_file
 
 import shuffled_sgd as ss
-from shuffled_sgd.constants.eigen import NotConvergedError
 from shuffled_sgd.constants.sampling import sample
 from shuffled_sgd.constants.scaled import OnDisk, ScaledMatrix
 from shuffled_sgd.constants.smoothness import Smoothness
@@ -133,7 +132,7 @@ def test_chunks_and_threads_change_nothing():
 def test_a_solver_that_has_not_converged_raises(monkeypatch):
     A = np.random.default_rng(0).standard_normal((100, 50))
     monkeypatch.setattr(lanczos, "MAX_STEPS", 3)
-    with pytest.raises(NotConvergedError):
+    with pytest.raises(ss.NotConvergedError):
         ss.l_hat(A)
 
 

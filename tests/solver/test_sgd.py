@@ -10,7 +10,8 @@ from sklearn.linear_model import SGDClassifier, SGDRegressor
 import shuffled_sgd as ss
 from shuffled_sgd.orders import SCHEMES, epoch_orders
 from shuffled_sgd.solver.losses import LOSSES
-from shuffled_sgd.solver.sgd import sweep
+from shuffled_sgd.solver.problem import Problem
+from shuffled_sgd.solver.sweep import sweep
 
 FORMULAS = {
     "squared": lambda z, t: (z - t) ** 2 / 2,
@@ -98,15 +99,39 @@ def test_ridge_that_wipes_out_the_iterate():
 def test_a_sweep_is_its_single_runs_and_records_divergence(storage):
     A, y = example()
     steps = np.geomspace(1e-3, 1e3, 19)
-    options = {"epochs": 6, "batch_size": 3, "seed": 4, "ridge": 0.01, "average_objective": True}
-    runs = sweep(storage(A), y, "squared", steps, **options)
-    assert [runs[0].status, runs[-1].status] == ["finished", "diverged"]
-    for step, run in zip(steps, runs, strict=True):
-        single = ss.sgd(storage(A), y, "squared", step, **options)
-        assert run.status == single.status
-        for field in ("x", "x_average", "objective", "objective_average", "steps"):
-            assert np.isfinite(getattr(run, field)).all()
-            assert getattr(run, field) == pytest.approx(getattr(single, field))
+    ends = sweep(Problem.of(storage(A), y, "squared", 0.01), steps, 6, batch_size=3, seed=4)
+    assert np.isfinite(ends[0])
+    assert ends[-1] == np.inf
+    for step, end in zip(steps, ends, strict=True):
+        run = ss.sgd(storage(A), y, "squared", step, 6, batch_size=3, seed=4, ridge=0.01)
+        assert np.isfinite([*run.x, *run.x_average, *run.objective]).all()
+        assert end == pytest.approx(run.objective[-1] if run.status == "finished" else np.inf)
+
+
+def test_empty_columns_keep_their_places():
+    A, y = example()
+    places = np.array([900, 3, 70, 4, 500, 20])
+    wide = sparse.lil_array((40, 1000))
+    wide[:, places] = A
+    x = ss.sgd(wide, y, step=0.1, epochs=2).x
+    assert x[places] == pytest.approx(ss.sgd(A, y, step=0.1, epochs=2).x)
+    assert np.count_nonzero(x) == 6
+
+
+@pytest.mark.parametrize("scheme", SCHEMES)
+def test_algorithm_1_is_algorithm_2_on_linear_predictors(scheme):
+    A, y = example()
+    options = {"step": 0.05, "epochs": 4, "scheme": scheme, "batch_size": 3, "seed": 2}
+    general = ss.sgd_finite_sum(
+        lambda i, x: (A[i] @ x - y[i]) * A[i],
+        lambda x: np.mean((A @ x - y) ** 2) / 2,
+        len(y),
+        np.zeros(6),
+        **options,
+    )
+    linear = ss.sgd(A, y, "squared", **options)
+    for field in ("x", "x_average", "objective"):
+        assert getattr(general, field) == pytest.approx(getattr(linear, field))
 
 
 def test_a_step_from_each_order():

@@ -23,7 +23,11 @@ class UpperBounds:
 def upper_bounds(A: Any, batch_size: int = 1, weights: ArrayLike | None = None) -> UpperBounds:
     """The certificate: bounds on L̂_π and L̃_π that hold for every order."""
     data = Smoothness(A, weights)
-    n, b = data.n, checks.batch_size(batch_size, data.n)
+    return certify(data, checks.batch_size(batch_size, data.n))
+
+
+def certify(data: Smoothness, b: int) -> UpperBounds:
+    n = data.n
     # In units of L_max. A set of s rows has a squared norm of at most ‖B‖², and at most its trace.
     norm = Accuracy().ceiling(data.full_smoothness / (data.l_max or 1.0) * n)
     of_any_rows = np.minimum(norm, np.cumsum(np.sort(data.matrix.norms)[::-1]))
@@ -53,13 +57,12 @@ def _worst_l_hat(w: np.ndarray, s: float, b: int) -> float:
     return Accuracy().ceiling(Smoothness(root).l_hat(np.arange(n), b))
 
 
-def full_smoothness(A: Any, weights: ArrayLike | None = None) -> float:
-    """‖B‖²/n, the smoothness constant of f itself."""
-    return Smoothness(A, weights).full_smoothness
-
-
 def estimate_l_hat(A: Any, batch_size: int = 1, weights: ArrayLike | None = None) -> float:
     """A closed-form estimate of L̂_π for a random order. It is no bound, and is often too low."""
     data = Smoothness(A, weights)
-    m = -(-data.n // checks.batch_size(batch_size, data.n))
+    return estimate(data, checks.batch_size(batch_size, data.n))
+
+
+def estimate(data: Smoothness, b: int) -> float:
+    m = -(-data.n // b)
     return float(data.full_smoothness / (2 * m * np.sin(np.pi / (4 * m + 2))) ** 2)

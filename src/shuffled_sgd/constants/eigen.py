@@ -5,11 +5,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from shuffled_sgd.errors import NotConvergedError
 from shuffled_sgd.kernels import lanczos
-
-
-class NotConvergedError(RuntimeError):
-    """An eigenvalue could not be computed to the promised accuracy."""
 
 
 @dataclass(frozen=True)

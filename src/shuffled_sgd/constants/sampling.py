@@ -6,11 +6,11 @@ from typing import Any
 
 import pandas as pd
 from numpy.typing import ArrayLike
-from tqdm import tqdm
 
 from shuffled_sgd import checks
 from shuffled_sgd.constants.smoothness import Smoothness
 from shuffled_sgd.orders import permutation
+from shuffled_sgd.progress import counted
 
 _ORDERS_PER_READING = 125  # of a matrix on disk
 
@@ -64,8 +64,7 @@ def sample(
     try:
         rest = pool.map(measure, groups[1:]) if threads > 1 else map(measure, groups[1:])
         values = chain(head, chain.from_iterable(rest))
-        hidden = None if progress else True  # None: shown on a terminal only
-        rows = list(tqdm(values, "orders", len(numbers), leave=False, disable=hidden, delay=0.5))
+        rows = list(counted(values, "orders", len(numbers), progress))
     finally:
         pool.shutdown(cancel_futures=True)
     return pd.DataFrame(rows, pd.Index(numbers, name="order"), ["l_hat", "l_tilde"])

@@ -11,7 +11,7 @@ from scipy import sparse
 from shuffled_sgd import checks
 from shuffled_sgd.kernels.rows import Rows, sums_of_squares
 from shuffled_sgd.kernels.sweep import finish_sweep, gram_product, start_sweep, sweep
-from shuffled_sgd.matrix import as_matrix, as_rows, drop_empty_columns, panels
+from shuffled_sgd.matrix import as_matrix, as_rows, compact_columns, panels
 
 _MAX_GRAM_ROWS = 8192  # 512 MiB
 _SMALLEST = 1e-290  # below this, squares that underflow would cost digits
@@ -28,7 +28,7 @@ class ScaledMatrix:
 
     def __init__(self, A: Any, weights: ArrayLike | None) -> None:
         self.on_disk = isinstance(A, OnDisk)
-        self._matrix: Any = A.array if self.on_disk else drop_empty_columns(as_matrix(A))[0]
+        self._matrix: Any = A.array if self.on_disk else compact_columns(as_matrix(A))[0]
         self._sparse = sparse.issparse(self._matrix)
         self.n, self.width = self._matrix.shape
         self.entries = self._matrix.nnz if self._sparse else self.n * self.width

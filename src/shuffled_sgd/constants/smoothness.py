@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from shuffled_sgd.constants.eigen import Accuracy, Lanczos, NotConvergedError, top_eigenvalue
+from shuffled_sgd.constants.eigen import Accuracy, Lanczos, top_eigenvalue
 from shuffled_sgd.constants.scaled import ScaledMatrix
+from shuffled_sgd.errors import NotConvergedError
 from shuffled_sgd.kernels.blocks import largest_block
 from shuffled_sgd.kernels.sweep import rank_one_model
 
@@ -75,7 +76,7 @@ class Smoothness:
     @cached_property
     def full_smoothness(self) -> float:
         """‖B‖²/n, the smoothness constant of f itself."""
-        top = top_eigenvalue(self._gram_times, self._noise, Accuracy(risk=_CERTAIN))
+        top = top_eigenvalue(self.gram_times, self._noise, Accuracy(risk=_CERTAIN))
         return top / self.n * self.l_max
 
     @cached_property
@@ -85,7 +86,7 @@ class Smoothness:
         u = 1 + np.random.default_rng(20231209).standard_normal(self.n) / 10
         u /= np.linalg.norm(u)
         for _ in range(_POWER_STEPS):
-            image = self._gram_times(u)
+            image = self.gram_times(u)
             quotient = u @ image
             if quotient < 1e-8:  # u is all but orthogonal to the data
                 return np.zeros(self.n)
@@ -97,14 +98,15 @@ class Smoothness:
     def remainder(self, w: np.ndarray, slack: float) -> float:
         """An s with G/L_max ⪯ wwᵀ + sI, within `slack`·‖w‖² of the least."""
         accuracy = Accuracy(0.0, slack * max(w @ w, 1.0), _CERTAIN)
-        top = top_eigenvalue(lambda v: self._gram_times(v) - w * (w @ v), self._noise, accuracy)
+        top = top_eigenvalue(lambda v: self.gram_times(v) - w * (w @ v), self._noise, accuracy)
         return accuracy.ceiling(top)
 
     @cached_property
     def _rest(self) -> float:
         return self.remainder(self.leading, 0.02)
 
-    def _gram_times(self, v: np.ndarray) -> np.ndarray:
+    def gram_times(self, v: np.ndarray) -> np.ndarray:
+        """Gv / L_max, with both vectors by row."""
         return self._products([np.arange(self.n)], np.ones(self.n), [v])[0]
 
     def _start(self, order: np.ndarray, b: int) -> Lanczos:

@@ -17,7 +17,7 @@ from shuffled_sgd.data.dataset import Dataset, RowStream
 FORMAT_VERSION = 1
 
 # Written in blocks of rows and read in panels of columns, so that both touch whole chunks.
-_CHUNK = (256, 1024)
+_CHUNK = (256, 512)
 _CSR_PARTS = ("data", "indices", "indptr")
 
 

@@ -9,12 +9,10 @@ from typing import Any
 import numpy as np
 from numba.extending import overload
 
-from shuffled_sgd.kernels.intrinsics import LANES, add_lanes
-from shuffled_sgd.kernels.jit import OPTIONS, kernel
+from shuffled_sgd.kernels.intrinsics import LANES, add_scaled, load_lanes, store_lanes, zero_lanes
+from shuffled_sgd.kernels.jit import INLINE, kernel
 from shuffled_sgd.kernels.losses import derivative, value
 from shuffled_sgd.kernels.rows import Rows, add, dot, entry, look_ahead, span
-
-_INLINE = OPTIONS | {"forceinline": True}
 
 
 def _predict(rows: Rows, i: int, x: np.ndarray, out: np.ndarray, slot: int) -> None:
@@ -27,30 +25,31 @@ def _move(rows: Rows, i: int, factors: np.ndarray, slot: int, x: np.ndarray) -> 
     raise NotImplementedError("for compiled code only")
 
 
-@overload(_predict, jit_options=_INLINE, strict=False)
+@overload(_predict, jit_options=INLINE, strict=False)
 def _predict_for(rows: Any, i: Any, x: Any, out: Any, slot: Any) -> Any:
     def one(rows: Any, i: Any, x: Any, out: Any, slot: Any) -> None:
         out[slot, 0] = dot(rows, i, x)
 
     def many(rows: Any, i: Any, x: Any, out: Any, slot: Any) -> None:
-        for lane in range(LANES):
-            out[slot, lane] = 0.0
+        total = zero_lanes()
         for k in range(*span(rows, i)):
             j, a = entry(rows, i, k)
-            add_lanes(out, slot, a, x, j)
+            total = add_scaled(total, a, load_lanes(x, j))
+        store_lanes(out, slot, total)
 
     return one if x.ndim == 1 else many
 
 
-@overload(_move, jit_options=_INLINE, strict=False)
+@overload(_move, jit_options=INLINE, strict=False)
 def _move_for(rows: Any, i: Any, factors: Any, slot: Any, x: Any) -> Any:
     def one(rows: Any, i: Any, factors: Any, slot: Any, x: Any) -> None:
         add(rows, i, factors[slot, 0], x)
 
     def many(rows: Any, i: Any, factors: Any, slot: Any, x: Any) -> None:
+        lanes = load_lanes(factors, slot)
         for k in range(*span(rows, i)):
             j, a = entry(rows, i, k)
-            add_lanes(x, j, a, factors, slot)
+            store_lanes(x, j, add_scaled(load_lanes(x, j), a, lanes))
 
     return one if x.ndim == 1 else many
 

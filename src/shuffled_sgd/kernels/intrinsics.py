@@ -1,13 +1,22 @@
-"""Two machine operations that numba does not emit by itself."""
+"""What numba does not emit by itself: prefetches, and LANES numbers held in vector registers."""
 
 from typing import Any
 
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.extending import intrinsic
+from numba.extending import intrinsic, models, register_model
 
 LANES = 16
+_VECTOR = ir.VectorType(ir.DoubleType(), LANES)
+
+
+class _Lanes(types.Type):
+    """One row of a C-ordered float64 array with LANES columns."""
+
+
+_lanes = _Lanes("lanes")
+register_model(_Lanes)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))
 
 
 def _address(context: Any, builder: Any, kind: Any, array: Any, offset: Any) -> Any:
@@ -28,24 +37,43 @@ def prefetch(_: Any, array: Any, offset: Any) -> Any:
     return types.void(array, types.intp), generate
 
 
+def _row(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    """A pointer to array[i], the first two arguments, as one vector."""
+    offset = builder.mul(arguments[1], arguments[1].type(LANES))
+    address = _address(context, builder, signature.args[0], arguments[0], offset)
+    return builder.bitcast(address, _VECTOR.as_pointer())
+
+
 @intrinsic
-def add_lanes(_: Any, target: Any, i: Any, factor: Any, source: Any, j: Any) -> Any:
-    """target[i] += factor * source[j], in vector instructions, for float64 rows of LANES."""
+def zero_lanes(_: Any) -> Any:
+    return _lanes(), lambda *_: ir.Constant(_VECTOR, None)
 
+
+@intrinsic
+def load_lanes(_: Any, array: Any, i: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.load(_row(context, builder, signature, arguments), align=8)
+
+    return _lanes(array, types.intp), generate
+
+
+@intrinsic
+def store_lanes(_: Any, array: Any, i: Any, lanes: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        vector = ir.VectorType(ir.DoubleType(), LANES)
+        builder.store(arguments[2], _row(context, builder, signature, arguments), align=8)
 
-        def row(position: int) -> Any:
-            array, index = arguments[position : position + 2]
-            offset = builder.mul(index, index.type(LANES))
-            address = _address(context, builder, signature.args[position], array, offset)
-            return builder.bitcast(address, vector.as_pointer())
+    return types.void(array, types.intp, lanes), generate
 
-        factors = ir.Constant(vector, ir.Undefined)
+
+@intrinsic
+def add_scaled(_: Any, total: Any, factor: Any, lanes: Any) -> Any:
+    """total + factor * lanes."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        factors = ir.Constant(_VECTOR, ir.Undefined)
         for lane in range(LANES):
-            factors = builder.insert_element(factors, arguments[2], ir.IntType(32)(lane))
-        term = builder.fmul(factors, builder.load(row(3), align=8), flags=["contract"])
-        total = builder.fadd(builder.load(row(0), align=8), term, flags=["contract"])
-        builder.store(total, row(0), align=8)
+            factors = builder.insert_element(factors, arguments[1], ir.IntType(32)(lane))
+        term = builder.fmul(factors, arguments[2], flags=["contract"])
+        return builder.fadd(arguments[0], term, flags=["contract"])
 
-    return types.void(target, types.intp, types.float64, source, types.intp), generate
+    return _lanes(total, types.float64, lanes), generate

@@ -9,6 +9,8 @@ from numba import njit
 
 # Sums may be reordered, so that they vectorise. NaN and infinity keep their meaning.
 OPTIONS = {"fastmath": {"reassoc", "contract"}, "error_model": "numpy", "nogil": True}
+# For steps that allocate nothing. Counting references to their arrays would cost more than they do.
+INLINE = OPTIONS | {"forceinline": True, "_nrt": False}
 
 _SOURCES = sorted(Path(__file__).parent.glob("*.py"))
 _DIGEST = hashlib.sha256(b"".join(path.read_bytes() for path in _SOURCES)).hexdigest()[:8]
@@ -27,4 +29,4 @@ def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
 
 def inline(function: Callable[..., Any]) -> Callable[..., Any]:
     """Compile a small step into the kernels that call it."""
-    return njit(forceinline=True, **OPTIONS)(function)
+    return njit(**INLINE)(function)

@@ -11,7 +11,7 @@ from numba import types
 from numba.extending import overload
 
 from shuffled_sgd.kernels.intrinsics import prefetch
-from shuffled_sgd.kernels.jit import inline, kernel
+from shuffled_sgd.kernels.jit import INLINE, inline, kernel
 
 
 class Csr(NamedTuple):
@@ -24,9 +24,8 @@ class Csr(NamedTuple):
 
 Rows = np.ndarray | Csr
 
-_INLINE = {"forceinline": True}
-_ROWS_AHEAD = 6
-_BYTES_AHEAD = 1024  # the processor follows a longer row by itself
+_ROWS_AHEAD = 4
+_LINES_AHEAD = 16  # the processor follows a longer row by itself
 _CACHE_LINE = 64
 
 
@@ -40,47 +39,51 @@ def entry(rows: Rows, i: int, k: int) -> tuple[int, float]:
     raise NotImplementedError("for compiled code only")
 
 
-def request(rows: Rows, i: int) -> None:
-    """Start loading row i into the cache."""
+def request(rows: Rows, i: int, later: int) -> None:
+    """Start loading row i into the cache, and where row `later` begins."""
     raise NotImplementedError("for compiled code only")
 
 
-@overload(span, jit_options=_INLINE, strict=False)
+@overload(span, jit_options=INLINE, strict=False)
 def _span(rows: Any, i: Any) -> Any:
     if isinstance(rows, types.Array):
         return lambda rows, i: (np.uint64(0), np.uint64(rows.shape[1]))
     return lambda rows, i: (rows.indptr[np.uint64(i)], rows.indptr[np.uint64(i + 1)])
 
 
-@overload(entry, jit_options=_INLINE, strict=False)
+@overload(entry, jit_options=INLINE, strict=False)
 def _entry(rows: Any, i: Any, k: Any) -> Any:
     if isinstance(rows, types.Array):
         return lambda rows, i, k: (k, np.float64(rows[np.uint64(i), k]))
     return lambda rows, i, k: (rows.indices[k], np.float64(rows.data[k]))
 
 
-@overload(request, jit_options=_INLINE, strict=False)
-def _request(rows: Any, i: Any) -> Any:
-    def dense(rows: Any, i: Any) -> None:
-        size = min(rows.shape[1] * rows.itemsize, _BYTES_AHEAD)
-        for byte in range(0, size, _CACHE_LINE):
-            prefetch(rows, i * rows.shape[1] + byte // rows.itemsize)
+@overload(request, jit_options=INLINE, strict=False)
+def _request(rows: Any, i: Any, later: Any) -> Any:
+    is_dense = isinstance(rows, types.Array)
+    per_line = 8 * _CACHE_LINE // (rows if is_dense else rows[2]).dtype.bitwidth
 
-    def sparse(rows: Any, i: Any) -> None:
-        first = np.intp(span(rows, i)[0])
-        for line in range(3):
-            prefetch(rows.indices, first + line * _CACHE_LINE // rows.indices.itemsize)
-            prefetch(rows.data, first + line * _CACHE_LINE // rows.data.itemsize)
+    def dense(rows: Any, i: Any, later: Any) -> None:
+        width = rows.shape[1]
+        for line in range(min(width // per_line + 1, _LINES_AHEAD)):
+            prefetch(rows, i * width + line * per_line)
 
-    return dense if isinstance(rows, types.Array) else sparse
+    def sparse(rows: Any, i: Any, later: Any) -> None:
+        prefetch(rows.indptr, later)
+        first, last = span(rows, i)
+        for line in range(min(np.intp(last - first) // per_line + 2, _LINES_AHEAD)):
+            prefetch(rows.indices, np.intp(first) + line * per_line)
+            prefetch(rows.data, np.intp(first) + line * per_line)
+
+    return dense if is_dense else sparse
 
 
 @inline
 def look_ahead(rows: Rows, order: np.ndarray, position: int, direction: int) -> None:
     """Request a row that comes soon: no processor can guess a shuffled order."""
-    ahead = position + direction * _ROWS_AHEAD
-    if 0 <= ahead < len(order):
-        request(rows, order[ahead])
+    soon, later = position + direction * _ROWS_AHEAD, position + 2 * direction * _ROWS_AHEAD
+    if 0 <= later < len(order):
+        request(rows, order[np.uint64(soon)], order[np.uint64(later)])
 
 
 @inline

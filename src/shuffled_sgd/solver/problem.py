@@ -1,6 +1,6 @@
 """f(x) = (1/n) Σ ℓ(a_iᵀx, t_i) + (ridge/2)‖x‖², with its arguments checked."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from shuffled_sgd import checks
-from shuffled_sgd.kernels.epoch import mean_loss
+from shuffled_sgd.kernels.epoch import epoch, mean_loss
 from shuffled_sgd.kernels.rows import Rows
-from shuffled_sgd.matrix import Matrix, as_matrix, as_rows, with_intercept
+from shuffled_sgd.matrix import Matrix, as_matrix, as_rows, compact_columns, with_intercept
 from shuffled_sgd.solver.losses import Loss, loss_named
 
 
@@ -40,14 +40,22 @@ class Problem:
     def rows(self) -> Rows:
         return as_rows(self.matrix)
 
+    @cached_property
+    def at_zero(self) -> float:
+        return float(self.loss.value(0.0, self.labels).mean())
+
+    def compacted(self) -> tuple[Self, np.ndarray]:
+        """The same problem on the columns in use, and which those are."""
+        matrix, columns = compact_columns(self.matrix)
+        return replace(self, matrix=matrix), columns
+
     def objective(self, x: np.ndarray) -> float:
-        return float(self.objectives(checks.vector("x", x, self.matrix.shape[1]))[0])
+        return float(self.objectives(x)[0])
 
     def objectives(self, x: np.ndarray) -> np.ndarray:
         """f for each run of an iterate that is laid out as the epoch kernel has it."""
         losses = mean_loss(self.rows, self.labels, self.loss.code, x)
         return losses + self.ridge / 2 * (x * x).sum(axis=0) if self.ridge else losses
 
-    def gradient(self, x: np.ndarray) -> np.ndarray:
-        duals = self.loss.derivative(self.matrix @ x, self.labels)
-        return duals @ self.matrix / len(duals) + self.ridge * x
+    def epoch(self, order: np.ndarray, b: int, steps: np.ndarray, x: np.ndarray) -> None:
+        epoch(self.rows, self.labels, self.loss.code, self.ridge, order, b, steps, x)

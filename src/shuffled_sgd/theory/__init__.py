@@ -1,1 +1,1 @@
-"""Step sizes, bounds and complexities of Theorems 1 to 6."""
+"""The steps, bounds and complexities of the paper's theorems. docs/method.md states them."""

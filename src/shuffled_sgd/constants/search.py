@@ -1,0 +1,73 @@
+"""Searches for the orders with the largest and the smallest L̂_π. Neither is exhaustive."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.sparse.linalg import LinearOperator, eigsh
+
+from shuffled_sgd import checks
+from shuffled_sgd.constants.smoothness import Smoothness
+
+_SORTS = 10
+_MOVES = 300
+_MAX_ROWS_MOVED = 2000  # among more rows, moving one changes next to nothing
+
+
+@dataclass(frozen=True)
+class FoundOrder:
+    order: np.ndarray
+    l_hat: float
+
+
+def worst_order(A: Any, batch_size: int = 1, weights: ArrayLike | None = None) -> FoundOrder:
+    """An order with a large L̂_π, which bounds the maximum over all orders from below."""
+    data = Smoothness(A, weights, orders=_SORTS)
+    return search(data, checks.batch_size(batch_size, data.n), +1)
+
+
+def best_order(A: Any, batch_size: int = 1, weights: ArrayLike | None = None) -> FoundOrder:
+    """An order with a small L̂_π, which allows IG a large step."""
+    data = Smoothness(A, weights, orders=_SORTS)
+    return search(data, checks.batch_size(batch_size, data.n), -1)
+
+
+def search(data: Smoothness, b: int, sign: int) -> FoundOrder:
+    """Maximise sign·L̂_π: plain sorts, then sorts by each row's share in it, then single moves."""
+    n = data.n
+
+    def better(*candidates: FoundOrder | np.ndarray) -> FoundOrder:
+        measured = (
+            c if isinstance(c, FoundOrder) else FoundOrder(c, data.l_hat(c, b)) for c in candidates
+        )
+        return max(measured, key=lambda found: sign * found.l_hat)
+
+    def by(score: np.ndarray) -> np.ndarray:
+        return np.argsort(sign * score, kind="stable")  # a late row counts in more batches
+
+    if b == n or not data.l_max:
+        return better(np.arange(n))
+    singular = np.abs(_top_vector(data.gram_times, n))
+    found = better(np.arange(n), by(data.matrix.norms), by(singular))
+
+    order, score = found.order, np.zeros(n)
+    for _ in range(_SORTS):
+        v, batch = np.empty(n), np.empty(n)
+        v[order] = _top_vector(partial(data.product, order, b), n)
+        batch[order] = np.arange(n) // b + 1
+        score += v * data.gram_times(batch * v)  # summed, or the order would swing to and fro
+        order = by(score)
+        found = better(found, order)
+
+    rng = np.random.default_rng(0)
+    for source, place in rng.integers(n, size=(_MOVES if n <= _MAX_ROWS_MOVED else 0, 2)):
+        found = better(found, np.insert(np.delete(found.order, source), place, found.order[source]))
+    return found
+
+
+def _top_vector(multiply: Callable[[np.ndarray], np.ndarray], n: int) -> np.ndarray:
+    operator = LinearOperator((n, n), lambda v: multiply(np.ascontiguousarray(v)), dtype=float)
+    return eigsh(operator, 1, which="LA", ncv=min(n, 10), tol=1e-8, rng=0)[1][:, 0]

@@ -1,0 +1,147 @@
+"""A reference solve by SciPy: inf f, and a point that attains it if there is one."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import optimize, sparse
+
+from shuffled_sgd.errors import NotConvergedError
+from shuffled_sgd.solver.problem import Problem
+
+MAX_ENTRIES = 50_000_000  # n·d up to which the matrix is factorised: 400 MB for each copy
+
+_GRADIENT = 1e-6  # at most this is left of the gradient's norm, relative to √(2 f(0))
+_NEWTON_STEPS = 300
+
+
+@dataclass(frozen=True)
+class Optimum:
+    value: float  # inf f
+    x: np.ndarray | None  # None where the infimum is not attained
+
+
+class _Basis(NamedTuple):
+    """Coordinates z with x = to_x @ z, A x = matrix @ z and ‖x‖ = ‖lengths · z‖."""
+
+    matrix: Any
+    to_x: Any
+    lengths: np.ndarray
+
+
+def reference_optimum(
+    A: Any, y: ArrayLike, loss: str, *, ridge: float = 0.0, intercept: bool = False
+) -> Optimum:
+    """inf f and a minimiser in the span of the rows: for squared loss, the one nearest zero."""
+    return optimum(Problem.of(A, y, loss, ridge, intercept))
+
+
+def optimum(problem: Problem) -> Optimum:
+    n, d = problem.matrix.shape
+    if n * d > MAX_ENTRIES:
+        raise ValueError(f"a minimiser is found for n·d up to {MAX_ENTRIES:,}, not {n * d:,}")
+    basis = _whitened(problem)
+    value, z = _solve(problem, basis)
+    escapes = problem.loss.name == "logistic" and not problem.ridge and _recedes(problem)
+    return Optimum(value, None if escapes else basis.to_x @ z)
+
+
+def infimum(problem: Problem) -> float:
+    """inf f alone, which for a smooth loss has no limit on the size."""
+    problem, _ = problem.compacted()
+    n, d = problem.matrix.shape
+    if not problem.loss.smooth:
+        return optimum(problem).value
+    return _solve(problem, (_whitened if n * d <= MAX_ENTRIES else _unit_columns)(problem))[0]
+
+
+def _whitened(problem: Problem) -> _Basis:
+    """A basis of the rows' span in which least squares has the identity for its Hessian."""
+    A: Any = problem.matrix
+    dense = (A.toarray() if sparse.issparse(A) else A).astype(np.float64)
+    left, values, right = np.linalg.svd(dense, full_matrices=False)
+    kept = values > values[0] * max(dense.shape) * np.finfo(float).eps
+    lengths = 1 / np.sqrt(values[kept] ** 2 / len(dense) + problem.ridge)
+    return _Basis(left[:, kept] * (values[kept] * lengths), right[kept].T * lengths, lengths)
+
+
+def _unit_columns(problem: Problem) -> _Basis:
+    A = sparse.csr_array(problem.matrix, dtype=np.float64)
+    squares = A.power(2).mean(axis=0) + problem.ridge
+    lengths = 1 / np.sqrt(np.where(squares > 0, squares, 1.0))
+    to_x = sparse.diags_array(lengths)
+    return _Basis(A @ to_x, to_x, lengths)
+
+
+def _solve(problem: Problem, basis: _Basis) -> tuple[float, np.ndarray]:
+    if not len(basis.lengths) or not problem.at_zero:
+        return problem.at_zero, np.zeros(len(basis.lengths))
+    return (_newton if problem.loss.smooth else _linear_programme)(problem, basis)
+
+
+def _newton(problem: Problem, basis: _Basis) -> tuple[float, np.ndarray]:
+    """Newton's method in a trust region. It also converges in value where z runs off."""
+    M, t, loss = basis.matrix, problem.labels, problem.loss
+    penalty, scale = problem.ridge * basis.lengths**2, np.sqrt(2 * problem.at_zero)
+    curvature = np.empty(len(t))
+    curved_at = np.full(len(penalty), np.nan)
+
+    def value_and_gradient(z: np.ndarray) -> tuple[float, np.ndarray]:
+        p = M @ z
+        value = loss.value(p, t).mean() + penalty @ z**2 / 2
+        return value, loss.derivative(p, t) @ M / len(t) + penalty * z
+
+    def hessian_times(z: np.ndarray, v: np.ndarray) -> np.ndarray:
+        if not np.array_equal(z, curved_at):
+            curved_at[:], p = z, M @ z
+            h = 1e-6 * (1 + np.abs(p) + np.abs(t))
+            curvature[:] = (loss.derivative(p + h, t) - loss.derivative(p - h, t)) / (2 * h)
+        return (curvature * (M @ v)) @ M / len(t) + penalty * v
+
+    options = {"gtol": 1e-11 * scale, "maxiter": _NEWTON_STEPS}
+    options |= {"initial_trust_radius": scale, "max_trust_radius": 1e12 * scale}
+    found = optimize.minimize(
+        value_and_gradient,
+        np.zeros(len(penalty)),
+        jac=True,
+        hessp=hessian_times,
+        method="trust-ncg",
+        options=options,
+    )
+    if loss.classification and not problem.ridge and (t * (M @ found.x) > 0).all():
+        return 0.0, found.x  # it separates the classes, so a multiple of it makes f vanish
+    if not np.linalg.norm(found.jac) <= _GRADIENT * scale:
+        raise NotConvergedError(f"the reference solve did not converge: {found.message}")
+    return float(found.fun), found.x
+
+
+def _linear_programme(problem: Problem, basis: _Basis) -> tuple[float, np.ndarray]:
+    """The dual: maximise the mean of t_i·u_i over Aᵀu = 0. Its multipliers are a minimiser."""
+    if problem.ridge:
+        raise ValueError(f"there is no reference solve for {problem.loss.name} loss with ridge")
+    M, t = basis.matrix, problem.labels
+    box = np.sort(np.c_[0 * t, t]) if problem.loss.classification else (-1, 1)
+    unit = problem.at_zero
+    dual = optimize.linprog(-t / unit, A_eq=M.T, b_eq=np.zeros(M.shape[1]), bounds=box)
+    if dual.success:
+        z = -dual.eqlin.marginals * unit
+        value = float(problem.loss.value(M @ z, t).mean())
+        if abs(value / unit + dual.fun / len(t)) <= 1e-8:
+            return value, z
+    raise NotConvergedError(f"the linear programme left a duality gap: {dual.message}")
+
+
+def _recedes(problem: Problem) -> bool:
+    """Whether some direction lowers no margin and raises one, so that logistic loss falls for ever.
+
+    By Stiemke's lemma there is none exactly if positive weights make the t_i·a_i sum to zero.
+    """
+    signed = sparse.csr_array(problem.matrix, dtype=np.float64).T.multiply(problem.labels).tocsr()
+    largest = abs(signed).max(axis=1).toarray().ravel()
+    signed = sparse.diags_array(1 / np.where(largest > 0, largest, 1.0)) @ signed
+    d, n = signed.shape
+    found = optimize.linprog(np.ones(n), A_eq=signed, b_eq=np.zeros(d), bounds=(1, None))
+    if found.status not in (0, 2):  # neither solved nor infeasible
+        raise NotConvergedError(f"could not tell whether a minimiser exists: {found.message}")
+    return found.status == 2
