@@ -93,7 +93,7 @@ paper:
     d: 361920
 demo:
   breast_cancer: {format: builtin, n: 569, d: 30}
-  diabetes: {format: builtin, n: 442, d: 10}
+  diabetes: {format: builtin, n: 442, d: 10, loss: squared}
   digits: {format: builtin, n: 1797, d: 64}
   iris: {format: builtin, n: 150, d: 4}
   wine: {format: builtin, n: 178, d: 13}

@@ -29,3 +29,4 @@ class RowStream:
     shape: tuple[int, int]
     dtype: np.dtype
     rows: Iterator[np.ndarray]
+    notes: tuple[str, ...] = ()

@@ -1,6 +1,5 @@
 """Fetching one file: from the mirror, then from each address. Write, verify, then rename."""
 
-import logging
 import shutil
 import time
 from pathlib import Path
@@ -20,11 +19,9 @@ PAUSES = (1.0, 2.0, 4.0)  # before each retry that follows no progress
 _PASSING = {408, 429, 500, 502, 503, 504}
 _NETWORK = (requests.RequestException, urllib3.exceptions.HTTPError)
 
-logger = logging.getLogger(__name__)
 
-
-def fetch(file: File, destination: Path, mirror: str | None = None, offline: bool = False) -> None:
-    """Leave a verified copy at `destination`, or raise a ValueError that says what to do."""
+def fetch(file: File, destination: Path, mirror: str | None = None, offline: bool = False) -> str:
+    """Leave a verified copy at `destination` and say where it came from, or raise ValueError."""
     destination.parent.mkdir(parents=True, exist_ok=True)
     places = [] if offline else list(file.places)
     if mirror:
@@ -37,8 +34,7 @@ def fetch(file: File, destination: Path, mirror: str | None = None, offline: boo
         except ValueError as error:
             failures.append(f"  {place}: {error}")
         else:
-            logger.info("%s came from %s", file.name, place)
-            return
+            return place
     if offline:
         failures.append(f"  {file.places[0]}: not tried, because offline=true")
     advice = (
@@ -69,7 +65,6 @@ def _download(url: str, file: File, destination: Path) -> None:
                 pauses, furthest = iter(PAUSES), transfer.size
             if not _may_pass(error) or (pause := next(pauses, None)) is None:
                 raise ValueError(_explain(error)) from None
-            logger.info("%s: %s; trying again in %g s", url, _explain(error), pause)
             time.sleep(pause)
     try:
         verify(transfer.partial, file)

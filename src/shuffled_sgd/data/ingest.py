@@ -19,8 +19,11 @@ from shuffled_sgd.data.read import read_file
 _LEAST_WIDTH = 0.95
 
 
-def ingest(name: str, entry: Entry, paths: Sequence[Path], destination: Path) -> None:
-    """`paths` are the entry's `files` on disk. They are checked again: users put some there."""
+def ingest(name: str, entry: Entry, paths: Sequence[Path], destination: Path) -> tuple[str, ...]:
+    """Store the dataset, and return the reader's notes.
+
+    `paths` are the entry's `files` on disk. They are checked again: users add some by hand.
+    """
     checksums = {}
     for file, path in zip(files(entry), paths, strict=True):
         try:
@@ -42,6 +45,7 @@ def ingest(name: str, entry: Entry, paths: Sequence[Path], destination: Path) ->
             f" {expected[1]}; replace or delete the file"
         )
     store.save(destination, dataset, checksums)
+    return dataset.notes
 
 
 def _read(name: str, entry: Entry, paths: Sequence[Path]) -> Dataset | RowStream:

@@ -77,13 +77,11 @@ def describe(path: Path) -> dict[str, Any]:
         n, d = map(int, file.attrs["shape"])
         dense = isinstance(file["matrix"], h5py.Dataset)
         values = file["matrix" if dense else "matrix/data"]
-        checksums = json.loads(file.attrs["source_sha256"])
         return {
             "n": n,
             "d": d,
             "storage": f"{'dense' if dense else 'CSR'} {values.dtype}",
-            "source": " ".join(checksums),
-            "sha256": " ".join(checksums.values()),
+            "sha256": json.loads(file.attrs["source_sha256"]),
         }
 
 

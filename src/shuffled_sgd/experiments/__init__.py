@@ -1,1 +1,1 @@
-"""The experiments of the pipeline: arrays in, tidy frames out."""
+"""The experiments. Each takes data and settings, and returns a tidy frame."""

@@ -3,16 +3,20 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 import matplotlib as mpl
 import numpy as np
 import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from numpy.typing import ArrayLike
 
 from shuffled_sgd.atomic import atomic
 
 PALETTE = sns.color_palette("colorblind")
+
+FLOOR = 1e-16  # where a gap that has vanished is drawn
 
 # Symbols, for use between dollar signs.
 L_MAX, L_HAT, L_TILDE = r"L_{\max}", r"\hat{L}", r"\tilde{L}"
@@ -42,11 +46,38 @@ def panels(
     """A figure with `count` panels of the given size in inches. It needs no display."""
     columns = min(count, columns)
     rows = -(-count // columns)
-    figure = Figure(figsize=(max(size[0] * columns, 4.5), size[1] * rows), layout="constrained")
+    figure = Figure(
+        figsize=(max(size[0] * columns, 4.5), size[1] * rows + 0.4), layout="constrained"
+    )
     axes = list(np.ravel(figure.subplots(rows, columns, squeeze=False)))
     for spare in axes[count:]:
         spare.remove()
     return figure, axes[:count]
+
+
+def ribbon(axes: Axes, x: ArrayLike, mean: ArrayLike, std: ArrayLike, **line: Any) -> None:
+    """A curve with one standard deviation on each side, for a logarithmic y axis."""
+    mean, std = np.maximum(mean, FLOOR), np.nan_to_num(std)
+    (drawn,) = axes.plot(x, mean, **line)
+    lower = np.maximum(mean - std, mean / 10)
+    axes.fill_between(x, lower, mean + std, color=drawn.get_color(), alpha=0.25, linewidth=0)
+    axes.set_yscale("log")
+
+
+def shared_legend(figure: Figure, columns: int = 3) -> None:
+    """One legend below all panels, with each label once."""
+    entries = {}
+    for axes in figure.axes:
+        handles, labels = axes.get_legend_handles_labels()
+        entries |= dict(zip(labels, handles, strict=True))
+    columns = min(columns, int(figure.get_figwidth() / 2.2))
+    figure.legend(entries.values(), entries.keys(), loc="outside lower center", ncols=columns)
+
+
+def placeholder(message: str) -> Figure:
+    figure = Figure(figsize=(4.5, 1))
+    figure.text(0.5, 0.5, message, ha="center", va="center")
+    return figure
 
 
 def plain(text: object) -> str:

@@ -1,8 +1,9 @@
-"""Tables as CSV, Markdown and LaTeX. Text stays text in all three."""
+"""Tables as CSV, Markdown, LaTeX and HTML. Text stays text in all four."""
 
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from html import escape as escape_html
 from pathlib import Path
 from typing import Any
 
@@ -10,6 +11,7 @@ import pandas as pd
 from tabulate import tabulate
 
 from shuffled_sgd.atomic import atomic
+from shuffled_sgd.tidy import write_csv
 
 _LATEX = {character: "\\" + character for character in "&%$#_{}"} | {
     "\\": r"\textbackslash{}",
@@ -22,9 +24,14 @@ _LATEX = {character: "\\" + character for character in "&%$#_{}"} | {
     "*": "{*}",
     "±": r"$\pm$",
     "–": "--",
+    "α": r"$\alpha$",
+    "√": r"$\surd$",
 }
-# A spreadsheet runs a cell that starts so. An apostrophe in front makes it text.
-_FORMULA = r"'*[=+\-@\t\r]"
+_PAGE = """<!doctype html><meta charset="utf-8"><title>Table</title><style>
+table {border-collapse: collapse; font: 15px sans-serif; margin: 1em}
+th, td {border-bottom: 1px solid #ccc; padding: .35em .8em; text-align: left}
+</style>
+"""
 
 
 @dataclass(frozen=True)
@@ -38,30 +45,14 @@ class Column:
 
 
 def write_table(frame: pd.DataFrame, columns: Sequence[Column], *paths: str | Path) -> None:
-    """Write each path by its ending: the whole frame as .csv, `columns` as .md or .tex."""
+    """Write each path by its ending: the whole frame as .csv, `columns` as the others."""
     for path in map(Path, paths):
         if path.suffix == ".csv":
             write_csv(frame, path)
         else:
-            text = {".md": markdown, ".tex": latex}[path.suffix](frame, columns)
+            text = {".md": markdown, ".tex": latex, ".html": html}[path.suffix](frame, columns)
             with atomic(path) as partial:
                 partial.write_text(text, encoding="utf-8")
-
-
-def write_csv(frame: pd.DataFrame, path: str | Path) -> None:
-    text = frame.select_dtypes(exclude=["number", "bool"]).columns
-    guarded = frame.assign(**{name: frame[name].map(_guard) for name in text})
-    with atomic(path) as partial:
-        guarded.to_csv(partial, index=False, lineterminator="\n")
-
-
-def read_csv(*paths: str | Path) -> pd.DataFrame:
-    """What `write_csv` wrote, to the last digit. A dataset may be called 007 or NA."""
-    options = {"keep_default_na": False, "na_values": [""], "float_precision": "round_trip"}
-    parts = [pd.read_csv(path, dtype={"dataset": str}, **options) for path in paths]
-    frame = pd.concat(parts, ignore_index=True)
-    text = frame.select_dtypes(exclude=["number", "bool"]).columns
-    return frame.assign(**{name: frame[name].map(_unguard) for name in text})
 
 
 def markdown(frame: pd.DataFrame, columns: Sequence[Column]) -> str:
@@ -84,6 +75,14 @@ def latex(frame: pd.DataFrame, columns: Sequence[Column]) -> str:
     return "\n".join([*lines, r"\bottomrule", r"\end{tabular}", ""])
 
 
+def html(frame: pd.DataFrame, columns: Sequence[Column]) -> str:
+    """A page for Snakemake's report."""
+    titles = [escape_html(column.title) for column in columns]
+    cells = _cells(frame, columns, escape_html)
+    sides = ["right" if column.format else "left" for column in columns] if cells else None
+    return _PAGE + tabulate(cells, titles, "unsafehtml", disable_numparse=True, colalign=sides)
+
+
 def _cells(
     frame: pd.DataFrame, columns: Sequence[Column], escape: Callable[[str], str]
 ) -> list[list[str]]:
@@ -96,11 +95,3 @@ def _cells(
         [escape(" ".join(show(row[column.key], column.format).split())) for column in columns]
         for row in frame.to_dict("records")
     ]
-
-
-def _guard(value: Any) -> Any:
-    return f"'{value}" if isinstance(value, str) and re.match(_FORMULA, value) else value
-
-
-def _unguard(value: Any) -> Any:
-    return value[1:] if isinstance(value, str) and re.match(f"'{_FORMULA}", value) else value

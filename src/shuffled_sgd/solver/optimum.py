@@ -12,6 +12,7 @@ from shuffled_sgd.solver.problem import Problem
 
 MAX_ENTRIES = 50_000_000  # n·d up to which the matrix is factorised: 400 MB for each copy
 
+_QUICK_FACTORISATION = 4e10  # operations
 _GRADIENT = 1e-6  # at most this is left of the gradient's norm, relative to √(2 f(0))
 _NEWTON_STEPS = 300
 
@@ -43,7 +44,7 @@ def optimum(problem: Problem) -> Optimum:
         raise ValueError(f"a minimiser is found for n·d up to {MAX_ENTRIES:,}, not {n * d:,}")
     basis = _whitened(problem)
     value, z = _solve(problem, basis)
-    escapes = problem.loss.name == "logistic" and not problem.ridge and _recedes(problem)
+    escapes = _may_escape(problem) and (value == 0 or _recedes(problem))
     return Optimum(value, None if escapes else basis.to_x @ z)
 
 
@@ -53,7 +54,13 @@ def infimum(problem: Problem) -> float:
     n, d = problem.matrix.shape
     if not problem.loss.smooth:
         return optimum(problem).value
-    return _solve(problem, (_whitened if n * d <= MAX_ENTRIES else _unit_columns)(problem))[0]
+    quick = n * d <= MAX_ENTRIES and n * d * min(n, d) <= _QUICK_FACTORISATION
+    return _solve(problem, (_whitened if quick else _unit_columns)(problem))[0]
+
+
+def _may_escape(problem: Problem) -> bool:
+    """The other losses are piecewise quadratic, and so attain their infimum."""
+    return problem.loss.name == "logistic" and not problem.ridge
 
 
 def _whitened(problem: Problem) -> _Basis:
@@ -99,6 +106,14 @@ def _newton(problem: Problem, basis: _Basis) -> tuple[float, np.ndarray]:
             curvature[:] = (loss.derivative(p + h, t) - loss.derivative(p - h, t)) / (2 * h)
         return (curvature * (M @ v)) @ M / len(t) + penalty * v
 
+    def separates(z: np.ndarray) -> bool:
+        """Then f vanishes along z."""
+        return _may_escape(problem) and bool((t * (M @ z) > 0).all())
+
+    def stop_if_separated(z: np.ndarray) -> None:
+        if separates(z):
+            raise StopIteration
+
     options = {"gtol": 1e-11 * scale, "maxiter": _NEWTON_STEPS}
     options |= {"initial_trust_radius": scale, "max_trust_radius": 1e12 * scale}
     found = optimize.minimize(
@@ -107,10 +122,11 @@ def _newton(problem: Problem, basis: _Basis) -> tuple[float, np.ndarray]:
         jac=True,
         hessp=hessian_times,
         method="trust-ncg",
+        callback=stop_if_separated,
         options=options,
     )
-    if loss.classification and not problem.ridge and (t * (M @ found.x) > 0).all():
-        return 0.0, found.x  # it separates the classes, so a multiple of it makes f vanish
+    if separates(found.x):
+        return 0.0, found.x
     if not np.linalg.norm(found.jac) <= _GRADIENT * scale:
         raise NotConvergedError(f"the reference solve did not converge: {found.message}")
     return float(found.fun), found.x

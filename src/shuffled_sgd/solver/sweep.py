@@ -11,6 +11,11 @@ from shuffled_sgd.solver.problem import Problem
 from shuffled_sgd.solver.run import BLOW_UP
 
 
+def step_grid(n: int, b: int, l_max: float) -> np.ndarray:
+    """From below every provable step to far above 1/L_max, in three passes of `sweep`."""
+    return np.geomspace(b / (2 * n * l_max), 1000 * b / l_max, 3 * LANES)
+
+
 @np.errstate(all="ignore")  # overflow is how divergence shows
 def sweep(
     problem: Problem,

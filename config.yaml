@@ -1,0 +1,44 @@
+# The experiment. The defaults are the paper's protocol; docs/configuration.md has every key.
+
+datasets: all # the paper's 15 and your own; or a list such as [a1a, a9a]
+seed: 0
+
+# Random orders for Table 2 and Figure 3.
+permutations: 1000
+large_permutations: 20 # at most so many on e2006train, mnist, cifar10 and bbbc005
+demo_permutations: 250 # and on the demo's datasets
+chunk_size: 250 # orders in one job
+
+mirror: null # a folder or an address that is tried first, by upstream file name
+offline: false # true: contact nothing but the mirror
+
+# Your own datasets, and changes to the catalogue's. For example:
+#   my data: {file: data/mine.csv, target: label}
+#   rcv1: {file: "https://example.org/rcv1_train.binary.xz"}
+sources: {}
+
+# Below, a run uses those names of each list that are among its own datasets.
+figure1:
+  datasets: [duke, leu, a9a, breast_cancer, generated_wide, generated_sparse]
+  epochs: 100
+  runs: 20
+
+figure2:
+  n: [100, 500, 1000, 2000]
+  d: 500
+  permutations: 100
+
+# Experiments that are not in the paper.
+beyond:
+  constants: [a1a, a9a, sonar, duke, leu, mnist, breast_cancer, digits, generated_sparse]
+  convergence: [sonar, duke, leu, a9a, breast_cancer, diabetes]
+  bounds: # and Table 1. Each problem needs a minimiser.
+    squared: [a1a, a9a, sonar, duke, leu, breast_cancer, diabetes]
+    logistic: [sonar]
+    absolute: [a1a, sonar, diabetes]
+  epsilon: 0.001 # the gap in Table 1
+  batch_size: 16 # besides 1
+  epochs: 50
+  runs: 10
+  permutations: 20
+  gaussian_n: [100, 200, 400, 800, 1600]

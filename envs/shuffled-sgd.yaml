@@ -1,0 +1,17 @@
+# For --sdm conda. The library itself comes from the checkout, or from the installed package.
+channels:
+  - conda-forge
+dependencies:
+  - python >=3.11,<3.14
+  - h5py >=3.12,<4
+  - matplotlib-base >=3.9,<4
+  - numba >=0.61,<1
+  - numpy >=2.0,<3
+  - pandas >=2.2,<4
+  - pillow >=11
+  - pyyaml >=6,<7
+  - scikit-learn >=1.6,<2
+  - scipy >=1.17,<2
+  - seaborn-base >=0.13,<1
+  - tabulate >=0.9,<1
+  - tqdm >=4.66,<5

@@ -1,0 +1,14 @@
+# snakemake --profile profiles/slurm. docs/cluster.md says what to adapt.
+executor: slurm
+jobs: 100
+cores: 2 # the most that one grouped job asks for
+local-cores: 2 # downloads, which run on the login node
+retries: 2 # each attempt asks for more memory and time
+latency-wait: 60
+group-components:
+  gaussian: 8
+  summaries: 16
+
+# These two suit a cluster without accounting. Remove them if yours has it.
+slurm-no-account: true
+slurm-status-command: squeue

@@ -1,0 +1,10 @@
+from job import job
+
+from shuffled_sgd.report import run_figures, summaries
+from shuffled_sgd.report.style import save_figure
+from shuffled_sgd.tidy import read_csv, write_csv
+
+with job(snakemake):
+    table = summaries.bound_curves(read_csv(*snakemake.input))
+    write_csv(table, snakemake.output.csv)
+    save_figure(run_figures.bounds(table), snakemake.output.pdf, snakemake.output.png)

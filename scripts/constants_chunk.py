@@ -1,0 +1,12 @@
+from pathlib import Path
+
+from job import job
+
+from shuffled_sgd.experiments.per_order import measure
+from shuffled_sgd.tidy import write_csv
+
+with job(snakemake):
+    chunk = snakemake.wildcards
+    numbers = range(int(chunk.first), int(chunk.stop))
+    frame = measure(chunk.dataset, Path(snakemake.input.data), numbers, int(chunk.seed))
+    write_csv(frame, snakemake.output[0])

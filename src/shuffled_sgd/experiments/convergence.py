@@ -1,0 +1,95 @@
+"""Runs of shuffled SGD with b = 1 from zero: Figure 1, the schemes, and the sweep over steps."""
+
+import numpy as np
+import pandas as pd
+
+from shuffled_sgd.constants.certificate import certify
+from shuffled_sgd.constants.search import search
+from shuffled_sgd.experiments.runs import gaps
+from shuffled_sgd.solver.optimum import infimum
+from shuffled_sgd.solver.problem import Problem
+from shuffled_sgd.solver.sweep import step_grid, sweep
+from shuffled_sgd.theory.setting import constants_for
+from shuffled_sgd.theory.steps import step_cap, step_paper, step_prior
+
+
+def sampled_steps(problem: Problem, per_order: pd.DataFrame) -> dict[str, float]:
+    """Figure 1's steps, from the dataset's constants for L_i = 1."""
+    if not problem.loss.smooth:
+        raise ValueError(f"these steps need a smooth loss, not {problem.loss.name}")
+    n = len(problem.labels)
+    l_max, l_hat = problem.loss.constant * per_order[["l_max", "l_hat"]].mean()
+    return {
+        "prior": step_prior(n, 1, l_max),
+        "theorem": step_cap(n, 1, l_hat, l_max),
+        "paper": step_paper(n, 1, l_hat, l_max),
+    }
+
+
+def step_rules(
+    problem: Problem, per_order: pd.DataFrame, epochs: int, runs: int, seed: int
+) -> pd.DataFrame:
+    """RR at each of Figure 1's steps, with the same orders."""
+    steps, least = sampled_steps(problem, per_order), infimum(problem)
+    frames = (
+        gaps(problem, least, runs, seed, step=step, epochs=epochs).assign(step_rule=rule, step=step)
+        for rule, step in steps.items()
+    )
+    return pd.concat(frames).assign(loss=problem.loss.name, infimum=least)
+
+
+def schemes(problem: Problem, epochs: int, runs: int, seed: int) -> pd.DataFrame:
+    """Each scheme at the cap of its own theorem, and all at the step that suits RR best.
+
+    Sampling with replacement has no theorem, and borrows RR's cap.
+    """
+    data, least = constants_for(problem.matrix, problem.loss, 0.0, runs), infimum(problem)
+    orders = {"given": np.arange(data.n)}
+    orders |= {name: search(data, 1, sign).order for name, sign in (("best", -1), ("worst", 1))}
+    for_all = certify(data, 1).l_hat
+    variants = [(scheme, scheme, None, for_all) for scheme in ("rr", "so", "iid")]
+    variants += [
+        (f"ig_{name}", "ig", order, data.l_hat(order, 1)) for name, order in orders.items()
+    ]
+    grid = step_grid(data.n, 1, data.l_max)
+    tuned = grid[sweep(problem, grid, epochs, seed=seed).argmin()]
+
+    frames = []
+    for name, scheme, order, l_hat in variants:
+        for rule, step in (("cap", step_cap(data.n, 1, l_hat, data.l_max)), ("tuned", tuned)):
+            options = {"step": step, "epochs": epochs, "scheme": scheme, "order": order}
+            frame = gaps(problem, least, runs, seed, **options)
+            frames.append(frame.assign(scheme=name, step_rule=rule, step=step))
+    return pd.concat(frames).assign(loss=problem.loss.name)
+
+
+def step_sweep(problem: Problem, per_order: pd.DataFrame, epochs: int, seed: int) -> pd.DataFrame:
+    """One run of RR for each step of a grid, and for each named step.
+
+    The mark `limit` is on the first step above the best that ends no lower than it began.
+    """
+    data, least = constants_for(problem.matrix, problem.loss, 0.0), infimum(problem)
+    sampled = sampled_steps(problem, per_order)
+    named = {
+        "prior": sampled["prior"],
+        "guaranteed": step_cap(data.n, 1, certify(data, 1).l_hat, data.l_max),
+        "paper": sampled["paper"],
+        "inverse_l_max": 1 / data.l_max,
+    }
+    steps = np.unique([*step_grid(data.n, 1, data.l_max), *named.values()])
+    ends = sweep(problem, steps, epochs, seed=seed)
+    named["best"] = steps[ends.argmin()]
+    if len(failing := steps[(steps > named["best"]) & (ends >= problem.at_zero)]):
+        named["limit"] = failing[0]
+    finished = np.isfinite(ends)
+    return pd.DataFrame(
+        {
+            "loss": problem.loss.name,
+            "epochs": epochs,
+            "step": steps,
+            "status": np.where(finished, "finished", "diverged"),
+            "gap": np.where(finished, ends - least, np.nan),
+            "gap_at_start": problem.at_zero - least,
+            "marks": [" ".join(name for name in named if named[name] == step) for step in steps],
+        }
+    )

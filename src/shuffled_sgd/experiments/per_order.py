@@ -1,0 +1,56 @@
+"""The constants of a stored dataset, one row for each order: the data of Table 2 and Figure 3."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+import h5py
+import pandas as pd
+
+from shuffled_sgd.constants.sampling import sample
+from shuffled_sgd.constants.scaled import OnDisk
+from shuffled_sgd.constants.smoothness import Smoothness
+from shuffled_sgd.data import store
+from shuffled_sgd.tidy import read_csv
+
+FORMAT_VERSION = 1
+MEMORY_LIMIT = 2**30  # bytes of a dense matrix, above which it is streamed from disk
+
+
+@contextmanager
+def opened(path: Path, orders: int) -> Iterator[Smoothness]:
+    with store.open_matrix(path, MEMORY_LIMIT) as A:
+        data = Smoothness(OnDisk(A) if isinstance(A, h5py.Dataset) else A, orders=orders)
+        if not data.l_max:
+            raise ValueError(f"{path}: every entry is zero, so the constants have no ratio")
+        yield data
+
+
+def measure(name: str, path: Path, numbers: range, seed: int) -> pd.DataFrame:
+    """With b = 1 and L_i = 1, as in the paper."""
+    shape = store.describe(path)
+    with opened(path, len(numbers)) as data:
+        values = sample(data, numbers, 1, seed)
+    return pd.DataFrame(
+        {
+            "format_version": FORMAT_VERSION,
+            "dataset": name,
+            "n": shape["n"],
+            "d": shape["d"],
+            "seed": seed,
+            "order": numbers,
+            "l_max": data.l_max,
+            "l_hat": values.l_hat.to_numpy(),
+            "l_tilde": values.l_tilde.to_numpy(),
+        }
+    )
+
+
+def collect(chunks: Sequence[Path], permutations: int) -> pd.DataFrame:
+    """The first orders of the chunks, which must leave none out."""
+    frame = read_csv(*chunks).head(permutations)
+    if (frame.format_version != FORMAT_VERSION).any():
+        raise ValueError(f"{chunks[0].parent}: has another format version; upgrade shuffled-sgd")
+    if frame.order.tolist() != list(range(permutations)):
+        raise ValueError(f"{chunks[0].parent}: orders are missing; delete the folder and rerun")
+    return frame

@@ -1,0 +1,88 @@
+"""The paper's numerical claims beside what this run found."""
+
+from collections.abc import Iterator, Mapping
+from decimal import Decimal
+
+import numpy as np
+import pandas as pd
+
+Claim = tuple[str, str, str | None, str, str | None]
+
+_EXPONENTS_N, _EXPONENTS_B = (0.15, 0.96), (0.74, 0.87)
+_NEAR = 0.1  # for an exponent that the paper gives only as an order of growth
+
+
+def claims(
+    published: Mapping[str, float | None],
+    table2: pd.DataFrame,
+    figure2: pd.DataFrame,
+    growth: pd.DataFrame,
+    figure1: pd.DataFrame | None = None,
+) -> pd.DataFrame:
+    """`published` has each of the paper's datasets, with its ratio where the text gives one."""
+    table2 = table2[table2.dataset.isin(list(published))].set_index("dataset")
+    rows = [
+        *_ratios(published, table2),
+        _range(
+            "Table 2: exponents to the base n",
+            _EXPONENTS_N,
+            table2.exponent_n,
+            f"{len(table2)} of {len(published)} datasets",
+        ),
+        *_gaussian(figure2, growth),
+        _larger_steps(figure1, published),
+    ]
+    return pd.DataFrame(rows, columns=["claim", "published", "recomputed", "verdict", "basis"])
+
+
+def _ratios(published: Mapping[str, float | None], table2: pd.DataFrame) -> Iterator[Claim]:
+    for name, value in published.items():
+        if value is None:
+            continue
+        claim = f"Table 2: ratio on {name}", f"{value:g}"
+        if name not in table2.index:
+            yield *claim, None, "not run", None
+            continue
+        row = table2.loc[name]
+        rounding = 10.0 ** int(Decimal(str(value)).as_tuple().exponent) / 2
+        agrees = abs(row.ratio - value) <= 5 * np.nan_to_num(row.ratio_se) + rounding
+        yield *claim, f"{row.ratio:.4g}", _verdict(agrees), "five standard errors plus rounding"
+
+
+def _gaussian(figure2: pd.DataFrame, growth: pd.DataFrame) -> Iterator[Claim]:
+    sizes = figure2.groupby("n")
+    yield _range("Figure 2: α at b = n", _EXPONENTS_B, sizes.exponent_endpoint.first(), "each n")
+    yield _range("Figure 2: α fitted", _EXPONENTS_B, sizes.exponent_fit.first(), "each n")
+    at_root = [
+        np.interp(np.log(n) / 2, np.log(rows.batch_size), np.log(rows.ratio_mean)) / np.log(n)
+        for n, rows in sizes
+    ]
+    yield _near("Figure 2: exponent of n at b = √n", 0.4, float(np.mean(at_root)))
+    yield _near("Section 4: exponent of n for Gaussian d = n", 1, growth.exponent_fit.iloc[0])
+
+
+def _larger_steps(figure1: pd.DataFrame | None, names: Mapping[str, object]) -> Claim:
+    claim = "Figure 1: the larger step ends lower", "on each dataset"
+    if figure1 is None or not (ours := figure1.dataset.isin(list(names))).any():
+        return *claim, None, "not run", None
+    last = figure1[ours].groupby(["dataset", "step_rule"]).last()
+    ends = last.gap_mean.where(last.diverged == 0, np.inf).unstack()
+    lower = ends.paper < ends.prior
+    return *claim, f"on {lower.sum()} of {len(lower)}", _verdict(lower.all()), ", ".join(ends.index)
+
+
+def _range(claim: str, limits: tuple[float, float], values: pd.Series, basis: str) -> Claim:
+    stated = f"{limits[0]} to {limits[1]}"
+    if values.empty:
+        return claim, stated, None, "not run", None
+    inside = values.between(limits[0] - 0.005, limits[1] + 0.005).all()
+    return claim, stated, f"{values.min():.3f} to {values.max():.3f}", _verdict(inside), basis
+
+
+def _near(claim: str, stated: float, value: float) -> Claim:
+    agrees = abs(value - stated) <= _NEAR
+    return claim, f"{stated:g}", f"{value:.2f}", _verdict(agrees), f"within {_NEAR}"
+
+
+def _verdict(agrees: bool) -> str:
+    return "agrees" if agrees else "differs"

@@ -1,0 +1,82 @@
+"""From one row for each order or run to the numbers that tables and figures show."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+
+
+def ratios(per_order: pd.DataFrame, published: Mapping[str, float]) -> pd.DataFrame:
+    """Table 2. The ratio is one of means, with its standard error by the delta method."""
+    table = per_order.groupby("dataset", sort=False, as_index=False).agg(
+        n=("n", "first"),
+        d=("d", "first"),
+        permutations=("l_hat", "size"),
+        l_max=("l_max", "first"),
+        l_hat=("l_hat", "mean"),
+        l_hat_se=("l_hat", "sem"),
+    )
+    table["ratio"] = table.l_max / table.l_hat
+    table["ratio_se"] = table.ratio * table.l_hat_se / table.l_hat
+    table["ratio_published"] = table.dataset.map(published).astype(float)
+    for name, base in (("exponent_n", table.n), ("exponent_min", np.minimum(table.n, table.d))):
+        table[name] = np.log(table.ratio) / np.log(base.where(base > 1))
+    return table
+
+
+def batch_ratios(per_order: pd.DataFrame) -> pd.DataFrame:
+    """Figure 2, with two readings of the exponent α in b^α for each n."""
+    ratio = per_order.assign(ratio=per_order.l_max / per_order.l_tilde)
+    table = mean_and_std(ratio, ["n", "d", "batch_size"], "ratio")
+    for _, rows in table.groupby("n"):
+        x, y = np.log(rows.batch_size.to_numpy()), np.log(rows.ratio_mean.to_numpy())
+        table.loc[rows.index, ["exponent_fit", "intercept_fit"]] = np.polyfit(x, y, 1)
+        table.loc[rows.index, "exponent_endpoint"] = y[-1] / x[-1]
+    return table
+
+
+def square_ratios(per_order: pd.DataFrame) -> pd.DataFrame:
+    """L_max / L̂_π on n × n Gaussian data, and the exponent of its growth with n."""
+    table = mean_and_std(per_order.assign(ratio=per_order.l_max / per_order.l_hat), ["n"], "ratio")
+    slope, intercept = np.polyfit(np.log(table.n), np.log(table.ratio_mean), 1)
+    return table.assign(exponent_fit=slope, intercept_fit=intercept)
+
+
+def curves(per_epoch: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
+    """The mean and spread over the runs. A curve ends where the first of its runs diverged."""
+    if per_epoch.empty:
+        return pd.DataFrame(columns=[*keys, "epoch", "gap_mean", "gap_std", "runs", "diverged"])
+    counted = per_epoch.assign(diverged=per_epoch.status == "diverged")
+    starts = counted.drop_duplicates([*keys, "run"]).groupby(keys, as_index=False)
+    totals = starts.agg(runs=("run", "size"), diverged=("diverged", "sum"))
+    by_epoch = per_epoch.groupby([*keys, "epoch"], sort=False).gap
+    table = by_epoch.agg(gap_mean="mean", gap_std="std", alive="size").reset_index()
+    table = table.merge(totals, on=keys).fillna({"gap_std": 0.0})
+    return table[table.alive == table.runs].drop(columns="alive")
+
+
+def bound_curves(per_epoch: pd.DataFrame) -> pd.DataFrame:
+    keys = ["dataset", "loss", "batch_size", "scheme"]
+    bounds = per_epoch[[*keys, "epoch", "bound"]].drop_duplicates()
+    table = curves(per_epoch, keys).merge(bounds, on=[*keys, "epoch"])
+    return table.assign(holds=(table.gap_mean <= table.bound) & (table.diverged == 0))
+
+
+def histograms(per_order: pd.DataFrame) -> pd.DataFrame:
+    """Figure 3: the density of L_max / L̂_π."""
+    frames = []
+    for name, rows in per_order.groupby("dataset", sort=False):
+        ratio = (rows.l_max / rows.l_hat).to_numpy()
+        margin = 1e-5 * ratio.mean()  # differences within the accuracy share a bin
+        bins = int(np.clip(np.sqrt(len(ratio)), 5, 30)) if np.ptp(ratio) > margin else 1
+        extent = ratio.min() - margin, ratio.max() + margin
+        density, edges = np.histogram(ratio, bins, extent, density=True)
+        columns = {"dataset": name, "permutations": len(ratio), "ratio_mean": ratio.mean()}
+        bars = {"bin_left": edges[:-1], "bin_right": edges[1:], "density": density}
+        frames.append(pd.DataFrame(columns | bars))
+    return pd.concat(frames)
+
+
+def mean_and_std(frame: pd.DataFrame, keys: list[str], column: str) -> pd.DataFrame:
+    names = {f"{column}_mean": "mean", f"{column}_std": "std"}
+    return frame.groupby(keys, sort=False)[column].agg(**names).reset_index()

@@ -1,0 +1,21 @@
+"""The body of the rule `fetch`."""
+
+import sys
+from pathlib import Path
+from typing import Any
+
+from shuffled_sgd.data.catalogue import File
+from shuffled_sgd.data.download import fetch
+from shuffled_sgd.errors import EXPECTED
+
+
+def download(
+    source: dict[str, Any], path: str, log: str, mirror: str | None, offline: bool
+) -> None:
+    try:
+        place = fetch(File(**source), Path(path), mirror, offline)
+    except EXPECTED as error:
+        print(f"Error: {error}", file=sys.stderr)
+        Path(log).write_text(f"Error: {error}\n", encoding="utf-8")
+        sys.exit(1)
+    Path(log).write_text(f"Fetched from {place}\n", encoding="utf-8")

@@ -1,0 +1,116 @@
+"""The checked config, and which work it asks for."""
+
+import re
+from collections.abc import Iterable, Mapping
+from itertools import pairwise
+from pathlib import Path
+from typing import Any
+
+from pipeline.schema import unknown, validated
+from shuffled_sgd.data.catalogue import Entry, File, files, load_catalogue, overridden
+
+# A name is part of paths, and of the wildcards that Snakemake hands to a cluster job.
+_NAME = re.compile(r"""(?![. ])[^/\\{},'"\x00-\x1f]{1,100}(?<! )""")
+_FIRST_CHUNK = 20  # all that the paper has of its large datasets
+
+
+class Settings:
+    """Raises a ValueError that names the faulty key."""
+
+    def __init__(self, config: Mapping[str, Any]) -> None:
+        self._config = validated(config)
+        catalogue = load_catalogue()
+        self.published = {
+            name: entry.get("published_ratio") for name, entry in catalogue["paper"].items()
+        }
+        self._demo = list(catalogue["demo"])
+        self.entries: dict[str, Entry] = catalogue["paper"] | catalogue["demo"]
+        self._own = [name for name in self["sources"] if name not in self.entries]
+        for name, changes in self["sources"].items():
+            self._check_source(name, changes)
+            self.entries[name] = overridden(self.entries.get(name, {}), changes)
+        self._check_names()
+
+    def __getitem__(self, key: str) -> Any:
+        return self._config[key]
+
+    def datasets(self, run: str) -> list[str]:
+        """The datasets of the run "paper" or "demo"."""
+        chosen = [*self.published, *self._own] if self["datasets"] == ["all"] else self["datasets"]
+        return chosen if run == "paper" else [n for n in chosen if n in self._demo] or self._demo
+
+    def among(self, run: str, names: Iterable[str]) -> list[str]:
+        return [name for name in dict.fromkeys(names) if name in self.datasets(run)]
+
+    def trained(self, run: str, names: Iterable[str]) -> list[str]:
+        """The named datasets of a convergence experiment, and the user's own."""
+        own = [name for name in self._own if not self.entries[name].get("no_target")]
+        return self.among(run, [*names, *own])
+
+    def problems(self, run: str) -> list[tuple[str, str]]:
+        """The datasets and losses for which bounds are computed."""
+        bounds = self["beyond"]["bounds"]
+        return [
+            (name, loss) for name in self.datasets(run) for loss in bounds if name in bounds[loss]
+        ]
+
+    def permutations(self, name: str) -> int:
+        kind = "demo_" if name in self._demo else "large_" if self.entry(name).get("large") else ""
+        return min(self["permutations"], self[f"{kind}permutations"])
+
+    def chunks(self, name: str) -> list[tuple[int, int]]:
+        """Whole chunks with fixed ends, so that asking for more orders keeps every finished one."""
+        wanted, size = self.permutations(name), self["chunk_size"]
+        ends = sorted({min(_FIRST_CHUNK, size), *range(0, wanted + size, size)})
+        return [(first, stop) for first, stop in pairwise(ends) if first < wanted]
+
+    def entry(self, name: str) -> Entry:
+        if name not in self.entries:
+            raise SystemExit(f"Error: {unknown('dataset', name, self.entries)}")
+        return self.entries[name]
+
+    def paths(self, name: str) -> list[str]:
+        """Where the raw files are, or will be."""
+        return [
+            f"resources/{name}/{file.name}"
+            if file.remote
+            else str(Path(file.places[0]).expanduser())
+            for file in files(self.entry(name))
+        ]
+
+    def download(self, name: str, file_name: str) -> File:
+        return next(file for file in files(self.entry(name)) if file.name == file_name)
+
+    def protocol(self) -> dict[str, Any]:
+        """The settings on which results depend, apart from the data."""
+        unrelated = ("datasets", "sources", "mirror", "offline")
+        return {key: value for key, value in self._config.items() if key not in unrelated}
+
+    def _check_source(self, name: str, changes: Mapping[str, Any]) -> None:
+        if not _NAME.fullmatch(name) or name == "all":
+            raise ValueError(
+                f"sources: {name!r} cannot be a name: it must not be 'all', start with a dot, have"
+                " spaces at its ends, or hold a slash, a brace, a comma or a quote"
+            )
+        if name in self._demo:
+            raise ValueError(f"sources: {name!r} is a dataset of the demo; choose another name")
+        if name in self._own and "file" not in changes:
+            raise ValueError(f"sources: {name}: a new dataset needs the key 'file'")
+        for file in files(changes):
+            if file.remote and not re.fullmatch(r"[^{}]*[^.{}]", file.name):
+                raise ValueError(f"sources: {name}: {file.places[0]} must end in a file name")
+
+    def _check_names(self) -> None:
+        beyond = self["beyond"]
+        lists = {
+            "datasets": self.datasets("paper"),
+            "figure1: datasets": self["figure1"]["datasets"],
+            "beyond": [*beyond["constants"], *beyond["convergence"]],
+            "beyond: bounds": [name for names in beyond["bounds"].values() for name in names],
+        }
+        for key, names in lists.items():
+            for name in names:
+                if name not in self.entries:
+                    raise ValueError(f"{key}: {unknown('dataset', name, self.entries)}")
+        if not lists["datasets"]:
+            raise ValueError("datasets: the list is empty")
