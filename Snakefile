@@ -1,4 +1,4 @@
-"""Cai, Lin and Diakonikolas (NeurIPS 2024), from the raw data to the tables and figures."""
+# Cai, Lin and Diakonikolas (NeurIPS 2024), from the raw data to the tables and figures.
 
 from pathlib import Path
 

@@ -1,7 +1,7 @@
 """The user's matrix, checked and laid out for the kernels. It is never changed or widened."""
 
 from collections.abc import Iterator
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,7 +10,7 @@ from scipy import sparse
 from shuffled_sgd import checks
 from shuffled_sgd.kernels.rows import Csr, Rows, sums_of_squares
 
-Matrix = np.ndarray | sparse.csr_array
+Matrix: TypeAlias = np.ndarray | sparse.csr_array
 
 # Columns read at a time: so many of 20,000 images stay in the cache while the orders take turns.
 PANEL = 512
@@ -29,7 +29,7 @@ def as_matrix(A: Any) -> Matrix:
     if matrix.dtype.kind not in "biuf":
         raise ValueError(f"A must hold real numbers, not {matrix.dtype}")
     matrix = _canonical(matrix) if sparse.issparse(matrix) else _contiguous(matrix)
-    values = matrix.data if sparse.issparse(matrix) else matrix
+    values: Any = matrix.data if sparse.issparse(matrix) else matrix
     if values.dtype.kind == "f":
         with np.errstate(all="ignore"):
             suspect = not np.isfinite(values.sum())
@@ -94,9 +94,10 @@ def compact_columns(A: Any) -> tuple[Matrix, np.ndarray]:
         return sparse.csr_array((n, 1)), np.arange(1)
     if d <= min(A.nnz, _CACHED_COLUMNS):
         return A, np.arange(d)
-    columns, indices = (np.arange(d), A.indices)
     if d > A.nnz:
         columns, indices = np.unique(A.indices, return_inverse=True)
+    else:
+        columns, indices = np.arange(d), A.indices
     # The frequent columns go first, where they share cache lines.
     counts = np.bincount(indices)
     ranking = np.argsort(-counts, kind="stable")

@@ -23,8 +23,8 @@ def write_csv(frame: pd.DataFrame, path: str | Path, dataset: str | None = None)
 
 
 def read_csv(*paths: str | Path) -> pd.DataFrame:
-    """What `write_csv` wrote, to the last digit. A dataset may be called 007 or NA."""
-    options = {"keep_default_na": False, "na_values": [""], "float_precision": "round_trip"}
+    """What `write_csv` wrote. A dataset may be called 007 or NA."""
+    options = {"keep_default_na": False, "na_values": [""]}
     parts = [pd.read_csv(path, dtype={"dataset": str}, **options) for path in paths]
     frame = pd.concat([part for part in parts if len(part)] or parts, ignore_index=True)
     text = frame.select_dtypes(exclude=["number", "bool"]).columns

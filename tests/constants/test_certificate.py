@@ -29,7 +29,7 @@ def test_it_holds_for_every_order_and_is_never_above_the_plain_bound(seed, n, d,
         (bounds.l_hat, bounds.l_tilde), (dense_l_hat, dense_l_tilde), plain, strict=True
     ):
         worst = max(oracle(A, order, b, weights) for order in orders)
-        assert worst * (1 - 1e-12) <= ours <= limit * (1 + 1e-6)
+        assert worst <= ours <= limit * (1 + 1e-6)
 
 
 def test_it_is_nearly_attained_when_one_direction_dominates():

@@ -114,3 +114,7 @@ class Settings:
                     raise ValueError(f"{key}: {unknown('dataset', name, self.entries)}")
         if not lists["datasets"]:
             raise ValueError("datasets: the list is empty")
+        for name in lists["datasets"]:
+            for file, path in zip(files(self.entries[name]), self.paths(name), strict=True):
+                if not file.remote and not Path(path).is_file():
+                    raise ValueError(f"sources: {name}: there is no file {path}")

@@ -1,4 +1,4 @@
-"""How a run compares with the paper, and what it was made from."""
+# How a run compares with the paper, and what it was made from.
 
 
 rule write_claims:
@@ -6,7 +6,9 @@ rule write_claims:
         table2="results/{run}/table2.csv",
         figure2="results/{run}/figure2.csv",
         growth="results/{run}/beyond/growth.csv",
-        figure1=lambda wildcards: "results/{run}/figure1.csv" if figure1_datasets(wildcards.run) else [],
+        figure1=lambda wildcards: (
+            "results/{run}/figure1.csv" if figure1_datasets(wildcards.run) else []
+        ),
     output:
         **table("claims", "The paper's claims"),
     log:

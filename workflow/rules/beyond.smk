@@ -1,4 +1,4 @@
-"""Experiments that the paper does not have."""
+# Experiments that the paper does not have.
 
 
 rule measure_orders:
@@ -29,7 +29,10 @@ rule write_orders:
     input:
         each("results/orders/{dataset}/range.csv", constants_datasets),
     output:
-        **(table("beyond/orders", "Range over orders (table)") | figure("beyond/orders", "Range over orders")),
+        **(
+            table("beyond/orders", "Range over orders (table)")
+            | figure("beyond/orders", "Range over orders")
+        ),
     log:
         "logs/{run}/orders.log",
     group:

@@ -1,4 +1,4 @@
-"""What all stages share: the settings, the names of outputs, and the lists of targets."""
+# What all stages share: the settings, the names of outputs, and the lists of targets.
 
 import shlex
 import sys
@@ -20,7 +20,14 @@ except ValueError as error:
 
 budget = budgets.Budgets(settings)
 SEED, FIGURE2, BEYOND = settings["seed"], settings["figure2"], settings["beyond"]
-NUMERICAL_SCRIPTS = ("preprocess", "constants_chunk", "gaussian_batches", "measure_orders", "run_step_rules", "run_theorems")
+NUMERICAL_SCRIPTS = (
+    "preprocess",
+    "constants_chunk",
+    "gaussian_batches",
+    "measure_orders",
+    "run_step_rules",
+    "run_theorems",
+)
 ENVIRONMENT = str(ROOT / "envs" / "shuffled-sgd.yaml")
 
 
@@ -106,4 +113,8 @@ def beyond_files(run):
 
 def everything(run):
     items = ["table2", "figure2", "figure3", "claims", "provenance"]
-    return [*(f"results/{run}/{item}.csv" for item in items), *figure1_files(run), *beyond_files(run)]
+    return [
+        *(f"results/{run}/{item}.csv" for item in items),
+        *figure1_files(run),
+        *beyond_files(run),
+    ]

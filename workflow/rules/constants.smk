@@ -1,4 +1,4 @@
-"""The constants of many orders, in chunks: Table 2 and Figure 3."""
+# The constants of many orders, in chunks: Table 2 and Figure 3.
 
 
 rule constants_chunk:

@@ -1,4 +1,4 @@
-"""Random reshuffling at the earlier step and at the larger ones: Figure 1."""
+# Random reshuffling at the earlier step and at the larger ones: Figure 1.
 
 
 rule run_step_rules:

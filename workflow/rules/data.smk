@@ -1,4 +1,4 @@
-"""From the sources to HDF5."""
+# From the sources to HDF5.
 
 
 # Not a script: Snakemake would delete a file put here by hand if it were older than the script.
@@ -25,9 +25,9 @@ rule preprocess:
         "results/data/{dataset}.h5",
     log:
         "logs/preprocess/{dataset}.log",
+    priority: 1
     group:
         budget.group
-    priority: 1
     conda:
         ENVIRONMENT
     threads: 1

@@ -1,4 +1,4 @@
-"""Standard Gaussian data: Figure 2, and the growth with n that Section 4 claims."""
+# Standard Gaussian data: Figure 2, and the growth with n that Section 4 claims.
 
 
 rule gaussian_batches:
@@ -12,7 +12,9 @@ rule gaussian_batches:
         ENVIRONMENT
     threads: 1
     resources:
-        **budget.gaussian(lambda wildcards: (int(wildcards.n), FIGURE2["d"]), FIGURE2["permutations"]),
+        **budget.gaussian(
+            lambda wildcards: (int(wildcards.n), FIGURE2["d"]), FIGURE2["permutations"]
+        ),
     params:
         d=FIGURE2["d"],
         permutations=FIGURE2["permutations"],

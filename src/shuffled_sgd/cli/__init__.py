@@ -1,1 +1,1 @@
-"""The shuffled-sgd command."""
+"""The command `shuffled-sgd`. Heavy imports wait inside the commands, so --help is quick."""

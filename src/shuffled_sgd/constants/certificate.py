@@ -11,6 +11,8 @@ from shuffled_sgd import checks
 from shuffled_sgd.constants.eigen import Accuracy
 from shuffled_sgd.constants.smoothness import Smoothness
 
+_ROUNDING = 1e-12  # where the bound is attained, it must not fall an ulp short
+
 
 @dataclass(frozen=True)
 class UpperBounds:
@@ -37,13 +39,14 @@ def certify(data: Smoothness, b: int) -> UpperBounds:
         w, s = model
         l_hat = min(l_hat, _worst_l_hat(w, s, b))
         l_tilde = min(l_tilde, (np.sum(w[-b:] ** 2) + s) / b)
-    return UpperBounds(float(l_hat * data.l_max), float(l_tilde * data.l_max))
+    unit = data.l_max * (1 + _ROUNDING)
+    return UpperBounds(float(l_hat * unit), float(l_tilde * unit))
 
 
 def _dominating_model(data: Smoothness) -> tuple[np.ndarray, float] | None:
     """|w| in rising order and s, with G/L_max ⪯ wwᵀ + sI, if one direction stands out."""
     w = data.leading
-    second = data.remainder(w, 1e-2)
+    second = max(data.remainder(w, 1e-2) - 1e-2 * (w @ w), 0.0)
     if second >= 0.75 * (w @ w):
         return None
     w = w * np.sqrt(1 - second / (w @ w))  # sI covers a part of the top direction too

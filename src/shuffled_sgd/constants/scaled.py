@@ -28,7 +28,8 @@ class ScaledMatrix:
 
     def __init__(self, A: Any, weights: ArrayLike | None) -> None:
         self.on_disk = isinstance(A, OnDisk)
-        self._matrix: Any = A.array if self.on_disk else compact_columns(as_matrix(A))[0]
+        matrix: Any = A.array if self.on_disk else compact_columns(as_matrix(A))[0]
+        self._matrix = matrix
         self._sparse = sparse.issparse(self._matrix)
         self.n, self.width = self._matrix.shape
         self.entries = self._matrix.nnz if self._sparse else self.n * self.width

@@ -82,7 +82,6 @@ class Smoothness:
     @cached_property
     def leading(self) -> np.ndarray:
         """w = Bx/√L_max for a unit x near the top right singular vector, so that wwᵀ ⪯ G/L_max."""
-        # Not the noise that `remainder` starts from, which must be independent of w.
         u = 1 + np.random.default_rng(20231209).standard_normal(self.n) / 10
         u /= np.linalg.norm(u)
         for _ in range(_POWER_STEPS):
@@ -98,7 +97,9 @@ class Smoothness:
     def remainder(self, w: np.ndarray, slack: float) -> float:
         """An s with G/L_max ⪯ wwᵀ + sI, within `slack`·‖w‖² of the least."""
         accuracy = Accuracy(0.0, slack * max(w @ w, 1.0), _CERTAIN)
-        top = top_eigenvalue(lambda v: self.gram_times(v) - w * (w @ v), self._noise, accuracy)
+        # A start of its own for each slack, since w may come from an earlier, rougher call.
+        noise = np.random.default_rng(round(1 / slack)).standard_normal(self.n)
+        top = top_eigenvalue(lambda v: self.gram_times(v) - w * (w @ v), noise, accuracy)
         return accuracy.ceiling(top)
 
     @cached_property

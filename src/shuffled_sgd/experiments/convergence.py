@@ -47,6 +47,7 @@ def schemes(problem: Problem, epochs: int, runs: int, seed: int) -> pd.DataFrame
     orders = {"given": np.arange(data.n)}
     orders |= {name: search(data, 1, sign).order for name, sign in (("best", -1), ("worst", 1))}
     for_all = certify(data, 1).l_hat
+    variants: list[tuple[str, str, np.ndarray | None, float]]
     variants = [(scheme, scheme, None, for_all) for scheme in ("rr", "so", "iid")]
     variants += [
         (f"ig_{name}", "ig", order, data.l_hat(order, 1)) for name, order in orders.items()
@@ -57,8 +58,9 @@ def schemes(problem: Problem, epochs: int, runs: int, seed: int) -> pd.DataFrame
     frames = []
     for name, scheme, order, l_hat in variants:
         for rule, step in (("cap", step_cap(data.n, 1, l_hat, data.l_max)), ("tuned", tuned)):
-            options = {"step": step, "epochs": epochs, "scheme": scheme, "order": order}
-            frame = gaps(problem, least, runs, seed, **options)
+            frame = gaps(
+                problem, least, runs, seed, step=step, epochs=epochs, scheme=scheme, order=order
+            )
             frames.append(frame.assign(scheme=name, step_rule=rule, step=step))
     return pd.concat(frames).assign(loss=problem.loss.name)
 

@@ -8,9 +8,9 @@ from typing import Any
 from numba import njit
 
 # Sums may be reordered, so that they vectorise. NaN and infinity keep their meaning.
-OPTIONS = {"fastmath": {"reassoc", "contract"}, "error_model": "numpy", "nogil": True}
+OPTIONS: Any = {"fastmath": {"reassoc", "contract"}, "error_model": "numpy", "nogil": True}
 # For steps that allocate nothing. Counting references to their arrays would cost more than they do.
-INLINE = OPTIONS | {"forceinline": True, "_nrt": False}
+INLINE: Any = OPTIONS | {"forceinline": True, "_nrt": False}
 
 _SOURCES = sorted(Path(__file__).parent.glob("*.py"))
 _DIGEST = hashlib.sha256(b"".join(path.read_bytes() for path in _SOURCES)).hexdigest()[:8]

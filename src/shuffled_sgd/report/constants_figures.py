@@ -1,9 +1,11 @@
 """Figures of the constants."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
-from matplotlib.ticker import MaxNLocator, NullFormatter
+from matplotlib.ticker import MaxNLocator
 
 from shuffled_sgd.report.style import (
     L_HAT,
@@ -17,7 +19,7 @@ from shuffled_sgd.report.style import (
     style,
 )
 
-_FIT = {"color": "0.25", "linestyle": "--", "linewidth": 0.9}
+_FIT: dict[str, Any] = {"color": "0.25", "linestyle": "--", "linewidth": 0.9}
 _ORDER_MARKS = {
     "best_found": ("best order found", "<"),
     "mean_sampled": ("mean (sampled)", "o"),
@@ -71,8 +73,6 @@ def growth(table: pd.DataFrame) -> Figure:
     fit = np.exp(first.intercept_fit) * n**first.exponent_fit
     axes.plot(n, fit, label=f"fit: $n^{{{first.exponent_fit:.2f}}}$", **_FIT)
     axes.set(xscale="log", xlabel="$n = d$", ylabel=rf"${L_MAX}\,/\,{L_HAT}_\pi$")
-    axes.set_xticks(n, map(str, n))
-    axes.xaxis.set_minor_formatter(NullFormatter())
     axes.set_title("Standard Gaussian data")
     axes.legend()
     return figure
@@ -90,7 +90,6 @@ def orders(table: pd.DataFrame) -> Figure:
     axes.set_yticks(place, map(plain, table.dataset))
     axes.set(xscale="log", ylim=(len(table) - 0.5, -0.5))
     axes.set_xlabel(rf"${L_HAT}_\pi$ and its relatives, over the mean of random orders")
-    axes.xaxis.set_major_formatter("{x:g}")
     shared_legend(figure, 4)
     return figure
 

@@ -1,6 +1,7 @@
 """Figures of runs of SGD."""
 
 from collections.abc import Mapping
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -40,7 +41,7 @@ _MARKS = {
     "guaranteed": ("guaranteed", "C2", "s"),
     "paper": ("Figure 1 (sampled)", "C0", "^"),
     "inverse_l_max": (f"$1/{L_MAX}$", "C4", "D"),
-    "best": ("best (measured)", "C5", "*"),
+    "best": ("best in the sweep", "C5", "*"),
 }
 
 
@@ -99,21 +100,19 @@ def bounds(table: pd.DataFrame) -> Figure:
     groups = table.groupby(["dataset", "loss", "batch_size"], sort=False)
     figure, grid = panels(groups.ngroups, 4, (2.7, 2.1))
     for axes, ((*_, b), rows) in zip(grid, groups, strict=True):
-        for (scheme, own), color in zip(rows.groupby("scheme", sort=False), "012", strict=True):
-            name, look = (
-                str(scheme).upper(),
-                {"color": f"C{color}", "linewidth": 2 - int(color) / 2},
-            )
+        for k, (scheme, own) in enumerate(rows.groupby("scheme", sort=False)):
+            name = str(scheme).upper()
+            look: dict[str, Any] = {"color": f"C{k}", "linewidth": 2 - k / 2}  # they often coincide
             ribbon(axes, own.epoch, own.gap_mean, own.gap_std, label=f"{name}, measured", **look)
             axes.plot(own.epoch, own.bound, "--", label=f"{name}, proved bound", **look)
-        axes.set(xlabel="epoch $k$", ylabel=r"$f(\hat{x}_k) - f(x_*)$")
+        axes.set(xlabel="epoch $k$", ylabel=r"$f(\hat{x}_k) - f(x^\star)$")
         axes.set_title(f"{_title(rows)}, $b = {b}$")
     shared_legend(figure)
     return figure
 
 
 @style()
-def training(curve: pd.DataFrame, title: str) -> Figure:
+def training_curve(curve: pd.DataFrame, title: str) -> Figure:
     figure, (axes,) = panels(1, size=(4.5, 2.8))
     axes.plot(curve.epoch, curve.objective, label="last iterate")
     axes.plot(curve.epoch, curve.objective_average, "--", label="averaged iterate")

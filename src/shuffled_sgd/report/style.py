@@ -9,7 +9,10 @@ import matplotlib as mpl
 import numpy as np
 import seaborn as sns
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.figure import Figure
+from matplotlib.rcsetup import cycler
+from matplotlib.ticker import LogLocator, NullFormatter
 from numpy.typing import ArrayLike
 
 from shuffled_sgd.atomic import atomic
@@ -21,8 +24,8 @@ FLOOR = 1e-16  # where a gap that has vanished is drawn
 # Symbols, for use between dollar signs.
 L_MAX, L_HAT, L_TILDE = r"L_{\max}", r"\hat{L}", r"\tilde{L}"
 
-_SETTINGS = {
-    "axes.prop_cycle": mpl.cycler(color=PALETTE),
+_SETTINGS: Any = {
+    "axes.prop_cycle": cycler(color=PALETTE),
     "axes.spines.right": False,
     "axes.spines.top": False,
     "axes.titlesize": 10,
@@ -66,11 +69,11 @@ def ribbon(axes: Axes, x: ArrayLike, mean: ArrayLike, std: ArrayLike, **line: An
 
 def shared_legend(figure: Figure, columns: int = 3) -> None:
     """One legend below all panels, with each label once."""
-    entries = {}
+    entries: dict[str, Any] = {}
     for axes in figure.axes:
         handles, labels = axes.get_legend_handles_labels()
         entries |= dict(zip(labels, handles, strict=True))
-    columns = min(columns, int(figure.get_figwidth() / 2.2))
+    columns = min(columns, int(figure.get_figwidth() / 1.8))
     figure.legend(entries.values(), entries.keys(), loc="outside lower center", ncols=columns)
 
 
@@ -88,7 +91,19 @@ def plain(text: object) -> str:
 @style()
 def save_figure(figure: Figure, *paths: str | Path) -> None:
     """Save in the format that each ending names. The same figure gives the same bytes."""
+    for axes in figure.axes:
+        _plain_ticks(axes.xaxis)
+        _plain_ticks(axes.yaxis)
     for path in paths:
         undated = {"CreationDate": None} if Path(path).suffix.lower() == ".pdf" else None
         with atomic(path) as partial:
             figure.savefig(partial, dpi=200, metadata=undated)
+
+
+def _plain_ticks(axis: Axis) -> None:
+    """A short logarithmic axis reads 0.2, 0.5, 1 instead of 2 × 10⁻¹."""
+    low, high = axis.get_view_interval()
+    if axis.get_scale() == "log" and 1e-4 < low < high < min(1e5, 300 * low):
+        axis.set_major_locator(LogLocator(subs=(1, 2, 5)))
+        axis.set_major_formatter("{x:g}")
+        axis.set_minor_formatter(NullFormatter())

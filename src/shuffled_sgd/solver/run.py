@@ -35,7 +35,7 @@ def plan(
     numbered = zip(counted(range(epochs), "epochs", epochs, progress), orders, strict=False)
     if callable(step):
         return ((order, checks.positive("step", step(order))) for _, order in numbered)
-    if np.ndim(step) == 0:
+    if step is None or np.ndim(step) == 0:
         constant = checks.positive("step", step)
         return ((order, constant) for _, order in numbered)
     steps = [checks.positive("step", eta) for eta in checks.vector("step", np.array(step), epochs)]

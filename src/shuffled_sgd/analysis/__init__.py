@@ -1,0 +1,1 @@
+"""From a user's own data to a step size."""

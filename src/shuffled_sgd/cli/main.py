@@ -1,0 +1,27 @@
+"""The entry point."""
+
+from typing import Any
+
+import click
+
+from shuffled_sgd.cli.analyze import analyze
+from shuffled_sgd.cli.train import train
+from shuffled_sgd.cli.workflow import workflow
+from shuffled_sgd.errors import EXPECTED
+
+
+class _Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            raise  # click leaves quietly
+        except EXPECTED as error:
+            raise click.ClickException(str(error) or "out of memory") from None
+
+
+@click.group(cls=_Commands, commands=[analyze, train, workflow])
+@click.help_option("-h", "--help")
+@click.version_option(package_name="shuffled-sgd")
+def main() -> None:
+    """Provable step sizes for shuffled SGD, from your data."""

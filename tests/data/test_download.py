@@ -1,0 +1,141 @@
+import bz2
+import gzip
+import hashlib
+import random
+import shutil
+import ssl
+import subprocess
+
+import pytest
+from server import serving
+
+from shuffled_sgd.data import download
+from shuffled_sgd.data.catalogue import File, files, load_catalogue, overridden
+from shuffled_sgd.data.download import fetch
+
+BODY = random.Random(0).randbytes(7500)
+DIGEST = hashlib.sha256(BODY).hexdigest()
+
+
+@pytest.fixture
+def server(monkeypatch):
+    monkeypatch.setattr(download, "PAUSES", (0, 0, 0))
+    with serving() as server:
+        server.files["data"] = BODY
+        yield server
+
+
+@pytest.fixture
+def target(tmp_path):
+    return tmp_path / "raw" / "data"
+
+
+def left_in(target):
+    return sorted(path.name for path in target.parent.iterdir())
+
+
+@pytest.mark.parametrize(
+    ("faults", "ranges"),
+    [
+        ([], [None]),
+        (["cut"], [None, "bytes=1000-"]),
+        (["cut"] * 6, [None, *(f"bytes={k}000-" for k in range(1, 7))]),
+        (["cut", "no ranges"], [None, "bytes=1000-"]),
+        ([503, 429, "cut", 503], [None, None, None, "bytes=1000-", "bytes=1000-"]),
+    ],
+)
+def test_it_retries_and_resumes(server, target, faults, ranges):
+    server.faults += faults
+    fetch(File((f"{server.url}/data",), DIGEST), target)
+    assert target.read_bytes() == BODY
+    assert server.ranges == ranges
+    assert left_in(target) == ["data"]
+
+
+def test_a_stalled_server_times_out(server, target, monkeypatch):
+    monkeypatch.setattr(download, "TIMEOUTS", (5, 0.3))
+    server.faults.append("stall")
+    fetch(File((f"{server.url}/data",)), target)
+    assert target.read_bytes() == BODY
+
+
+@pytest.mark.parametrize("now", [BODY, BODY[::-1], BODY[:500]], ids=["same", "changed", "shorter"])
+def test_the_next_run_resumes_only_the_same_file(server, target, now):
+    server.faults += ["cut", 404]
+    with pytest.raises(ValueError, match="404"):
+        fetch(File((f"{server.url}/data",)), target)
+    assert not target.exists()
+    server.files["data"], server.ranges[:] = now, []
+    fetch(File((f"{server.url}/data",)), target)
+    assert target.read_bytes() == now
+    assert server.ranges == (["bytes=1000-"] if now == BODY else ["bytes=1000-", None])
+
+
+@pytest.mark.parametrize(
+    ("name", "body", "digest", "cause"),
+    [
+        ("absent", None, None, "HTTP 404"),
+        ("page", b"\n<!DOCTYPE html><p>Moved", None, "HTML page"),
+        ("empty", b"", None, "empty"),
+        ("data", BODY, "0" * 64, "wrong checksum"),
+        ("cut.bz2", bz2.compress(BODY)[:-20], None, "cut short"),
+        ("cut.zip", b"PK\3\4" + BODY, None, "cut short"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_bad_file_is_refused_with_advice(server, target, name, body, digest, cause):
+    server.files[name] = body
+    with pytest.raises(ValueError, match=cause) as error:
+        fetch(File((f"{server.url}/{name}",), digest), target)
+    for part in (f"{server.url}/{name}", str(target.parent), "demo"):
+        assert part in str(error.value)
+    assert left_in(target) == []
+    assert len(server.ranges) == 1
+
+
+def test_it_gives_up_and_takes_the_next_address(server, target):
+    server.faults += [503] * 4
+    assert fetch(File((f"{server.url}/down", f"{server.url}/data")), target).endswith("/data")
+    assert len(server.ranges) == 5
+
+
+def test_a_gzip_file_is_not_unpacked_on_the_way(server, target):
+    server.files["data.gz"] = gzip.compress(BODY)
+    fetch(File((f"{server.url}/data.gz",)), target)
+    assert target.read_bytes() == server.files["data.gz"]
+
+
+def test_the_mirror_comes_first_and_offline_stops_there(server, target, tmp_path):
+    file = File((f"{server.url}/data",), DIGEST)
+    (tmp_path / "data").write_bytes(BODY)
+    fetch(file, target, str(tmp_path))
+    (tmp_path / "data").write_bytes(b"another")
+    with pytest.raises(ValueError, match=r"(?s)wrong checksum.*offline"):
+        fetch(file, target, str(tmp_path), offline=True)
+    assert server.ranges == []
+    assert fetch(file, target, str(tmp_path)) == file.places[0]
+    server.files["mirror/data"] = BODY
+    assert "/mirror/" in fetch(file, target, f"{server.url}/mirror/", offline=True)
+
+
+@pytest.mark.skipif(not shutil.which("openssl"), reason="needs openssl to make a certificate")
+def test_an_untrusted_certificate_is_refused(tmp_path, target):
+    key, certificate = tmp_path / "key", tmp_path / "certificate"
+    request = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=127.0.0.1"
+    subprocess.run([*request.split(), "-keyout", key, "-out", certificate], check=True)
+    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    tls.load_cert_chain(certificate, key)
+    with serving(tls) as server, pytest.raises(ValueError, match="no trusted TLS"):
+        server.files["data"] = BODY
+        fetch(File((f"{server.url}/data",)), target)
+
+
+def test_the_catalogue_and_its_overrides():
+    paper = load_catalogue()["paper"]
+    assert len(paper) == 15
+    assert all(file.places[0].startswith("https://") for e in paper.values() for file in files(e))
+    assert (
+        overridden(paper["leu"], {"file": "elsewhere/leu.bz2"})["sha256"] == paper["leu"]["sha256"]
+    )
+    assert "sha256" not in overridden(paper["leu"], {"file": "leu.xz"})
+    assert "sha256" not in overridden(paper["leu"], {"sha256": None})

@@ -1,0 +1,73 @@
+from pathlib import Path
+
+import pytest
+import yaml
+
+from pipeline.settings import Settings
+
+DEFAULTS = yaml.safe_load((Path(__file__).parents[2] / "config.yaml").read_text(encoding="utf-8"))
+
+
+def settings(**changes):
+    return Settings(DEFAULTS | changes)
+
+
+def test_the_defaults_are_the_papers_protocol():
+    paper = settings()
+    counts = {name: paper.permutations(name) for name in paper.datasets("paper")}
+    assert [name for name in counts if counts[name] == 20] == [
+        "e2006train",
+        "mnist",
+        "cifar10",
+        "bbbc005",
+    ]
+    assert list(counts.values()).count(1000) == 11
+    assert {settings(large_permutations=1000).permutations(name) for name in counts} == {1000}
+
+
+def test_text_from_the_command_line_is_coerced():
+    given = settings(offline="True", permutations="1e2", datasets="a1a", mirror="None")
+    assert (given["offline"], given["permutations"], given["mirror"]) == (True, 100, None)
+    assert given.datasets("paper") == ["a1a"]
+    assert settings(offline="false")["offline"] is False
+
+
+@pytest.mark.parametrize("size", [1, 7, 20, 250])
+def test_more_orders_only_add_chunks(size):
+    before = []
+    for count in (1, 19, 20, 21, 250, 251, 1000):
+        chunks = settings(permutations=count, chunk_size=size).chunks("a1a")
+        assert chunks[: len(before)] == before
+        assert [k for chunk in chunks for k in range(*chunk)][:count] == list(range(count))
+        assert chunks[-1][0] < count
+        before = chunks
+
+
+def test_own_datasets_join_the_paper_but_not_the_demo():
+    own = settings(
+        sources={2024: {"file": __file__}, "bare": {"file": __file__, "no_target": "yes"}}
+    )
+    assert own.datasets("paper")[-2:] == ["2024", "bare"]
+    assert own.trained("paper", ["leu", "iris"]) == ["leu", "2024"]
+    assert own.trained("demo", ["leu", "iris"]) == ["iris"]
+
+
+@pytest.mark.parametrize(
+    ("changes", "message"),
+    [
+        ({"permutation": 5}, "unknown key 'permutation'; did you mean 'permutations'"),
+        ({"figure1": {"Epochs": 5}}, "figure1: unknown key 'Epochs'; did you mean 'epochs'"),
+        ({"datasets": ["MNIST"]}, "unknown dataset 'MNIST'; did you mean 'mnist'"),
+        ({"datasets": ["a1a", "a1a"]}, "datasets: .*non-unique"),
+        ({"datasets": []}, "empty"),
+        ({"permutations": 0}, "permutations: 0 is less"),
+        ({"permutations": 2.5}, "permutations: 2.5 is not"),
+        ({"offline": "maybe"}, "offline: 'maybe' is not"),
+        ({"sources": {"x": {"target": "y"}}}, "needs the key 'file'"),
+        ({"sources": {"x": {"file": "absent.csv"}}}, "x: there is no file absent.csv"),
+        ({"sources": {"../x": {"file": "x"}}}, "cannot be a name"),
+    ],
+)
+def test_mistakes_are_named(changes, message):
+    with pytest.raises(ValueError, match=message):
+        settings(**changes)

@@ -1,0 +1,238 @@
+"""The real workflow on tiny data. It runs once, and each test works on a copy of the outcome."""
+
+import bz2
+import os
+import re
+import resource
+import shutil
+import signal
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+import yaml
+from oracles import dense_l_hat
+from server import serving
+
+from shuffled_sgd.orders import permutation
+from shuffled_sgd.tidy import read_csv
+
+ROOT = Path(__file__).parents[2]
+PARTS = ("Snakefile", "config.yaml", "envs", "profiles", "scripts", "src", "workflow")
+ODD = "=café 5%_x"
+RNG = np.random.default_rng(0)
+A, Y = RNG.random((30, 4)).round(3), RNG.choice([1, 2], 30)
+LIBSVM = "".join(
+    f"{label} " + " ".join(f"{j + 1}:{value}" for j, value in enumerate(row)) + "\n"
+    for label, row in zip(Y, A, strict=True)
+)
+SUMMARIES = {"write_table2", "draw_figure3", "table2", "figure3"}
+
+
+class Project:
+    def __init__(self, code, folder, server):
+        self.code, self.folder, self.server = code, folder, server
+
+    def command(self, *arguments):
+        return [sys.executable, "-m", "snakemake", "-s", self.code / "Snakefile", "-c2", *arguments]
+
+    def run(self, *arguments, fails=False, **options):
+        done = subprocess.run(
+            self.command(*arguments), cwd=self.folder, capture_output=True, text=True, **options
+        )
+        assert bool(done.returncode) == fails, done.stdout + done.stderr
+        return done.stdout + done.stderr
+
+    def planned(self, *arguments):
+        """The rules that would run, and the datasets that they name."""
+        text = self.run("--dry-run", *arguments)
+        rules = set(re.findall(r"^(?:local)?rule (\w+):", text, re.MULTILINE))
+        return rules, set(re.findall(r"wildcards: dataset=([^,\n]+)", text))
+
+    def read(self, path):
+        return (self.folder / "results" / path).read_bytes()
+
+    @contextmanager
+    def edited(self, module):
+        path = self.code / "src" / "shuffled_sgd" / module
+        original = path.read_bytes()
+        path.write_bytes(original + b"EDITED = True\n")
+        try:
+            yield
+        finally:
+            path.write_bytes(original)
+
+
+@pytest.fixture(scope="module")
+def finished(tmp_path_factory):
+    code, folder = tmp_path_factory.mktemp("code"), tmp_path_factory.mktemp("a run")
+    for part in PARTS:
+        (shutil.copytree if (ROOT / part).is_dir() else shutil.copy2)(ROOT / part, code / part)
+    table = pd.DataFrame(A[::-1], columns=list("abcd")).assign(y=np.where(Y == 1, "no", "yes"))
+    table.to_csv(folder / "my table.csv", sep=";", decimal=",")
+    with serving() as server:
+        server.files["tiny.bz2"] = bz2.compress(LIBSVM.encode())
+        config = {
+            "datasets": ["tiny", ODD],
+            "permutations": 12,
+            "sources": {
+                "tiny": {"file": f"{server.url}/tiny.bz2", "n": 30, "d": 4},
+                ODD: {"file": "my table.csv", "target": "y"},
+                "absent": {"file": f"{server.url}/absent"},
+            },
+            "figure1": {"epochs": 4, "runs": 2},
+            "figure2": {"n": [12], "d": 5, "permutations": 3},
+            "beyond": {
+                "constants": ["tiny"],
+                "bounds": {"squared": ["tiny"]},
+                "epochs": 4,
+                "runs": 2,
+                "permutations": 3,
+                "gaussian_n": [8, 16],
+            },
+        }
+        (folder / "config.yaml").write_text(yaml.safe_dump(config))
+        project = Project(code, folder, server)
+        project.run()
+        yield project
+
+
+@pytest.fixture
+def project(finished, tmp_path):
+    shutil.copytree(finished.folder, tmp_path / "copy")
+    return Project(finished.code, tmp_path / "copy", finished.server)
+
+
+def test_the_outputs(finished):
+    results = finished.folder / "results" / "paper"
+    table2 = read_csv(results / "table2.csv")
+    assert table2.dataset.tolist() == ["tiny", ODD]
+    for row, matrix in zip(table2.itertuples(), (A, A[::-1]), strict=True):
+        mean = np.mean([dense_l_hat(matrix, permutation(30, 0, k)) for k in range(12)])
+        assert (row.n, row.d, row.permutations) == (30, 4, 12)
+        assert row.ratio == pytest.approx((A**2).sum(axis=1).max() / mean, rel=1e-6)
+    assert r"=café 5\%\_x" in (results / "table2.tex").read_text(encoding="utf-8")
+
+    ends = read_csv(results / "figure1.csv").query("epoch == 4")
+    assert ends.step_rule.tolist() == ["prior", "theorem", "paper"] * 2
+    assert (np.diff(ends.gap_mean.to_numpy().reshape(2, 3)) < 0).all()
+    assert read_csv(results / "figure2.csv").batch_size.tolist() == [1, 2, 3, 4, 6, 12]
+    assert read_csv(results / "beyond/bounds.csv").holds.all()
+    (row,) = read_csv(results / "beyond/orders.csv").itertuples()
+    assert row.best_found < row.mean_sampled < row.worst_found < row.certificate < row.l_max
+    assert len(list(results.rglob("*.pdf"))) == len(list(results.rglob("*.png"))) == 9
+
+
+def test_the_report(project):
+    project.run("--report", "report.html")
+    page = (project.folder / "report.html").read_text(encoding="utf-8")
+    for part in ("Beyond the paper", "Table 2", "Provenance", "standard error"):
+        assert part in page
+
+
+def test_a_second_run_does_nothing(project):
+    assert "Nothing to be done" in project.run("--config", "offline=true", "mirror=elsewhere")
+
+
+@pytest.mark.parametrize(
+    "change",
+    [["--forcerun", "results/data/tiny.h5"], ["--config", "sources={tiny: {format: libsvm}}"]],
+)
+def test_one_dataset_reruns_alone(project, change):
+    rules, datasets = project.planned("table2", "figure2", "figure3", *change)
+    assert rules == {"preprocess", "constants_chunk", "constants", *SUMMARIES}
+    assert datasets == {"tiny"}
+
+
+def test_more_orders_keep_the_finished_chunks_and_any_chunks_give_the_same(project):
+    first = project.folder / "results/chunks/tiny/seed0_0-20.csv"
+    written, before = first.stat().st_mtime_ns, project.read("constants/tiny.csv")
+    project.run("results/constants/tiny.csv", "--config", "permutations=30")
+    assert first.stat().st_mtime_ns == written
+    assert project.read("constants/tiny.csv").startswith(before)
+    more = read_csv(project.folder / "results/constants/tiny.csv")
+    project.run("results/constants/tiny.csv", "--config", "permutations=30", "chunk_size=15")
+    other = read_csv(project.folder / "results/constants/tiny.csv")
+    pd.testing.assert_frame_equal(more, other, rtol=1e-6)
+
+
+def test_an_edit_reruns_what_depends_on_it(project):
+    with project.edited("report/run_figures.py"):
+        rules, _ = project.planned()
+    assert rules == {
+        "draw_figure1",
+        "draw_schemes",
+        "draw_steps",
+        "draw_bounds",
+        "write_claims",
+        "all",
+    }
+    with project.edited("solver/sgd.py"):
+        rules, _ = project.planned()
+    assert "run_step_rules" in rules
+    assert not rules & {"preprocess", "constants_chunk", "write_table2", "draw_figure2"}
+    with project.edited("constants/eigen.py"):
+        rules, _ = project.planned()
+    assert rules >= {"constants_chunk", "gaussian_batches", "write_table2"}
+    assert not rules & {"fetch", "preprocess"}
+
+
+def test_a_failed_dataset_leaves_the_others_and_a_file_put_by_hand_is_kept(project):
+    shutil.rmtree(project.folder / "results/constants")
+    arguments = ("table2", "--config", "datasets=[absent,tiny]")
+    text = project.run(*arguments, fails=True)
+    assert "HTTP 404" in text
+    assert "Traceback" not in text
+    assert (project.folder / "results/constants/tiny.csv").exists()
+
+    by_hand = Path(re.search(r"into the folder (.*), and run", text)[1]) / "absent"
+    by_hand.write_text("<html>")
+    os.utime(by_hand, (0, 0))  # as download tools leave it: older than the code
+    text = project.run(*arguments, fails=True)
+    assert "HTML page" in text
+    assert "Traceback" not in text
+    by_hand.write_text(LIBSVM)
+    assert "fetch" not in project.planned(*arguments)[0]
+
+
+@pytest.mark.parametrize("stage", ["preprocess/tiny.log", "constants_chunk/tiny/seed0_0-20.log"])
+def test_after_a_kill_the_next_run_gives_the_same_bytes(finished, project, stage):
+    for made in ("results", "logs"):
+        shutil.rmtree(project.folder / made)
+    arguments = ("results/constants/tiny.csv",)
+    with subprocess.Popen(project.command(*arguments), cwd=project.folder, process_group=0) as run:
+        while run.poll() is None and not (project.folder / "logs" / stage).exists():
+            time.sleep(0.005)
+        os.killpg(run.pid, signal.SIGKILL)
+    assert not (project.folder / arguments[0]).exists()
+    project.run("--unlock")
+    project.run(*arguments)
+    assert project.read("constants/tiny.csv") == finished.read("constants/tiny.csv")
+
+
+def test_after_a_full_disk_the_next_run_completes(project):
+    np.save(project.folder / "big.npy", big := RNG.random((40, 5000)))
+    arguments = ("results/constants/big.csv", "--config", "sources={big: {file: big.npy}}")
+
+    def no_room():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (big.nbytes // 2,) * 2)
+
+    text = project.run(*arguments, fails=True, preexec_fn=no_room)
+    assert "File too large" in text
+    assert "Traceback" not in text
+    assert not list(project.folder.glob("results/data/*big*"))
+    project.run(*arguments)
+    first = read_csv(project.folder / arguments[0]).l_hat[0]
+    assert first == pytest.approx(dense_l_hat(big, permutation(40, 0, 0)), rel=1e-6)
+
+
+def test_a_mistake_in_the_config_and_a_skipped_figure(project):
+    text = project.run("--config", "datasets=[a2a]", fails=True)
+    assert "unknown dataset 'a2a'" in text
+    assert "Traceback" not in text
+    assert "Figure 1 is skipped" in project.run("figure1", "--config", "datasets=[iris]")

@@ -1,0 +1,72 @@
+import numpy as np
+import pandas as pd
+import pytest
+from pytest import approx
+
+from shuffled_sgd.report import constants_figures, run_figures, summaries, tables
+from shuffled_sgd.report.claims import claims
+from shuffled_sgd.report.style import save_figure
+from shuffled_sgd.tidy import read_csv, write_csv
+
+
+def orders(name, l_hats):
+    return pd.DataFrame({"dataset": name, "n": 100, "d": 10, "l_max": 20.0, "l_hat": l_hats})
+
+
+def test_table_2_is_a_ratio_of_means():
+    (row,) = summaries.ratios(orders("x", [1.0, 3.0]), {"x": 9.9}).itertuples()
+    assert (row.ratio, row.ratio_se, row.ratio_published) == approx((10, 5, 9.9))
+    assert (row.exponent_n, row.exponent_min) == approx((0.5, 1))
+
+
+def test_the_exponents_of_figure_2():
+    b = np.array([1, 2, 4])
+    frame = pd.DataFrame({"n": 4, "d": 1, "batch_size": b, "l_max": 2.0, "l_tilde": b**-0.75})
+    row = summaries.batch_ratios(frame).iloc[0]
+    assert (row.exponent_fit, row.exponent_endpoint) == approx((0.75, 1.25))
+
+
+@pytest.mark.parametrize("l_hats", [[2.0], [2.0, 2.0 + 1e-15], np.linspace(1, 2, 500)])
+def test_a_histogram_is_a_density_and_can_be_drawn(l_hats, tmp_path):
+    table = summaries.histograms(orders(r"$\bad{$", l_hats))
+    assert ((table.bin_right - table.bin_left) * table.density).sum() == approx(1)
+    save_figure(constants_figures.figure3(table), tmp_path / "x.png")
+
+
+def test_a_curve_ends_where_a_run_diverged(tmp_path):
+    runs = pd.DataFrame(
+        [(0, "finished", k, 1.0) for k in range(4)] + [(1, "diverged", k, 3.0) for k in range(2)],
+        columns=["run", "status", "epoch", "gap"],
+    ).assign(dataset="x", loss="squared", step_rule="paper")
+    table = summaries.curves(runs, ["dataset", "loss", "step_rule"])
+    assert table[["epoch", "gap_mean", "diverged"]].to_numpy().tolist() == [[0, 2, 1], [1, 2, 1]]
+    figure = run_figures.figure1(table)
+    assert "then diverged" in [text.get_text() for text in figure.legends[0].texts]
+
+
+def test_each_verdict_can_be_reached():
+    published = {"near": 10, "far": 10.6, "absent": 5}
+    table2 = summaries.ratios(pd.concat([orders(x, [2.0, 2.001]) for x in ("near", "far")]), {})
+    b = np.array([1, 10, 100])
+    sweep = pd.DataFrame({"n": 100, "d": 1, "batch_size": b, "l_max": 1.0, "l_tilde": b**-0.8})
+    growth = pd.DataFrame({"exponent_fit": [0.5]})
+    verdicts = claims(published, table2, summaries.batch_ratios(sweep), growth).verdict
+    assert verdicts.tolist() == [
+        "agrees",
+        "differs",
+        "not run",
+        *["agrees"] * 4,
+        "differs",
+        "not run",
+    ]
+
+
+def test_names_stay_text(tmp_path):
+    names = ["=1+1 é_5% <b>|", "007", "NA", "'-x"]
+    frame, columns = pd.DataFrame({"dataset": names}), [tables.Column("dataset", "Name")]
+    write_csv(frame, tmp_path / "x.csv")
+    assert "\n'=1+1" in (tmp_path / "x.csv").read_text()
+    assert read_csv(tmp_path / "x.csv").dataset.tolist() == names
+    assert r"=1+1 é\_5\% \textless{}b\textgreater{}\textbar{}" in tables.latex(frame, columns)
+    assert r"é\_5% \<b\>\|" in tables.markdown(frame, columns)
+    assert "&lt;b&gt;" in tables.html(frame, columns)

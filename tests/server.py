@@ -1,0 +1,56 @@
+"""A file server on loopback that misbehaves on request."""
+
+import hashlib
+import threading
+from collections import deque
+from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+
+class Handler(BaseHTTPRequestHandler):
+    def do_GET(self):
+        server = self.server
+        server.ranges.append(self.headers["Range"])
+        fault = server.faults.popleft() if server.faults else None
+        body = server.files.get(self.path[1:])
+        if isinstance(fault, int) or body is None:
+            self.send_error(fault if isinstance(fault, int) else 404)
+            return
+        ranged = self.headers["Range"] and fault != "no ranges"
+        first = int(self.headers["Range"][len("bytes=") : -1]) if ranged else 0
+        if ranged and first >= len(body):
+            self.send_error(416)
+            return
+        self.send_response(206 if ranged else 200)
+        if ranged:
+            self.send_header("Content-Range", f"bytes {first}-{len(body) - 1}/{len(body)}")
+        if self.path.endswith(".gz"):
+            self.send_header("Content-Encoding", "gzip")
+        self.send_header("Content-Length", str(len(body) - first))
+        self.send_header("ETag", hashlib.sha256(body).hexdigest())
+        self.end_headers()
+        self.wfile.write(body[first : first + 1000] if fault in ("cut", "stall") else body[first:])
+        if fault == "stall":
+            self.wfile.flush()
+            server.closing.wait()
+
+    def log_message(self, *_):
+        pass
+
+
+@contextmanager
+def serving(tls=None):
+    """Fill `files`, and queue `faults`: a status, "cut", "stall" or "no ranges"."""
+    server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+    if tls:
+        server.socket = tls.wrap_socket(server.socket, server_side=True)
+    server.files, server.faults, server.ranges = {}, deque(), []
+    server.closing = threading.Event()
+    server.url = f"http{'s' if tls else ''}://127.0.0.1:{server.server_port}"
+    threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+    try:
+        yield server
+    finally:
+        server.closing.set()
+        server.shutdown()
+        server.server_close()
