@@ -43,7 +43,12 @@ class Project:
 
     def run(self, *arguments, fails=False, **options):
         done = subprocess.run(
-            self.command(*arguments), cwd=self.folder, capture_output=True, text=True, **options
+            self.command(*arguments),
+            cwd=self.folder,
+            capture_output=True,
+            text=True,
+            timeout=600,
+            **options,
         )
         assert bool(done.returncode) == fails, done.stdout + done.stderr
         return done.stdout + done.stderr
@@ -51,7 +56,7 @@ class Project:
     def planned(self, *arguments):
         """The rules that would run, and the datasets that they name."""
         text = self.run("--dry-run", *arguments)
-        rules = set(re.findall(r"^(?:local)?rule (\w+):", text, re.MULTILINE))
+        rules = set(re.findall(r"^ *(?:local)?rule (\w+):", text, re.MULTILINE))
         return rules, set(re.findall(r"wildcards: dataset=([^,\n]+)", text))
 
     def read(self, path):

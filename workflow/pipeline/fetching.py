@@ -1,8 +1,9 @@
 """The body of the rule `fetch`."""
 
-import sys
 from pathlib import Path
 from typing import Any
+
+from snakemake.exceptions import WorkflowError
 
 from shuffled_sgd.data.catalogue import File
 from shuffled_sgd.data.download import fetch
@@ -15,7 +16,6 @@ def download(
     try:
         place = fetch(File(**source), Path(path), mirror, offline)
     except EXPECTED as error:
-        print(f"Error: {error}", file=sys.stderr)
         Path(log).write_text(f"Error: {error}\n", encoding="utf-8")
-        sys.exit(1)
+        raise WorkflowError(str(error)) from None  # sys.exit here would hang Snakemake
     Path(log).write_text(f"Fetched from {place}\n", encoding="utf-8")

@@ -1,0 +1,56 @@
+"""The examples in the manual run, and its links and lists are complete."""
+
+import doctest
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+import yaml
+
+import shuffled_sgd as ss
+from pipeline.settings import Settings
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+def blocks(page, language):
+    text = (ROOT / page).read_text(encoding="utf-8")
+    return re.findall(rf"^```{language}\n(.*?)^```", text, re.MULTILINE | re.DOTALL)
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/api.md"])
+def test_python_examples(page):
+    examples = doctest.DocTestParser().get_doctest(
+        "\n".join(blocks(page, "pycon")), {}, page, page, 0
+    )
+    failed, attempted = doctest.DocTestRunner().run(examples)
+    assert attempted
+    assert not failed
+
+
+def test_own_data_examples(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    script = "\n".join(blocks("docs/own-data.md", "sh"))
+    printed = subprocess.check_output(["bash", "-ec", script], env=os.environ | {"PATH": path})
+    (shown,) = blocks("docs/own-data.md", "text")
+    assert shown in printed.decode()
+
+    (config,) = blocks("docs/own-data.md", "yaml")
+    defaults = yaml.safe_load((ROOT / "config.yaml").read_text(encoding="utf-8"))
+    assert "tumours" in Settings(defaults | yaml.safe_load(config)).trained("paper", [])
+
+
+def test_every_public_name_is_documented():
+    text = (ROOT / "docs/api.md").read_text(encoding="utf-8")
+    assert [name for name in ss.__all__ if f"`{getattr(ss, name).__name__}" not in text] == []
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links(page):
+    targets = re.findall(r"\]\((?!https:)([^)#]+)", page.read_text(encoding="utf-8"))
+    assert [target for target in targets if not (page.parent / target).exists()] == []
