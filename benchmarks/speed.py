@@ -26,7 +26,8 @@ from shuffled_sgd.orders import permutation
 from shuffled_sgd.solver.problem import Problem
 from shuffled_sgd.solver.sweep import sweep
 
-ORDERS, EPOCHS, REPEATS = 100, 30, 3
+ORDERS, REPEATS = 100, 3
+SWEEP_EPOCHS = 20  # fewer than ORDERS, or the peer would take very long
 MAX_EXPLICIT_ROWS = 21_000  # two n × n matrices then take 7 GB
 
 Data = dict[str, tuple[Any, np.ndarray]]
@@ -137,16 +138,14 @@ def sgd(data: Data) -> Iterator[Row]:
 def _sgd_rows(name: str, A: Any, y: np.ndarray) -> Iterator[Row]:
     """Our single run also evaluates f and averages after every epoch; the peer does neither."""
     steps = np.geomspace(1e-3, 1, 16) / ss.l_max(A)
-    fit = partial(peers.fit, A.astype(float), y, epochs=EPOCHS)
+    fit = partial(peers.fit, A.astype(float), y)
     (ours, _), (peer, _) = race(
-        lambda: ss.sgd(A, y, "logistic", steps[8], EPOCHS), lambda: fit(steps[8])
+        lambda: ss.sgd(A, y, "logistic", steps[8], ORDERS), lambda: fit(steps[8], ORDERS)
     )
-    yield Row("SGD epoch", name, ours / EPOCHS, peer / EPOCHS, 1.5)
-    (ours, _), (peer, _) = race(
-        lambda: sweep(Problem.of(A, y, "logistic"), steps, EPOCHS),
-        lambda: [fit(step) for step in steps],
-    )
-    yield Row("16 steps", name, ours / EPOCHS, peer / EPOCHS, 6)
+    yield Row("SGD epoch", name, ours / ORDERS, peer / ORDERS, 1.5)
+    ours, _ = seconds(lambda: sweep(Problem.of(A, y, "logistic"), steps, SWEEP_EPOCHS))
+    peer = len(steps) * median(seconds(partial(fit, step, SWEEP_EPOCHS), 1)[0] for step in steps)
+    yield Row("16 steps", name, ours / SWEEP_EPOCHS, peer / SWEEP_EPOCHS, 6)
 
 
 def threads(data: Data) -> Iterator[Row]:

@@ -72,7 +72,7 @@ class Analysis:
             (f"{letter}_tilde", self.l_tilde_mean, self.l_tilde_std, self.l_tilde_upper),
         ]
         cells = [(name, f"{mean:.5g} ± {std:.2g}", _up(upper)) for name, mean, std, upper in rows]
-        cells.insert(0, (f"{letter}_max", "", f"{self.l_max:.5g}"))
+        cells.insert(0, (f"{letter}_max", "", _up(self.l_max)))
         cells.append(
             ("gain over L_max", f"{self.gain_sampled:.3g}x", f"{self.gain_guaranteed:.3g}x")
         )
@@ -109,7 +109,7 @@ class Analysis:
         if self.step_guaranteed:
             ends = self.tuning.set_index("step").objective
             yield (
-                f"The measured step is {self.step_measured / self.step_guaranteed:,.1f} times the"
+                f"The measured step is {self.step_measured / self.step_guaranteed:.4g} times the"
                 f" guaranteed one, and ends at f = {ends.min():.4g}, not"
                 f" {ends[self.step_guaranteed]:.4g}."
             )
