@@ -1,3 +1,4 @@
+import sys
 from pathlib import Path
 
 from job import job
@@ -9,4 +10,4 @@ with job(snakemake):
     for note in ingest(
         snakemake.wildcards.dataset, snakemake.params.entry, paths, Path(snakemake.output[0])
     ):
-        print(f"{snakemake.wildcards.dataset}: {note}")
+        print(f"{snakemake.wildcards.dataset}: {note}", file=sys.stderr)

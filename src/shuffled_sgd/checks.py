@@ -32,6 +32,8 @@ def batch_size(value: object, n: int) -> int:
 
 
 def vector(name: str, values: ArrayLike, length: int) -> np.ndarray:
+    if np.ma.is_masked(values):
+        raise ValueError(f"{name} has masked entries")
     array = np.asarray(values)
     if array.dtype.kind not in "biuf":
         raise ValueError(f"{name} must hold real numbers, not {array.dtype}")
@@ -60,3 +62,8 @@ def order(values: ArrayLike | None, n: int) -> np.ndarray:
     if array.dtype.kind not in "iu" or not np.array_equal(np.sort(array, None), np.arange(n)):
         raise ValueError(f"order must list each of the whole numbers 0 to {n - 1} once")
     return array.astype(np.int64).ravel()
+
+
+def representable(results: ArrayLike) -> None:
+    if not np.isfinite(results).all():
+        raise ValueError("the result is out of float64's range: scale the data towards 1")

@@ -52,6 +52,8 @@ def test_any_storage_and_the_input_is_untouched(storage, scale):
 def test_a_frame_with_its_labels():
     frame = pd.DataFrame(A).assign(label=np.where(Y > 0, "yes", "no"))
     assert ss.analyze(frame, "label", "hinge", tune=True) == ss.analyze(A, Y, "hinge", tune=True)
+    with pytest.warns(UserWarning, match="row index"):
+        assert ss.analyze(frame.reset_index(), "label") == ss.analyze(A)
     with pytest.raises(ValueError, match="'label' holds"):
         ss.analyze(frame)
 

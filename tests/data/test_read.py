@@ -56,6 +56,7 @@ TABLE_FORMS = {
     "titled.csv": "Measurements,,,\n,,,\n" + CSV.replace("\n", "\n\n") + ",,,\n",
     "hinted.csv": "sep=;\n" + CSV.replace(",", ";"),
     "indexed.csv": ",a,b,c,y\n0,1.5,0,-2,1\n1,0,0,0,-1\n2,0.25,4,0,1\n",
+    "late index.csv": "a,b,c,ID,y\n1.5,0,-2,7,1\n0,0,0,8,-1\n0.25,4,0,9,1\n",
     "quoted.csv": '"a","b","c, d","y"\n"1.5",0,-2,1\n0, 0, 0, -1\n0.25,4,0,"1"',
     "trailing.csv": CSV.replace("\n", ",\n"),
     "packed.csv.gz": gzip.compress(CSV.encode()),
@@ -101,6 +102,13 @@ def test_a_table_without_a_header_or_a_target(tmp_path):
         ("x.csv", CSV + '"1,234",2,3,1\n', "line 5.*comma"),
         ("x.csv", CSV.replace("y", "z"), "no column 'y'"),
         ("x.csv", CSV.encode("utf-16"), "UTF-8"),
+        ("x.csv", "400,410,y2\n" + "0.5,0.25,a\n0.1,0.75,b\n" * 3, "line 1.*header or data"),
+        ("x.csv", "id,a,y\n1,2,1\n2,3,0\nSumme,5,1\n", "line 4.*summary"),
+        ("x.csv", "id,a,y\nu,2,1\nv,3,0\nTotal,5,1\nSD,1,1\n", "line 4.*summary"),
+        ("x.csv", "a;y\n1,200;1\n950;0\n", "line 2.*thousands"),
+        ("x.csv", 'a,y\n1,"1,2"\n2,3\n', "line 2.*two labels"),
+        ("x.csv", "y\n1,5\n2,25\n", "line 2.*two columns"),
+        ("x.mtx", "%%MatrixMarket matrix coordinate integer general\n2 2 1\n2 2 2.9", "line 3"),
         ("x.xlsx", "PK", "save the data as CSV"),
         ("x.npy", "text", "NumPy"),
         ("x.h5", "text", "HDF5"),
@@ -112,6 +120,13 @@ def test_a_bad_file_gets_one_line_that_names_it(tmp_path, name, content, cause):
         read(tmp_path, name, content, target="y" if name.endswith("csv") else None)
     assert str(error.value).startswith(str(tmp_path / name))
     assert "\n" not in str(error.value)
+
+
+def test_a_column_that_counts_the_rows_gets_a_warning(tmp_path):
+    rows = "".join(f"0.5,{1001 + k}\n" for k in range(10))
+    assert (
+        "'No' counts the rows" in read(tmp_path, "x.csv", "a,No\n" + rows, no_target=True).notes[0]
+    )
 
 
 def test_saved_arrays(tmp_path):

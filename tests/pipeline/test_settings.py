@@ -65,6 +65,8 @@ def test_own_datasets_join_the_paper_but_not_the_demo():
         ({"offline": "maybe"}, "offline: 'maybe' is not"),
         ({"sources": {"x": {"target": "y"}}}, "needs the key 'file'"),
         ({"sources": {"x": {"file": "absent.csv"}}}, "x: there is no file absent.csv"),
+        ({"sources": {"x": {"file": "x", "labels_file": "y"}}}, "only the format idx"),
+        ({"sources": {"x": {"file": "x", "positive": True}}}, "in quotes"),
         ({"sources": {"../x": {"file": "x"}}}, "cannot be a name"),
     ],
 )

@@ -48,7 +48,7 @@ def test_each_verdict_can_be_reached():
     published = {"near": 10, "far": 10.6, "absent": 5}
     table2 = summaries.ratios(pd.concat([orders(x, [2.0, 2.001]) for x in ("near", "far")]), {})
     b = np.array([1, 10, 100])
-    sweep = pd.DataFrame({"n": 100, "d": 1, "batch_size": b, "l_max": 1.0, "l_tilde": b**-0.8})
+    sweep = pd.DataFrame({"n": 100, "d": 500, "batch_size": b, "l_max": 1.0, "l_tilde": b**-0.8})
     growth = pd.DataFrame({"exponent_fit": [0.5]})
     verdicts = claims(published, table2, summaries.batch_ratios(sweep), growth).verdict
     assert verdicts.tolist() == [

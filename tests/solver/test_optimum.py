@@ -70,3 +70,20 @@ def test_independently_measured_infima(real_data, file, value):
     dataset = read_file(real_data / "mirror" / file)
     found = ss.reference_optimum(dataset.matrix, dataset.labels, "logistic")
     assert (round(found.value, 6), found.x) == (value, None)
+
+
+@pytest.mark.parametrize("loss", ["squared", "logistic", "absolute"])
+@pytest.mark.parametrize("repeated", [False, True])
+def test_a_huge_column_does_not_hide_the_others(loss, repeated):
+    plain = np.c_[A, 1 + np.arange(80) / 1000, A[:, :1] if repeated else np.zeros(80)]
+    scaled = plain * [1, 1, 1e-3, 1, 1, 1.7e15, 1]
+    found = ss.reference_optimum(scaled, Y, loss)
+    assert found.value == pytest.approx(ss.reference_optimum(plain, Y, loss).value)
+    assert Problem.of(scaled, Y, loss).objective(found.x) == pytest.approx(found.value)
+
+
+@pytest.mark.parametrize("scale", [1e3, 1e6])
+def test_huber_with_large_labels_is_nearly_absolute_loss(scale):
+    t = (A[:, 0] + Y * np.arange(80) / 80) * scale
+    absolute = ss.reference_optimum(A, t, "absolute").value
+    assert absolute - 0.5 <= ss.reference_optimum(A, t, "huber").value <= absolute - 0.4

@@ -126,3 +126,10 @@ def test_sampled_constants_give_a_sampled_bound():
     distance = np.linalg.norm(ss.reference_optimum(A, y, "absolute").x)
     assert sampled.bound[-1] == pytest.approx(2 * distance * np.sqrt(g_bar / 5), rel=1e-6)
     assert sampled.bound[-1] < proved.bound[-1]
+
+
+@pytest.mark.parametrize("scale", [1e-120, 1e80])
+def test_a_bound_out_of_range_is_refused(scale):
+    A, y, *_ = example(0, 30, "squared", 0.0)
+    with pytest.raises(ValueError, match="out of float64's range"):
+        ss.guarantee(A * scale, y, "squared", epochs=5)

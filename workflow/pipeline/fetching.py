@@ -17,5 +17,6 @@ def download(
         place = fetch(File(**source), Path(path), mirror, offline)
     except EXPECTED as error:
         Path(log).write_text(f"Error: {error}\n", encoding="utf-8")
+        Path(path).with_name(".keep").touch()  # or Snakemake removes the folder that we name
         raise WorkflowError(str(error)) from None  # sys.exit here would hang Snakemake
     Path(log).write_text(f"Fetched from {place}\n", encoding="utf-8")

@@ -26,7 +26,8 @@ def validated(config: Mapping[str, Any]) -> dict[str, Any]:
         known = error.schema["properties"]
         stray = next(key for key in error.instance if key not in known)
         raise ValueError(where + unknown("key", stray, known))
-    raise ValueError(where + error.message)
+    hint = "; put a word like yes or no in quotes" if isinstance(error.instance, bool) else ""
+    raise ValueError(where + error.message + hint)
 
 
 def unknown(kind: str, name: str, known: Iterable[str]) -> str:
@@ -46,7 +47,7 @@ def _coerced(value: Any, schema: Mapping[str, Any]) -> Any:
     if kinds == "array":
         items = value if isinstance(value, list) else [value]
         return [_coerced(item, schema["items"]) for item in items]
-    if isinstance(value, Mapping | list):
+    if isinstance(value, Mapping | list | bool):
         return value
     text = str(value)
     if "null" in kinds and text.lower() in ("null", "none", ""):

@@ -96,6 +96,11 @@ class Settings:
             raise ValueError(f"sources: {name!r} is a dataset of the demo; choose another name")
         if name in self._own and "file" not in changes:
             raise ValueError(f"sources: {name}: a new dataset needs the key 'file'")
+        if (
+            "labels_file" in changes
+            and {**self.entries.get(name, {}), **changes}.get("format") != "idx"
+        ):
+            raise ValueError(f"sources: {name}: only the format idx has a labels_file")
         for file in files(changes):
             if file.remote and not re.fullmatch(r"[^{}]*[^.{}]", file.name):
                 raise ValueError(f"sources: {name}: {file.places[0]} must end in a file name")

@@ -1,5 +1,6 @@
 """The user's features and labels, as the constants and the solver take them."""
 
+import warnings
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,6 +9,7 @@ import pandas as pd
 from scipy import sparse
 
 from shuffled_sgd.data.labels import binary_labels, real_labels
+from shuffled_sgd.data.table_layout import INDEX_NAME
 from shuffled_sgd.matrix import Matrix, as_matrix, compact_columns, squared_norms, with_intercept
 from shuffled_sgd.solver.losses import Loss
 
@@ -57,7 +59,7 @@ def targets(y: Any, loss: Loss, positive: object) -> np.ndarray:
     if y is not None:
         if np.ndim(y) != 1:
             raise ValueError(f"y must hold one label for each row; its shape is {np.shape(y)}")
-        if (missing := np.asarray(pd.isna(y))).any():
+        if (missing := np.asarray(pd.isna(y)) | np.ma.getmask(y)).any():
             raise ValueError(f"row {missing.argmax() + 1} has no label")
         y = np.array(np.asarray(y).tolist())
     if loss.classification or positive is not None:
@@ -67,6 +69,9 @@ def targets(y: Any, loss: Loss, positive: object) -> np.ndarray:
 
 
 def _numbers(frame: pd.DataFrame) -> np.ndarray:
+    if index := [name for name in frame if INDEX_NAME.fullmatch(str(name))]:
+        warnings.warn(f"left out {index} as a row index", stacklevel=4)
+        frame = frame.drop(columns=index)
     for name, column in frame.items():
         if column.dtype.kind not in "biuf":
             raise ValueError(f"column {name!r} holds {column.dtype}, not numbers")

@@ -74,7 +74,7 @@ class Analysis:
         cells = [(name, f"{mean:.5g} ± {std:.2g}", _up(upper)) for name, mean, std, upper in rows]
         cells.insert(0, (f"{letter}_max", "", _up(self.l_max)))
         cells.append(
-            ("gain over L_max", f"{self.gain_sampled:.3g}x", f"{self.gain_guaranteed:.3g}x")
+            (f"gain over {letter}_max", f"{self.gain_sampled:.3g}x", f"{self.gain_guaranteed:.3g}x")
         )
         titles = ("", f"sampled ({self.permutations} orders, ± s.d.)", "guaranteed (every order)")
         return tabulate(cells, titles, disable_numparse=True)
@@ -132,6 +132,8 @@ class Analysis:
             f"PyTorch:      SGD(parameters, lr={step}) on losses.sum() / {b}. A mean would"
         )
         lines.append("                give a short last batch too long a step.")
+        if self.loss == "squared":
+            lines.append("                Each loss is 0.5 * (z - t)**2, which is half of MSELoss.")
         if self.ridge:
             lines.append(f"                Add {self.ridge / 2:g} * ||x||^2 to each sample's loss.")
         if self.intercept:

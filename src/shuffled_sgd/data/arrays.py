@@ -1,6 +1,7 @@
 """Matrices as NumPy and SciPy save them: .npy, .npz and Matrix Market."""
 
 import io
+import re
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -64,11 +65,18 @@ def read_mtx(path: Path, target: str | None = None) -> Dataset:
     """A Matrix Market file; `target` numbers its column of labels, from 1."""
     from scipy.io import mmread
 
-    text = io.BytesIO()
+    text, entry = io.BytesIO(), None
     for number, line in enumerate(lines(path), 1):
-        # SciPy would stop reading a number at the first such character, without a word.
-        if not line.startswith("%") and line.strip("0123456789+-.eE \t\n"):
-            raise ValueError(f"{path}, line {number}: {quote(line.strip())} is not finite numbers")
+        if number == 1:
+            banner = line.lower().split()
+        if line.strip() and not line.startswith("%"):
+            # SciPy would read the part of such a line that fits the banner, without a word.
+            if entry and not entry.fullmatch(line.strip()):
+                raise ValueError(
+                    f"{path}, line {number}: {quote(line.strip())} is not an entry of a finite"
+                    f" {' '.join(banner[2:4])} matrix"
+                )
+            entry = entry or _entry_pattern(banner)  # the first such line has the sizes
         text.write(f"{line.rstrip()}\n".encode())
     text.seek(0)
     with _reading(path, "a Matrix Market file"):
@@ -76,6 +84,12 @@ def read_mtx(path: Path, target: str | None = None) -> Dataset:
     if sparse.issparse(matrix) and matrix.nnz != matrix.tocsr().nnz:
         raise ValueError(f"{path}: an entry's row and column are repeated")
     return _split(path, _checked(path, matrix), target)
+
+
+def _entry_pattern(banner: list[str]) -> re.Pattern[str]:
+    value = r"[-+]?\d+" if "integer" in banner else r"[-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?"
+    place = [r"\d+", r"\d+"] if "coordinate" in banner else []
+    return re.compile(r"\s+".join(place if "pattern" in banner else [*place, value]))
 
 
 @contextmanager

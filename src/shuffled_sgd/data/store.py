@@ -59,7 +59,7 @@ def load(path: Path) -> Dataset:
         labels = file.get("labels")
         if labels is not None:
             labels = labels.asstr()[:].astype(str) if labels.dtype.kind == "O" else labels[:]
-        return Dataset(_matrix(file), labels, tuple(json.loads(file.attrs.get("notes", "[]"))))
+        return Dataset(_matrix(file), labels, _notes(file))
 
 
 @contextmanager
@@ -82,7 +82,12 @@ def describe(path: Path) -> dict[str, Any]:
             "d": d,
             "storage": f"{'dense' if dense else 'CSR'} {values.dtype}",
             "sha256": json.loads(file.attrs["source_sha256"]),
+            "notes": _notes(file),
         }
+
+
+def _notes(file: h5py.File) -> tuple[str, ...]:
+    return tuple(json.loads(file.attrs.get("notes", "[]")))
 
 
 def _matrix(file: h5py.File) -> np.ndarray | sparse.csr_array:

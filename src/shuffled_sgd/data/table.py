@@ -3,6 +3,7 @@
 import math
 import re
 from array import array
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
@@ -23,18 +24,25 @@ def read_table(path: Path, target: str | None = None, no_target: bool = False) -
     """Read a table of numbers, with labels in the column `target` (a name, or a number from 1)."""
     layout = find_layout(path, target, no_target)
     values, line_numbers, texts = array("d"), array("q"), []
-    marks = _DecimalMarks(path)
+    marks, numbered = _DecimalMarks(path), None
     for row in rows(path, layout.separator):
         if row.line < layout.first_line:
             continue
         cells = _cells(path, layout, row)
+        if layout.index:
+            name = cells[layout.index[0]].strip()
+            numbered = number(name) is not None if numbered is None else numbered
+            if not name or _TOTALS.fullmatch(name) or (numbered and number(name) is None):
+                raise _summary_row(path, row.line, name)
         values.extend(_features(path, layout, row.line, cells, marks))
         line_numbers.append(row.line)
         if layout.target is not None:
             texts.append(cells[layout.target].strip())
     matrix = np.frombuffer(values).reshape(len(line_numbers), -1)
-    if _TOTALS.fullmatch(name := row.cells[0].strip()) and texts.count(name) < 2:
-        raise ValueError(f"{path}, line {row.line}: {quote(name)} is a summary row; delete it")
+    if layout.target == 0:
+        for name, count in Counter(texts).items():
+            if count == 1 and _TOTALS.fullmatch(name):
+                raise _summary_row(path, line_numbers[texts.index(name)], name)
 
     labels, notes = None, list(layout.notes)
     if layout.target is not None:
@@ -42,10 +50,16 @@ def read_table(path: Path, target: str | None = None, no_target: bool = False) -
         if "" in texts:
             line = line_numbers[texts.index("")]
             raise ValueError(f"{path}, line {line}, {column}: the cell is empty")
+        sets = (k for k, text in enumerate(texts) if re.fullmatch(r"\d+,\d+", text))
+        if layout.separator == "," and not marks.first_comma and (k := next(sets, -1)) >= 0:
+            raise ValueError(
+                f"{path}, line {line_numbers[k]}, {column}: {quote(texts[k])} may be a decimal or"
+                " two labels; use decimal points, or LIBSVM's format for several labels"
+            )
         texts = [marks.to_point(text, line) for text, line in zip(texts, line_numbers, strict=True)]
         labels = parse_labels(texts, lambda i: f"{path}, line {line_numbers[i]}, {column}")
         notes.insert(0, f"The target is {column}.")
-    notes += marks.verdict(layout.separator) + _counter_notes(path, layout, matrix[:, 0])
+    notes += marks.verdict() + _counter_notes(path, layout, matrix)
     return Dataset(matrix, labels, tuple(notes))
 
 
@@ -69,7 +83,7 @@ class _DecimalMarks:
             self.first_point = self.first_point or line
         return pointed
 
-    def verdict(self, separator: str) -> list[str]:
+    def verdict(self) -> list[str]:
         if self.first_comma is None:
             return []
         line, cell = self.first_comma
@@ -78,7 +92,7 @@ class _DecimalMarks:
                 f"{self.path}, line {line}: {quote(cell)} has a comma, but line {self.first_point}"
                 " has a point; use one decimal mark and no thousands separators"
             )
-        if self.may_be_thousands and separator != ";":
+        if self.may_be_thousands:
             raise ValueError(
                 f"{self.path}, line {line}: the comma in {quote(cell)} may mark decimals or"
                 " thousands; use decimal points and no thousands separators"
@@ -123,11 +137,21 @@ def _features(
     return values
 
 
-def _counter_notes(path: Path, layout: Layout, first: np.ndarray) -> list[str]:
-    """A first feature that numbers the rows would dominate every constant."""
-    if len(first) < _SHORTEST_INDEX or first[0] not in (0, 1) or (np.diff(first) != 1).any():
+def _summary_row(path: Path, line: int, name: str) -> ValueError:
+    return ValueError(f"{path}, line {line}: the row {quote(name)} looks like a summary; delete it")
+
+
+def _counter_notes(path: Path, layout: Layout, matrix: np.ndarray) -> list[str]:
+    """A feature that numbers the rows would dominate every constant."""
+    if len(matrix) < _SHORTEST_INDEX:
         return []
-    fact = f"{layout.column(layout.features[0])} counts the rows like an index"
-    if layout.header is None:
-        raise ValueError(f"{path}: {fact}; delete it, or add a header that names it")
-    return [f"Warning: {fact}, but is read as a feature; name it 'id' to leave it out."]
+    notes = []
+    for k in np.flatnonzero(matrix[-1] - matrix[0] == len(matrix) - 1):
+        if (np.diff(matrix[:, k]) == 1).all():
+            fact = f"{layout.column(layout.features[k])} counts the rows like an index"
+            if layout.header is None:
+                raise ValueError(f"{path}: {fact}; delete it, or add a header that names it")
+            notes.append(
+                f"Warning: {fact}, but is read as a feature; name it 'id' to leave it out."
+            )
+    return notes

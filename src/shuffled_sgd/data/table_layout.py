@@ -15,7 +15,8 @@ from shuffled_sgd.data.text import lines, listing, quote
 # Commas come late because they may also mark decimals.
 _SEPARATORS = "\t;|, "
 _SAMPLE_ROWS = 50
-_INDEX_NAME = re.compile(r"|unnamed: \d+(\.\d+)?|id|index|idx|row|#", re.IGNORECASE)
+_TYPICAL_ROWS = 5  # fewer do not show what a column is like
+INDEX_NAME = re.compile(r"unnamed: \d+(\.\d+)?|id|index|idx|row|#", re.IGNORECASE)
 
 
 class Row(NamedTuple):
@@ -31,6 +32,7 @@ class Layout:
     header: list[str] | None
     features: list[int]
     target: int | None
+    index: list[int]
     blank: list[int]
     notes: tuple[str, ...]
 
@@ -68,6 +70,11 @@ def find_layout(path: Path, target: str | None, no_target: bool) -> Layout:
     notes = []
     while len(sample) > 1 and _is_title(sample[0].cells, width):
         title = sample.pop(0)
+        if separator == "," and len(title.cells) == 1 and _are_split_decimals(sample):
+            raise ValueError(
+                f"{path}, line {sample[0].line}: the comma may mark decimals or separate two"
+                " columns; use decimal points, or name both columns"
+            )
         notes.append(f"Skipped line {title.line}, {quote(title.cells[0])}, as a title.")
     header = None
     if _is_header(path, sample, target):
@@ -97,15 +104,22 @@ def find_layout(path: Path, target: str | None, no_target: bool) -> Layout:
             " (in a config file: target, no_target)"
         )
     chosen = None if target is None else _find_target(path, target, header, width)
-    while header and features and features[0] != chosen:
-        if not _INDEX_NAME.fullmatch(header[features[0]]):
-            break
-        k = features.pop(0)
-        notes.append(f"Left out column {k + 1} ({quote(header[k])}) as a row index.")
-    features = [k for k in features if k != chosen]
+    # Only at the left edge does the lack of a name mark an index.
+    edge = min(named, default=0) if header and not header[features[0]] else 0
+    index = [
+        k
+        for k in features
+        if header and k != chosen and (k < edge or INDEX_NAME.fullmatch(header[k]))
+    ]
+    notes += [
+        f"Left out column {k + 1} ({quote(header[k])}) as a row index." for k in index if header
+    ]
+    features = [k for k in features if k != chosen and k not in index]
     if not features:
         raise ValueError(f"{path}: there is no column of features")
-    return Layout(separator, sample[0].line, width, header, features, chosen, blank, tuple(notes))
+    return Layout(
+        separator, sample[0].line, width, header, features, chosen, index, blank, tuple(notes)
+    )
 
 
 def _separator(path: Path) -> str:
@@ -144,7 +158,14 @@ def _is_header(path: Path, sample: list[Row], target: str | None) -> bool:
         return any(map(_is_word, cells))
     if target in cells and _is_word(target) and not any(target in row for row in below):
         return True
-    if len(numbers) < 2 or numbers != [str(k) for k in range(len(numbers))]:
+    if len(numbers) < 2:
+        return False
+    if numbers != [str(k) for k in range(len(numbers))]:
+        if _look_like_names(cells, below):
+            raise ValueError(
+                f"{path}, line {line}: these numbers may be a header or data; start the file with"
+                " a header of names that are not numbers"
+            )
         return False
     # 0, 1, 2, ... is how pandas names columns that have no names.
     columns = [cells.index(cell) for cell in numbers]
@@ -159,6 +180,27 @@ def _is_header(path: Path, sample: list[Row], target: str | None) -> bool:
             " header of names"
         )
     return False
+
+
+def _look_like_names(cells: list[str], below: list[list[str]]) -> bool:
+    """Whether a row's numbers run in order, like years or wavelengths, and are unlike the data."""
+    columns = [k for k, cell in enumerate(cells) if _is_number(cell)]
+    complete = [row for row in below if all(k < len(row) and _is_number(row[k]) for k in columns)]
+    if len(complete) < _TYPICAL_ROWS:
+        return False
+    head, *rest = ([float(row[k].replace(",", ".")) for k in columns] for row in [cells, *complete])
+    if sorted(set(head)) not in (head, head[::-1]):
+        return False
+    for value, column in zip(head, zip(*rest, strict=True), strict=True):
+        low, high = min(column), max(column)
+        far = not low - 3 * (high - low) <= value <= high + 3 * (high - low)
+        if not far and not (value.is_integer() and not any(x.is_integer() for x in column)):
+            return False
+    return True
+
+
+def _are_split_decimals(sample: list[Row]) -> bool:
+    return all(re.fullmatch(r"[-+]?\d+,\d+", ",".join(row.cells)) for row in sample)
 
 
 def _trailing_blanks(sample: list[Row]) -> int:

@@ -27,4 +27,5 @@ def provenance(
         facts = store.describe(path)
         rows.append(("dataset", name, f"{facts['n']} x {facts['d']}, {facts['storage']}"))
         rows += [("SHA-256", f"{name}: {file}", digest) for file, digest in facts["sha256"].items()]
+        rows += [("note", name, note) for note in facts["notes"]]
     return pd.DataFrame(rows, columns=["kind", "name", "value"])

@@ -18,8 +18,14 @@ def problem_of(dataset: Dataset, loss: str | None = None, positive: str | None =
     """Without a loss: squared for labels with fractions, logistic for classes."""
     labels = dataset.labels
     if loss is None:
-        fractions = labels is not None and labels.dtype.kind == "f" and (labels % 1).any()
-        loss = "squared" if fractions and positive is None else "logistic"
+        numbers = labels is not None and labels.dtype.kind == "f" and positive is None
+        classes = np.unique(np.asarray(labels)) if numbers else np.empty(0)
+        loss = "squared" if (classes % 1).any() else "logistic"
+        if loss == "logistic" and len(classes) > 2:
+            raise ValueError(
+                f"its labels are {len(classes)} whole numbers: under `sources`, set `loss: squared`"
+                " for regression, or name the `positive` class"
+            )
     if loss_named(loss).classification or positive is not None:
         return Problem.of(dataset.matrix, binary_labels(labels, positive), loss)
     return Problem.of(dataset.matrix, real_labels(labels), loss)

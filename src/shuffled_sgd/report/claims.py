@@ -9,6 +9,7 @@ import pandas as pd
 Claim = tuple[str, str, str | None, str, str | None]
 
 _EXPONENTS_N, _EXPONENTS_B = (0.15, 0.96), (0.74, 0.87)
+_FIGURE2_N, _FIGURE2_D = (100, 500, 1000, 2000), 500
 _NEAR = 0.1  # for an exponent that the paper gives only as an order of growth
 
 
@@ -50,14 +51,15 @@ def _ratios(published: Mapping[str, float | None], table2: pd.DataFrame) -> Iter
 
 
 def _gaussian(figure2: pd.DataFrame, growth: pd.DataFrame) -> Iterator[Claim]:
-    sizes = figure2.groupby("n")
-    yield _range("Figure 2: α at b = n", _EXPONENTS_B, sizes.exponent_endpoint.first(), "each n")
-    yield _range("Figure 2: α fitted", _EXPONENTS_B, sizes.exponent_fit.first(), "each n")
+    sizes = figure2[figure2.n.isin(_FIGURE2_N) & (figure2.d == _FIGURE2_D)].groupby("n")
+    basis = f"{sizes.ngroups} of {len(_FIGURE2_N)} sizes"
+    yield _range("Figure 2: α at b = n", _EXPONENTS_B, sizes.exponent_endpoint.first(), basis)
+    yield _range("Figure 2: α fitted", _EXPONENTS_B, sizes.exponent_fit.first(), basis)
     at_root = [
         np.interp(np.log(n) / 2, np.log(rows.batch_size), np.log(rows.ratio_mean)) / np.log(n)
         for n, rows in sizes
     ]
-    yield _near("Figure 2: exponent of n at b = √n", 0.4, float(np.mean(at_root)))
+    yield _near("Figure 2: exponent of n at b = √n", 0.4, pd.Series(at_root, dtype=float).mean())
     yield _near("Section 4: exponent of n for Gaussian d = n", 1, growth.exponent_fit.iloc[0])
 
 
@@ -72,7 +74,7 @@ def _larger_steps(figure1: pd.DataFrame | None, names: Mapping[str, object]) -> 
 
 
 def _range(claim: str, limits: tuple[float, float], values: pd.Series, basis: str) -> Claim:
-    stated = f"{limits[0]} to {limits[1]}"
+    stated = f"within {limits[0]} to {limits[1]}"
     if values.empty:
         return claim, stated, None, "not run", None
     inside = values.between(limits[0] - 0.005, limits[1] + 0.005).all()
@@ -80,6 +82,8 @@ def _range(claim: str, limits: tuple[float, float], values: pd.Series, basis: st
 
 
 def _near(claim: str, stated: float, value: float) -> Claim:
+    if np.isnan(value):
+        return claim, f"{stated:g}", None, "not run", None
     agrees = abs(value - stated) <= _NEAR
     return claim, f"{stated:g}", f"{value:.2f}", _verdict(agrees), f"within {_NEAR}"
 

@@ -1,11 +1,11 @@
 """A reference solve by SciPy: inf f, and a point that attains it if there is one."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import optimize, sparse
+from scipy import linalg, optimize, sparse
 
 from shuffled_sgd.errors import NotConvergedError
 from shuffled_sgd.solver.problem import Problem
@@ -13,7 +13,7 @@ from shuffled_sgd.solver.problem import Problem
 MAX_ENTRIES = 50_000_000  # n·d up to which the matrix is factorised: 400 MB for each copy
 
 _QUICK_FACTORISATION = 4e10  # operations
-_GRADIENT = 1e-6  # at most this is left of the gradient's norm, relative to √(2 f(0))
+_GRADIENT = 1e-6  # the gradient that may be left, relative to the losses' slopes at zero
 _NEWTON_STEPS = 300
 
 
@@ -24,7 +24,7 @@ class Optimum:
 
 
 class _Basis(NamedTuple):
-    """Coordinates z with x = to_x @ z, A x = matrix @ z and ‖x‖ = ‖lengths · z‖."""
+    """Coordinates z with x = to_x @ z, A x = matrix @ z and, with ridge, ‖x‖ = ‖lengths · z‖."""
 
     matrix: Any
     to_x: Any
@@ -67,10 +67,30 @@ def _whitened(problem: Problem) -> _Basis:
     """A basis of the rows' span in which least squares has the identity for its Hessian."""
     A: Any = problem.matrix
     dense = (A.toarray() if sparse.issparse(A) else A).astype(np.float64)
+    # The rank is decided on columns of equal size, or a timestamp would hide all the others.
+    sizes = np.abs(dense).max(axis=0)
+    dense /= np.where(sizes > 0, sizes, 1.0)
     left, values, right = np.linalg.svd(dense, full_matrices=False)
     kept = values > values[0] * max(dense.shape) * np.finfo(float).eps
-    lengths = 1 / np.sqrt(values[kept] ** 2 / len(dense) + problem.ridge)
-    return _Basis(left[:, kept] * (values[kept] * lengths), right[kept].T * lengths, lengths)
+    root_n = np.sqrt(len(dense))
+    matrix = left[:, kept] * root_n
+    if not kept.any():
+        return _Basis(matrix, right[kept].T, values[kept])
+    to_x = _right_inverse(right[kept] * sizes) * (root_n / values[kept])
+    if not problem.ridge:
+        return _Basis(matrix, to_x, np.zeros(kept.sum()))
+    _, lengths, rotation = np.linalg.svd(to_x, full_matrices=False)
+    shrink = 1 / np.sqrt(1 + problem.ridge * lengths**2)
+    return _Basis(matrix @ rotation.T * shrink, to_x @ rotation.T * shrink, lengths * shrink)
+
+
+def _right_inverse(W: np.ndarray) -> np.ndarray:
+    """The pseudo-inverse for independent rows. Sorting and pivoting keep small columns accurate."""
+    by_size = np.argsort(-np.abs(W).max(axis=0))
+    q, r, pivots = linalg.qr(W.T[by_size], mode="economic", pivoting=True)
+    inverse = np.empty(q.shape)
+    inverse[np.ix_(by_size, pivots)] = linalg.solve_triangular(r, q.T).T
+    return inverse
 
 
 def _unit_columns(problem: Problem) -> _Basis:
@@ -84,13 +104,24 @@ def _unit_columns(problem: Problem) -> _Basis:
 def _solve(problem: Problem, basis: _Basis) -> tuple[float, np.ndarray]:
     if not len(basis.lengths) or not problem.at_zero:
         return problem.at_zero, np.zeros(len(basis.lengths))
-    return (_newton if problem.loss.smooth else _linear_programme)(problem, basis)
+    if not problem.loss.smooth:
+        return _linear_programme(problem, basis)
+    z = np.zeros(len(basis.lengths))
+    if problem.loss.name == "huber":
+        # Far from its labels it has no curvature. Smaller labels stand for a wider δ.
+        for width in 10.0 ** np.arange(np.ceil(np.log10(np.abs(problem.labels).max())), 0, -0.5):
+            wider = replace(problem, labels=problem.labels / width)
+            z = width * _newton(wider, basis, z / width)[1]
+    return _newton(problem, basis, z)
 
 
-def _newton(problem: Problem, basis: _Basis) -> tuple[float, np.ndarray]:
+def _newton(problem: Problem, basis: _Basis, start: np.ndarray) -> tuple[float, np.ndarray]:
     """Newton's method in a trust region. It also converges in value where z runs off."""
     M, t, loss = basis.matrix, problem.labels, problem.loss
-    penalty, scale = problem.ridge * basis.lengths**2, np.sqrt(2 * problem.at_zero)
+    penalty, scale = (
+        problem.ridge * basis.lengths**2,
+        np.sqrt(np.mean(loss.derivative(0.0, t) ** 2)),
+    )
     curvature = np.empty(len(t))
     curved_at = np.full(len(penalty), np.nan)
 
@@ -102,7 +133,7 @@ def _newton(problem: Problem, basis: _Basis) -> tuple[float, np.ndarray]:
     def hessian_times(z: np.ndarray, v: np.ndarray) -> np.ndarray:
         if not np.array_equal(z, curved_at):
             curved_at[:], p = z, M @ z
-            h = 1e-6 * (1 + np.abs(p) + np.abs(t))
+            h = 1e-6 + 1e-10 * (np.abs(p) + np.abs(t))
             curvature[:] = (loss.derivative(p + h, t) - loss.derivative(p - h, t)) / (2 * h)
         return (curvature * (M @ v)) @ M / len(t) + penalty * v
 
@@ -118,7 +149,7 @@ def _newton(problem: Problem, basis: _Basis) -> tuple[float, np.ndarray]:
     options |= {"initial_trust_radius": scale, "max_trust_radius": 1e12 * scale}
     found = optimize.minimize(
         value_and_gradient,
-        np.zeros(len(penalty)),
+        start,
         jac=True,
         hessp=hessian_times,
         method="trust-ncg",
@@ -127,7 +158,8 @@ def _newton(problem: Problem, basis: _Basis) -> tuple[float, np.ndarray]:
     )
     if separates(found.x):
         return 0.0, found.x
-    if not np.linalg.norm(found.jac) <= _GRADIENT * scale:
+    # Once f is large, its rounding hides further progress before the gradient is that small.
+    if not np.linalg.norm(found.jac) <= _GRADIENT * max(scale, np.sqrt(found.fun)):
         raise NotConvergedError(f"the reference solve did not converge: {found.message}")
     return float(found.fun), found.x
 

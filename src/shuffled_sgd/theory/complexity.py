@@ -30,18 +30,23 @@ def complexities(A: Any, y: ArrayLike, loss: str, epsilon: float) -> dict[str, f
     per_gap = at.distance**2 / epsilon
 
     def rate(of: Smoothness) -> float:
-        return n * sqrt(certify(of, 1).l_hat * l_max)  # with b = 1, every L̃ is L_max
+        return n * sqrt(certify(of, 1).l_hat) * sqrt(l_max)  # with b = 1, every L̃ is L_max
 
     if not problem.loss.smooth:
-        return {"theorem3": rate(data) * per_gap / epsilon}
+        return _checked(theorem3=rate(data) * per_gap / epsilon)
     general = general_constants(squared_norms(problem.matrix, problem.loss.constant))
     shuffled = sqrt(n * l_max * at.variance / epsilon)
     l_hat = data.l_hat(np.arange(n), 1)
     ordered = sqrt(l_max * min(n * l_hat * at.dual_norm, (n - 1) ** 2 * at.variance) / epsilon)
-    return {
-        "prior": (n * l_max + shuffled) * per_gap,
-        "theorem1": (rate(general) + shuffled) * per_gap,
-        "theorem2": (rate(data) + shuffled) * per_gap,
-        "theorem6": (n * sqrt(l_hat * l_max) + ordered) * per_gap,
-        "gradient_descent": n * data.full_smoothness * per_gap,
-    }
+    return _checked(
+        prior=(n * l_max + shuffled) * per_gap,
+        theorem1=(rate(general) + shuffled) * per_gap,
+        theorem2=(rate(data) + shuffled) * per_gap,
+        theorem6=(n * sqrt(l_hat) * sqrt(l_max) + ordered) * per_gap,
+        gradient_descent=n * data.full_smoothness * per_gap,
+    )
+
+
+def _checked(**counts: float) -> dict[str, float]:
+    checks.representable(list(counts.values()))
+    return counts

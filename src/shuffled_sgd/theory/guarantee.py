@@ -45,6 +45,11 @@ class Protocol:
     per_order: bool = False
     permutations: int | None = None
 
+    def __post_init__(self) -> None:
+        checks.whole_number("epochs", self.epochs, 1)
+        if self.permutations is not None:
+            checks.whole_number("permutations", self.permutations, 1)
+
 
 def guarantee(
     A: Any,
@@ -104,9 +109,10 @@ def for_problem(problem: Problem, minimiser: np.ndarray | None, protocol: Protoc
     return _apply(data, AtOptimum.of(problem, minimiser), protocol, kind)
 
 
+@np.errstate(all="ignore")
 def _apply(data: Smoothness, at: AtOptimum, protocol: Protocol, kind: str) -> Guarantee:
     n, b = data.n, checks.batch_size(protocol.batch_size, data.n)
-    epochs = checks.whole_number("epochs", protocol.epochs, 1)
+    epochs = protocol.epochs
     orders = epoch_orders(n, protocol.scheme, protocol.seed, protocol.order)
     if protocol.scheme == "iid":
         return _none("No theorem covers sampling with replacement.")
@@ -125,8 +131,8 @@ def _apply(data: Smoothness, at: AtOptimum, protocol: Protocol, kind: str) -> Gu
         certificate = certify(data, b)
         pairs = np.array([(certificate.l_hat, certificate.l_tilde)])
     else:
-        numbers = range(checks.whole_number("permutations", protocol.permutations, 1))
-        pairs, basis = sample(data, numbers, b, protocol.seed).to_numpy(), "sampled"
+        pairs = sample(data, range(protocol.permutations), b, protocol.seed).to_numpy()
+        basis = "sampled"
 
     if kind == "nonsmooth":
         theorem, g_bar = 3, float(np.sqrt(pairs).prod(axis=1).mean())
@@ -135,6 +141,7 @@ def _apply(data: Smoothness, at: AtOptimum, protocol: Protocol, kind: str) -> Gu
     else:
         theorem = {"linear": (2, 6), "general": (4, 5)}[kind][ordered]
         steps, bound = _smooth(n, b, at, epochs, pairs, ordered)
+    checks.representable(bound)
     sense = "for this run's orders" if ordered else "in expectation over the orders"
     return Guarantee(steps, bound, basis, f"Theorem {theorem}, {sense}.")
 
