@@ -8,5 +8,6 @@ from shuffled_sgd.tidy import write_csv
 with job(snakemake):
     chunk = snakemake.wildcards
     numbers = range(int(chunk.first), int(chunk.stop))
-    frame = measure(chunk.dataset, Path(snakemake.input.data), numbers, int(chunk.seed))
+    data = Path(snakemake.input.data)
+    frame = measure(chunk.dataset, data, numbers, int(chunk.seed), snakemake.threads)
     write_csv(frame, snakemake.output[0])

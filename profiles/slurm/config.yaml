@@ -1,7 +1,7 @@
 # snakemake --profile profiles/slurm. docs/cluster.md says what to adapt.
 executor: slurm
 jobs: 100
-cores: 2 # the most that one grouped job asks for
+cores: 2 # the most that one job asks for
 local-cores: 2 # downloads, which run on the login node
 retries: 2 # each attempt asks for more memory and time
 latency-wait: 60

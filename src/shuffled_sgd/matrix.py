@@ -62,10 +62,10 @@ def as_rows(matrix: Matrix) -> Rows:
     return Csr(csr.indptr.astype(np.uint64), csr.indices.astype(index), data)
 
 
-def panels(matrix: Any) -> Iterator[np.ndarray]:
-    """A dense matrix, in memory or on disk, in blocks of PANEL columns."""
-    for first in range(0, matrix.shape[1], PANEL):
-        yield _contiguous(matrix[:, first : first + PANEL])
+def panels(matrix: Any, width: int = PANEL) -> Iterator[np.ndarray]:
+    """A dense matrix, in memory or on disk, in blocks of columns."""
+    for first in range(0, matrix.shape[1], width):
+        yield _contiguous(matrix[:, first : first + width])
 
 
 def squared_norms(A: Any, weights: ArrayLike | None = None) -> np.ndarray:

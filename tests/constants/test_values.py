@@ -7,6 +7,7 @@ from scipy import sparse
 from sklearn.datasets import load_svmlight_file
 
 import shuffled_sgd as ss
+from shuffled_sgd.constants.gram import gram_matrix
 from shuffled_sgd.constants.sampling import sample
 from shuffled_sgd.constants.scaled import OnDisk, ScaledMatrix
 from shuffled_sgd.constants.smoothness import Smoothness
@@ -111,8 +112,23 @@ def test_huge_column_numbers_cost_nothing():
     assert ss.l_hat(A) == close(dense_l_hat([[1, 2], [0, 3]]))
 
 
-def test_a_streamed_matrix_gives_the_same_values(monkeypatch):
-    monkeypatch.setattr(ScaledMatrix, "gram_pays", lambda *_: False)
+@pytest.mark.parametrize("pixels", [range(256), [0] * 999 + [1], [0, 255]])
+def test_the_gram_matrix_of_bytes_is_exact(pixels):
+    A = np.random.default_rng(0).choice(pixels, (600, 2100)).astype(np.uint8)
+    np.testing.assert_array_equal(gram_matrix(A, np.ones(600)), A.astype(float) @ A.T)
+
+
+@pytest.mark.parametrize("dtype", ["u1", "u2", "f8"])
+def test_the_gram_matrix_is_whole_and_scaled(dtype):
+    rng = np.random.default_rng(0)
+    A, scale = rng.integers(0, 256, (1100, 600)).astype(dtype), rng.random(1100)
+    B = scale[:, None] * A
+    np.testing.assert_allclose(gram_matrix(A, scale), B @ B.T, rtol=1e-12)
+
+
+@pytest.mark.parametrize("stored", [False, True])
+def test_a_streamed_matrix_gives_the_same_values(monkeypatch, stored):
+    monkeypatch.setattr(ScaledMatrix, "gram_pays", lambda *_: stored)
     A = np.random.default_rng(0).integers(0, 256, (30, 2500), dtype=np.uint8)
     streamed = sample(Smoothness(OnDisk(A), orders=6), range(6), 1, 0)
     assert streamed.l_hat.tolist() == close(

@@ -1,8 +1,10 @@
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 import yaml
 
+from pipeline import budgets
 from pipeline.settings import Settings
 
 DEFAULTS = yaml.safe_load((Path(__file__).parents[2] / "config.yaml").read_text(encoding="utf-8"))
@@ -41,6 +43,19 @@ def test_more_orders_only_add_chunks(size):
         assert [k for chunk in chunks for k in range(*chunk)][:count] == list(range(count))
         assert chunks[-1][0] < count
         before = chunks
+
+
+def test_one_job_builds_the_large_gram_matrix_and_declares_it():
+    full = settings(large_permutations=1000)
+    assert full.chunks("bbbc005") == [(0, 20), (20, 1000)]
+    budget = budgets.Budgets(full)
+    memory = budget.of(budgets.constants)["mem_mb"]
+    short, long = (
+        SimpleNamespace(dataset="bbbc005", first=first, stop=stop)
+        for first, stop in full.chunks("bbbc005")
+    )
+    assert memory(short, 1) < 1000 < 8 * 19200**2 / 1e6 < memory(long, 1) < 4000
+    assert budget.chunk_threads(short) == 1 < budget.chunk_threads(long)
 
 
 def test_own_datasets_join_the_paper_but_not_the_demo():

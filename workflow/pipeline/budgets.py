@@ -10,7 +10,8 @@ from pipeline.settings import Settings
 
 _BASE_MB, _BASE_MINUTES = 700, 5  # the interpreter, its libraries, and compiling the kernels
 _STREAMED = 2**30  # bytes above which a dense matrix stays on disk
-_GRAM_ROWS = 8192
+_GRAM_ROWS, _STREAMED_GRAM_ROWS = 8192, 19_500
+_GRAM_THREADS = 4
 _UNKNOWN_ENTRIES = 30_000_000
 _PIXEL_BYTES = {"idx": 1, "cifar": 1, "tiff_zip": 2}
 
@@ -33,6 +34,11 @@ class Size:
         """One pass over the rows, on a processor a few times slower than a recent one."""
         return self.entries * (1e-9 if self.pixel_bytes else 1e-8) + self.n * 2e-7
 
+    def streams_into_gram(self, orders: int) -> bool:
+        """Whether the library may build the Gram matrix of images that stay on disk."""
+        streamed = bool(self.pixel_bytes) and self.stored > _STREAMED
+        return streamed and self.n <= min(_STREAMED_GRAM_ROWS, 200 * orders)
+
 
 # Each of these returns bytes and seconds.
 
@@ -45,7 +51,10 @@ def preprocess(size: Size, _: Any) -> tuple[float, float]:
 
 
 def constants(size: Size, wildcards: Any) -> tuple[float, float]:
-    orders = int(wildcards.stop) - int(wildcards.first)
+    orders = _orders(wildcards)
+    if size.streams_into_gram(orders):
+        seconds = size.n * (size.entries * 5e-11 + size.n * orders * 1e-8)
+        return _held(size) + 8 * size.n**2, seconds
     return _held(size), (8 * orders + 200) * size.pass_seconds
 
 
@@ -53,6 +62,10 @@ def experiment(size: Size, _: Any) -> tuple[float, float]:
     """The reference solve factorises a dense copy, and a sweep keeps 16 iterates."""
     dense = min(size.n * size.d, 50_000_000)
     return _held(size) + 48 * dense + 400 * size.d, 2e4 * size.pass_seconds
+
+
+def _orders(wildcards: Any) -> int:
+    return int(wildcards.stop) - int(wildcards.first)
 
 
 def _held(size: Size) -> float:
@@ -63,7 +76,7 @@ def _held(size: Size) -> float:
 
 
 class Budgets:
-    """Each method gives a rule's `resources`. Both grow with every attempt."""
+    """What a rule declares. Memory and time grow with every attempt."""
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
@@ -81,6 +94,11 @@ class Budgets:
 
     def light(self) -> dict[str, Resource]:
         return self._declare(lambda _: (0, 0))
+
+    def chunk_threads(self, wildcards: Any) -> int:
+        """Other chunks are short, and use the cores better side by side."""
+        size = self._size(wildcards.dataset)
+        return _GRAM_THREADS if size.streams_into_gram(_orders(wildcards)) else 1
 
     def group(self, wildcards: Any) -> str | None:
         """A small dataset's jobs take seconds each, and go to a cluster as one."""

@@ -60,7 +60,8 @@ class Settings:
 
     def chunks(self, name: str) -> list[tuple[int, int]]:
         """Whole chunks with fixed ends, so that asking for more orders keeps every finished one."""
-        wanted, size = self.permutations(name), self["chunk_size"]
+        wanted = self.permutations(name)
+        size = self["chunk_size"] * self.entry(name).get("chunk_scale", 1)
         ends = sorted({min(_FIRST_CHUNK, size), *range(0, wanted + size, size)})
         return [(first, stop) for first, stop in pairwise(ends) if first < wanted]
 

@@ -12,7 +12,7 @@ rule constants_chunk:
         budget.group
     conda:
         ENVIRONMENT
-    threads: 1
+    threads: budget.chunk_threads
     resources:
         **budget.of(budgets.constants),
     params:

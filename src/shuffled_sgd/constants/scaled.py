@@ -9,16 +9,18 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 
 from shuffled_sgd import checks
+from shuffled_sgd.constants.gram import gram_matrix
 from shuffled_sgd.kernels.rows import Rows, sums_of_squares
 from shuffled_sgd.kernels.sweep import finish_sweep, gram_product, start_sweep, sweep
 from shuffled_sgd.matrix import as_matrix, as_rows, compact_columns, panels
 
 _MAX_GRAM_ROWS = 8192  # 512 MiB
+_MAX_GRAM_ROWS_ON_DISK = 19_500  # 3 GB, which the matrix itself leaves free
 _SMALLEST = 1e-290  # below this, squares that underflow would cost digits
 
 
 class OnDisk(NamedTuple):
-    """A dense matrix too large for memory: anything with `shape` and [:, first:last]."""
+    """A dense matrix too large for memory: anything with `shape`, `dtype` and [:, first:last]."""
 
     array: Any
 
@@ -57,21 +59,15 @@ class ScaledMatrix:
 
     @cached_property
     def gram(self) -> np.ndarray:
-        if self._sparse:
-            scaled = sparse.diags_array(self.scale) @ self._matrix
-            return np.ascontiguousarray((scaled @ scaled.T).toarray())
-        gram = np.zeros((self.n, self.n))
-        for panel in panels(self._matrix):
-            scaled = self.scale[:, None] * panel
-            gram += scaled @ scaled.T
-        return gram
+        return gram_matrix(self._matrix, self.scale)
 
     def gram_pays(self, products: int, entries_read: int) -> bool:
         """Whether G is worth building for so many products, each reading so many of its entries."""
         # In units of one entry read: BLAS is far faster than that, a sparse product slower.
         building = self.n * self.entries * (3 if self._sparse else 1 / 12)
         saved = products * (2 * self.entries - entries_read)
-        return self.n <= _MAX_GRAM_ROWS and building < saved
+        most_rows = _MAX_GRAM_ROWS_ON_DISK if self.on_disk else _MAX_GRAM_ROWS
+        return self.n <= most_rows and building < saved
 
     def sweep_products(
         self, orders: Sequence[np.ndarray], batch: np.ndarray, vectors: Sequence[np.ndarray]

@@ -86,6 +86,7 @@ paper:
     n: 19200
     d: 361920
     large: true
+    chunk_scale: 4 # so that one job builds the Gram matrix, which costs as much as 100 orders
   bbbc010:
     format: tiff_zip
     file: https://data.broadinstitute.org/bbbc/BBBC010/BBBC010_v2_images.zip

@@ -26,11 +26,11 @@ def opened(path: Path, orders: int) -> Iterator[Smoothness]:
         yield data
 
 
-def measure(name: str, path: Path, numbers: range, seed: int) -> pd.DataFrame:
+def measure(name: str, path: Path, numbers: range, seed: int, threads: int = 1) -> pd.DataFrame:
     """With b = 1 and L_i = 1, as in the paper."""
     shape = store.describe(path)
     with opened(path, len(numbers)) as data:
-        values = sample(data, numbers, 1, seed)
+        values = sample(data, numbers, 1, seed, threads=threads)
     return pd.DataFrame(
         {
             "format_version": FORMAT_VERSION,
