@@ -136,16 +136,27 @@ def sgd(data: Data) -> Iterator[Row]:
 
 
 def _sgd_rows(name: str, A: Any, y: np.ndarray) -> Iterator[Row]:
-    """Our single run also evaluates f and averages after every epoch; the peer does neither."""
+    """`ss.sgd` also evaluates f and averages after every epoch; the peer does neither."""
     steps = np.geomspace(1e-3, 1, 16) / ss.l_max(A)
     fit = partial(peers.fit, A.astype(float), y)
-    (ours, _), (peer, _) = race(
-        lambda: ss.sgd(A, y, "logistic", steps[8], ORDERS), lambda: fit(steps[8], ORDERS)
+    (whole, _), (bare, _), (peer, _) = race(
+        partial(ss.sgd, A, y, "logistic", steps[8], ORDERS),
+        partial(_bare_epochs, A, y, steps[8]),
+        partial(fit, steps[8], ORDERS),
     )
-    yield Row("SGD epoch", name, ours / ORDERS, peer / ORDERS, 1.5)
+    yield Row("SGD epoch in `ss.sgd`", name, whole / ORDERS, peer / ORDERS, 1.5)
+    yield Row("SGD epoch alone", name, bare / ORDERS, peer / ORDERS, 1.5)
     ours, _ = seconds(lambda: sweep(Problem.of(A, y, "logistic"), steps, SWEEP_EPOCHS))
     peer = len(steps) * median(seconds(partial(fit, step, SWEEP_EPOCHS), 1)[0] for step in steps)
     yield Row("16 steps", name, ours / SWEEP_EPOCHS, peer / SWEEP_EPOCHS, 6)
+
+
+def _bare_epochs(A: Any, y: np.ndarray, step: float) -> None:
+    """The peer's own work: set-up, shuffles and updates."""
+    problem, columns = Problem.of(A, y, "logistic").compacted()
+    x = np.zeros(len(columns))
+    for k in range(ORDERS):
+        problem.epoch(permutation(len(y), 0, k), 1, np.array([step]), x)
 
 
 def threads(data: Data) -> Iterator[Row]:

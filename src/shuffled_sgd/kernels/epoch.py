@@ -116,3 +116,11 @@ def mean_loss(rows: Rows, labels: np.ndarray, loss: int, x: np.ndarray) -> np.nd
         for lane in range(lanes):
             total[lane] += value(loss, z[0, lane], labels[i])
     return total / len(labels)
+
+
+@kernel
+def record(x: np.ndarray, share: float, kept: np.ndarray, average: np.ndarray) -> None:
+    """Copy x and give it its share of the average, in one pass: d can rival the non-zeros."""
+    for j in range(len(x)):
+        kept[j] = x[j]
+        average[j] += share * (x[j] - average[j])

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from shuffled_sgd import checks
+from shuffled_sgd.kernels.epoch import record
 from shuffled_sgd.progress import counted
 
 Step = float | ArrayLike | Callable[[np.ndarray], float]
@@ -68,10 +69,7 @@ def descend(
         curve.append(value)
         steps.append(step)
         total += step
-        np.subtract(x, average, out=kept)
-        kept *= step / total
-        average += kept
-        kept[:] = x
+        record(x, step / total, kept, average)
         if average_objective:
             average_curve.append(objective(average))
     averaged = np.array(average_curve) if average_objective else None
