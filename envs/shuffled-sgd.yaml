@@ -1,6 +1,7 @@
 # For --sdm conda. The library itself comes from the checkout, or from the installed package.
 channels:
   - conda-forge
+  - nodefaults
 dependencies:
   - python >=3.11,<3.14
   - h5py >=3.12,<4
