@@ -1,13 +1,16 @@
 """The user's matrix, checked and laid out for the kernels. It is never changed or widened."""
 
 from collections.abc import Iterator
+from mmap import mmap
+from tempfile import TemporaryFile
 from typing import Any, TypeAlias
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, DTypeLike
 from scipy import sparse
 
 from shuffled_sgd import checks
+from shuffled_sgd.errors import InputError
 from shuffled_sgd.kernels.rows import Csr, Rows, sums_of_squares
 
 Matrix: TypeAlias = np.ndarray | sparse.csr_array
@@ -16,25 +19,26 @@ Matrix: TypeAlias = np.ndarray | sparse.csr_array
 PANEL = 512
 
 _CACHED_COLUMNS = 2**17  # a vector this long stays near the processor anyway
+_BLOCK_ENTRIES = 2**20
 _KEPT_TYPES = ("f8", "f4", "u1", "i1", "u2", "i2")
 
 
 def as_matrix(A: Any) -> Matrix:
     """A finite, non-empty C-ordered array or canonical CSR matrix; a copy only if need be."""
     if np.ma.is_masked(A):
-        raise ValueError("A has masked entries: fill them or drop their rows")
+        raise InputError("A has masked entries: fill them or drop their rows")
     matrix = A if sparse.issparse(A) else np.asarray(A)
     if matrix.ndim != 2 or 0 in matrix.shape:
-        raise ValueError(f"A must be a matrix with rows and columns; its shape is {matrix.shape}")
+        raise InputError(f"A must be a matrix with rows and columns; its shape is {matrix.shape}")
     if matrix.dtype.kind not in "biuf":
-        raise ValueError(f"A must hold real numbers, not {matrix.dtype}")
+        raise InputError(f"A must hold real numbers, not {matrix.dtype}")
     matrix = _canonical(matrix) if sparse.issparse(matrix) else _contiguous(matrix)
     values: Any = matrix.data if sparse.issparse(matrix) else matrix
     if values.dtype.kind == "f":
         with np.errstate(all="ignore"):
             suspect = not np.isfinite(values.sum())
         if suspect and not np.isfinite(values).all():
-            raise ValueError("A holds NaN or infinity")
+            raise InputError("A holds NaN or infinity")
     return matrix
 
 
@@ -107,3 +111,24 @@ def compact_columns(A: Any) -> tuple[Matrix, np.ndarray]:
     compact = sparse.csr_array((A.data.copy(), rank[indices], A.indptr), shape=(n, used))
     compact.sort_indices()
     return compact, columns[ranking[:used]]
+
+
+def row_blocks(matrix: Any) -> Iterator[slice]:
+    """The rows in blocks of a few megabytes, for work that must not copy the whole matrix."""
+    n, d = matrix.shape
+    size = max(_BLOCK_ENTRIES // d, 1)
+    return (slice(first, min(first + size, n)) for first in range(0, n, size))
+
+
+def blank(shape: tuple[int, int], dtype: DTypeLike, like: np.ndarray) -> np.ndarray:
+    """Room for a dense matrix made from `like`: in a scratch file if that is memory-mapped."""
+    source: Any = like
+    while isinstance(source, np.ndarray):
+        source = source.base
+    if not isinstance(source, mmap):
+        return np.empty(shape, dtype)
+    with TemporaryFile() as scratch:
+        # Written, not just mapped: a full disk is then an error and not a crash.
+        for rows in row_blocks(like):
+            scratch.write(np.zeros((rows.stop - rows.start, shape[1]), dtype).data)
+        return np.asarray(np.memmap(scratch, dtype, "r+", shape=shape))

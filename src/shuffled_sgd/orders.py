@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from shuffled_sgd import checks
+from shuffled_sgd.errors import InputError
 from shuffled_sgd.kernels.shuffle import with_replacement, without_replacement
 
 SCHEMES = ("rr", "so", "ig", "iid")
@@ -26,12 +27,12 @@ def epoch_orders(
 ) -> Iterator[np.ndarray]:
     """The rows that each epoch visits, without end. `order` is the fixed order of IG."""
     if scheme not in SCHEMES:
-        raise ValueError(f"scheme must be one of {', '.join(SCHEMES)}, not {scheme!r}")
+        raise InputError(f"scheme must be one of {', '.join(SCHEMES)}, not {scheme!r}")
     seed = checks.whole_number("seed", seed, 0)
     if scheme == "ig":
         return repeat(checks.order(order, n))
     if order is not None:
-        raise ValueError(f"an order is for the scheme 'ig': {scheme!r} draws its own")
+        raise InputError(f"an order is for the scheme 'ig': {scheme!r} draws its own")
     if scheme == "so":
         return repeat(permutation(n, seed, 0))
     draw = without_replacement if scheme == "rr" else with_replacement

@@ -8,6 +8,6 @@ from tqdm import tqdm
 Item = TypeVar("Item")
 
 
-def counted(items: Iterable[Item], what: str, total: int, shown: bool) -> Iterable[Item]:
+def with_progress(items: Iterable[Item], what: str, total: int, shown: bool) -> Iterable[Item]:
     """The items, with a bar if it is wanted, on a terminal, and after half a second."""
     return tqdm(items, what, total, leave=False, disable=None, delay=0.5) if shown else items

@@ -11,6 +11,8 @@ import yaml
 from jsonschema import Draft202012Validator
 from jsonschema.exceptions import best_match
 
+from shuffled_sgd.errors import InputError
+
 _SCHEMA = Path(__file__).parents[1] / "schemas" / "config.schema.yaml"
 _WORDS = {"true": True, "yes": True, "false": False, "no": False}
 
@@ -25,9 +27,9 @@ def validated(config: Mapping[str, Any]) -> dict[str, Any]:
     if error.validator == "additionalProperties":
         known = error.schema["properties"]
         stray = next(key for key in error.instance if key not in known)
-        raise ValueError(where + unknown("key", stray, known))
+        raise InputError(where + unknown("key", stray, known))
     hint = "; put a word like yes or no in quotes" if isinstance(error.instance, bool) else ""
-    raise ValueError(where + error.message + hint)
+    raise InputError(where + error.message + hint)
 
 
 def unknown(kind: str, name: str, known: Iterable[str]) -> str:

@@ -8,6 +8,7 @@ from typing import Any
 
 from pipeline.schema import unknown, validated
 from shuffled_sgd.data.catalogue import Entry, File, files, load_catalogue, overridden
+from shuffled_sgd.errors import InputError
 
 # A name is part of paths, and of the wildcards that Snakemake hands to a cluster job.
 _NAME = re.compile(r"""(?![. ])[^/\\{},'"\x00-\x1f]{1,100}(?<! )""")
@@ -89,22 +90,22 @@ class Settings:
 
     def _check_source(self, name: str, changes: Mapping[str, Any]) -> None:
         if not _NAME.fullmatch(name) or name == "all":
-            raise ValueError(
+            raise InputError(
                 f"sources: {name!r} cannot be a name: it must not be 'all', start with a dot, have"
                 " spaces at its ends, or hold a slash, a brace, a comma or a quote"
             )
         if name in self._demo:
-            raise ValueError(f"sources: {name!r} is a dataset of the demo; choose another name")
+            raise InputError(f"sources: {name!r} is a dataset of the demo; choose another name")
         if name in self._own and "file" not in changes:
-            raise ValueError(f"sources: {name}: a new dataset needs the key 'file'")
+            raise InputError(f"sources: {name}: a new dataset needs the key 'file'")
         if (
             "labels_file" in changes
             and {**self.entries.get(name, {}), **changes}.get("format") != "idx"
         ):
-            raise ValueError(f"sources: {name}: only the format idx has a labels_file")
+            raise InputError(f"sources: {name}: only the format idx has a labels_file")
         for file in files(changes):
             if file.remote and not re.fullmatch(r"[^{}]*[^.{}]", file.name):
-                raise ValueError(f"sources: {name}: {file.places[0]} must end in a file name")
+                raise InputError(f"sources: {name}: {file.places[0]} must end in a file name")
 
     def _check_names(self) -> None:
         beyond = self["beyond"]
@@ -117,10 +118,10 @@ class Settings:
         for key, names in lists.items():
             for name in names:
                 if name not in self.entries:
-                    raise ValueError(f"{key}: {unknown('dataset', name, self.entries)}")
+                    raise InputError(f"{key}: {unknown('dataset', name, self.entries)}")
         if not lists["datasets"]:
-            raise ValueError("datasets: the list is empty")
+            raise InputError("datasets: the list is empty")
         for name in lists["datasets"]:
             for file, path in zip(files(self.entries[name]), self.paths(name), strict=True):
                 if not file.remote and not Path(path).is_file():
-                    raise ValueError(f"sources: {name}: there is no file {path}")
+                    raise InputError(f"sources: {name}: there is no file {path}")

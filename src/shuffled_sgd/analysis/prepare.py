@@ -10,6 +10,7 @@ from scipy import sparse
 
 from shuffled_sgd.data.labels import binary_labels, real_labels
 from shuffled_sgd.data.table_layout import INDEX_NAME
+from shuffled_sgd.errors import InputError
 from shuffled_sgd.matrix import Matrix, as_matrix, compact_columns, squared_norms, with_intercept
 from shuffled_sgd.solver.losses import Loss
 
@@ -45,11 +46,11 @@ def features(A: Any, scale: str | None, intercept: bool) -> Features:
     elif scale == "unit-rows":
         lengths = np.sqrt(squared_norms(matrix))
         if not np.isfinite(lengths).all():
-            raise ValueError("the squared row norms are too large for float64: scale A down")
+            raise InputError("the squared row norms are too large for float64: scale A down")
         matrix = sparse.diags_array(1 / np.where(lengths > 0, lengths, 1.0)) @ matrix
         scaling = "rows have unit length"
     elif scale is not None:
-        raise ValueError(f"scale must be 'standardise' or 'unit-rows', not {scale!r}")
+        raise InputError(f"scale must be 'standardise' or 'unit-rows', not {scale!r}")
     matrix = with_intercept(matrix) if intercept else as_matrix(matrix)
     return Features(matrix, width, columns, offset, divisor, scaling)
 
@@ -58,9 +59,9 @@ def targets(y: Any, loss: Loss, positive: object) -> np.ndarray:
     """±1 for classification or with a positive class; otherwise the numbers themselves."""
     if y is not None:
         if np.ndim(y) != 1:
-            raise ValueError(f"y must hold one label for each row; its shape is {np.shape(y)}")
+            raise InputError(f"y must hold one label for each row; its shape is {np.shape(y)}")
         if (missing := np.asarray(pd.isna(y)) | np.ma.getmask(y)).any():
-            raise ValueError(f"row {missing.argmax() + 1} has no label")
+            raise InputError(f"row {missing.argmax() + 1} has no label")
         y = np.array(np.asarray(y).tolist())
     if loss.classification or positive is not None:
         named = int(positive) if isinstance(positive, bool | np.bool_) else positive
@@ -74,7 +75,7 @@ def _numbers(frame: pd.DataFrame) -> np.ndarray:
         frame = frame.drop(columns=index)
     for name, column in frame.items():
         if column.dtype.kind not in "biuf":
-            raise ValueError(f"column {name!r} holds {column.dtype}, not numbers")
+            raise InputError(f"column {name!r} holds {column.dtype}, not numbers")
         if column.isna().any():
-            raise ValueError(f"column {name!r} has a missing value")
+            raise InputError(f"column {name!r} has a missing value")
     return frame.to_numpy(np.float64)

@@ -11,6 +11,7 @@ from shuffled_sgd.analysis.prepare import features, targets
 from shuffled_sgd.analysis.result import Analysis
 from shuffled_sgd.constants.certificate import certify
 from shuffled_sgd.constants.sampling import sample
+from shuffled_sgd.errors import InputError
 from shuffled_sgd.solver.losses import loss_named
 from shuffled_sgd.solver.problem import Problem
 from shuffled_sgd.solver.sweep import step_grid, sweep
@@ -41,7 +42,7 @@ def analyze(
     """
     if isinstance(A, pd.DataFrame) and isinstance(y, str):
         if y not in A:
-            raise ValueError(f"y names no column of A: {y!r}")
+            raise InputError(f"y names no column of A: {y!r}")
         A, y = A.drop(columns=y), A[y]
     chosen, ridge = loss_named(loss), checks.non_negative("ridge", ridge)
     permutations = checks.whole_number("permutations", permutations, 1)
@@ -50,13 +51,13 @@ def analyze(
     n = prepared.matrix.shape[0]
     b = checks.batch_size(batch_size, n)
     if y is not None and np.shape(y)[:1] != (n,):
-        raise ValueError(f"y must hold one label for each of {n} rows; its shape is {np.shape(y)}")
+        raise InputError(f"y must hold one label for each of {n} rows; its shape is {np.shape(y)}")
     used = tune or positive is not None or (y is not None and chosen.classification)
     labels = targets(y, chosen, positive) if used else np.empty(0)
 
     data = constants_for(prepared.matrix, chosen, ridge if chosen.smooth else 0.0, permutations)
     if not data.l_max:
-        raise ValueError("every feature is zero, so there is no step to find")
+        raise InputError("every feature is zero, so there is no step to find")
     samples = sample(data, range(permutations), b, seed, threads=threads, progress=progress)
     mean, spread, upper = samples.mean(), _spread(samples), certify(data, b)
     guaranteed = step_cap(n, b, upper.l_hat, upper.l_tilde)
@@ -68,7 +69,7 @@ def analyze(
         problem = Problem.of(prepared.matrix, labels, loss, ridge)
         ends = sweep(problem, steps, epochs, b, seed, progress)
         if not np.isfinite(ends).any():
-            raise ValueError("every run of the sweep diverged: scale the labels down")
+            raise InputError("every run of the sweep diverged: scale the labels down")
         tuning = pd.DataFrame({"step": steps, "objective": ends})
 
     return Analysis(

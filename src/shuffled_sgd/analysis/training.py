@@ -8,6 +8,7 @@ import pandas as pd
 
 from shuffled_sgd.analysis.prepare import Features, features, targets
 from shuffled_sgd.analysis.summary import analyze
+from shuffled_sgd.errors import InputError
 from shuffled_sgd.solver.losses import loss_named
 from shuffled_sgd.solver.run import Run
 from shuffled_sgd.solver.sgd import sgd
@@ -26,7 +27,7 @@ def train(A: Any, y: Any, step: str | float, scheme: str, **options: Any) -> Tra
     labels = targets(y, loss, options["positive"])
     if isinstance(step, str):
         if not loss.smooth and step != "measured":
-            raise ValueError(f"{loss.name} loss has no {step} step: give a number, or 'measured'")
+            raise InputError(f"{loss.name} loss has no {step} step: give a number, or 'measured'")
         found = analyze(A, y, tune=step == "measured", progress=True, **options).to_dict()
         step = sqrt(2) * found["step_sampled"] if step == "paper" else found[f"step_{step}"]
     prepared = features(A, options["scale"], options["intercept"])

@@ -7,7 +7,7 @@ import click
 from shuffled_sgd.cli.analyze import analyze
 from shuffled_sgd.cli.train import train
 from shuffled_sgd.cli.workflow import workflow
-from shuffled_sgd.errors import EXPECTED
+from shuffled_sgd.errors import EXPECTED, message
 
 
 class _Commands(click.Group):
@@ -17,7 +17,7 @@ class _Commands(click.Group):
         except BrokenPipeError:
             raise  # click leaves quietly
         except EXPECTED as error:
-            raise click.ClickException(str(error) or "out of memory") from None
+            raise click.ClickException(message(error)) from None
 
 
 @click.group(cls=_Commands, commands=[analyze, train, workflow])

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from shuffled_sgd.data.formats import FORMATS
+from shuffled_sgd.errors import InputError
 
 if TYPE_CHECKING:
     from shuffled_sgd.data.dataset import Dataset
@@ -69,4 +70,4 @@ def about(file: Path) -> Iterator[None]:
     try:
         yield
     except ValueError as error:
-        raise ValueError(f"{file}: {error}") from None
+        raise InputError(f"{file}: {error}") from None

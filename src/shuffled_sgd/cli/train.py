@@ -8,6 +8,7 @@ import click
 
 from shuffled_sgd.atomic import atomic
 from shuffled_sgd.cli.options import COUNT, about, choice, description, problem_options, read
+from shuffled_sgd.errors import InputError
 
 _RULES = ("guaranteed", "prior", "sampled", "paper", "measured")
 
@@ -43,7 +44,7 @@ def train(file: Path, step: str | float, output: Path, force: bool, **options: A
 
     paths = {name: output / name for name in ("weights.csv", "curve.csv", "curve.png", "run.json")}
     if not force and (taken := [path for path in paths.values() if path.exists()]):
-        raise ValueError(f"{taken[0]} exists: choose another --output, or pass --force")
+        raise InputError(f"{taken[0]} exists: choose another --output, or pass --force")
     dataset = read(file, options)
     with about(file):
         click.echo("\n".join(description(file, dataset, options)))
@@ -65,7 +66,7 @@ def train(file: Path, step: str | float, output: Path, force: bool, **options: A
 
     first, last = run.curve.objective.iloc[[0, -1]]
     if run.status == "diverged":
-        raise ValueError(
+        raise InputError(
             f"the run diverged in epoch {len(run.curve)} at the step {run.step:.4g};"
             f" {output} has the epochs before. Take a smaller step"
         )

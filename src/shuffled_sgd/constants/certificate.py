@@ -24,48 +24,48 @@ class UpperBounds:
 
 def upper_bounds(A: Any, batch_size: int = 1, weights: ArrayLike | None = None) -> UpperBounds:
     """The certificate: bounds on L̂_π and L̃_π that hold for every order."""
-    data = Smoothness(A, weights)
-    return certify(data, checks.batch_size(batch_size, data.n))
+    smoothness = Smoothness.of(A, weights)
+    return certify(smoothness, checks.batch_size(batch_size, smoothness.n))
 
 
-def certify(data: Smoothness, b: int) -> UpperBounds:
-    n = data.n
+def certify(smoothness: Smoothness, b: int) -> UpperBounds:
+    n = smoothness.n
     # In units of L_max. A set of s rows has a squared norm of at most ‖B‖², and at most its trace.
-    norm = Accuracy().ceiling(data.full_smoothness / (data.l_max or 1.0) * n)
-    of_any_rows = np.minimum(norm, np.cumsum(np.sort(data.matrix.norms)[::-1]))
+    norm = Accuracy().ceiling(smoothness.full_smoothness / (smoothness.l_max or 1.0) * n)
+    of_any_rows = np.minimum(norm, np.cumsum(np.sort(smoothness.matrix.norms)[::-1]))
     l_hat = b / n**2 * of_any_rows[n - 1 :: -b].sum()
     l_tilde = of_any_rows[b - 1] / b
-    if model := _dominating_model(data):
+    if model := _dominating_model(smoothness):
         w, s = model
         l_hat = min(l_hat, _worst_l_hat(w, s, b))
         l_tilde = min(l_tilde, (np.sum(w[-b:] ** 2) + s) / b)
-    unit = data.l_max * (1 + _ROUNDING)
+    unit = smoothness.l_max * (1 + _ROUNDING)
     return UpperBounds(float(l_hat * unit), float(l_tilde * unit))
 
 
-def _dominating_model(data: Smoothness) -> tuple[np.ndarray, float] | None:
+def _dominating_model(smoothness: Smoothness) -> tuple[np.ndarray, float] | None:
     """|w| in rising order and s, with G/L_max ⪯ wwᵀ + sI, if one direction stands out."""
-    w = data.leading
-    second = max(data.remainder(w, 1e-2) - 1e-2 * (w @ w), 0.0)
+    w = smoothness.leading
+    second = max(smoothness.remainder(w, 1e-2) - 1e-2 * (w @ w), 0.0)
     if second >= 0.75 * (w @ w):
         return None
     w = w * np.sqrt(1 - second / (w @ w))  # sI covers a part of the top direction too
-    return np.sort(np.abs(w)), data.remainder(w, 1e-3)
+    return np.sort(np.abs(w)), smoothness.remainder(w, 1e-3)
 
 
 def _worst_l_hat(w: np.ndarray, s: float, b: int) -> float:
     """L̂ of a matrix with G = wwᵀ + sI, whose worst order is that of rising |w|."""
     n = len(w)
     root = sparse.hstack([sparse.csr_array(w[:, None]), np.sqrt(s) * sparse.eye_array(n)])
-    return Accuracy().ceiling(Smoothness(root).l_hat(np.arange(n), b))
+    return Accuracy().ceiling(Smoothness.of(root).l_hat(np.arange(n), b))
 
 
 def estimate_l_hat(A: Any, batch_size: int = 1, weights: ArrayLike | None = None) -> float:
     """A closed-form estimate of L̂_π for a random order. It is no bound, and is often too low."""
-    data = Smoothness(A, weights)
-    return estimate(data, checks.batch_size(batch_size, data.n))
+    smoothness = Smoothness.of(A, weights)
+    return estimate(smoothness, checks.batch_size(batch_size, smoothness.n))
 
 
-def estimate(data: Smoothness, b: int) -> float:
-    m = -(-data.n // b)
-    return float(data.full_smoothness / (2 * m * np.sin(np.pi / (4 * m + 2))) ** 2)
+def estimate(smoothness: Smoothness, b: int) -> float:
+    m = -(-smoothness.n // b)
+    return float(smoothness.full_smoothness / (2 * m * np.sin(np.pi / (4 * m + 2))) ** 2)

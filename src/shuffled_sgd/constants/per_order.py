@@ -7,11 +7,12 @@ from numpy.typing import ArrayLike
 from shuffled_sgd import checks
 from shuffled_sgd.constants.scaled import ScaledMatrix
 from shuffled_sgd.constants.smoothness import Smoothness
+from shuffled_sgd.matrix import as_matrix
 
 
 def l_max(A: Any, weights: ArrayLike | None = None) -> float:
     """max_i weights[i]·‖a_i‖², the constant of the earlier theory."""
-    return ScaledMatrix(A, weights).l_max
+    return ScaledMatrix(as_matrix(A), weights).l_max
 
 
 def l_hat(
@@ -21,13 +22,17 @@ def l_hat(
 
     `order` lists the rows as an epoch visits them; None is the given order.
     """
-    data = Smoothness(A, weights)
-    return data.l_hat(checks.order(order, data.n), checks.batch_size(batch_size, data.n))
+    smoothness = Smoothness.of(A, weights)
+    return smoothness.l_hat(
+        checks.order(order, smoothness.n), checks.batch_size(batch_size, smoothness.n)
+    )
 
 
 def l_tilde(
     A: Any, order: ArrayLike | None = None, batch_size: int = 1, weights: ArrayLike | None = None
 ) -> float:
     """L̃_π = (1/b)·the largest eigenvalue among the batches' blocks of G, to a relative 1e-6."""
-    data = Smoothness(A, weights)
-    return data.l_tilde(checks.order(order, data.n), checks.batch_size(batch_size, data.n))
+    smoothness = Smoothness.of(A, weights)
+    return smoothness.l_tilde(
+        checks.order(order, smoothness.n), checks.batch_size(batch_size, smoothness.n)
+    )

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from shuffled_sgd import checks
 from shuffled_sgd.constants.smoothness import Smoothness
 from shuffled_sgd.orders import permutation
-from shuffled_sgd.progress import counted
+from shuffled_sgd.progress import with_progress
 
 _ORDERS_PER_READING = 125  # of a matrix on disk
 
@@ -31,14 +31,14 @@ def sample_constants(
     Order k depends on the seed and k alone, and `threads` changes no digit.
     """
     permutations = checks.whole_number("permutations", permutations, 1)
-    data = Smoothness(A, weights, orders=permutations)
+    smoothness = Smoothness.of(A, weights, orders=permutations)
     first = checks.whole_number("first", first, 0)
     numbers = range(first, first + permutations)
-    return sample(data, numbers, batch_size, seed, threads=threads, progress=progress)
+    return sample(smoothness, numbers, batch_size, seed, threads=threads, progress=progress)
 
 
 def sample(
-    data: Smoothness,
+    smoothness: Smoothness,
     numbers: range,
     batch_size: int,
     seed: int,
@@ -47,16 +47,16 @@ def sample(
     progress: bool = False,
 ) -> pd.DataFrame:
     """`sample_constants` for a matrix that is already set up."""
-    b = checks.batch_size(batch_size, data.n)
+    b = checks.batch_size(batch_size, smoothness.n)
     seed = checks.whole_number("seed", seed, 0)
     threads = checks.whole_number("threads", threads, 1)
-    size = _ORDERS_PER_READING if data.matrix.on_disk else 1
+    size = _ORDERS_PER_READING if smoothness.matrix.on_disk else 1
     groups = [numbers[start : start + size] for start in range(0, len(numbers), size)]
 
     def measure(group: range) -> list[tuple[float, float]]:
-        orders = [permutation(data.n, seed, k) for k in group]
-        l_tildes = [data.l_tilde(order, b) for order in orders]
-        return list(zip(data.l_hats(orders, b), l_tildes, strict=True))
+        orders = [permutation(smoothness.n, seed, k) for k in group]
+        l_tildes = [smoothness.l_tilde(order, b) for order in orders]
+        return list(zip(smoothness.l_hats(orders, b), l_tildes, strict=True))
 
     # The first group runs alone: it fills the caches that the threads then share.
     head = measure(groups[0])
@@ -64,7 +64,7 @@ def sample(
     try:
         rest = pool.map(measure, groups[1:]) if threads > 1 else map(measure, groups[1:])
         values = chain(head, chain.from_iterable(rest))
-        rows = list(counted(values, "orders", len(numbers), progress))
+        rows = list(with_progress(values, "orders", len(numbers), progress))
     finally:
         pool.shutdown(cancel_futures=True)
     return pd.DataFrame(rows, pd.Index(numbers, name="order"), ["l_hat", "l_tilde"])

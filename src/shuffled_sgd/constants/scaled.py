@@ -1,7 +1,6 @@
 """The matrix B = diag(√L_i)·A, and the three routes to a product with M."""
 
 from collections.abc import Iterable, Sequence
-from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,9 +9,11 @@ from scipy import sparse
 
 from shuffled_sgd import checks
 from shuffled_sgd.constants.gram import gram_matrix
+from shuffled_sgd.errors import InputError
 from shuffled_sgd.kernels.rows import Rows, sums_of_squares
 from shuffled_sgd.kernels.sweep import finish_sweep, gram_product, start_sweep, sweep
-from shuffled_sgd.matrix import as_matrix, as_rows, compact_columns, panels
+from shuffled_sgd.lazy import lazy
+from shuffled_sgd.matrix import as_rows, panels
 
 _MAX_GRAM_ROWS = 8192  # 512 MiB
 _MAX_GRAM_ROWS_ON_DISK = 19_500  # 3 GB, which the matrix itself leaves free
@@ -30,7 +31,7 @@ class ScaledMatrix:
 
     def __init__(self, A: Any, weights: ArrayLike | None) -> None:
         self.on_disk = isinstance(A, OnDisk)
-        matrix: Any = A.array if self.on_disk else compact_columns(as_matrix(A))[0]
+        matrix: Any = A.array if self.on_disk else A
         self._matrix = matrix
         self._sparse = sparse.issparse(self._matrix)
         self.n, self.width = self._matrix.shape
@@ -44,20 +45,20 @@ class ScaledMatrix:
             norms = weights * squares
         self.l_max = float(norms.max())
         if not np.isfinite(self.l_max):
-            raise ValueError("the squared row norms are too large for float64: scale A down")
+            raise InputError("the squared row norms are too large for float64: scale A down")
         if self.l_max < _SMALLEST * max(1.0, weights.max()) and self._has_entries(weights > 0):
-            raise ValueError("the squared row norms are too small for float64: scale A up")
+            raise InputError("the squared row norms are too small for float64: scale A up")
         unit = self.l_max or 1.0
         self.norms = norms / unit
         self.scale = np.sqrt(weights) / np.sqrt(unit)
 
-    @cached_property
+    @lazy
     def rows(self) -> Rows:
         if self.on_disk:
-            raise ValueError("a matrix that is streamed from disk needs batch_size=1")
+            raise InputError("a matrix that is streamed from disk needs batch_size=1")
         return as_rows(self._matrix)
 
-    @cached_property
+    @lazy
     def gram(self) -> np.ndarray:
         return gram_matrix(self._matrix, self.scale)
 

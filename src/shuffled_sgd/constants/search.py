@@ -25,40 +25,41 @@ class FoundOrder:
 
 def worst_order(A: Any, batch_size: int = 1, weights: ArrayLike | None = None) -> FoundOrder:
     """An order with a large L̂_π, which bounds the maximum over all orders from below."""
-    data = Smoothness(A, weights, orders=_SORTS)
-    return search(data, checks.batch_size(batch_size, data.n), +1)
+    smoothness = Smoothness.of(A, weights, orders=_SORTS)
+    return search(smoothness, checks.batch_size(batch_size, smoothness.n), +1)
 
 
 def best_order(A: Any, batch_size: int = 1, weights: ArrayLike | None = None) -> FoundOrder:
     """An order with a small L̂_π, which allows IG a large step."""
-    data = Smoothness(A, weights, orders=_SORTS)
-    return search(data, checks.batch_size(batch_size, data.n), -1)
+    smoothness = Smoothness.of(A, weights, orders=_SORTS)
+    return search(smoothness, checks.batch_size(batch_size, smoothness.n), -1)
 
 
-def search(data: Smoothness, b: int, sign: int) -> FoundOrder:
+def search(smoothness: Smoothness, b: int, sign: int) -> FoundOrder:
     """Maximise sign·L̂_π: plain sorts, then sorts by each row's share in it, then single moves."""
-    n = data.n
+    n = smoothness.n
 
     def better(*candidates: FoundOrder | np.ndarray) -> FoundOrder:
         measured = (
-            c if isinstance(c, FoundOrder) else FoundOrder(c, data.l_hat(c, b)) for c in candidates
+            c if isinstance(c, FoundOrder) else FoundOrder(c, smoothness.l_hat(c, b))
+            for c in candidates
         )
         return max(measured, key=lambda found: sign * found.l_hat)
 
     def by(score: np.ndarray) -> np.ndarray:
         return np.argsort(sign * score, kind="stable")  # a late row counts in more batches
 
-    if b == n or not data.l_max:
+    if b == n or not smoothness.l_max:
         return better(np.arange(n))
-    singular = np.abs(_top_vector(data.gram_times, n))
-    found = better(np.arange(n), by(data.matrix.norms), by(singular))
+    singular = np.abs(_top_vector(smoothness.gram_times, n))
+    found = better(np.arange(n), by(smoothness.matrix.norms), by(singular))
 
     order, score = found.order, np.zeros(n)
     for _ in range(_SORTS):
         v, batch = np.empty(n), np.empty(n)
-        v[order] = _top_vector(partial(data.product, order, b), n)
+        v[order] = _top_vector(partial(smoothness.product, order, b), n)
         batch[order] = np.arange(n) // b + 1
-        score += v * data.gram_times(batch * v)  # summed, or the order would swing to and fro
+        score += v * smoothness.gram_times(batch * v)  # summed, or the order would swing to and fro
         order = by(score)
         found = better(found, order)
 

@@ -1,8 +1,8 @@
 """The constants of one matrix, for any number of orders. docs/constants.md explains the method."""
 
 from collections.abc import Sequence
-from functools import cached_property, lru_cache
-from typing import Any
+from functools import lru_cache
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,6 +12,8 @@ from shuffled_sgd.constants.scaled import ScaledMatrix
 from shuffled_sgd.errors import NotConvergedError
 from shuffled_sgd.kernels.blocks import largest_block
 from shuffled_sgd.kernels.sweep import rank_one_model
+from shuffled_sgd.lazy import lazy
+from shuffled_sgd.matrix import as_matrix, compact_columns
 
 _WARM_ORDERS = 4  # fewer orders do not repay the set-up of a warm start
 _TYPICAL_STEPS = 8
@@ -29,7 +31,7 @@ def _batches(n: int, b: int) -> tuple[np.ndarray, np.ndarray]:
 class Smoothness:
     """Does once what all orders share. `orders`, the number expected, only guides the route.
 
-    Orders and batch sizes are taken as valid.
+    The matrix, orders and batch sizes are taken as checked. `of` checks a user's matrix.
     """
 
     def __init__(self, A: Any, weights: ArrayLike | None = None, orders: int = 1) -> None:
@@ -39,6 +41,10 @@ class Smoothness:
         stored = self.matrix.gram_pays(orders * _TYPICAL_STEPS, self.n**2)
         self._products = self.matrix.gram_products if stored else self.matrix.sweep_products
         self._noise = np.random.default_rng(20240606).standard_normal(self.n)
+
+    @classmethod
+    def of(cls, A: Any, weights: ArrayLike | None = None, orders: int = 1) -> Self:
+        return cls(compact_columns(as_matrix(A))[0], weights, orders)
 
     def product(self, order: np.ndarray, b: int, v: np.ndarray) -> np.ndarray:
         """Mv / L_max, with both vectors by position."""
@@ -73,13 +79,13 @@ class Smoothness:
             raise NotConvergedError("Lanczos did not converge on a batch")
         return top / b * self.l_max
 
-    @cached_property
+    @lazy
     def full_smoothness(self) -> float:
         """‖B‖²/n, the smoothness constant of f itself."""
         top = top_eigenvalue(self.gram_times, self._noise, Accuracy(risk=_CERTAIN))
         return top / self.n * self.l_max
 
-    @cached_property
+    @lazy
     def leading(self) -> np.ndarray:
         """w = Bx/√L_max for a unit x near the top right singular vector, so that wwᵀ ⪯ G/L_max."""
         u = 1 + np.random.default_rng(20231209).standard_normal(self.n) / 10
@@ -102,7 +108,7 @@ class Smoothness:
         top = top_eigenvalue(lambda v: self.gram_times(v) - w * (w @ v), noise, accuracy)
         return accuracy.ceiling(top)
 
-    @cached_property
+    @lazy
     def _rest(self) -> float:
         return self.remainder(self.leading, 0.02)
 

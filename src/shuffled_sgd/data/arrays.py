@@ -14,6 +14,7 @@ from scipy import sparse
 
 from shuffled_sgd.data.dataset import Dataset
 from shuffled_sgd.data.text import DAMAGE, lines, listing, quote
+from shuffled_sgd.errors import InputError
 
 _LABEL_NAMES = ("y", "labels", "label", "target", "targets")
 
@@ -40,7 +41,7 @@ def read_npz(path: Path, target: str | None = None) -> Dataset:
     name = target or next((name for name in arrays if name.lower() in _LABEL_NAMES), None)
     matrices = [key for key, value in arrays.items() if value.ndim == 2 and key != name]
     if len(matrices) != 1:
-        raise ValueError(
+        raise InputError(
             f"{path}: expected one 2-D array, found {len(matrices)} among {listing(list(arrays))}"
         )
     matrix = _checked(path, arrays[matrices[0]])
@@ -52,7 +53,7 @@ def read_npz(path: Path, target: str | None = None) -> Dataset:
         return Dataset(matrix, None, tuple(notes))
     n = matrix.shape[0]
     if name not in arrays or arrays[name].shape not in ((n,), (n, 1)):
-        raise ValueError(f"{path}: the target {quote(name)} is not an array of {n} labels")
+        raise InputError(f"{path}: the target {quote(name)} is not an array of {n} labels")
     labels = arrays[name].ravel()
     if labels.dtype.kind in "US":
         labels = labels.astype(str)
@@ -72,7 +73,7 @@ def read_mtx(path: Path, target: str | None = None) -> Dataset:
         if line.strip() and not line.startswith("%"):
             # SciPy would read the part of such a line that fits the banner, without a word.
             if entry and not entry.fullmatch(line.strip()):
-                raise ValueError(
+                raise InputError(
                     f"{path}, line {number}: {quote(line.strip())} is not an entry of a finite"
                     f" {' '.join(banner[2:4])} matrix"
                 )
@@ -82,7 +83,7 @@ def read_mtx(path: Path, target: str | None = None) -> Dataset:
     with _reading(path, "a Matrix Market file"):
         matrix = mmread(text, spmatrix=False)
     if sparse.issparse(matrix) and matrix.nnz != matrix.tocsr().nnz:
-        raise ValueError(f"{path}: an entry's row and column are repeated")
+        raise InputError(f"{path}: an entry's row and column are repeated")
     return _split(path, _checked(path, matrix), target)
 
 
@@ -97,15 +98,15 @@ def _reading(path: Path, kind: str) -> Iterator[None]:
     try:
         yield
     except (ValueError, KeyError, OverflowError, TokenError, zipfile.BadZipFile, *DAMAGE) as error:
-        raise ValueError(f"{path}: cannot be read as {kind} ({error})") from None
+        raise InputError(f"{path}: cannot be read as {kind} ({error})") from None
 
 
 def _checked(where: str | Path, matrix: Any) -> np.ndarray | sparse.csr_array:
     """The matrix, if it is two-dimensional, real and finite."""
     if matrix.ndim != 2 or 0 in matrix.shape:
-        raise ValueError(f"{where}: expected rows and columns, found the shape {matrix.shape}")
+        raise InputError(f"{where}: expected rows and columns, found the shape {matrix.shape}")
     if matrix.dtype.kind not in "biuf":
-        raise ValueError(f"{where}: expected real numbers, found the type {matrix.dtype}")
+        raise InputError(f"{where}: expected real numbers, found the type {matrix.dtype}")
     if sparse.issparse(matrix):
         matrix = sparse.csr_array(matrix, dtype=np.float64)
         matrix.sum_duplicates()
@@ -114,7 +115,7 @@ def _checked(where: str | Path, matrix: Any) -> np.ndarray | sparse.csr_array:
     if not np.isfinite([matrix.min(), matrix.max()]).all():
         entries = sparse.coo_array(matrix)
         k = np.isfinite(entries.data).argmin()
-        raise ValueError(
+        raise InputError(
             f"{where}, row {entries.row[k] + 1}, column {entries.col[k] + 1}:"
             f" {entries.data[k]} is not a finite number"
         )
@@ -126,9 +127,9 @@ def _split(path: Path, matrix: np.ndarray | sparse.csr_array, target: str | None
         return Dataset(matrix, None, ("Every column is a feature.",))
     d = matrix.shape[1]
     if not (target.isdecimal() and 1 <= int(target) <= d):
-        raise ValueError(f"{path}: the target must be a column number from 1 to {d}")
+        raise InputError(f"{path}: the target must be a column number from 1 to {d}")
     if d == 1:
-        raise ValueError(f"{path}: there is no column besides the target")
+        raise InputError(f"{path}: there is no column besides the target")
     k = int(target) - 1
     if isinstance(matrix, np.ndarray):
         features, labels = np.delete(matrix, k, axis=1), matrix[:, k]

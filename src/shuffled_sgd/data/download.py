@@ -12,6 +12,7 @@ from tqdm import tqdm
 from shuffled_sgd.atomic import atomic
 from shuffled_sgd.data.catalogue import File, is_address
 from shuffled_sgd.data.integrity import verify
+from shuffled_sgd.errors import InputError
 
 TIMEOUTS = (5.0, 30.0)  # seconds to connect, and between two bytes
 PAUSES = (1.0, 2.0, 4.0)  # before each retry that follows no progress
@@ -41,13 +42,13 @@ def fetch(file: File, destination: Path, mirror: str | None = None, offline: boo
         f"Download it by hand into the folder {destination.parent.resolve()}, and run again.",
         "The target `demo` needs no downloads.",
     )
-    raise ValueError("\n".join([f"could not fetch {file.name}", *failures, *advice]))
+    raise InputError("\n".join([f"could not fetch {file.name}", *failures, *advice]))
 
 
 def _copy(source: str, file: File, destination: Path) -> None:
     path = Path(source).expanduser()
     if not path.is_file():
-        raise ValueError("no such file")
+        raise InputError("no such file")
     with atomic(destination) as partial:
         shutil.copyfile(path, partial)
         verify(partial, file)
@@ -64,7 +65,7 @@ def _download(url: str, file: File, destination: Path) -> None:
             if transfer.size > furthest:
                 pauses, furthest = iter(PAUSES), transfer.size
             if not _may_pass(error) or (pause := next(pauses, None)) is None:
-                raise ValueError(_explain(error)) from None
+                raise InputError(_explain(error)) from None
             time.sleep(pause)
     try:
         verify(transfer.partial, file)

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 from shuffled_sgd.data.text import OPENERS
+from shuffled_sgd.errors import InputError
 
 FORMATS = ("libsvm", "csv", "tsv", "npy", "npz", "mtx", "hdf5")
 _ENDINGS = {name: name for name in FORMATS} | {"tab": "tsv", "mm": "mtx", "h5": "hdf5"}
@@ -14,5 +15,5 @@ def format_of(path: Path) -> str:
     name = path.with_suffix("") if path.suffix.lower() in OPENERS else path
     ending = name.suffix.lower().removeprefix(".")
     if ending in _FOREIGN:
-        raise ValueError(f"{path}: .{ending} files are not read; save the data as CSV or .npz")
+        raise InputError(f"{path}: .{ending} files are not read; save the data as CSV or .npz")
     return _ENDINGS.get(ending, "libsvm")

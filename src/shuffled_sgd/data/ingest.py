@@ -14,6 +14,7 @@ from shuffled_sgd.data.dataset import Dataset, RowStream
 from shuffled_sgd.data.images import read_cifar, read_idx, read_tiff_zip
 from shuffled_sgd.data.integrity import checksum
 from shuffled_sgd.data.read import read_file
+from shuffled_sgd.errors import InputError
 
 # A sparse file does not state its width, and its last columns may be empty (4 of a1a's 123).
 _LEAST_WIDTH = 0.95
@@ -29,7 +30,7 @@ def ingest(name: str, entry: Entry, paths: Sequence[Path], destination: Path) ->
         try:
             checksums[file.name] = checksum(path, file.sha256)
         except ValueError as error:
-            raise ValueError(f"{path}: {error}; replace or delete the file") from None
+            raise InputError(f"{path}: {error}; replace or delete the file") from None
     dataset = _read(name, entry, paths)
     n, d = dataset.shape
     expected = entry.get("n", n), entry.get("d", d)
@@ -40,7 +41,7 @@ def ingest(name: str, entry: Entry, paths: Sequence[Path], destination: Path) ->
         if matrix.nnz > n * d / 2:  # dense is then smaller and faster
             dataset = replace(dataset, matrix=matrix.toarray())
     if dataset.shape != expected:
-        raise ValueError(
+        raise InputError(
             f"{paths[0]}: has {n} rows and {d} columns, but {name} has {expected[0]} and"
             f" {expected[1]}; replace or delete the file"
         )

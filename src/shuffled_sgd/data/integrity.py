@@ -6,6 +6,7 @@ from pathlib import Path
 
 from shuffled_sgd.data.catalogue import File
 from shuffled_sgd.data.text import DAMAGE, HTML, OPENERS
+from shuffled_sgd.errors import InputError
 
 
 def checksum(path: Path, pinned: str | None) -> str:
@@ -13,7 +14,7 @@ def checksum(path: Path, pinned: str | None) -> str:
     with path.open("rb") as stream:
         seen = hashlib.file_digest(stream, "sha256").hexdigest()
     if pinned and seen != pinned:
-        raise ValueError(f"wrong checksum: SHA-256 is {seen}, not {pinned}")
+        raise InputError(f"wrong checksum: SHA-256 is {seen}, not {pinned}")
     return seen
 
 
@@ -22,9 +23,9 @@ def verify(path: Path, file: File) -> None:
     with path.open("rb") as stream:
         start = stream.read(1024).decode("utf-8-sig", "replace")
     if not start:
-        raise ValueError("the file is empty")
+        raise InputError("the file is empty")
     if start.lstrip().lower().startswith(HTML):
-        raise ValueError("it is an HTML page, not data")
+        raise InputError("it is an HTML page, not data")
     if file.sha256:
         checksum(path, file.sha256)
         return
@@ -39,4 +40,4 @@ def verify(path: Path, file: File) -> None:
                 if member := archive.testzip():
                     raise zipfile.BadZipFile(member)
     except (zipfile.BadZipFile, *DAMAGE) as error:
-        raise ValueError(f"the archive is cut short or damaged ({error})") from None
+        raise InputError(f"the archive is cut short or damaged ({error})") from None

@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from shuffled_sgd.data.text import listing, quote
+from shuffled_sgd.errors import InputError
 
 # How spreadsheets, R and pandas write a missing value.
 MISSING = {"na", "n/a", "#n/a", "<na>", "nan", "null", "?"}
@@ -24,14 +25,14 @@ def parse_labels(texts: Sequence[str], where: Callable[[int], str]) -> np.ndarra
     values = {text: number(text) for text in dict.fromkeys(texts)}
     for text, value in values.items():
         if text.lower() in MISSING or (value is not None and not math.isfinite(value)):
-            raise ValueError(
+            raise InputError(
                 f"{where(texts.index(text))}: the label {quote(text)} is missing or not finite"
             )
     if None not in values.values():
         return np.array([values[text] for text in texts], dtype=np.float64)
     words = [text for text in values if text and not _is_set(text)]
     if words and any(value is not None for value in values.values()):
-        raise ValueError(
+        raise InputError(
             f"{where(texts.index(words[0]))}: the label {quote(words[0])} is not a number,"
             " though others are"
         )
@@ -44,15 +45,15 @@ def real_labels(labels: np.ndarray | None) -> np.ndarray:
     if labels.dtype.kind == "U":
         odd = next((text for text in labels.tolist() if number(text) is None), None)
         if odd == "":
-            raise ValueError(_unlabelled(labels))
+            raise InputError(_unlabelled(labels))
         if odd is not None:
-            raise ValueError(
+            raise InputError(
                 f"a regression loss needs numbers as labels, not {quote(odd)};"
                 " choose a classification loss such as logistic"
             )
     values = labels.astype(np.float64)
     if not np.isfinite(values).all():
-        raise ValueError(f"the label of row {np.isfinite(values).argmin() + 1} is not finite")
+        raise InputError(f"the label of row {np.isfinite(values).argmin() + 1} is not finite")
     return values
 
 
@@ -71,17 +72,17 @@ def positive_class(labels: np.ndarray | None, positive: str | None = None) -> st
     classes, _ = _classes(labels)
     names = list(dict.fromkeys(name for members in classes for name in members))
     if len(classes) < 2:
-        raise ValueError(f"classification needs two classes, but every label is {listing(names)}")
+        raise InputError(f"classification needs two classes, but every label is {listing(names)}")
     if positive is not None:
         if _name(str(positive)) not in names:
-            raise ValueError(
+            raise InputError(
                 f"the positive class {quote(str(positive))} is not among {listing(names)}"
             )
         return _name(str(positive))
     if any(len(members) != 1 for members in classes):
-        raise ValueError(f"rows have several labels: name the positive class, of {listing(names)}")
+        raise InputError(f"rows have several labels: name the positive class, of {listing(names)}")
     if len(names) > 2:
-        raise ValueError(
+        raise InputError(
             f"there are {len(names)} classes: name the positive class, of {listing(names)}"
         )
     return max(names, key=lambda name: (number(name) or 0, name))
@@ -97,12 +98,12 @@ def _classes(labels: np.ndarray | None) -> tuple[list[list[str]], np.ndarray]:
     if any("," in text and _is_set(text) for text in texts):
         return [[_name(part) for part in text.split(",") if part] for text in texts], rows
     if "" in texts:
-        raise ValueError(_unlabelled(labels))
+        raise InputError(_unlabelled(labels))
     names = [_name(text) for text in texts]
     spellings: dict[str, str] = {}
     for name in names:
         if (other := spellings.setdefault(name.casefold(), name)) != name:
-            raise ValueError(f"the labels {quote(other)} and {quote(name)} differ only in case")
+            raise InputError(f"the labels {quote(other)} and {quote(name)} differ only in case")
     return [[name] for name in names], rows
 
 
@@ -118,7 +119,7 @@ def _is_set(text: str) -> bool:
 
 def _present(labels: np.ndarray | None) -> np.ndarray:
     if labels is None:
-        raise ValueError("the data has no labels: name a target")
+        raise InputError("the data has no labels: name a target")
     labels = np.asarray(labels)
     return labels if labels.dtype.kind in "biuf" else labels.astype(str)
 

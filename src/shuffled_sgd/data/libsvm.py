@@ -12,6 +12,7 @@ from scipy.sparse import csr_array
 from shuffled_sgd.data.dataset import Dataset
 from shuffled_sgd.data.labels import parse_labels
 from shuffled_sgd.data.text import lines, quote
+from shuffled_sgd.errors import InputError
 
 # Indices are parsed as doubles, which hold 15 digits exactly.
 _ENTRY = r"[0-9]{1,15}+:[-+]?+(?:[0-9]++\.?+[0-9]*+|\.[0-9]++)(?:[eE][-+]?+[0-9]++)?+"
@@ -44,9 +45,9 @@ def read_libsvm(path: str | Path) -> Dataset:
         values.frombytes(block_values.tobytes())
         index_blocks.append(block_indices)
     if not labels:
-        raise ValueError(f"{path}: the file is empty")
+        raise InputError(f"{path}: the file is empty")
     if not values:
-        raise ValueError(
+        raise InputError(
             f"{path}: no index:value entries, so not a LIBSVM file; for a table, use the format csv"
         )
 
@@ -79,7 +80,7 @@ def _blocks(path: Path) -> Iterator[list[_Row]]:
         valid = _ENTRIES.match(entries)
         assert valid
         if valid.end() < len(entries):
-            raise ValueError(f"{path}, line {number}: {_fault(entries[valid.end() :])}")
+            raise InputError(f"{path}, line {number}: {_fault(entries[valid.end() :])}")
         rows.append(_Row(number, head[1] or "", entries))
         size += len(text)
         if size >= _BLOCK_CHARACTERS:
@@ -111,12 +112,12 @@ def _parse(path: Path, rows: list[_Row]) -> tuple[list[int], np.ndarray, np.ndar
     overflow = np.flatnonzero(np.isinf(values))
     if overflow.size:
         k = overflow[0]
-        raise ValueError(f"{path}, line {owner[k]}: the value at index {indices[k]:.0f} overflows")
+        raise InputError(f"{path}, line {owner[k]}: the value at index {indices[k]:.0f} overflows")
     disorder = np.flatnonzero((np.diff(indices) <= 0) & (np.diff(owner) == 0))
     if disorder.size:
         k = disorder[0]
         this, following = int(indices[k]), int(indices[k + 1])
         fault = "is repeated" if this == following else f"follows {this}: indices must be sorted"
-        raise ValueError(f"{path}, line {owner[k]}: index {following} {fault}")
+        raise InputError(f"{path}, line {owner[k]}: index {following} {fault}")
     fits = indices.max(initial=0) < _INT32_MAX
     return counts, indices.astype(np.int32 if fits else np.int64), values

@@ -9,6 +9,7 @@ from shuffled_sgd.data.formats import FORMATS, format_of
 from shuffled_sgd.data.libsvm import read_libsvm
 from shuffled_sgd.data.store import load
 from shuffled_sgd.data.table import read_table
+from shuffled_sgd.errors import InputError
 
 
 def read_file(
@@ -26,13 +27,13 @@ def read_file(
     path = Path(path)
     format = format.lower() if format else format_of(path)
     if format not in FORMATS:
-        raise ValueError(f"unknown format {format!r}: choose from {', '.join(FORMATS)}")
+        raise InputError(f"unknown format {format!r}: choose from {', '.join(FORMATS)}")
     if target is not None and no_target:
-        raise ValueError(f"{path}: give a target or say that there is none, not both")
+        raise InputError(f"{path}: give a target or say that there is none, not both")
     if target is not None and format in ("libsvm", "hdf5"):
-        raise ValueError(f"{path}: the format {format} has its own labels and takes no target")
+        raise InputError(f"{path}: the format {format} has its own labels and takes no target")
     if path.stat().st_size == 0 and path.is_file():
-        raise ValueError(f"{path}: the file is empty")
+        raise InputError(f"{path}: the file is empty")
 
     if format == "libsvm":
         dataset = read_libsvm(path)

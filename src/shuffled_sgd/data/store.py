@@ -13,6 +13,7 @@ from scipy import sparse
 
 from shuffled_sgd.atomic import atomic
 from shuffled_sgd.data.dataset import Dataset, RowStream
+from shuffled_sgd.errors import InputError
 
 FORMAT_VERSION = 1
 
@@ -105,11 +106,11 @@ def _opened(path: Path) -> Iterator[h5py.File]:
     try:
         file = h5py.File(path, "r", locking=False)
     except OSError as error:
-        raise ValueError(f"{path}: cannot be read as HDF5 ({error})") from None
+        raise InputError(f"{path}: cannot be read as HDF5 ({error})") from None
     with file:
         version = file.attrs.get("format_version")
         if version is None or "matrix" not in file:
-            raise ValueError(f"{path}: this HDF5 file was not written by shuffled-sgd")
+            raise InputError(f"{path}: this HDF5 file was not written by shuffled-sgd")
         if version != FORMAT_VERSION:
-            raise ValueError(f"{path}: has format version {version}; upgrade shuffled-sgd")
+            raise InputError(f"{path}: has format version {version}; upgrade shuffled-sgd")
         yield file

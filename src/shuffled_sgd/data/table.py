@@ -12,6 +12,7 @@ from shuffled_sgd.data.dataset import Dataset
 from shuffled_sgd.data.labels import number, parse_labels
 from shuffled_sgd.data.table_layout import Layout, Row, find_layout, rows
 from shuffled_sgd.data.text import quote
+from shuffled_sgd.errors import InputError
 
 _TRUTH = {"true": 1.0, "false": 0.0}
 _TOTALS = re.compile(r"(grand |sub)?totals?:?|sum|mean|average", re.IGNORECASE)
@@ -49,10 +50,10 @@ def read_table(path: Path, target: str | None = None, no_target: bool = False) -
         column = layout.column(layout.target)
         if "" in texts:
             line = line_numbers[texts.index("")]
-            raise ValueError(f"{path}, line {line}, {column}: the cell is empty")
+            raise InputError(f"{path}, line {line}, {column}: the cell is empty")
         sets = (k for k, text in enumerate(texts) if re.fullmatch(r"\d+,\d+", text))
         if layout.separator == "," and not marks.first_comma and (k := next(sets, -1)) >= 0:
-            raise ValueError(
+            raise InputError(
                 f"{path}, line {line_numbers[k]}, {column}: {quote(texts[k])} may be a decimal or"
                 " two labels; use decimal points, or LIBSVM's format for several labels"
             )
@@ -88,12 +89,12 @@ class _DecimalMarks:
             return []
         line, cell = self.first_comma
         if self.first_point:
-            raise ValueError(
+            raise InputError(
                 f"{self.path}, line {line}: {quote(cell)} has a comma, but line {self.first_point}"
                 " has a point; use one decimal mark and no thousands separators"
             )
         if self.may_be_thousands:
-            raise ValueError(
+            raise InputError(
                 f"{self.path}, line {line}: the comma in {quote(cell)} may mark decimals or"
                 " thousands; use decimal points and no thousands separators"
             )
@@ -105,12 +106,12 @@ def _cells(path: Path, layout: Layout, row: Row) -> list[str]:
     line, cells = row
     missing = set(range(len(cells), layout.width))
     if any(map(str.strip, cells[layout.width :])) or not missing.issubset(layout.blank):
-        raise ValueError(
+        raise InputError(
             f"{path}, line {line}: {len(cells)} cells where other rows have {layout.width}"
         )
     for k in layout.blank:
         if k < len(cells) and cells[k].strip():
-            raise ValueError(f"{path}, line {line}, {layout.column(k)}: the cells above are empty")
+            raise InputError(f"{path}, line {line}, {layout.column(k)}: the cells above are empty")
     return cells
 
 
@@ -132,13 +133,13 @@ def _features(
         value = _TRUTH.get(text.lower(), number(marks.to_point(text, line)))
         if value is None or not math.isfinite(value):
             fault = f"{quote(text)} is not a finite number" if text else "the cell is empty"
-            raise ValueError(f"{path}, line {line}, {layout.column(k)}: {fault}")
+            raise InputError(f"{path}, line {line}, {layout.column(k)}: {fault}")
         values.append(value)
     return values
 
 
-def _summary_row(path: Path, line: int, name: str) -> ValueError:
-    return ValueError(f"{path}, line {line}: the row {quote(name)} looks like a summary; delete it")
+def _summary_row(path: Path, line: int, name: str) -> InputError:
+    return InputError(f"{path}, line {line}: the row {quote(name)} looks like a summary; delete it")
 
 
 def _counter_notes(path: Path, layout: Layout, matrix: np.ndarray) -> list[str]:
@@ -150,7 +151,7 @@ def _counter_notes(path: Path, layout: Layout, matrix: np.ndarray) -> list[str]:
         if (np.diff(matrix[:, k]) == 1).all():
             fact = f"{layout.column(layout.features[k])} counts the rows like an index"
             if layout.header is None:
-                raise ValueError(f"{path}: {fact}; delete it, or add a header that names it")
+                raise InputError(f"{path}: {fact}; delete it, or add a header that names it")
             notes.append(
                 f"Warning: {fact}, but is read as a feature; name it 'id' to leave it out."
             )

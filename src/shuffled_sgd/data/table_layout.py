@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from shuffled_sgd.data.labels import MISSING, number
 from shuffled_sgd.data.text import lines, listing, quote
+from shuffled_sgd.errors import InputError
 
 # Commas come late because they may also mark decimals.
 _SEPARATORS = "\t;|, "
@@ -52,7 +53,7 @@ def rows(path: Path, separator: str) -> Iterator[Row]:
             if any(map(str.strip, cells)):
                 yield Row(reader.line_num, cells)
     except csv.Error as error:
-        raise ValueError(f"{path}, line {reader.line_num}: {error}; is a quote open?") from None
+        raise InputError(f"{path}, line {reader.line_num}: {error}; is a quote open?") from None
 
 
 def find_layout(path: Path, target: str | None, no_target: bool) -> Layout:
@@ -63,7 +64,7 @@ def find_layout(path: Path, target: str | None, no_target: bool) -> Layout:
         for line, cells in islice(rows(path, separator), _SAMPLE_ROWS)
     ]
     if not sample:
-        raise ValueError(f"{path}: the file is empty")
+        raise InputError(f"{path}: the file is empty")
     widths = Counter(len(row.cells) for row in sample if any(map(_is_number, row.cells)))
     width = widths.most_common(1)[0][0] if widths else len(sample[-1].cells)
 
@@ -71,7 +72,7 @@ def find_layout(path: Path, target: str | None, no_target: bool) -> Layout:
     while len(sample) > 1 and _is_title(sample[0].cells, width):
         title = sample.pop(0)
         if separator == "," and len(title.cells) == 1 and _are_split_decimals(sample):
-            raise ValueError(
+            raise InputError(
                 f"{path}, line {sample[0].line}: the comma may mark decimals or separate two"
                 " columns; use decimal points, or name both columns"
             )
@@ -81,9 +82,9 @@ def find_layout(path: Path, target: str | None, no_target: bool) -> Layout:
         line, header = sample.pop(0)
         header[0] = header[0].removeprefix("# ")  # as numpy.savetxt writes it
         if not sample:
-            raise ValueError(f"{path}: there are no rows of numbers below line {line}")
+            raise InputError(f"{path}: there are no rows of numbers below line {line}")
         if any(header[width:]) or len(header) < width - _trailing_blanks(sample):
-            raise ValueError(
+            raise InputError(
                 f"{path}, line {sample[0].line}: the rows have {width} cells, but the header on"
                 f" line {line} has {len(header)}"
             )
@@ -99,7 +100,7 @@ def find_layout(path: Path, target: str | None, no_target: bool) -> Layout:
     blank = sorted(set(range(width)) - named - filled)
     if target is None and not no_target:
         choice = listing([header[k] for k in sorted(named)]) if header else f"1 to {width}"
-        raise ValueError(
+        raise InputError(
             f"{path}: name the column of labels with --target ({choice}), or pass --no-target"
             " (in a config file: target, no_target)"
         )
@@ -116,7 +117,7 @@ def find_layout(path: Path, target: str | None, no_target: bool) -> Layout:
     ]
     features = [k for k in features if k != chosen and k not in index]
     if not features:
-        raise ValueError(f"{path}: there is no column of features")
+        raise InputError(f"{path}: there is no column of features")
     return Layout(
         separator, sample[0].line, width, header, features, chosen, index, blank, tuple(notes)
     )
@@ -162,7 +163,7 @@ def _is_header(path: Path, sample: list[Row], target: str | None) -> bool:
         return False
     if numbers != [str(k) for k in range(len(numbers))]:
         if _look_like_names(cells, below):
-            raise ValueError(
+            raise InputError(
                 f"{path}, line {line}: these numbers may be a header or data; start the file with"
                 " a header of names that are not numbers"
             )
@@ -175,7 +176,7 @@ def _is_header(path: Path, sample: list[Row], target: str | None) -> bool:
     if not cells[0] or all(fractions):
         return True
     if len(numbers) > 2 and cells not in below:
-        raise ValueError(
+        raise InputError(
             f"{path}, line {line}: 0, 1, 2, ... may be a header or data; start the file with a"
             " header of names"
         )
@@ -215,12 +216,12 @@ def _find_target(path: Path, target: str, header: list[str] | None, width: int) 
         k for k, name in enumerate(names) if name.casefold() == target.strip().casefold()
     ]
     if len(matches) > 1:
-        raise ValueError(f"{path}: {len(matches)} columns are named {quote(target)}")
+        raise InputError(f"{path}: {len(matches)} columns are named {quote(target)}")
     if matches:
         return matches[0]
     if target.isdecimal() and 1 <= int(target) <= width:
         return int(target) - 1
     choice = f"one of {listing(names)} or" if header else "as there is no header, give"
-    raise ValueError(
+    raise InputError(
         f"{path}: no column {quote(target)} for the target; {choice} a number from 1 to {width}"
     )

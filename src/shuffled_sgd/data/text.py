@@ -8,6 +8,8 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import IO, Any
 
+from shuffled_sgd.errors import InputError
+
 OPENERS: dict[str, Callable[..., IO[Any]]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 # What the decompressors raise on a cut or damaged file.
 DAMAGE = (EOFError, OSError, lzma.LZMAError, zlib.error)
@@ -20,15 +22,15 @@ def lines(path: Path) -> Iterator[str]:
         try:
             first = file.readline()
             if first.lstrip().lower().startswith(HTML):
-                raise ValueError(f"{path}: this is an HTML page, not data; did a download fail?")
+                raise InputError(f"{path}: this is an HTML page, not data; did a download fail?")
             yield first
             yield from file
         except UnicodeDecodeError:
-            raise ValueError(
+            raise InputError(
                 f"{path}: not UTF-8 text; save it as UTF-8, or give it the ending of its format"
             ) from None
         except DAMAGE as error:
-            raise ValueError(f"{path}: the file is cut short or damaged ({error})") from None
+            raise InputError(f"{path}: the file is cut short or damaged ({error})") from None
 
 
 def quote(text: str) -> str:

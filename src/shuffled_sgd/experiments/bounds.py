@@ -4,6 +4,7 @@ from itertools import product
 
 import pandas as pd
 
+from shuffled_sgd.errors import InputError
 from shuffled_sgd.experiments.runs import gaps
 from shuffled_sgd.solver.optimum import optimum
 from shuffled_sgd.solver.problem import Problem
@@ -21,7 +22,7 @@ def bound_against_gap(
     for b, scheme in product(sorted({1, min(batch_size, len(problem.labels))}), ("rr", "so", "ig")):
         promise = for_problem(problem, solution.x, Protocol(epochs, scheme, b))
         if promise.bound is None:
-            raise ValueError(f"no bound for {problem.loss.name} loss. {promise.statement}")
+            raise InputError(f"no bound for {problem.loss.name} loss. {promise.statement}")
         options = {"step": promise.steps, "epochs": epochs, "scheme": scheme, "batch_size": b}
         frame = gaps(problem, solution.value, runs, seed, averaged=True, **options)
         frame = frame[frame.epoch > 0]

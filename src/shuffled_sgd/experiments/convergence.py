@@ -5,6 +5,7 @@ import pandas as pd
 
 from shuffled_sgd.constants.certificate import certify
 from shuffled_sgd.constants.search import search
+from shuffled_sgd.errors import InputError
 from shuffled_sgd.experiments.runs import gaps
 from shuffled_sgd.solver.optimum import infimum
 from shuffled_sgd.solver.problem import Problem
@@ -16,7 +17,7 @@ from shuffled_sgd.theory.steps import step_cap, step_paper, step_prior
 def sampled_steps(problem: Problem, per_order: pd.DataFrame) -> dict[str, float]:
     """Figure 1's steps, from the dataset's constants for L_i = 1."""
     if not problem.loss.smooth:
-        raise ValueError(f"these steps need a smooth loss, not {problem.loss.name}")
+        raise InputError(f"these steps need a smooth loss, not {problem.loss.name}")
     n = len(problem.labels)
     l_max, l_hat = problem.loss.constant * per_order[["l_max", "l_hat"]].mean()
     return {
@@ -43,21 +44,26 @@ def schemes(problem: Problem, epochs: int, runs: int, seed: int) -> pd.DataFrame
 
     Sampling with replacement has no theorem, and borrows RR's cap.
     """
-    data, least = constants_for(problem.matrix, problem.loss, 0.0, runs), infimum(problem)
-    orders = {"given": np.arange(data.n)}
-    orders |= {name: search(data, 1, sign).order for name, sign in (("best", -1), ("worst", 1))}
-    for_all = certify(data, 1).l_hat
+    smoothness, least = constants_for(problem.matrix, problem.loss, 0.0, runs), infimum(problem)
+    orders = {"given": np.arange(smoothness.n)}
+    orders |= {
+        name: search(smoothness, 1, sign).order for name, sign in (("best", -1), ("worst", 1))
+    }
+    for_all = certify(smoothness, 1).l_hat
     variants: list[tuple[str, str, np.ndarray | None, float]]
     variants = [(scheme, scheme, None, for_all) for scheme in ("rr", "so", "iid")]
     variants += [
-        (f"ig_{name}", "ig", order, data.l_hat(order, 1)) for name, order in orders.items()
+        (f"ig_{name}", "ig", order, smoothness.l_hat(order, 1)) for name, order in orders.items()
     ]
-    grid = step_grid(data.n, 1, data.l_max)
+    grid = step_grid(smoothness.n, 1, smoothness.l_max)
     tuned = grid[sweep(problem, grid, epochs, seed=seed).argmin()]
 
     frames = []
     for name, scheme, order, l_hat in variants:
-        for rule, step in (("cap", step_cap(data.n, 1, l_hat, data.l_max)), ("tuned", tuned)):
+        for rule, step in (
+            ("cap", step_cap(smoothness.n, 1, l_hat, smoothness.l_max)),
+            ("tuned", tuned),
+        ):
             frame = gaps(
                 problem, least, runs, seed, step=step, epochs=epochs, scheme=scheme, order=order
             )
@@ -70,15 +76,15 @@ def step_sweep(problem: Problem, per_order: pd.DataFrame, epochs: int, seed: int
 
     The mark `limit` is on the first step above the best that ends no lower than it began.
     """
-    data, least = constants_for(problem.matrix, problem.loss, 0.0), infimum(problem)
+    smoothness, least = constants_for(problem.matrix, problem.loss, 0.0), infimum(problem)
     sampled = sampled_steps(problem, per_order)
     named = {
         "prior": sampled["prior"],
-        "guaranteed": step_cap(data.n, 1, certify(data, 1).l_hat, data.l_max),
+        "guaranteed": step_cap(smoothness.n, 1, certify(smoothness, 1).l_hat, smoothness.l_max),
         "paper": sampled["paper"],
-        "inverse_l_max": 1 / data.l_max,
+        "inverse_l_max": 1 / smoothness.l_max,
     }
-    steps = np.unique([*step_grid(data.n, 1, data.l_max), *named.values()])
+    steps = np.unique([*step_grid(smoothness.n, 1, smoothness.l_max), *named.values()])
     ends = sweep(problem, steps, epochs, seed=seed)
     named["best"] = steps[ends.argmin()]
     if len(failing := steps[(steps > named["best"]) & (ends >= problem.at_zero)]):

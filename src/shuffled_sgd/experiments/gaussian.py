@@ -21,10 +21,10 @@ def divisors(n: int) -> list[int]:
 def batch_sweep(A: np.ndarray, permutations: int, seed: int) -> pd.DataFrame:
     """L̃_π for each order and each batch size that divides n: the data of Figure 2."""
     n, d = A.shape
-    data = Smoothness(A, orders=permutations)
+    smoothness = Smoothness(A, orders=permutations)
     orders = [permutation(n, seed, k) for k in range(permutations)]
     rows = [
-        (n, d, b, k, data.l_max, data.l_tilde(order, b))
+        (n, d, b, k, smoothness.l_max, smoothness.l_tilde(order, b))
         for b in divisors(n)
         for k, order in enumerate(orders)
     ]

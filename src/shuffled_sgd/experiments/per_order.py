@@ -11,6 +11,8 @@ from shuffled_sgd.constants.sampling import sample
 from shuffled_sgd.constants.scaled import OnDisk
 from shuffled_sgd.constants.smoothness import Smoothness
 from shuffled_sgd.data import store
+from shuffled_sgd.errors import InputError
+from shuffled_sgd.matrix import as_matrix, compact_columns
 from shuffled_sgd.tidy import read_csv
 
 FORMAT_VERSION = 1
@@ -18,19 +20,20 @@ MEMORY_LIMIT = 2**30  # bytes of a dense matrix, above which it is streamed from
 
 
 @contextmanager
-def opened(path: Path, orders: int) -> Iterator[Smoothness]:
+def stored_smoothness(path: Path, orders: int) -> Iterator[Smoothness]:
     with store.open_matrix(path, MEMORY_LIMIT) as A:
-        data = Smoothness(OnDisk(A) if isinstance(A, h5py.Dataset) else A, orders=orders)
-        if not data.l_max:
-            raise ValueError(f"{path}: every entry is zero, so the constants have no ratio")
-        yield data
+        matrix = OnDisk(A) if isinstance(A, h5py.Dataset) else compact_columns(as_matrix(A))[0]
+        smoothness = Smoothness(matrix, orders=orders)
+        if not smoothness.l_max:
+            raise InputError(f"{path}: every entry is zero, so the constants have no ratio")
+        yield smoothness
 
 
 def measure(name: str, path: Path, numbers: range, seed: int, threads: int = 1) -> pd.DataFrame:
     """With b = 1 and L_i = 1, as in the paper."""
     shape = store.describe(path)
-    with opened(path, len(numbers)) as data:
-        values = sample(data, numbers, 1, seed, threads=threads)
+    with stored_smoothness(path, len(numbers)) as smoothness:
+        values = sample(smoothness, numbers, 1, seed, threads=threads)
     return pd.DataFrame(
         {
             "format_version": FORMAT_VERSION,
@@ -39,7 +42,7 @@ def measure(name: str, path: Path, numbers: range, seed: int, threads: int = 1) 
             "d": shape["d"],
             "seed": seed,
             "order": numbers,
-            "l_max": data.l_max,
+            "l_max": smoothness.l_max,
             "l_hat": values.l_hat.to_numpy(),
             "l_tilde": values.l_tilde.to_numpy(),
         }
@@ -50,7 +53,7 @@ def collect(chunks: Sequence[Path], permutations: int) -> pd.DataFrame:
     """The first orders of the chunks, which must leave none out."""
     frame = read_csv(*chunks).head(permutations)
     if (frame.format_version != FORMAT_VERSION).any():
-        raise ValueError(f"{chunks[0].parent}: has another format version; upgrade shuffled-sgd")
+        raise InputError(f"{chunks[0].parent}: has another format version; upgrade shuffled-sgd")
     if frame.order.tolist() != list(range(permutations)):
-        raise ValueError(f"{chunks[0].parent}: orders are missing; delete the folder and rerun")
+        raise InputError(f"{chunks[0].parent}: orders are missing; delete the folder and rerun")
     return frame

@@ -7,6 +7,7 @@ import pandas as pd
 
 from shuffled_sgd.data.dataset import Dataset
 from shuffled_sgd.data.labels import binary_labels, real_labels
+from shuffled_sgd.errors import InputError
 from shuffled_sgd.solver.losses import loss_named
 from shuffled_sgd.solver.problem import Problem
 from shuffled_sgd.solver.sgd import sgd
@@ -22,7 +23,7 @@ def problem_of(dataset: Dataset, loss: str | None = None, positive: str | None =
         classes = np.unique(np.asarray(labels)) if numbers else np.empty(0)
         loss = "squared" if (classes % 1).any() else "logistic"
         if loss == "logistic" and len(classes) > 2:
-            raise ValueError(
+            raise InputError(
                 f"its labels are {len(classes)} whole numbers: under `sources`, set `loss: squared`"
                 " for regression, or name the `positive` class"
             )

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from shuffled_sgd import checks
+from shuffled_sgd.errors import InputError
 from shuffled_sgd.orders import epoch_orders
 from shuffled_sgd.solver.run import Run, Step, descend, plan
 
@@ -33,7 +34,7 @@ def sgd_finite_sum(
         for first in range(0, n, b):
             duals = np.array([gradient(int(i), x) for i in visit[first : first + b]])
             if duals.shape[1:] != x.shape:
-                raise ValueError(f"a gradient must have the shape {x.shape}, not {duals.shape[1:]}")
+                raise InputError(f"a gradient must have the shape {x.shape}, not {duals.shape[1:]}")
             x -= eta / b * duals.sum(axis=0)
 
     schedule = plan(epoch_orders(n, scheme, seed, order), step, epochs)

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
+from shuffled_sgd.errors import InputError
 from shuffled_sgd.kernels import losses as compiled
 
 
@@ -43,5 +44,5 @@ LOSSES = {
 
 def loss_named(name: str) -> Loss:
     if not isinstance(name, str) or name not in LOSSES:
-        raise ValueError(f"loss must be one of {', '.join(LOSSES)}, not {name!r}")
+        raise InputError(f"loss must be one of {', '.join(LOSSES)}, not {name!r}")
     return LOSSES[name]

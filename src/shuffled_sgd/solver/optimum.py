@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import linalg, optimize, sparse
 
-from shuffled_sgd.errors import NotConvergedError
+from shuffled_sgd.errors import InputError, NotConvergedError
 from shuffled_sgd.solver.problem import Problem
 
 MAX_ENTRIES = 50_000_000  # n·d up to which the matrix is factorised: 400 MB for each copy
@@ -41,7 +41,7 @@ def reference_optimum(
 def optimum(problem: Problem) -> Optimum:
     n, d = problem.matrix.shape
     if n * d > MAX_ENTRIES:
-        raise ValueError(f"a minimiser is found for n·d up to {MAX_ENTRIES:,}, not {n * d:,}")
+        raise InputError(f"a minimiser is found for n·d up to {MAX_ENTRIES:,}, not {n * d:,}")
     basis = _whitened(problem)
     value, z = _solve(problem, basis)
     escapes = _may_escape(problem) and (value == 0 or _recedes(problem))
@@ -167,7 +167,7 @@ def _newton(problem: Problem, basis: _Basis, start: np.ndarray) -> tuple[float, 
 def _linear_programme(problem: Problem, basis: _Basis) -> tuple[float, np.ndarray]:
     """The dual: maximise the mean of t_i·u_i over Aᵀu = 0. Its multipliers are a minimiser."""
     if problem.ridge:
-        raise ValueError(f"there is no reference solve for {problem.loss.name} loss with ridge")
+        raise InputError(f"there is no reference solve for {problem.loss.name} loss with ridge")
     M, t = basis.matrix, problem.labels
     box = np.sort(np.c_[0 * t, t]) if problem.loss.classification else (-1, 1)
     unit = problem.at_zero

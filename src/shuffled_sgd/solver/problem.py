@@ -1,15 +1,16 @@
 """f(x) = (1/n) Σ ℓ(a_iᵀx, t_i) + (ridge/2)‖x‖², with its arguments checked."""
 
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from shuffled_sgd import checks
+from shuffled_sgd.errors import InputError
 from shuffled_sgd.kernels.epoch import epoch, mean_loss
 from shuffled_sgd.kernels.rows import Rows
+from shuffled_sgd.lazy import lazy
 from shuffled_sgd.matrix import Matrix, as_matrix, as_rows, compact_columns, with_intercept
 from shuffled_sgd.solver.losses import Loss, loss_named
 
@@ -32,15 +33,15 @@ class Problem:
         if chosen.classification and not (np.abs(labels) == 1).all():
             classes = np.unique(labels)
             if len(classes) != 2:
-                raise ValueError(f"{loss} loss needs two classes, but y has {len(classes)}")
+                raise InputError(f"{loss} loss needs two classes, but y has {len(classes)}")
             labels = np.where(labels == classes[1], 1.0, -1.0)
         return cls(matrix, labels, chosen, checks.non_negative("ridge", ridge))
 
-    @cached_property
+    @lazy
     def rows(self) -> Rows:
         return as_rows(self.matrix)
 
-    @cached_property
+    @lazy
     def at_zero(self) -> float:
         return float(self.loss.value(0.0, self.labels).mean())
 

@@ -8,8 +8,9 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from shuffled_sgd import checks
+from shuffled_sgd.errors import InputError
 from shuffled_sgd.kernels.epoch import record
-from shuffled_sgd.progress import counted
+from shuffled_sgd.progress import with_progress
 
 Step = float | ArrayLike | Callable[[np.ndarray], float]
 
@@ -33,7 +34,7 @@ def plan(
 ) -> Iterable[tuple[np.ndarray, float]]:
     """The order and the step of each epoch."""
     epochs = checks.whole_number("epochs", epochs, 1)
-    numbered = zip(counted(range(epochs), "epochs", epochs, progress), orders, strict=False)
+    numbered = zip(with_progress(range(epochs), "epochs", epochs, progress), orders, strict=False)
     if callable(step):
         return ((order, checks.positive("step", step(order))) for _, order in numbered)
     if step is None or np.ndim(step) == 0:
@@ -56,7 +57,7 @@ def descend(
     curve, steps, total = [objective(x)], [], 0.0
     average_curve = curve.copy()
     if not np.isfinite(curve[0]):
-        raise ValueError("the objective at the start is not finite")
+        raise InputError("the objective at the start is not finite")
     # A start at the optimum of an exact fit must not make every later value look like a blow-up.
     limit = BLOW_UP * max(abs(curve[0]), 1.0)
     status: Literal["finished", "diverged"] = "finished"

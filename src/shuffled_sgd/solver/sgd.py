@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from shuffled_sgd import checks
+from shuffled_sgd.errors import InputError
 from shuffled_sgd.orders import epoch_orders
 from shuffled_sgd.solver.problem import Problem
 from shuffled_sgd.solver.run import Run, Step, descend, plan
@@ -40,7 +41,7 @@ def sgd(
     n, d = problem.matrix.shape
     b = checks.batch_size(batch_size, n)
     if d > _MAX_WEIGHTS:
-        raise ValueError(f"SGD takes at most {_MAX_WEIGHTS:,} columns, not {d:,}")
+        raise InputError(f"SGD takes at most {_MAX_WEIGHTS:,} columns, not {d:,}")
     schedule = plan(epoch_orders(n, scheme, seed, order), step, epochs, progress)
     if x0 is None:  # then the weights of empty columns stay zero
         problem, columns = problem.compacted()

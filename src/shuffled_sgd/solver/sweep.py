@@ -6,7 +6,7 @@ import numpy as np
 
 from shuffled_sgd.kernels.intrinsics import LANES
 from shuffled_sgd.orders import epoch_orders
-from shuffled_sgd.progress import counted
+from shuffled_sgd.progress import with_progress
 from shuffled_sgd.solver.problem import Problem
 from shuffled_sgd.solver.run import BLOW_UP
 
@@ -33,7 +33,7 @@ def sweep(
         group = np.resize(steps[first : first + LANES], LANES)
         x = _aligned_zeros(d)
         orders = islice(epoch_orders(n, "rr", seed), epochs)
-        for order in counted(orders, "epochs", epochs, progress):
+        for order in with_progress(orders, "epochs", epochs, progress):
             problem.epoch(order, batch_size, group, x)
         ends.append(np.where(np.isfinite(x.sum(axis=0)), problem.objectives(x), np.inf))
     values = np.concatenate(ends)[: len(steps)]

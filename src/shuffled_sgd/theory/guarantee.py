@@ -12,6 +12,7 @@ from shuffled_sgd.constants.certificate import certify
 from shuffled_sgd.constants.eigen import Accuracy
 from shuffled_sgd.constants.sampling import sample
 from shuffled_sgd.constants.smoothness import Smoothness
+from shuffled_sgd.errors import InputError
 from shuffled_sgd.orders import epoch_orders
 from shuffled_sgd.solver.optimum import optimum
 from shuffled_sgd.solver.problem import Problem
@@ -94,7 +95,7 @@ def guarantee_finite_sum(
     """The theorem for `sgd_finite_sum`, given each L_i, each ‖∇f_i(x*)‖, and ‖x_0 − x*‖."""
     constants = checks.vector("smoothness", smoothness, np.size(smoothness))
     if not constants.size or (constants <= 0).any():
-        raise ValueError("smoothness must hold a positive number for each f_i")
+        raise InputError("smoothness must hold a positive number for each f_i")
     squares = checks.vector("gradient_norms", gradient_norms, len(constants)) ** 2
     at = AtOptimum.general(checks.non_negative("distance", distance), squares, constants)
     protocol = Protocol(epochs, scheme, batch_size, seed, order, per_order, permutations)
@@ -119,7 +120,7 @@ def _apply(data: Smoothness, at: AtOptimum, protocol: Protocol, kind: str) -> Gu
     if not data.l_max or (kind == "nonsmooth" and not at.distance):
         return _none("The start is already a minimiser.")
     if protocol.per_order and kind == "nonsmooth":
-        raise ValueError("per_order needs a smooth loss: Theorem 3 has no cap to recompute")
+        raise InputError("per_order needs a smooth loss: Theorem 3 has no cap to recompute")
 
     ordered = protocol.scheme == "ig" or protocol.per_order
     basis: Literal["proved", "sampled"] = "proved"

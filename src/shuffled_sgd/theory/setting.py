@@ -6,6 +6,7 @@ from typing import Self
 import numpy as np
 
 from shuffled_sgd.constants.smoothness import Smoothness
+from shuffled_sgd.errors import InputError
 from shuffled_sgd.matrix import squared_norms
 from shuffled_sgd.solver.losses import Loss
 from shuffled_sgd.solver.problem import Problem
@@ -14,9 +15,9 @@ from shuffled_sgd.solver.problem import Problem
 def constants_for(A: object, loss: Loss, ridge: float, orders: int = 1) -> Smoothness:
     """L̂ and L̃ for a smooth loss, Ĝ and G̃ for a nonsmooth one, L̂ᵍ and L̃ᵍ with ridge."""
     if not ridge:
-        return Smoothness(A, loss.constant if loss.smooth else loss.constant**2, orders)
+        return Smoothness.of(A, loss.constant if loss.smooth else loss.constant**2, orders)
     if not loss.smooth:
-        raise ValueError(f"no theorem covers {loss.name} loss with ridge")
+        raise InputError(f"no theorem covers {loss.name} loss with ridge")
     return general_constants(squared_norms(A, loss.constant) + ridge, orders)
 
 
