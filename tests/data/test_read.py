@@ -109,7 +109,7 @@ def test_a_table_without_a_header_or_a_target(tmp_path):
         ("x.csv", 'a,y\n1,"1,2"\n2,3\n', "line 2.*two labels"),
         ("x.csv", "y\n1,5\n2,25\n", "line 2.*two columns"),
         ("x.mtx", "%%MatrixMarket matrix coordinate integer general\n2 2 1\n2 2 2.9", "line 3"),
-        ("x.xlsx", "PK", "save the data as CSV"),
+        ("x.json", "PK", "save the data as CSV"),
         ("x.npy", "text", "NumPy"),
         ("x.h5", "text", "HDF5"),
     ],

@@ -6,7 +6,8 @@ from typing import Any
 
 import click
 
-from shuffled_sgd.cli.options import COUNT, about, description, problem_options, read
+from shuffled_sgd.cli.options import COUNT, about, description, problem_options
+from shuffled_sgd.cli.reading import read
 
 
 def _sizes(_context: object, _option: object, given: tuple[str, ...]) -> list[int]:

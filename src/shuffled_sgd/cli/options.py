@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from shuffled_sgd.data.formats import FORMATS
+from shuffled_sgd.cli.reading import reading_options
 from shuffled_sgd.errors import InputError
 
 if TYPE_CHECKING:
@@ -22,10 +22,6 @@ def choice(*names: str) -> click.Choice:
 
 
 _SHARED = (
-    click.argument("file", type=click.Path(exists=True, dir_okay=False, path_type=Path)),
-    click.option("--format", type=choice(*FORMATS), help="If the file's ending does not tell."),
-    click.option("--target", metavar="COLUMN", help="The labels: a name, or a number from 1."),
-    click.option("--no-target", is_flag=True, help="The table has no labels."),
     click.option("--positive", metavar="CLASS", help="The class to tell from all others."),
     click.option("--loss", type=choice(*LOSS_NAMES), default="squared"),
     click.option("--ridge", type=float, default=0.0, help="Adds (ridge/2)||x||^2."),
@@ -41,14 +37,7 @@ _SHARED = (
 def problem_options(command: Callable[..., None]) -> Callable[..., None]:
     for option in reversed(_SHARED):
         command = option(command)
-    return command
-
-
-def read(file: Path, options: dict[str, Any]) -> "Dataset":
-    """Takes the reader's options out of `options`, which leaves those of `analyze`."""
-    from shuffled_sgd.data.read import read_file
-
-    return read_file(file, **{key: options.pop(key) for key in ("format", "target", "no_target")})
+    return reading_options(command)
 
 
 def description(file: Path, dataset: "Dataset", options: dict[str, Any]) -> list[str]:

@@ -7,7 +7,8 @@ from typing import Any
 import click
 
 from shuffled_sgd.atomic import atomic
-from shuffled_sgd.cli.options import COUNT, about, choice, description, problem_options, read
+from shuffled_sgd.cli.options import COUNT, about, choice, description, problem_options
+from shuffled_sgd.cli.reading import read
 from shuffled_sgd.errors import InputError
 
 _RULES = ("guaranteed", "prior", "sampled", "paper", "measured")

@@ -1,7 +1,8 @@
 """What every reader returns."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -16,6 +17,10 @@ class Dataset:
     labels: np.ndarray | None = None
     # What the reader decided or left out, in sentences for the user.
     notes: tuple[str, ...] = ()
+    # The features: names that --drop takes, or "name=category". None if the format has none.
+    columns: tuple[str, ...] | None = None
+    # How the file became the matrix, fit for JSON: enough to read a test file in the same way.
+    encoding: dict[str, Any] = field(default_factory=dict)
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -24,9 +29,9 @@ class Dataset:
 
 @dataclass(frozen=True)
 class RowStream:
-    """A dense matrix without labels that may not fit in memory, to be read once."""
+    """A dense matrix that may not fit in memory, to be read once."""
 
     shape: tuple[int, int]
     dtype: np.dtype
     rows: Iterator[np.ndarray]
-    notes: tuple[str, ...] = ()
+    labels: np.ndarray | None = None

@@ -1,13 +1,15 @@
-"""Image collections, one image to a row, read straight from their archives."""
+"""Image collections, one image to a row, read straight from their archives or folders."""
 
 import io
 import math
+import os
 import re
 import struct
 import tarfile
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
 import numpy as np
@@ -16,8 +18,13 @@ from PIL import Image
 from shuffled_sgd.data.dataset import Dataset, RowStream
 from shuffled_sgd.data.text import DAMAGE, OPENERS
 from shuffled_sgd.errors import InputError
+from shuffled_sgd.progress import with_progress
 
 _CIFAR_BATCHES, _CIFAR_PIXELS = 5, 3072
+_TIFF = (".tif", ".tiff")
+_ENDINGS = (*_TIFF, ".png", ".jpg", ".jpeg", ".bmp", ".gif", ".webp", ".pbm", ".pgm", ".ppm")
+_DECODERS = ("PNG", "JPEG", "BMP", "GIF", "PPM", "TIFF", "WEBP")
+_HIDDEN = re.compile(r"(^|/)(\.[^/]|__MACOSX/)")
 
 
 def read_idx(images: Path, labels: Path | None = None) -> Dataset:
@@ -62,45 +69,79 @@ def read_cifar(path: Path) -> Dataset:
 def read_tiff_zip(path: Path) -> RowStream:
     """The TIFFs of a zip, sorted by name. Hidden files and other members are passed over."""
     with _reading(path), zipfile.ZipFile(path) as archive:
-        names = sorted(filter(_is_image, archive.namelist()))
-        if not names:
-            raise InputError(f"{path}: holds no TIFF images")
-        first = _pixels(archive, names[0])
+        names = _images_among(archive.namelist(), _TIFF)
+
+    def contents() -> Iterator[bytes]:
+        with _reading(path), zipfile.ZipFile(path) as archive:
+            yield from map(archive.read, names)
+
+    return _stream(path, names, contents())
+
+
+def read_folder(folder: Path) -> RowStream:
+    """The images under a folder, sorted by path. Its sub-folders, if any, are the classes."""
+    names = image_names(folder)
+    stream = _stream(folder, names, ((folder / name).read_bytes() for name in names))
+    loose = [name for name in names if "/" not in name]
+    if len(loose) == len(names):
+        return stream
+    if loose:
+        raise InputError(f"{folder}: {loose[0]} is in no class's sub-folder, as other images are")
+    return replace(stream, labels=np.array([name.partition("/")[0] for name in names]))
+
+
+def image_names(folder: Path) -> list[str]:
+    """The paths that `read_folder` reads, relative to the folder and in the order of the rows."""
+
+    def fail(error: OSError) -> None:
+        raise error
+
+    names = []
+    for parent, _, files in os.walk(folder, onerror=fail, followlinks=True):
+        prefix = "".join(f"{part}/" for part in Path(parent).relative_to(folder).parts)
+        names += [prefix + file for file in files]
+    return _images_among(names, _ENDINGS)
+
+
+def _images_among(names: list[str], endings: tuple[str, ...]) -> list[str]:
+    return sorted(n for n in names if n.lower().endswith(endings) and not _HIDDEN.search(n))
+
+
+def _stream(source: Path, names: list[str], contents: Iterator[bytes]) -> RowStream:
+    """One row for each named image, decoded when its turn comes."""
+    if not names:
+        raise InputError(f"{source}: holds no images")
+    first = _pixels(f"{source}, {names[0]}", next(contents))
 
     def rows() -> Iterator[np.ndarray]:
-        with _reading(path), zipfile.ZipFile(path) as archive:
-            for name in names:
-                image = _pixels(archive, name)
-                if (image.shape, image.dtype) != (first.shape, first.dtype):
-                    raise InputError(
-                        f"{path}: {name} is {image.shape} {image.dtype},"
-                        f" but {names[0]} is {first.shape} {first.dtype}"
-                    )
-                yield image.ravel()
+        yield first.ravel()
+        rest = zip(names[1:], contents, strict=True)
+        for name, content in with_progress(rest, "images", len(names) - 1, True):
+            image = _pixels(f"{source}, {name}", content)
+            if (image.shape, image.dtype) != (first.shape, first.dtype):
+                raise InputError(
+                    f"{source}: {name} is {image.shape} {image.dtype}, but {names[0]} is"
+                    f" {first.shape} {first.dtype}; give all images one size and colour mode"
+                )
+            yield image.ravel()
 
     return RowStream((len(names), first.size), first.dtype, rows())
 
 
-def _is_image(name: str) -> bool:
-    member = PurePosixPath(name)
-    hidden = member.name.startswith(".") or "__MACOSX" in member.parts
-    return member.suffix.lower() in (".tif", ".tiff") and not hidden
-
-
-def _pixels(archive: zipfile.ZipFile, name: str) -> np.ndarray:
-    with (
-        _reading(f"{archive.filename}, {name}"),
-        Image.open(io.BytesIO(archive.read(name)), formats=["TIFF"]) as image,
-    ):
-        array = np.asarray(image)
+def _pixels(where: str, content: bytes) -> np.ndarray:
+    # Pillow raises these on a damaged image, besides OSError.
+    faults = SyntaxError, ValueError, Image.DecompressionBombError
+    with _reading(where, *faults), Image.open(io.BytesIO(content), formats=_DECODERS) as image:
+        mode = {"P": "RGB", "1": "L"}.get(image.mode)  # a palette's indices are not intensities
+        array = np.asarray(image.convert(mode) if mode else image)
     if array.dtype.kind != "u":
-        raise InputError(f"{archive.filename}: {name} does not have 8- or 16-bit pixels")
+        raise InputError(f"{where}: does not have 8- or 16-bit pixels")
     return array.astype(array.dtype.newbyteorder("="), copy=False)
 
 
 @contextmanager
-def _reading(where: str | Path) -> Iterator[None]:
+def _reading(where: str | Path, *faults: type[Exception]) -> Iterator[None]:
     try:
         yield
-    except (struct.error, tarfile.TarError, zipfile.BadZipFile, *DAMAGE) as error:
+    except (struct.error, tarfile.TarError, zipfile.BadZipFile, *DAMAGE, *faults) as error:
         raise InputError(f"{where}: cut short, damaged or of another format ({error})") from None

@@ -46,7 +46,7 @@ def ingest(name: str, entry: Entry, paths: Sequence[Path], destination: Path) ->
             f" {expected[1]}; replace or delete the file"
         )
     store.save(destination, dataset, checksums)
-    return dataset.notes
+    return dataset.notes if isinstance(dataset, Dataset) else ()
 
 
 def _read(name: str, entry: Entry, paths: Sequence[Path]) -> Dataset | RowStream:

@@ -1,46 +1,105 @@
 """One entry to every file format, for the command line and the pipeline alike."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
-from shuffled_sgd.data.arrays import read_mtx, read_npy, read_npz
-from shuffled_sgd.data.dataset import Dataset
-from shuffled_sgd.data.formats import FORMATS, format_of
-from shuffled_sgd.data.libsvm import read_libsvm
-from shuffled_sgd.data.store import load
-from shuffled_sgd.data.table import read_table
+import numpy as np
+
+from shuffled_sgd.data import arrays, images, libsvm, store, table
+from shuffled_sgd.data.dataset import Dataset, RowStream
+from shuffled_sgd.data.formats import FORMATS, OPTIONS, Reading, flag, format_of
+from shuffled_sgd.data.text import listing
 from shuffled_sgd.errors import InputError
 
+# Each takes the path, the options and the training file's encoding (empty without one).
+_READERS: dict[str, Callable[[Path, Reading, dict[str, Any]], Dataset | RowStream]] = {
+    "libsvm": lambda path, how, like: libsvm.read_libsvm(path),
+    "csv": lambda path, how, like: table.read_table(path, how.target, how.no_target),
+    "tsv": lambda path, how, like: table.read_table(path, how.target, how.no_target),
+    "npy": lambda path, how, like: arrays.read_npy(path, how.target),
+    "npz": lambda path, how, like: arrays.read_npz(path, how.target),
+    "mtx": lambda path, how, like: arrays.read_mtx(path, how.target),
+    "images": lambda path, how, like: images.read_folder(path),
+    "hdf5": lambda path, how, like: store.load(path),
+}
 
-def read_file(
-    path: str | Path,
-    *,
-    format: str | None = None,
-    target: str | None = None,
-    no_target: bool = False,
-) -> Dataset:
-    """Read a data file in `format`, by default the one that its ending names.
 
-    `target` is the column of labels, by name or by number from 1, and `no_target` says that there
-    are none to read. A table needs one of the two.
+def read_file(path: str | Path, *, like: Dataset | None = None, **options: Any) -> Dataset:
+    """Read a data file, or a folder of images.
+
+    Parameters
+    ----------
+    path
+        Its ending names the format, unless the option `format` does.
+    like
+        A training set that this function returned. The file is read with the same options, and
+        gets the same columns, categories and fill values.
+    **options
+        The fields of `formats.Reading`.
+
+    Returns
+    -------
+    Dataset
     """
-    path = Path(path)
-    format = format.lower() if format else format_of(path)
-    if format not in FORMATS:
-        raise InputError(f"unknown format {format!r}: choose from {', '.join(FORMATS)}")
-    if target is not None and no_target:
+    dataset = read_source(path, like=like, **options)
+    if isinstance(dataset, RowStream):
+        n, d = dataset.shape
+        matrix = np.fromiter(dataset.rows, np.dtype((dataset.dtype, (d,))), n)
+        notes = []
+        if dataset.labels is not None:
+            notes = [f"The classes are the folders {listing(np.unique(dataset.labels).tolist())}."]
+        dataset = Dataset(matrix, dataset.labels, tuple(notes), encoding={"format": "images"})
+    if like and dataset.shape[1] != like.shape[1]:
+        raise InputError(
+            f"{path}: has {dataset.shape[1]} features, but the training data has {like.shape[1]}"
+        )
+    return dataset
+
+
+def read_source(
+    path: str | Path, *, like: Dataset | None = None, **options: Any
+) -> Dataset | RowStream:
+    """As `read_file`, but images stay a stream, since they may not fit in memory."""
+    path, trained = Path(path), like.encoding if like else {}
+    given = trained.get("options", {}) | _given(options)
+    format = given.pop("format", None) or format_of(path, set(given))
+    format = format or trained.get("format", "libsvm")
+    for name in sorted(set(given) - {"no_target", *FORMATS[format].options}):
+        if name in options:
+            fault = "has its own labels and takes" if name == "target" else "takes"
+            raise InputError(
+                f"{path}: the format {format} {fault} no {flag(name)}; for a table of text,"
+                " pass --format csv"
+            )
+        del given[name]  # it was meant for the training file
+    how = Reading(format, **given)
+    if how.target is not None and how.no_target:
         raise InputError(f"{path}: give a target or say that there is none, not both")
-    if target is not None and format in ("libsvm", "hdf5"):
-        raise InputError(f"{path}: the format {format} has its own labels and takes no target")
     if path.stat().st_size == 0 and path.is_file():
         raise InputError(f"{path}: the file is empty")
+    if path.is_dir() != (format == "images"):
+        raise InputError(f"{path}: the format images, and no other, is read from a folder")
 
-    if format == "libsvm":
-        dataset = read_libsvm(path)
-    elif format in ("csv", "tsv"):
-        dataset = read_table(path, target, no_target)
-    elif format == "hdf5":
-        dataset = load(path)
-    else:
-        dataset = {"npy": read_npy, "npz": read_npz, "mtx": read_mtx}[format](path, target)
-    return replace(dataset, labels=None) if no_target else dataset
+    dataset = _READERS[format](path, how, trained)
+    if isinstance(dataset, Dataset):
+        dataset = replace(dataset, encoding={"format": format, "options": given} | dataset.encoding)
+    return replace(dataset, labels=None) if how.no_target else dataset
+
+
+def _given(options: dict[str, Any]) -> dict[str, Any]:
+    """The options that are set, checked. A config file may give a column as a number."""
+    given: dict[str, Any] = {}
+    for name, value in options.items():
+        option = OPTIONS[name]
+        if value is None or value in ((), []) or (option.kind == "flag" and not value):
+            continue
+        if option.kind == "columns":
+            value = list(map(str, value if isinstance(value, list | tuple) else [value]))
+        elif option.kind == "text":
+            value = str(value).lower() if option.choices else str(value)
+        if option.choices and value not in option.choices:
+            raise InputError(f"unknown {name} {value!r}: choose from {', '.join(option.choices)}")
+        given[name] = value
+    return given
