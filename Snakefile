@@ -1,4 +1,5 @@
 # Cai, Lin and Diakonikolas (NeurIPS 2024), from the raw data to the tables and figures.
+# workflow/pipeline/entries.py lists the experiments, tables and figures.
 
 from pathlib import Path
 
@@ -19,50 +20,26 @@ if Path("config.yaml").is_file() and not ROOT.samefile("."):
 report: "workflow/report/workflow.rst"
 
 
-include: "workflow/rules/common.smk"
-include: "workflow/rules/data.smk"
-include: "workflow/rules/constants.smk"
-include: "workflow/rules/gaussian.smk"
-include: "workflow/rules/convergence.smk"
-include: "workflow/rules/beyond.smk"
-include: "workflow/rules/audit.smk"
-
-
-localrules:
-    fetch,
+include: "workflow/rules/setup.smk"
+include: "workflow/rules/fetch.smk"
+include: "workflow/rules/entries.smk"
 
 
 rule all:
     default_target: True
     input:
-        lambda _: everything("paper"),
+        plan.files("paper"),
 
 
 rule demo:
     input:
-        lambda _: everything("demo"),
+        plan.files("demo"),
 
 
-rule table2:
-    input:
-        "results/paper/table2.csv",
+for target in plan.targets:  # table2, figure1, beyond, ...
 
-
-rule figure1:
-    input:
-        lambda _: figure1_files("paper"),
-
-
-rule figure2:
-    input:
-        "results/paper/figure2.csv",
-
-
-rule figure3:
-    input:
-        "results/paper/figure3.csv",
-
-
-rule beyond:
-    input:
-        lambda _: beyond_files("paper"),
+    rule:
+        name:
+            target
+        input:
+            plan.files("paper", target),

@@ -5,7 +5,7 @@
 The tables that this leaves in SCRATCH carry real names over generated data: never publish them.
 """
 
-import re
+import ast
 import subprocess
 import sys
 import tempfile
@@ -17,7 +17,6 @@ import pandas as pd
 from benchmarks.stand_ins import generate
 
 ROOT = Path(__file__).parents[1]
-USAGE = re.compile(r"memory: (\d+) of (\d+) MB\ntime: ([\d.]+) of (\d+) s")
 
 
 def run(real: Path, scratch: Path, config: list[str]) -> None:
@@ -30,7 +29,13 @@ def run(real: Path, scratch: Path, config: list[str]) -> None:
     (folder / "config.yaml").write_text("sources: {cifar10: {sha256: null}}\n")
 
     command = [sys.executable, "-m", "snakemake", "-s", ROOT / "Snakefile", "--cores", "2"]
-    command += ["--config", f"mirror={mirror.resolve()}", "offline=true", *config]
+    command += [
+        "--benchmark-extended",
+        "--config",
+        f"mirror={mirror.resolve()}",
+        "offline=true",
+        *config,
+    ]
     start = time.perf_counter()
     with (folder / "snakemake.log").open("w") as log:
         status = subprocess.run(command, cwd=folder, stdout=log, stderr=log).returncode
@@ -42,17 +47,17 @@ def run(real: Path, scratch: Path, config: list[str]) -> None:
 
 def usage(logs: Path) -> pd.DataFrame:
     """For each stage: its time, its largest job, and the most that a job used of its budget."""
-    rows = []
-    for log in logs.rglob("*.log"):
-        if found := USAGE.search(log.read_text()):
-            memory, declared_memory, seconds, declared_seconds = map(float, found.groups())
-            stage = log.relative_to(logs).parts[0]
-            rows.append(
-                (stage, seconds / 60, memory, memory / declared_memory, seconds / declared_seconds)
-            )
-    columns = ["stage", "minutes", "peak MB", "of declared memory", "of declared time"]
-    summary = {"minutes": "sum"} | dict.fromkeys(columns[2:], "max")
-    return pd.DataFrame(rows, columns=columns).groupby("stage").agg(summary)
+    jobs = pd.concat(pd.read_csv(path, sep="\t") for path in logs.rglob("*.tsv")).reset_index()
+    declared = pd.DataFrame(map(ast.literal_eval, jobs.resources))
+    columns = {
+        "stage": jobs.rule_name,
+        "minutes": jobs.s / 60,
+        "peak MB": jobs.max_rss,
+        "of declared memory": jobs.max_rss / declared.mem_mib,
+        "of declared time": jobs.s / 60 / declared.runtime,
+    }
+    summary = {"minutes": "sum"} | dict.fromkeys(list(columns)[2:], "max")
+    return pd.DataFrame(columns).groupby("stage").agg(summary)
 
 
 if __name__ == "__main__":

@@ -1,30 +1,50 @@
-"""What every script does around its work: a log, and one clear line when the input is bad."""
+"""What every script does around its work: the arguments, the log, and a clear line on bad input."""
 
-import resource
 import sys
-import time
+import traceback
 from collections.abc import Iterator
 from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import Any
 
-from shuffled_sgd.errors import EXPECTED
-
-_BYTES_PER_UNIT = 1 if sys.platform == "darwin" else 1024  # of ru_maxrss
+from shuffled_sgd import errors
+from shuffled_sgd.tidy import read_csv
 
 
 @contextmanager
-def job(snakemake: Any) -> Iterator[None]:
-    """The log gets what is printed, and ends with what the job used of what it declared."""
-    start, declared = time.monotonic(), snakemake.resources
+def job(snakemake: Any) -> Iterator[dict[str, Any]]:
+    """Yield the entry's parameters. The log gets what is printed, and any error."""
     with Path(snakemake.log[0]).open("w", encoding="utf-8") as log, redirect_stdout(log):
         try:
-            yield
-        except EXPECTED as error:
+            yield snakemake.params.job
+        except errors.EXPECTED as error:
             subject = snakemake.wildcards.get("dataset", snakemake.rule)
-            print(message := f"Error: {subject}: {error or 'out of memory'}")
+            print(message := f"Error: {subject}: {errors.message(error)}")
             print(message, file=sys.stderr)
             sys.exit(1)
-        peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * _BYTES_PER_UNIT / 1e6
-        print(f"memory: {peak:.0f} of {declared.mem_mb} MB")
-        print(f"time: {time.monotonic() - start:.1f} of {60 * declared.runtime} s")
+        except Exception:
+            traceback.print_exc(file=log)
+            raise
+
+
+def library(name: str) -> Any:
+    module, _, attribute = name.rpartition(".")
+    return resolve_name(f"shuffled_sgd.{module}:{attribute}")
+
+
+def result(snakemake: Any) -> Any:
+    """What the entry's function gives; or, if it has none, its only input."""
+    entry = snakemake.params.job
+    inputs = {name: _read(paths) for name, paths in snakemake.input.items() if paths}
+    if entry["function"] is None:
+        (only,) = inputs.values()
+        return only
+    threads = {"threads": snakemake.threads} if entry["threaded"] else {}
+    return library(entry["function"])(**inputs, **entry["options"], **threads)
+
+
+def _read(paths: str | list[str]) -> Any:
+    if isinstance(paths, str):
+        return read_csv(paths) if paths.endswith(".csv") else Path(paths)
+    return read_csv(*paths) if paths[0].endswith(".csv") else [Path(path) for path in paths]

@@ -1,13 +1,10 @@
 import sys
 from pathlib import Path
 
-from job import job
+from job import job, library
 
-from shuffled_sgd.data.ingest import ingest
-
-with job(snakemake):
-    paths = [Path(path) for path in snakemake.input]
-    for note in ingest(
-        snakemake.wildcards.dataset, snakemake.params.entry, paths, Path(snakemake.output[0])
-    ):
+with job(snakemake) as entry:
+    paths, destination = [Path(path) for path in snakemake.input], Path(snakemake.output[0])
+    ingest = library(entry["function"])
+    for note in ingest(paths=paths, destination=destination, **entry["options"]):
         print(f"{snakemake.wildcards.dataset}: {note}", file=sys.stderr)

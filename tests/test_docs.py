@@ -42,7 +42,7 @@ def test_own_data_examples(tmp_path, monkeypatch):
 
     (config,) = blocks("docs/own-data.md", "yaml")
     defaults = yaml.safe_load((ROOT / "config.yaml").read_text(encoding="utf-8"))
-    assert "tumours" in Settings(defaults | yaml.safe_load(config)).trained("paper", [])
+    assert "tumours" in Settings(defaults | yaml.safe_load(config)).chosen_or_own("paper", [])
 
 
 def test_every_public_name_is_documented():

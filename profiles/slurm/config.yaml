@@ -7,7 +7,6 @@ retries: 2 # each attempt asks for more memory and time
 latency-wait: 60
 group-components:
   gaussian: 8
-  summaries: 16
 
 # These two suit a cluster without accounting. Remove them if yours has it.
 slurm-no-account: true

@@ -11,11 +11,13 @@ from PIL import Image
 from scipy import sparse
 
 from benchmarks.stand_ins import write_cifar, write_tiffs
+from shuffled_sgd import limits
 from shuffled_sgd.data import store
 from shuffled_sgd.data.catalogue import load_catalogue
 from shuffled_sgd.data.dataset import Dataset
 from shuffled_sgd.data.ingest import ingest
 from shuffled_sgd.experiments import per_order
+from shuffled_sgd.tidy import read_csv
 
 RELEASED = Path(__file__).parents[1] / "released"
 RNG = np.random.default_rng(0)
@@ -90,7 +92,7 @@ def test_real_images_give_the_same_constants_streamed(
         stored(path, format="tiff_zip", d=361920).matrix, pixels, strict=True
     )
     whole = per_order.measure(folder, tmp_path / "stored.h5", range(5), 0)
-    monkeypatch.setattr(per_order, "MEMORY_LIMIT", 0)
+    monkeypatch.setattr(limits, "DENSE_BYTES_IN_MEMORY", 0)
     streamed = per_order.measure(folder, tmp_path / "stored.h5", range(5), 0)
     np.testing.assert_allclose(streamed.l_hat, whole.l_hat, rtol=1e-6)
 
@@ -119,7 +121,7 @@ def test_files_of_format_version_1_still_open():
     dense, csr = (store.load(RELEASED / f"v1_{name}.h5") for name in ("dense", "csr"))
     assert (dense.matrix.tolist(), dense.labels.tolist()) == ([[1, 0], [2, 3]], [0.5, -1])
     assert (csr.matrix.toarray().tolist(), csr.labels.tolist()) == ([[1, 0], [2, 3]], ["é", "1,2"])
-    frame = per_order.collect([RELEASED / "v1_orders.csv"], 3)
+    frame = per_order.first_orders(read_csv(RELEASED / "v1_orders.csv"), 3)
     again = per_order.measure("example", RELEASED / "v1_csr.h5", range(3), 0)
     np.testing.assert_allclose(again.l_hat, frame.l_hat, rtol=1e-6)
     assert set(frame) <= set(again)

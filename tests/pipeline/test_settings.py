@@ -1,5 +1,4 @@
 from pathlib import Path
-from types import SimpleNamespace
 
 import pytest
 import yaml
@@ -49,13 +48,9 @@ def test_one_job_builds_the_large_gram_matrix_and_declares_it():
     full = settings(large_permutations=1000)
     assert full.chunks("bbbc005") == [(0, 20), (20, 1000)]
     budget = budgets.Budgets(full)
-    memory = budget.of(budgets.constants)["mem_mb"]
-    short, long = (
-        SimpleNamespace(dataset="bbbc005", first=first, stop=stop)
-        for first, stop in full.chunks("bbbc005")
-    )
-    assert memory(short, 1) < 1000 < 8 * 19200**2 / 1e6 < memory(long, 1) < 4000
-    assert budget.chunk_threads(short) == 1 < budget.chunk_threads(long)
+    short, long = (budget.constants("bbbc005", orders) for orders in (20, 980))
+    assert short.mem_mb < 1000 < 8 * 19200**2 / 1e6 < long.mem_mb < 4000
+    assert short.threads == 1 < long.threads
 
 
 def test_own_datasets_join_the_paper_but_not_the_demo():
@@ -63,8 +58,8 @@ def test_own_datasets_join_the_paper_but_not_the_demo():
         sources={2024: {"file": __file__}, "bare": {"file": __file__, "no_target": "yes"}}
     )
     assert own.datasets("paper")[-2:] == ["2024", "bare"]
-    assert own.trained("paper", ["leu", "iris"]) == ["leu", "2024"]
-    assert own.trained("demo", ["leu", "iris"]) == ["iris"]
+    assert own.chosen_or_own("paper", ["leu", "iris"]) == ["leu", "2024"]
+    assert own.chosen_or_own("demo", ["leu", "iris"]) == ["iris"]
 
 
 @pytest.mark.parametrize(
@@ -74,6 +69,8 @@ def test_own_datasets_join_the_paper_but_not_the_demo():
         ({"figure1": {"Epochs": 5}}, "figure1: unknown key 'Epochs'; did you mean 'epochs'"),
         ({"datasets": ["MNIST"]}, "unknown dataset 'MNIST'; did you mean 'mnist'"),
         ({"datasets": ["a1a", "a1a"]}, "datasets: .*non-unique"),
+        ({"beyond": {"bounds": {"squared": ["lue"]}}}, "bounds: squared: unknown dataset 'lue'"),
+        ({"beyond": {"bounds": {"square": ["leu"]}}}, "bounds: .*did you mean 'squared'"),
         ({"datasets": []}, "empty"),
         ({"permutations": 0}, "permutations: 0 is less"),
         ({"permutations": 2.5}, "permutations: 2.5 is not"),

@@ -63,10 +63,10 @@ class Project:
         return (self.folder / "results" / path).read_bytes()
 
     @contextmanager
-    def edited(self, module):
+    def edited(self, module, addition=b"EDITED = True\n"):
         path = self.code / "src" / "shuffled_sgd" / module
         original = path.read_bytes()
-        path.write_bytes(original + b"EDITED = True\n")
+        path.write_bytes(original + addition)
         try:
             yield
         finally:
@@ -185,6 +185,12 @@ def test_an_edit_reruns_what_depends_on_it(project):
         rules, _ = project.planned()
     assert rules >= {"constants_chunk", "gaussian_batches", "write_table2"}
     assert not rules & {"fetch", "preprocess"}
+
+
+def test_a_bug_leaves_its_traceback_in_the_log(project):
+    with project.edited("report/columns.py", b"int('a bug')\n"):
+        project.run("table2", fails=True)
+    assert "Traceback" in (project.folder / "logs/paper/table2.log").read_text(encoding="utf-8")
 
 
 def test_a_failed_dataset_leaves_the_others_and_a_file_put_by_hand_is_kept(project):

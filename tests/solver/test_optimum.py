@@ -57,7 +57,7 @@ def test_logistic_loss_without_a_minimiser():
 @pytest.mark.parametrize("loss", ["squared", "logistic"])
 def test_the_infimum_of_a_matrix_too_large_to_factorise(monkeypatch, loss):
     expected = ss.reference_optimum(A, Y, loss).value
-    monkeypatch.setattr(optimum, "MAX_ENTRIES", 10)
+    monkeypatch.setattr(optimum, "FACTORISED_ENTRIES", 10)
     assert optimum.infimum(Problem.of(A, Y, loss)) == pytest.approx(expected, rel=1e-9)
     with pytest.raises(ValueError, match="up to 10"):
         ss.reference_optimum(A, Y, loss)

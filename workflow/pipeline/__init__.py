@@ -1,1 +1,1 @@
-"""The Python behind the rules: settings, budgets and fingerprints. It needs no NumPy."""
+"""The Python behind the rules. It needs no NumPy."""

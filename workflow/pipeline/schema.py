@@ -8,19 +8,41 @@ from pathlib import Path
 from typing import Any
 
 import yaml
-from jsonschema import Draft202012Validator
+from jsonschema import Draft202012Validator, FormatChecker
 from jsonschema.exceptions import best_match
 
+from shuffled_sgd.data.formats import FORMATS
 from shuffled_sgd.errors import InputError
 
-_SCHEMA = Path(__file__).parents[1] / "schemas" / "config.schema.yaml"
+_SCHEMAS = Path(__file__).parents[1] / "schemas"
 _WORDS = {"true": True, "yes": True, "false": False, "no": False}
+# What a schema means by `!list NAME`.
+_LISTS = {
+    "losses": ["squared", "logistic", "huber", "squared_hinge", "hinge", "absolute"],
+    "smooth_losses": ["squared", "logistic", "huber", "squared_hinge"],
+    "formats": [*FORMATS, "idx", "cifar", "tiff_zip"],
+}
 
 
-def validated(config: Mapping[str, Any]) -> dict[str, Any]:
-    schema = yaml.safe_load(_SCHEMA.read_text(encoding="utf-8"))
+class _Loader(yaml.SafeLoader):
+    pass
+
+
+_Loader.add_constructor("!list", lambda _, node: _LISTS[node.value])
+
+
+def validated(config: Mapping[str, Any], catalogue: Iterable[str]) -> dict[str, Any]:
+    """The config in its proper types. Text of the format `dataset` must name one."""
+    schema, experiments = (
+        yaml.load((_SCHEMAS / f"{name}.schema.yaml").read_text(encoding="utf-8"), _Loader)
+        for name in ("config", "experiments")
+    )
+    schema["properties"] |= experiments["properties"]
     clean = _coerced(config, schema)
-    error = best_match(Draft202012Validator(schema).iter_errors(clean))
+    datasets = [*catalogue, *(clean["sources"] if isinstance(clean["sources"], dict) else ())]
+    formats = FormatChecker(())
+    formats.checks("dataset")(lambda name: not isinstance(name, str) or name in datasets)
+    error = best_match(Draft202012Validator(schema, format_checker=formats).iter_errors(clean))
     if error is None:
         return clean
     where = "".join(f"{key}: " for key in error.absolute_path if isinstance(key, str))
@@ -28,11 +50,17 @@ def validated(config: Mapping[str, Any]) -> dict[str, Any]:
         known = error.schema["properties"]
         stray = next(key for key in error.instance if key not in known)
         raise InputError(where + unknown("key", stray, known))
+    if error.validator == "format":
+        raise InputError(where + unknown("dataset", error.instance, datasets))
+    if error.validator == "enum" and isinstance(error.instance, str):
+        kind = "key" if "propertyNames" in error.schema_path else "value"
+        raise InputError(where + unknown(kind, error.instance, map(str, error.validator_value)))
     hint = "; put a word like yes or no in quotes" if isinstance(error.instance, bool) else ""
     raise InputError(where + error.message + hint)
 
 
 def unknown(kind: str, name: str, known: Iterable[str]) -> str:
+    known = list(known)
     close = get_close_matches(name.lower(), known, 1)
     hint = f"did you mean {close[0]!r}?" if close else f"choose from {', '.join(known)}"
     return f"unknown {kind} {name!r}; {hint}"

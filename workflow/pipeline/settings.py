@@ -16,11 +16,11 @@ _FIRST_CHUNK = 20  # all that the paper has of its large datasets
 
 
 class Settings:
-    """Raises a ValueError that names the faulty key."""
+    """Raises an InputError that names the faulty key."""
 
     def __init__(self, config: Mapping[str, Any]) -> None:
-        self._config = validated(config)
         catalogue = load_catalogue()
+        self._config = validated(config, [*catalogue["paper"], *catalogue["demo"]])
         self.published = {
             name: entry.get("published_ratio") for name, entry in catalogue["paper"].items()
         }
@@ -30,7 +30,7 @@ class Settings:
         for name, changes in self["sources"].items():
             self._check_source(name, changes)
             self.entries[name] = overridden(self.entries.get(name, {}), changes)
-        self._check_names()
+        self._check_datasets()
 
     def __getitem__(self, key: str) -> Any:
         return self._config[key]
@@ -40,20 +40,14 @@ class Settings:
         chosen = [*self.published, *self._own] if self["datasets"] == ["all"] else self["datasets"]
         return chosen if run == "paper" else [n for n in chosen if n in self._demo] or self._demo
 
-    def among(self, run: str, names: Iterable[str]) -> list[str]:
+    def chosen(self, run: str, names: Iterable[str]) -> list[str]:
+        """Those of the named datasets that the run has."""
         return [name for name in dict.fromkeys(names) if name in self.datasets(run)]
 
-    def trained(self, run: str, names: Iterable[str]) -> list[str]:
-        """The named datasets of a convergence experiment, and the user's own."""
+    def chosen_or_own(self, run: str, names: Iterable[str]) -> list[str]:
+        """For experiments that train: also the run's datasets of the user's that have labels."""
         own = [name for name in self._own if not self.entries[name].get("no_target")]
-        return self.among(run, [*names, *own])
-
-    def problems(self, run: str) -> list[tuple[str, str]]:
-        """The datasets and losses for which bounds are computed."""
-        bounds = self["beyond"]["bounds"]
-        return [
-            (name, loss) for name in self.datasets(run) for loss in bounds if name in bounds[loss]
-        ]
+        return self.chosen(run, [*names, *own])
 
     def permutations(self, name: str) -> int:
         kind = "demo_" if name in self._demo else "large_" if self.entry(name).get("large") else ""
@@ -107,21 +101,12 @@ class Settings:
             if file.remote and not re.fullmatch(r"[^{}]*[^.{}]", file.name):
                 raise InputError(f"sources: {name}: {file.places[0]} must end in a file name")
 
-    def _check_names(self) -> None:
-        beyond = self["beyond"]
-        lists = {
-            "datasets": self.datasets("paper"),
-            "figure1: datasets": self["figure1"]["datasets"],
-            "beyond": [*beyond["constants"], *beyond["convergence"]],
-            "beyond: bounds": [name for names in beyond["bounds"].values() for name in names],
-        }
-        for key, names in lists.items():
-            for name in names:
-                if name not in self.entries:
-                    raise InputError(f"{key}: {unknown('dataset', name, self.entries)}")
-        if not lists["datasets"]:
+    def _check_datasets(self) -> None:
+        if not self.datasets("paper"):
             raise InputError("datasets: the list is empty")
-        for name in lists["datasets"]:
+        for name in self.datasets("paper"):
+            if name not in self.entries:
+                raise InputError(f"datasets: {unknown('dataset', name, self.entries)}")
             for file, path in zip(files(self.entries[name]), self.paths(name), strict=True):
                 if not file.remote and not Path(path).is_file():
                     raise InputError(f"sources: {name}: there is no file {path}")

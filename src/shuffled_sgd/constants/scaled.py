@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
-from shuffled_sgd import checks
+from shuffled_sgd import checks, limits
 from shuffled_sgd.constants.gram import gram_matrix
 from shuffled_sgd.errors import InputError
 from shuffled_sgd.kernels.rows import Rows, sums_of_squares
@@ -15,8 +15,6 @@ from shuffled_sgd.kernels.sweep import finish_sweep, gram_product, start_sweep, 
 from shuffled_sgd.lazy import lazy
 from shuffled_sgd.matrix import as_rows, panels
 
-_MAX_GRAM_ROWS = 8192  # 512 MiB
-_MAX_GRAM_ROWS_ON_DISK = 19_500  # 3 GB, which the matrix itself leaves free
 _SMALLEST = 1e-290  # below this, squares that underflow would cost digits
 
 
@@ -67,7 +65,7 @@ class ScaledMatrix:
         # In units of one entry read: BLAS is far faster than that, a sparse product slower.
         building = self.n * self.entries * (3 if self._sparse else 1 / 12)
         saved = products * (2 * self.entries - entries_read)
-        most_rows = _MAX_GRAM_ROWS_ON_DISK if self.on_disk else _MAX_GRAM_ROWS
+        most_rows = limits.GRAM_ROWS_ON_DISK if self.on_disk else limits.GRAM_ROWS
         return self.n <= most_rows and building < saved
 
     def sweep_products(

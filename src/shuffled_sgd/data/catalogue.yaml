@@ -98,5 +98,5 @@ demo:
   digits: {format: builtin, n: 1797, d: 64}
   iris: {format: builtin, n: 150, d: 4}
   wine: {format: builtin, n: 178, d: 13}
-  generated_wide: {format: builtin, n: 60, d: 4000, generated: true}
-  generated_sparse: {format: builtin, n: 4000, d: 10000, entries: 120000, generated: true}
+  generated_wide: {format: builtin, n: 60, d: 4000}
+  generated_sparse: {format: builtin, n: 4000, d: 10000, entries: 120000}

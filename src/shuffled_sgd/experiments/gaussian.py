@@ -31,6 +31,10 @@ def batch_sweep(A: np.ndarray, permutations: int, seed: int) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["n", "d", "batch_size", "order", "l_max", "l_tilde"])
 
 
+def gaussian_batches(n: int, d: int, permutations: int, seed: int) -> pd.DataFrame:
+    return batch_sweep(gaussian(n, d, seed), permutations, seed)
+
+
 def square_growth(sizes: Iterable[int], permutations: int, seed: int) -> pd.DataFrame:
     """L̂_π for each order of n × n matrices: the data of Section 4's claim."""
     frames = (

@@ -1,5 +1,7 @@
 """How L̂ and L̃ vary with the order and with the batch size. Beyond the paper."""
 
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 
@@ -7,6 +9,16 @@ from shuffled_sgd.constants.certificate import certify, estimate
 from shuffled_sgd.constants.sampling import sample
 from shuffled_sgd.constants.search import search
 from shuffled_sgd.constants.smoothness import Smoothness
+from shuffled_sgd.experiments.per_order import stored_smoothness
+
+
+def measure_orders(
+    path: Path, per_order: pd.DataFrame, permutations: int, seed: int
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Both experiments on a stored dataset."""
+    with stored_smoothness(path, permutations) as smoothness:
+        batches = against_batch_size(smoothness, permutations, seed)
+        return order_range(smoothness, per_order.l_hat.mean()), batches
 
 
 def order_range(smoothness: Smoothness, sampled_mean: float) -> pd.DataFrame:

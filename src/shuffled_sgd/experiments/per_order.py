@@ -1,27 +1,26 @@
 """The constants of a stored dataset, one row for each order: the data of Table 2 and Figure 3."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
 import h5py
 import pandas as pd
 
+from shuffled_sgd import limits
 from shuffled_sgd.constants.sampling import sample
 from shuffled_sgd.constants.scaled import OnDisk
 from shuffled_sgd.constants.smoothness import Smoothness
 from shuffled_sgd.data import store
 from shuffled_sgd.errors import InputError
 from shuffled_sgd.matrix import as_matrix, compact_columns
-from shuffled_sgd.tidy import read_csv
 
 FORMAT_VERSION = 1
-MEMORY_LIMIT = 2**30  # bytes of a dense matrix, above which it is streamed from disk
 
 
 @contextmanager
 def stored_smoothness(path: Path, orders: int) -> Iterator[Smoothness]:
-    with store.open_matrix(path, MEMORY_LIMIT) as A:
+    with store.open_matrix(path, limits.DENSE_BYTES_IN_MEMORY) as A:
         matrix = OnDisk(A) if isinstance(A, h5py.Dataset) else compact_columns(as_matrix(A))[0]
         smoothness = Smoothness(matrix, orders=orders)
         if not smoothness.l_max:
@@ -49,11 +48,11 @@ def measure(name: str, path: Path, numbers: range, seed: int, threads: int = 1) 
     )
 
 
-def collect(chunks: Sequence[Path], permutations: int) -> pd.DataFrame:
-    """The first orders of the chunks, which must leave none out."""
-    frame = read_csv(*chunks).head(permutations)
+def first_orders(chunks: pd.DataFrame, permutations: int) -> pd.DataFrame:
+    """The first orders of a dataset's chunks, which must leave none out."""
+    frame = chunks.head(permutations)
     if (frame.format_version != FORMAT_VERSION).any():
-        raise InputError(f"{chunks[0].parent}: has another format version; upgrade shuffled-sgd")
+        raise InputError("its chunks have another format version; upgrade shuffled-sgd")
     if frame.order.tolist() != list(range(permutations)):
-        raise InputError(f"{chunks[0].parent}: orders are missing; delete the folder and rerun")
+        raise InputError("orders are missing from its folder in results/chunks; delete that")
     return frame

@@ -1,7 +1,7 @@
 """What a run was made from: versions, settings and checksums."""
 
 import platform
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from importlib import metadata
 from pathlib import Path
 from typing import Any
@@ -13,9 +13,7 @@ from shuffled_sgd.data import store
 _PACKAGES = ("shuffled-sgd", "snakemake", "numpy", "scipy", "numba", "pandas", "scikit-learn")
 
 
-def provenance(
-    datasets: Mapping[str, Path], settings: Mapping[str, Any], code: str
-) -> pd.DataFrame:
+def provenance(stores: Sequence[Path], settings: Mapping[str, Any], code: str) -> pd.DataFrame:
     rows = [("version", "python", platform.python_version())]
     for package in _PACKAGES:
         found = next(iter(metadata.distributions(name=package)), None)
@@ -23,8 +21,8 @@ def provenance(
     rows.append(("version", "SHA-256 of the numerical code", code))
     flat = pd.json_normalize(dict(settings)).astype(object).iloc[0]
     rows += [("setting", str(key), str(value)) for key, value in flat.items()]
-    for name, path in datasets.items():
-        facts = store.describe(path)
+    for path in stores:
+        name, facts = path.stem, store.describe(path)
         rows.append(("dataset", name, f"{facts['n']} x {facts['d']}, {facts['storage']}"))
         rows += [("SHA-256", f"{name}: {file}", digest) for file, digest in facts["sha256"].items()]
         rows += [("note", name, note) for note in facts["notes"]]

@@ -8,9 +8,8 @@ from numpy.typing import ArrayLike
 from scipy import linalg, optimize, sparse
 
 from shuffled_sgd.errors import InputError, NotConvergedError
+from shuffled_sgd.limits import FACTORISED_ENTRIES
 from shuffled_sgd.solver.problem import Problem
-
-MAX_ENTRIES = 50_000_000  # n·d up to which the matrix is factorised: 400 MB for each copy
 
 _QUICK_FACTORISATION = 4e10  # operations
 _GRADIENT = 1e-6  # the gradient that may be left, relative to the losses' slopes at zero
@@ -40,8 +39,10 @@ def reference_optimum(
 
 def optimum(problem: Problem) -> Optimum:
     n, d = problem.matrix.shape
-    if n * d > MAX_ENTRIES:
-        raise InputError(f"a minimiser is found for n·d up to {MAX_ENTRIES:,}, not {n * d:,}")
+    if n * d > FACTORISED_ENTRIES:
+        raise InputError(
+            f"a minimiser is found for n·d up to {FACTORISED_ENTRIES:,}, not {n * d:,}"
+        )
     basis = _whitened(problem)
     value, z = _solve(problem, basis)
     escapes = _may_escape(problem) and (value == 0 or _recedes(problem))
@@ -54,7 +55,7 @@ def infimum(problem: Problem) -> float:
     n, d = problem.matrix.shape
     if not problem.loss.smooth:
         return optimum(problem).value
-    quick = n * d <= MAX_ENTRIES and n * d * min(n, d) <= _QUICK_FACTORISATION
+    quick = n * d <= FACTORISED_ENTRIES and n * d * min(n, d) <= _QUICK_FACTORISATION
     return _solve(problem, (_whitened if quick else _unit_columns)(problem))[0]
 
 

@@ -1,0 +1,51 @@
+"""From the raw files to the constants of each order, on which the other entries build."""
+
+from collections.abc import Iterator
+
+from pipeline.budgets import Budgets
+from pipeline.records import Entry, Experiment, Preprocessing
+from pipeline.settings import Settings
+
+STORE = "results/data/{dataset}.h5"
+PER_ORDER = "results/constants/{dataset}.csv"
+_CHUNK = "{dataset}/seed{seed}_{first}-{stop}"
+
+
+def dataset_entries(settings: Settings, budget: Budgets) -> Iterator[Entry]:
+    yield Preprocessing(
+        rule="preprocess",
+        function="data.ingest.ingest",
+        inputs={"paths": lambda w: settings.paths(w.dataset)},
+        outputs=[STORE],
+        options=lambda w: {"name": w.dataset, "entry": settings.entry(w.dataset)},
+        cost=lambda w: budget.preprocessing(w.dataset),
+        log="preprocess/{dataset}",
+    )
+    chunk = f"results/chunks/{_CHUNK}.csv"
+    yield Experiment(
+        rule="constants_chunk",
+        function="experiments.per_order.measure",
+        inputs={"path": STORE},
+        outputs=[chunk],
+        options=lambda w: {
+            "name": w.dataset,
+            "numbers": range(int(w.first), int(w.stop)),
+            "seed": int(w.seed),
+        },
+        cost=lambda w: budget.constants(w.dataset, int(w.stop) - int(w.first)),
+        threaded=True,
+        log=f"constants_chunk/{_CHUNK}",
+    )
+    yield Experiment(
+        rule="constants",
+        function="experiments.per_order.first_orders",
+        inputs={
+            "chunks": lambda w: [
+                chunk.format(dataset=w.dataset, seed=settings["seed"], first=first, stop=stop)
+                for first, stop in settings.chunks(w.dataset)
+            ]
+        },
+        outputs=[PER_ORDER],
+        options=lambda w: {"permutations": settings.permutations(w.dataset)},
+        cost=lambda w: budget.light(w.dataset),
+    )

@@ -1,0 +1,29 @@
+# A rule for each entry of pipeline/datasets.py and pipeline/entries.py.
+
+for each in plan.rules:
+
+    rule:
+        name:
+            each.entry.rule
+        input:
+            unpack(each.input),
+        output:
+            **each.output(report),
+        log:
+            each.entry.log_path("log"),
+        benchmark:
+            each.entry.log_path("tsv")
+        priority: int(each.entry.script == "preprocess")
+        group:
+            each.group
+        conda:
+            str(ROOT / "envs" / "shuffled-sgd.yaml")
+        threads: each.threads
+        resources:
+            mem_mb=each.mem_mb,
+            runtime=each.runtime,
+        params:
+            script=each.entry.script,
+            job=each.params,
+        script:
+            "../../scripts/{params.script}.py"

@@ -1,0 +1,39 @@
+# The settings of the experiments. config.schema.yaml has the other keys, and schema.py each `!list`.
+$defs:
+  names: &names {type: array, items: {type: string, format: dataset}, uniqueItems: true}
+  count: &count {type: integer, minimum: 1, maximum: 100000}
+properties:
+  figure1:
+    type: object
+    additionalProperties: false
+    properties:
+      datasets: *names
+      epochs: *count
+      runs: *count
+  figure2:
+    type: object
+    additionalProperties: false
+    properties:
+      n:
+        type: array
+        items: &side {type: integer, minimum: 2, maximum: 8000}
+        minItems: 1
+        uniqueItems: true
+      d: {type: integer, minimum: 1, maximum: 8000}
+      permutations: *count
+  beyond:
+    type: object
+    additionalProperties: false
+    properties:
+      constants: *names
+      convergence: *names
+      bounds:
+        type: object
+        propertyNames: {enum: !list losses}
+        additionalProperties: *names
+      epsilon: {type: number, exclusiveMinimum: 0, maximum: 1.0e+100}
+      batch_size: *count
+      epochs: *count
+      runs: *count
+      permutations: *count
+      gaussian_n: {type: array, items: *side, minItems: 2, uniqueItems: true}
