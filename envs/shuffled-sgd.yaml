@@ -13,6 +13,5 @@ dependencies:
   - pyyaml >=6,<7
   - scikit-learn >=1.6,<2
   - scipy >=1.17,<2
-  - seaborn-base >=0.13,<1
   - tabulate >=0.9,<1
   - tqdm >=4.66,<5

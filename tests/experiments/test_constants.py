@@ -6,7 +6,7 @@ from oracles import dense_l_hat, dense_l_tilde
 from pytest import approx
 
 from shuffled_sgd.constants.smoothness import Smoothness
-from shuffled_sgd.experiments.gaussian import batch_sweep, gaussian, square_growth
+from shuffled_sgd.experiments.gaussian import batch_sweep, gaussian, gaussian_batches, square_growth
 from shuffled_sgd.experiments.orders import against_batch_size, order_range
 from shuffled_sgd.orders import permutation
 
@@ -18,6 +18,14 @@ def test_figure_2_measures_l_tilde_at_every_divisor():
     for row in frame.itertuples():
         expected = dense_l_tilde(A, permutation(N, 5, row.order), row.batch_size)
         assert (row.n, row.d, row.l_max, row.l_tilde) == approx((N, 3, NORM, expected))
+
+
+def test_figure_2_comes_with_fresh_matrices():
+    frame = gaussian_batches(6, 4, 3, seed=5).query("batch_size == 6")
+    assert frame.matrix.tolist() == [0, 0, *range(12)]
+    assert frame.l_max.nunique() == 12
+    released = np.random.default_rng([5, 6, 4]).standard_normal((6, 4))
+    assert frame.l_tilde.iloc[0] == approx(dense_l_tilde(released, b=6))
 
 
 def test_gaussian_matrices_are_standard_and_follow_the_seed():

@@ -3,10 +3,12 @@ import pandas as pd
 import pytest
 from pytest import approx
 
-from shuffled_sgd.report import constants_figures, run_figures, summaries, tables
+from shuffled_sgd.report import columns, constants_figures, run_figures, summaries, tables
 from shuffled_sgd.report.claims import claims
 from shuffled_sgd.report.style import save_figure
 from shuffled_sgd.tidy import read_csv, write_csv
+
+GROWTH = pd.DataFrame({"exponent_fit": [0.5]})
 
 
 def orders(name, l_hats):
@@ -19,11 +21,50 @@ def test_table_2_is_a_ratio_of_means():
     assert (row.exponent_n, row.exponent_min) == approx((0.5, 1))
 
 
+def sweeps(*exponents):
+    """A matrix for each exponent, on which the ratio is b to that power."""
+    b = np.array([1, 10, 100])
+    sizes = {"n": 100, "d": 500, "batch_size": b, "l_max": 1.0}
+    return pd.concat(
+        pd.DataFrame(sizes | {"matrix": k, "l_tilde": b**-alpha})
+        for k, alpha in enumerate(exponents)
+    )
+
+
 def test_the_exponents_of_figure_2():
-    b = np.array([1, 2, 4])
-    frame = pd.DataFrame({"n": 4, "d": 1, "batch_size": b, "l_max": 2.0, "l_tilde": b**-0.75})
-    row = summaries.batch_ratios(frame).iloc[0]
+    table = summaries.batch_ratios(sweeps(0.75, 0.76, 0.77).assign(l_max=10.0))
+    assert table.ratio_mean.tolist() == approx(10 * table.batch_size**0.75)
+    row = table.iloc[0]
     assert (row.exponent_fit, row.exponent_endpoint) == approx((0.75, 1.25))
+    assert (row.matrices, row.exponent_fit_std, row.exponent_endpoint_std) == approx(
+        (3, 0.01, 0.01)
+    )
+
+
+@pytest.mark.parametrize(("spread", "verdict"), [(0.002, "differs"), (0.003, "agrees")])
+def test_an_exponent_is_judged_against_its_spread(spread, verdict):
+    figure2 = summaries.batch_ratios(sweeps(0.883, 0.883 - spread, 0.883 + spread))
+    table = claims({}, summaries.ratios(orders("x", [2.0]), {}), figure2, GROWTH)
+    assert table[table.claim.str.contains("α")].verdict.tolist() == [verdict] * 2
+
+
+def test_table_2_explains_its_dashes_and_marks_copies():
+    per_order = pd.concat([orders("x", [1.0, 3.0]), orders("y", [1.0, 3.0])])
+    bare = tables.markdown(summaries.ratios(per_order, {}), columns.TABLE2)
+    assert "(sampled)" in bare
+    assert "Published" not in bare
+    assert "copy" not in bare
+    table = summaries.ratios(per_order, {"x": 9.9}, {"y": "195 of 200 <images>"})
+    for write in (tables.markdown, tables.latex, tables.html):
+        text = write(table, columns.TABLE2)
+        assert "quotes none" in text
+        assert (text.count("y (copy)"), text.count("x (copy)")) == (2, 0)
+        assert "195 of 200" in text
+        assert "<images>" not in text
+    figure = constants_figures.figure3(summaries.histograms(per_order, {"y": "a part"}))
+    assert ["(copy)" in axes.get_title() for axes in figure.axes] == [False, True]
+    figure2 = summaries.batch_ratios(sweeps(0.8, 0.81))
+    assert "from a copy: y" in claims({"y": 10}, table, figure2, GROWTH).basis[0]
 
 
 @pytest.mark.parametrize("l_hats", [[2.0], [2.0, 2.0 + 1e-15], np.linspace(1, 2, 500)])
@@ -47,10 +88,7 @@ def test_a_curve_ends_where_a_run_diverged(tmp_path):
 def test_each_verdict_can_be_reached():
     published = {"near": 10, "far": 10.6, "absent": 5}
     table2 = summaries.ratios(pd.concat([orders(x, [2.0, 2.001]) for x in ("near", "far")]), {})
-    b = np.array([1, 10, 100])
-    sweep = pd.DataFrame({"n": 100, "d": 500, "batch_size": b, "l_max": 1.0, "l_tilde": b**-0.8})
-    growth = pd.DataFrame({"exponent_fit": [0.5]})
-    verdicts = claims(published, table2, summaries.batch_ratios(sweep), growth).verdict
+    verdicts = claims(published, table2, summaries.batch_ratios(sweeps(0.8, 0.81)), GROWTH).verdict
     assert verdicts.tolist() == [
         "agrees",
         "differs",

@@ -9,9 +9,11 @@ from shuffled_sgd.constants.sampling import sample_constants
 from shuffled_sgd.constants.smoothness import Smoothness
 from shuffled_sgd.orders import permutation
 
+_MATRICES = 12  # for the spread of Figure 2's exponents
 
-def gaussian(n: int, d: int, seed: int) -> np.ndarray:
-    return np.random.default_rng([seed, n, d]).standard_normal((n, d))
+
+def gaussian(n: int, d: int, seed: int, draw: int = 0) -> np.ndarray:
+    return np.random.default_rng([seed, n, d, draw]).standard_normal((n, d))
 
 
 def divisors(n: int) -> list[int]:
@@ -32,7 +34,12 @@ def batch_sweep(A: np.ndarray, permutations: int, seed: int) -> pd.DataFrame:
 
 
 def gaussian_batches(n: int, d: int, permutations: int, seed: int) -> pd.DataFrame:
-    return batch_sweep(gaussian(n, d, seed), permutations, seed)
+    """Figure 2's matrix, which has the number 0, and one order of each fresh one."""
+    counts = [permutations] + [1] * (_MATRICES - 1)
+    return pd.concat(
+        batch_sweep(gaussian(n, d, seed, draw), count, seed).assign(matrix=draw)
+        for draw, count in enumerate(counts)
+    )
 
 
 def square_growth(sizes: Iterable[int], permutations: int, seed: int) -> pd.DataFrame:

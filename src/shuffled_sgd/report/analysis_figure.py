@@ -5,20 +5,17 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from shuffled_sgd.report.style import (
     FLOOR,
-    L_HAT,
-    L_MAX,
-    L_TILDE,
     panels,
     plain,
     shared_legend,
     style,
 )
+from shuffled_sgd.report.symbols import L_HAT, L_MAX, L_TILDE
 
 # The summary, the sampled orders, and the sweep if there was one.
 Part = tuple[Mapping[str, Any], pd.DataFrame, pd.DataFrame | None]
@@ -47,7 +44,7 @@ def draw(parts: Sequence[Part], title: str) -> Figure:
 
 def _gains(axes: Axes, summary: Mapping[str, Any], samples: pd.DataFrame) -> None:
     gains = summary["l_max"] / np.sqrt(samples.l_hat) / np.sqrt(samples.l_tilde)
-    sns.ecdfplot(x=gains, ax=axes, label="sampled orders")
+    axes.ecdf(gains, label="sampled orders")
     axes.axvline(summary["gain_guaranteed"], color="C2", linestyle="--", label="guaranteed")
     axes.axvline(1, color="C1", linestyle="--", label="earlier theory")
     axes.set_xlabel(rf"gain ${L_MAX}\,/\,({L_HAT}_\pi{L_TILDE}_\pi)^{{1/2}}$")

@@ -8,8 +8,9 @@ import pandas as pd
 
 Claim = tuple[str, str, str | None, str, str | None]
 
-_EXPONENTS_N, _EXPONENTS_B = (0.15, 0.96), (0.74, 0.87)
 _FIGURE2_N, _FIGURE2_D = (100, 500, 1000, 2000), 500
+_EXPONENTS_N, _EXPONENTS_B = (0.15, 0.96), (0.74, 0.87)
+_ROUNDING = 0.005  # of these limits
 _NEAR = 0.1  # for an exponent that the paper gives only as an order of growth
 
 
@@ -28,7 +29,7 @@ def claims(
             "Table 2: exponents to the base n",
             _EXPONENTS_N,
             table2.exponent_n,
-            f"{len(table2)} of {len(published)} datasets",
+            f"{len(table2)} of {len(published)} datasets{_copies(table2)}",
         ),
         *_gaussian(figure2, growth),
         _larger_steps(figure1, published),
@@ -47,14 +48,25 @@ def _ratios(published: Mapping[str, float | None], table2: pd.DataFrame) -> Iter
         row = table2.loc[name]
         rounding = 10.0 ** int(Decimal(str(value)).as_tuple().exponent) / 2
         agrees = abs(row.ratio - value) <= 5 * np.nan_to_num(row.ratio_se) + rounding
-        yield *claim, f"{row.ratio:.4g}", _verdict(agrees), "five standard errors plus rounding"
+        basis = f"five standard errors plus rounding{_copies(table2.loc[[name]])}"
+        yield *claim, f"{row.ratio:.4g}", _verdict(agrees), basis
+
+
+def _copies(table2: pd.DataFrame) -> str:
+    names = table2["copy"].dropna().index
+    return f"; from a copy: {', '.join(names)}" if len(names) else ""
 
 
 def _gaussian(figure2: pd.DataFrame, growth: pd.DataFrame) -> Iterator[Claim]:
     sizes = figure2[figure2.n.isin(_FIGURE2_N) & (figure2.d == _FIGURE2_D)].groupby("n")
-    basis = f"{sizes.ngroups} of {len(_FIGURE2_N)} sizes"
-    yield _range("Figure 2: α at b = n", _EXPONENTS_B, sizes.exponent_endpoint.first(), basis)
-    yield _range("Figure 2: α fitted", _EXPONENTS_B, sizes.exponent_fit.first(), basis)
+    each = sizes.first()
+    for reading, key in (("at b = n", "exponent_endpoint"), ("fitted", "exponent_fit")):
+        spread = each[f"{key}_std"]
+        basis = (
+            f"{len(each)} of {len(_FIGURE2_N)} sizes; rounding plus 3 s.d."
+            f" ({spread.min():.3f} to {spread.max():.3f}, over {each.matrices.min()} matrices)"
+        )
+        yield _range(f"Figure 2: α {reading}", _EXPONENTS_B, each[key], basis, 3 * spread)
     at_root = [
         np.interp(np.log(n) / 2, np.log(rows.batch_size), np.log(rows.ratio_mean)) / np.log(n)
         for n, rows in sizes
@@ -73,11 +85,18 @@ def _larger_steps(figure1: pd.DataFrame | None, names: Mapping[str, object]) -> 
     return *claim, f"on {lower.sum()} of {len(lower)}", _verdict(lower.all()), ", ".join(ends.index)
 
 
-def _range(claim: str, limits: tuple[float, float], values: pd.Series, basis: str) -> Claim:
+def _range(
+    claim: str,
+    limits: tuple[float, float],
+    values: pd.Series,
+    basis: str,
+    chance: pd.Series | float = 0,
+) -> Claim:
     stated = f"within {limits[0]} to {limits[1]}"
     if values.empty:
         return claim, stated, None, "not run", None
-    inside = values.between(limits[0] - 0.005, limits[1] + 0.005).all()
+    margin = _ROUNDING + chance
+    inside = values.between(limits[0] - margin, limits[1] + margin).all()
     return claim, stated, f"{values.min():.3f} to {values.max():.3f}", _verdict(inside), basis
 
 

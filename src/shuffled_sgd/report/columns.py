@@ -1,6 +1,6 @@
 """What each table shows to a reader."""
 
-from shuffled_sgd.report.style import L_HAT, L_MAX
+from shuffled_sgd.report.symbols import L_HAT, L_MAX
 from shuffled_sgd.report.tables import Column
 
 
@@ -15,37 +15,64 @@ _N, _D = Column("n", "n", "$n$", ",d"), Column("d", "d", "$d$", ",d")
 TABLE1 = (
     _DATASET,
     Column("loss", "Loss"),
-    Column("epsilon", "ε", r"$\epsilon$", ".3g"),
-    Column("prior", "Earlier work", format=".2e"),
-    Column("theorem1", "Theorem 1", format=".2e"),
-    Column("theorem2", "Theorem 2", format=".2e"),
-    Column("theorem6", "Theorem 6 (IG)", format=".2e"),
-    Column("theorem3", "Theorem 3", format=".2e"),
-    Column("gradient_descent", "Gradient descent", format=".2e"),
+    Column(
+        "epsilon",
+        "ε",
+        format=".3g",
+        note="Gradient evaluations for a gap of ε, up to constant factors."
+        " A dash: the result does not cover the loss.",
+    ),
+    Column("prior", "Earlier work", r"Earlier\\work", ".2e"),
+    Column("theorem1", "Theorem 1", "Thm.~1", ".2e"),
+    Column("theorem2", "Theorem 2", "Thm.~2", ".2e"),
+    Column("theorem6", "Theorem 6 (IG)", r"Thm.~6\\(IG)", ".2e"),
+    Column("theorem3", "Theorem 3", "Thm.~3", ".2e"),
+    Column("gradient_descent", "Gradient descent", r"Gradient\\descent", ".2e"),
 )
 TABLE2 = (
-    _DATASET,
+    Column("dataset", "Dataset", remark="copy"),
     _D,
     _N,
     Column("permutations", "Orders", format="d"),
-    Column("ratio", "L_max / L̂", f"${L_MAX}/{L_HAT}$", _digits),
-    Column("ratio_se", "Std. error", format="#.2g"),
-    Column("ratio_published", "Published", format="g"),
+    Column(
+        "ratio",
+        "L_max / L̂ (sampled)",
+        rf"${L_MAX}/{L_HAT}$\\(sampled)",
+        _digits,
+        note="Sampled: the ratio uses the mean over the random orders,"
+        " and is no bound for all orders.",
+    ),
+    Column("ratio_se", "Std. error", r"Std.\\error", "#.2g"),
+    Column(
+        "ratio_published",
+        "Published",
+        format="g",
+        optional=True,
+        note="Published: the ratios that the text of Cai et al. (2024) quotes."
+        " A dash: it quotes none for this dataset.",
+    ),
     Column("exponent_n", "log to base n", r"$\log_n$", ".2f"),
     Column("exponent_min", "log to base min(n, d)", r"$\log_{\min(n,d)}$", ".2f"),
 )
 ORDERS = (
     _DATASET,
-    Column("best_found", "Best found", format=_digits),
-    Column("mean_sampled", "Mean (sampled)", format=_digits),
-    Column("estimate", "Closed form (estimate)", format=_digits),
-    Column("worst_found", "Worst found", format=_digits),
-    Column("certificate", "Certificate (proved)", format=_digits),
+    Column("best_found", "Best found", r"Best\\found", _digits),
+    Column("mean_sampled", "Mean (sampled)", r"Mean\\(sampled)", _digits),
+    Column("estimate", "Closed form (estimate)", r"Closed form\\(estimate)", _digits),
+    Column("worst_found", "Worst found", r"Worst\\found", _digits),
+    Column("certificate", "Certificate (proved)", r"Certificate\\(proved)", _digits),
     Column("full_smoothness", "‖A‖²/n", r"$\|A\|^2/n$", _digits),
     Column("l_max", "L_max", f"${L_MAX}$", _digits),
 )
-CLAIMS = tuple(
-    Column(key, key.capitalize())
-    for key in ("claim", "published", "recomputed", "verdict", "basis")
+CLAIMS = (
+    Column("claim", "Claim", share=0.25),
+    Column("published", "Published", share=0.13),
+    Column("recomputed", "Recomputed"),
+    Column("verdict", "Verdict"),
+    Column("basis", "Basis", share=0.28),
 )
-PROVENANCE = tuple(Column(key, key.capitalize()) for key in ("kind", "name", "value"))
+PROVENANCE = (
+    Column("kind", "Kind"),
+    Column("name", "Name", share=0.34),
+    Column("value", "Value", share=0.48),
+)

@@ -10,9 +10,9 @@ from matplotlib.figure import Figure
 
 from shuffled_sgd.report.style import (
     FLOOR,
-    L_HAT,
-    L_MAX,
-    L_TILDE,
+    WIDTH,
+    heading,
+    label_edges,
     panels,
     placeholder,
     plain,
@@ -20,6 +20,7 @@ from shuffled_sgd.report.style import (
     shared_legend,
     style,
 )
+from shuffled_sgd.report.symbols import L_HAT, L_MAX, L_TILDE
 
 _GAP = r"$f(x_k) - \inf f$"
 _NO_LABELS = "None of the chosen datasets has labels."
@@ -46,38 +47,40 @@ _MARKS = {
 
 
 @style()
-def figure1(table: pd.DataFrame) -> Figure:
+def figure1(table: pd.DataFrame, width: float = WIDTH) -> Figure:
     if table.empty:
-        return placeholder(_NO_LABELS)
-    figure, grid = panels(table.dataset.nunique())
+        return placeholder(_NO_LABELS, width)
+    figure, grid = panels(table.dataset.nunique(), width=width)
     for axes, (_, rows) in zip(grid, table.groupby("dataset", sort=False), strict=True):
         _curves(axes, rows, "step_rule", _RULES)
-        axes.set_title(_title(rows))
+        heading(axes, _title(rows))
+    label_edges(grid, "epoch $k$", _GAP)
     shared_legend(figure)
     return figure
 
 
 @style()
-def schemes(table: pd.DataFrame) -> Figure:
+def schemes(table: pd.DataFrame, width: float = WIDTH) -> Figure:
     if table.empty:
-        return placeholder(_NO_LABELS)
+        return placeholder(_NO_LABELS, width)
     count = table.dataset.nunique()
-    figure, grid = panels(2 * count, 4 if count > 1 else 2)
+    figure, grid = panels(2 * count, 2, (5, 3), width)
     groups = table.groupby(["dataset", "step_rule"], sort=False)
     for axes, ((_, rule), rows) in zip(grid, groups, strict=True):
         _curves(axes, rows, "scheme", _SCHEMES)
         step = "each at its theorem's cap" if rule == "cap" else "all at RR's best step"
-        axes.set_title(f"{_title(rows)}\n{step}")
-    shared_legend(figure, 6)
+        heading(axes, f"{_title(rows)}", step)
+    label_edges(grid, "epoch $k$", _GAP)
+    shared_legend(figure, 3)
     return figure
 
 
 @style()
-def steps(table: pd.DataFrame) -> Figure:
+def steps(table: pd.DataFrame, width: float = WIDTH) -> Figure:
     if table.empty:
-        return placeholder(_NO_LABELS)
+        return placeholder(_NO_LABELS, width)
     count = table.dataset.nunique()
-    figure, grid = panels(count, 2 if count == 4 else 3, (3.5, 2.5))
+    figure, grid = panels(count, 3, (3, 2), width)
     for axes, (_, rows) in zip(grid, table.groupby("dataset", sort=False), strict=True):
         start = max(rows.gap_at_start.iloc[0], FLOOR)
         shown = rows.assign(gap=rows.gap.fillna(np.inf).clip(FLOOR, 100 * start))
@@ -85,20 +88,21 @@ def steps(table: pd.DataFrame) -> Figure:
         axes.loglog(shown.step, shown.gap, color="0.25", linewidth=1)
         for name, (label, color, marker) in _MARKS.items():
             own = marks[marks.mark == name]
-            size = 10 if marker == "*" else 5
+            size = 7 if marker == "*" else 4
             axes.plot(own.step, own.gap, marker, color=color, markersize=size, label=label)
         for limit in marks.step[marks.mark == "limit"]:
             axes.axvline(limit, color="C3", linestyle="--", label="no better than the start")
         axes.set(xlabel=r"step $\eta$", ylabel=f"gap after {rows.epochs.iloc[0]:.0f} epochs")
-        axes.set(title=_title(rows), ylim=(None, 10 * start))
+        axes.set_ylim(top=10 * start)
+        heading(axes, _title(rows))
     shared_legend(figure)
     return figure
 
 
 @style()
-def bounds(table: pd.DataFrame) -> Figure:
+def bounds(table: pd.DataFrame, width: float = WIDTH) -> Figure:
     groups = table.groupby(["dataset", "loss", "batch_size"], sort=False)
-    figure, grid = panels(groups.ngroups, 4, (2.7, 2.1))
+    figure, grid = panels(groups.ngroups, 4, width=width)
     for axes, ((*_, b), rows) in zip(grid, groups, strict=True):
         for k, (scheme, own) in enumerate(rows.groupby("scheme", sort=False)):
             name = str(scheme).upper()
@@ -106,14 +110,14 @@ def bounds(table: pd.DataFrame) -> Figure:
             ribbon(axes, own.epoch, own.gap_mean, own.gap_std, label=f"{name}, measured", **look)
             axes.plot(own.epoch, own.bound, "--", label=f"{name}, proved bound", **look)
         axes.set(xlabel="epoch $k$", ylabel=r"$f(\hat{x}_k) - f(x^\star)$")
-        axes.set_title(f"{_title(rows)}, $b = {b}$")
+        heading(axes, f"{_title(rows)}, b = {b}")
     shared_legend(figure)
     return figure
 
 
 @style()
 def training_curve(curve: pd.DataFrame, title: str) -> Figure:
-    figure, (axes,) = panels(1, size=(4.5, 2.8))
+    figure, (axes,) = panels(1)
     axes.plot(curve.epoch, curve.objective, label="last iterate")
     axes.plot(curve.epoch, curve.objective_average, "--", label="averaged iterate")
     positive = (curve[["objective", "objective_average"]] > 0).all(axis=None)
@@ -131,8 +135,7 @@ def _curves(
         ribbon(axes, own.epoch, own.gap_mean, own.gap_std, label=label, color=color, ls=dashes)
         if own.diverged.any():
             axes.plot(own.epoch.iloc[-1], own.gap_mean.iloc[-1], "kx", label="then diverged")
-    axes.set(xlabel="epoch $k$", ylabel=_GAP)
 
 
 def _title(rows: pd.DataFrame) -> str:
-    return f"{plain(rows.dataset.iloc[0])}, {rows.loss.iloc[0].replace('_', ' ')} loss"
+    return f"{rows.dataset.iloc[0]}, {rows.loss.iloc[0].replace('_', ' ')} loss"

@@ -1,61 +1,95 @@
-"""The look of every figure, and how it is saved."""
+"""The look of every figure, and how it is saved. A figure is drawn at the size it is printed."""
 
-from collections.abc import Iterator
+import textwrap
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from math import ceil
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import matplotlib as mpl
 import numpy as np
-import seaborn as sns
 from matplotlib.axes import Axes
-from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.rcsetup import cycler
-from matplotlib.ticker import LogLocator, NullFormatter
+from matplotlib.text import Text
 from numpy.typing import ArrayLike
 
 from shuffled_sgd.atomic import atomic
+from shuffled_sgd.report.ticks import settle_ticks
 
-PALETTE = sns.color_palette("colorblind")
-
+WIDTH = 5.5  # inches: the text of a NeurIPS page
 FLOOR = 1e-16  # where a gap that has vanished is drawn
 
-# Symbols, for use between dollar signs.
-L_MAX, L_HAT, L_TILDE = r"L_{\max}", r"\hat{L}", r"\tilde{L}"
+_NARROWEST, _LOWEST, _TALLEST = 1.35, 1.5, 2.2  # inches of a panel with its labels
+_BESIDE_AXES = 0.5  # inches that a y axis's labels take
 
+# seaborn's palette for colour-blind readers.
+_COLOURS = "#0173b2 #de8f05 #029e73 #d55e00 #cc78bc #ca9161 #56b4e9 #949494 #fbafe4 #ece133"
 _SETTINGS: Any = {
-    "axes.prop_cycle": cycler(color=PALETTE),
+    "axes.formatter.useoffset": False,
+    "axes.formatter.use_mathtext": True,
+    "axes.labelpad": 2,
+    "axes.linewidth": 0.6,
+    "axes.prop_cycle": cycler(color=_COLOURS.split()),
     "axes.spines.right": False,
     "axes.spines.top": False,
-    "axes.titlesize": 10,
+    "axes.titlepad": 4,
+    "axes.titlesize": 9,
+    "figure.constrained_layout.wspace": 0.04,
+    "figure.titlesize": 9,
     "font.family": "STIXGeneral",
+    "font.size": 9,
+    "legend.columnspacing": 1.2,
+    "legend.fontsize": 8,
     "legend.frameon": False,
+    "legend.labelspacing": 0.3,
+    "legend.title_fontsize": 8,
+    "lines.linewidth": 1.1,
+    "lines.markersize": 4,
     "mathtext.fontset": "stix",
     "pdf.fonttype": 42,  # journals refuse the default, Type 3
+} | {
+    f"{axis}tick.{key}": value
+    for axis in "xy"
+    for key, value in {"labelsize": 8, "major.pad": 2, "major.size": 2.5}.items()
 }
 
 
 @contextmanager
 def style() -> Iterator[None]:
     """Draw and save inside this, as a block or a decorator. The user's own settings are kept."""
-    with sns.axes_style("ticks"), sns.plotting_context("paper", 1.1), mpl.rc_context(_SETTINGS):
+    with mpl.rc_context(_SETTINGS):
         yield
 
 
 def panels(
-    count: int, columns: int = 3, size: tuple[float, float] = (3.0, 2.5)
+    count: int, columns: int = 3, shape: tuple[float, float] = (8, 7), width: float = WIDTH
 ) -> tuple[Figure, list[Axes]]:
-    """A figure with `count` panels of the given size in inches. It needs no display."""
-    columns = min(count, columns)
-    rows = -(-count // columns)
-    figure = Figure(
-        figsize=(max(size[0] * columns, 4.5), size[1] * rows + 0.4), layout="constrained"
-    )
-    axes = list(np.ravel(figure.subplots(rows, columns, squeeze=False)))
-    for spare in axes[count:]:
-        spare.remove()
-    return figure, axes[:count]
+    """A figure `width` inches wide, with `count` panels in at most so many columns.
+
+    `shape` is a panel's width to its height. The figure needs no display.
+    """
+    rows = ceil(count / max(min(columns, int(width / _NARROWEST)), 1))
+    columns = ceil(count / rows)
+    height = np.clip(width / columns * shape[1] / shape[0], _LOWEST, _TALLEST)
+    figure = Figure(figsize=(width, rows * height), layout="constrained")
+    return figure, [figure.add_subplot(rows, columns, k + 1) for k in range(count)]
+
+
+def heading(axes: Axes, *lines: str) -> None:
+    """A title of plain text, broken to the panel's width."""
+    share = axes.figure.bbox.width / _columns(axes)
+    _break(axes.title, lines, share - _BESIDE_AXES * axes.figure.dpi)
+
+
+def label_edges(grid: list[Axes], x: str, y: str) -> None:
+    """Name the x axis once in each column, and the y axis once in each row."""
+    columns = _columns(grid[0])
+    for axes in grid[-columns:]:
+        axes.set_xlabel(x)
+    for axes in grid[::columns]:
+        axes.set_ylabel(y)
 
 
 def ribbon(axes: Axes, x: ArrayLike, mean: ArrayLike, std: ArrayLike, **line: Any) -> None:
@@ -67,18 +101,26 @@ def ribbon(axes: Axes, x: ArrayLike, mean: ArrayLike, std: ArrayLike, **line: An
     axes.set_yscale("log")
 
 
-def shared_legend(figure: Figure, columns: int = 3) -> None:
-    """One legend below all panels, with each label once."""
+def shared_legend(figure: Figure, columns: int = 5, note: str = "") -> None:
+    """One legend below all panels, in as many columns as fit. The figure grows to hold it."""
     entries: dict[str, Any] = {}
     for axes in figure.axes:
         handles, labels = axes.get_legend_handles_labels()
         entries |= dict(zip(labels, handles, strict=True))
-    columns = min(columns, int(figure.get_figwidth() / 1.8))
-    figure.legend(entries.values(), entries.keys(), loc="outside lower center", ncols=columns)
+    for count in range(min(columns, max(len(entries), 1)), 0, -1):
+        figure.legends.clear()
+        legend = figure.legend(
+            entries.values(), entries.keys(), loc="outside lower center", ncols=count, title=note
+        )
+        _break(legend.get_title(), [note], 0.95 * figure.bbox.width)
+        box = legend.get_window_extent()
+        if box.width < 0.98 * figure.bbox.width:
+            break
+    figure.set_figheight(figure.get_figheight() + box.height / figure.dpi)
 
 
-def placeholder(message: str) -> Figure:
-    figure = Figure(figsize=(4.5, 1))
+def placeholder(message: str, width: float = WIDTH) -> Figure:
+    figure = Figure(figsize=(width, 1))
     figure.text(0.5, 0.5, message, ha="center", va="center")
     return figure
 
@@ -91,19 +133,24 @@ def plain(text: object) -> str:
 @style()
 def save_figure(figure: Figure, *paths: str | Path) -> None:
     """Save in the format that each ending names. The same figure gives the same bytes."""
-    for axes in figure.axes:
-        _plain_ticks(axes.xaxis)
-        _plain_ticks(axes.yaxis)
+    settle_ticks(figure)
     for path in paths:
         undated = {"CreationDate": None} if Path(path).suffix.lower() == ".pdf" else None
         with atomic(path) as partial:
-            figure.savefig(partial, dpi=200, metadata=undated)
+            figure.savefig(partial, dpi=300, metadata=undated)
+        figure.set_layout_engine("none")  # the next format keeps this layout
 
 
-def _plain_ticks(axis: Axis) -> None:
-    """A short logarithmic axis reads 0.2, 0.5, 1 instead of 2 × 10⁻¹."""
-    low, high = axis.get_view_interval()
-    if axis.get_scale() == "log" and 1e-4 < low < high < min(1e5, 300 * low):
-        axis.set_major_locator(LogLocator(subs=(1, 2, 5)))
-        axis.set_major_formatter("{x:g}")
-        axis.set_minor_formatter(NullFormatter())
+def _columns(axes: Axes) -> int:
+    return cast(Any, axes.get_gridspec()).ncols
+
+
+def _break(text: Text, lines: Sequence[str], pixels: float) -> None:
+    """Fill `text` with the lines, each broken into at most four that are no wider than this."""
+    letters = max(map(len, lines))
+    while letters:
+        parts = [textwrap.fill(line, letters, max_lines=4, placeholder="…") for line in lines]
+        text.set_text(plain("\n".join(parts)))
+        if (wide := text.get_window_extent().width) <= pixels:
+            return
+        letters = int(letters * pixels / wide)

@@ -6,7 +6,9 @@ import numpy as np
 import pandas as pd
 
 
-def ratios(per_order: pd.DataFrame, published: Mapping[str, float]) -> pd.DataFrame:
+def ratios(
+    per_order: pd.DataFrame, published: Mapping[str, float], copies: Mapping[str, str] = {}
+) -> pd.DataFrame:
     """Table 2. The ratio is one of means, with its standard error by the delta method."""
     table = per_order.groupby("dataset", sort=False, as_index=False).agg(
         n=("n", "first"),
@@ -21,18 +23,27 @@ def ratios(per_order: pd.DataFrame, published: Mapping[str, float]) -> pd.DataFr
     table["ratio_published"] = table.dataset.map(published).astype(float)
     for name, base in (("exponent_n", table.n), ("exponent_min", np.minimum(table.n, table.d))):
         table[name] = np.log(table.ratio) / np.log(base.where(base > 1))
-    return table
+    return table.assign(copy=table.dataset.map(copies.get))
 
 
 def batch_ratios(per_order: pd.DataFrame) -> pd.DataFrame:
-    """Figure 2, with two readings of the exponent α in b^α for each n."""
+    """Figure 2, from matrix 0, with two readings of the exponent α in b^α for each n.
+
+    The other matrices give the standard deviation of each reading from draw to draw.
+    """
     ratio = per_order.assign(ratio=per_order.l_max / per_order.l_tilde)
-    table = mean_and_std(ratio, ["n", "d", "batch_size"], "ratio")
-    for _, rows in table.groupby("n"):
+    table = mean_and_std(ratio, ["matrix", "n", "d", "batch_size"], "ratio")
+    for _, rows in table.groupby(["matrix", "n"]):
         x, y = np.log(rows.batch_size.to_numpy()), np.log(rows.ratio_mean.to_numpy())
         table.loc[rows.index, ["exponent_fit", "intercept_fit"]] = np.polyfit(x, y, 1)
         table.loc[rows.index, "exponent_endpoint"] = y[-1] / x[-1]
-    return table
+    draws = table.drop_duplicates(["matrix", "n"]).groupby("n")
+    spread = draws.agg(
+        matrices=("matrix", "size"),
+        exponent_fit_std=("exponent_fit", "std"),
+        exponent_endpoint_std=("exponent_endpoint", "std"),
+    )
+    return table[table.matrix == 0].drop(columns="matrix").join(spread, on="n")
 
 
 def square_ratios(per_order: pd.DataFrame) -> pd.DataFrame:
@@ -62,7 +73,7 @@ def bound_curves(per_epoch: pd.DataFrame) -> pd.DataFrame:
     return table.assign(holds=(table.gap_mean <= table.bound) & (table.diverged == 0))
 
 
-def histograms(per_order: pd.DataFrame) -> pd.DataFrame:
+def histograms(per_order: pd.DataFrame, copies: Mapping[str, str] = {}) -> pd.DataFrame:
     """Figure 3: the density of L_max / L̂_π."""
     frames = []
     for name, rows in per_order.groupby("dataset", sort=False):
@@ -73,7 +84,7 @@ def histograms(per_order: pd.DataFrame) -> pd.DataFrame:
         density, edges = np.histogram(ratio, bins, extent, density=True)
         columns = {"dataset": name, "permutations": len(ratio), "ratio_mean": ratio.mean()}
         bars = {"bin_left": edges[:-1], "bin_right": edges[1:], "density": density}
-        frames.append(pd.DataFrame(columns | bars))
+        frames.append(pd.DataFrame(columns | bars | {"copy": copies.get(str(name))}))
     return pd.concat(frames)
 
 

@@ -26,9 +26,12 @@ _LATEX = {character: "\\" + character for character in "&%$#_{}"} | {
     "–": "--",
     "α": r"$\alpha$",
     "√": r"$\surd$",
+    "ε": r"$\epsilon$",
 }
+_ROWS_IN_A_PIECE = 25  # LaTeX breaks no page inside a tabular
 _PAGE = """<!doctype html><meta charset="utf-8"><title>Table</title><style>
 table {border-collapse: collapse; font: 15px sans-serif; margin: 1em}
+p {font: 13px sans-serif; margin: .5em 1.2em}
 th, td {border-bottom: 1px solid #ccc; padding: .35em .8em; text-align: left}
 </style>
 """
@@ -42,6 +45,10 @@ class Column:
     title: str
     latex: str | None = None  # the title in LaTeX, where it has symbols
     format: str | Callable[[Any], str] | None = None  # None for text
+    note: str | None = None  # printed under the table
+    optional: bool = False  # left out, with its note, if it has no values
+    share: float | None = None  # of the line's width in LaTeX, for text that must be broken
+    remark: str | None = None  # a column of the frame whose texts become notes on this one
 
 
 def write_table(frame: pd.DataFrame, columns: Sequence[Column], *paths: str | Path) -> None:
@@ -56,42 +63,75 @@ def write_table(frame: pd.DataFrame, columns: Sequence[Column], *paths: str | Pa
 
 
 def markdown(frame: pd.DataFrame, columns: Sequence[Column]) -> str:
-    cells = _cells(frame, columns, lambda text: re.sub(r"([\\`*_\[\]<>|$&~])", r"\\\1", text))
+    def escape(text: str) -> str:
+        return re.sub(r"([\\`*_\[\]<>|$&~])", r"\\\1", text)
+
+    columns, cells, notes = _shown(frame, columns, escape)
     titles = [column.title for column in columns]
     sides = ["right" if column.format else "left" for column in columns] if cells else None
-    return tabulate(cells, titles, "pipe", disable_numparse=True, colalign=sides) + "\n"
+    table = tabulate(cells, titles, "pipe", disable_numparse=True, colalign=sides)
+    return "\n\n".join([table, *notes]) + "\n"
 
 
 def latex(frame: pd.DataFrame, columns: Sequence[Column]) -> str:
-    """A tabular for the booktabs package."""
+    """Tabulars for the booktabs package, which fit a line of 5.5 inches."""
 
     def escape(text: str) -> str:
         return "".join(_LATEX.get(character, character) for character in text)
 
-    titles = [column.latex or escape(column.title) for column in columns]
-    head, *body = (" & ".join(row) + r" \\" for row in [titles, *_cells(frame, columns, escape)])
+    def broken(text: str, column: Column) -> str:
+        if column.share is None:
+            return text
+        text = re.sub(r"[0-9a-f]{8}(?=[0-9a-f]{8})", r"\g<0>\\allowbreak{}", text)  # checksums
+        return rf"\parbox[t]{{{column.share}\linewidth}}{{\raggedright {text}\strut}}"
+
+    columns, cells, notes = _shown(frame, columns, escape)
     sides = "".join("r" if column.format else "l" for column in columns)
-    lines = [rf"\begin{{tabular}}{{{sides}}}", r"\toprule", head, r"\midrule", *body]
-    return "\n".join([*lines, r"\bottomrule", r"\end{tabular}", ""])
+    titles = [column.latex or escape(column.title) for column in columns]
+    head = " & ".join(
+        rf"\begin{{tabular}}[b]{{@{{}}{side}@{{}}}}{title}\end{{tabular}}"
+        if r"\\" in title
+        else title
+        for title, side in zip(titles, sides, strict=True)
+    )
+    body = [" & ".join(map(broken, row, columns)) + r" \\" for row in cells]
+    lines = [r"{\footnotesize\setlength{\tabcolsep}{4pt}%"]
+    for first in range(0, max(len(body), 1), _ROWS_IN_A_PIECE):
+        lines += [r"\par\medskip\noindent"] if first else [r"\noindent"]
+        lines += [rf"\begin{{tabular}}{{{sides}}}", r"\toprule", head + r" \\", r"\midrule"]
+        lines += [*body[first : first + _ROWS_IN_A_PIECE], r"\bottomrule", r"\end{tabular}%"]
+    lines += [rf"\par\smallskip\noindent {' '.join(notes)}\par"] if notes else []
+    return "\n".join([*lines, "}", ""])
 
 
 def html(frame: pd.DataFrame, columns: Sequence[Column]) -> str:
     """A page for Snakemake's report."""
+    columns, cells, notes = _shown(frame, columns, escape_html)
     titles = [escape_html(column.title) for column in columns]
-    cells = _cells(frame, columns, escape_html)
     sides = ["right" if column.format else "left" for column in columns] if cells else None
-    return _PAGE + tabulate(cells, titles, "unsafehtml", disable_numparse=True, colalign=sides)
+    table = tabulate(cells, titles, "unsafehtml", disable_numparse=True, colalign=sides)
+    return _PAGE + table + "".join(f"\n<p>{note}</p>" for note in notes)
 
 
-def _cells(
+def _shown(
     frame: pd.DataFrame, columns: Sequence[Column], escape: Callable[[str], str]
-) -> list[list[str]]:
-    def show(value: Any, how: str | Callable[[Any], str] | None) -> str:
+) -> tuple[list[Column], list[list[str]], list[str]]:
+    """The columns that appear, their cells, and the notes."""
+    kept = [c for c in columns if not (c.optional and frame[c.key].isna().all())]
+    notes = [column.note for column in kept if column.note]
+
+    def cell(row: dict[str, Any], column: Column) -> str:
+        value, how = row[column.key], column.format
         if pd.isna(value):
             return "–"
-        return how(value) if callable(how) else format(value, how or "")
+        text = how(value) if callable(how) else format(value, how or "")
+        if column.remark and pd.notna(remark := row[column.remark]):
+            text += f" ({column.remark})"
+            notes.append(f"{text}: {remark.rstrip('. ')}.")
+        return text
 
-    return [
-        [escape(" ".join(show(row[column.key], column.format).split())) for column in columns]
-        for row in frame.to_dict("records")
-    ]
+    def safe(text: str) -> str:
+        return escape(" ".join(text.split()))
+
+    cells = [[safe(cell(row, column)) for column in kept] for row in frame.to_dict("records")]
+    return kept, cells, list(map(safe, notes))

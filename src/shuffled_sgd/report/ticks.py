@@ -1,0 +1,52 @@
+"""Ticks for small panels: three to five on every axis, written one way throughout a figure."""
+
+from collections.abc import Iterator
+from math import ceil, floor, log10
+
+import numpy as np
+from matplotlib.axis import Axis
+from matplotlib.figure import Figure
+from matplotlib.ticker import AutoLocator, MaxNLocator, NullLocator
+
+_FEWEST, _INTERVALS = 3, 4
+_DECIMAL = 1e-3, 1e5  # beyond these a decimal has too many zeros to read
+
+
+def settle_ticks(figure: Figure) -> None:
+    """Call this when all is drawn. A linear axis whose ticks were set by hand keeps them."""
+    every = [axis for axes in figure.axes for axis in (axes.xaxis, axes.yaxis)]
+    for axis in every:
+        if isinstance(axis.get_major_locator(), AutoLocator):
+            axis.set_major_locator(_evenly())
+    places = {axis: _log_ticks(axis) for axis in every if axis.get_scale() == "log"}
+    decimal = all(_DECIMAL[0] <= t[0] and t[-1] < _DECIMAL[1] for t in places.values())
+    for axis, ticks in places.items():
+        axis.set_ticks(ticks, [f"{tick:.10g}" if decimal else _power(tick) for tick in ticks])
+        axis.set_minor_locator(NullLocator())
+
+
+def _evenly() -> MaxNLocator:
+    return MaxNLocator(_INTERVALS, steps=[1, 2, 5, 10], min_n_ticks=_FEWEST)
+
+
+def _log_ticks(axis: Axis) -> np.ndarray:
+    low, high = axis.get_view_interval()
+    visible = (ticks[(low <= ticks) & (ticks <= high)] for ticks in _ever_finer(low, high))
+    ticks = next(ticks for ticks in visible if len(ticks) >= _FEWEST)
+    return ticks[::2] if len(ticks[::2]) >= _FEWEST else ticks
+
+
+def _ever_finer(low: float, high: float) -> Iterator[np.ndarray]:
+    powers = np.arange(floor(log10(low)), floor(log10(high)) + 1)
+    for stride in range(max(ceil((len(powers) - 1) / _INTERVALS), 1), 0, -1):
+        yield 10.0 ** powers[powers % stride == 0]
+    for leading in ([1, 3], [1, 2, 5]):
+        yield np.outer(10.0**powers, leading).ravel()
+    for bins in range(2, 20):
+        yield np.asarray(MaxNLocator(bins, steps=[1, 2, 5, 10]).tick_values(low, high))
+
+
+def _power(value: float) -> str:
+    digits, exponent = f"{value:.9e}".split("e")
+    factor = "" if float(digits) == 1 else rf"{float(digits):.10g}{{\times}}"
+    return f"${factor}10^{{{int(exponent)}}}$"

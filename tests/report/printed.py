@@ -1,0 +1,40 @@
+"""What a figure must be like to go into a paper unscaled."""
+
+from itertools import combinations
+
+from matplotlib.text import Text
+
+from shuffled_sgd.report.style import style
+from shuffled_sgd.report.ticks import settle_ticks
+
+
+def _tick_labels(axis):
+    low, high = sorted(axis.get_view_interval())
+    slack = 1e-10 * abs(high - low) * (axis.get_scale() == "linear")
+    pairs = zip(axis.get_majorticklocs(), axis.get_majorticklabels(), strict=True)
+    return [label for at, label in pairs if low - slack <= at <= high + slack and label.get_text()]
+
+
+def assert_printable(figure, width, named_rows=False):
+    """With `named_rows`, the y axis lists names, of which there may be fewer than three."""
+    with style():
+        settle_ticks(figure)
+        figure.draw_without_rendering()
+        assert figure.get_figwidth() == width
+        assert min(text.get_size() for text in figure.findobj(Text) if text.get_text()) >= 7
+
+        boxes = [part.get_tightbbox() for part in [*figure.axes, *figure.legends]]
+        page = figure.bbox.padded(1)
+        assert all(page.contains(*box.p0) and page.contains(*box.p1) for box in boxes)
+        assert not any(a.overlaps(b) for a, b in combinations(boxes, 2))
+
+        powers = set()
+        for axes in figure.axes:
+            for axis in [axes.xaxis] if named_rows else [axes.xaxis, axes.yaxis]:
+                labels = _tick_labels(axis)
+                assert len({label.get_text() for label in labels}) == len(labels) >= 3
+                places = [label.get_window_extent().padded(-0.5) for label in labels]
+                assert not any(a.overlaps(b) for a, b in combinations(places, 2)), labels
+                if axis.get_scale() == "log":
+                    powers |= {"10^" in label.get_text() for label in labels}
+        assert len(powers) < 2
