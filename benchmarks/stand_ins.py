@@ -22,26 +22,37 @@ from shuffled_sgd.atomic import atomic
 from shuffled_sgd.data.catalogue import files, load_catalogue
 
 CATALOGUE = load_catalogue()["paper"]
-# How fast a word's frequency falls with its rank: set so that published ratios are roughly met.
-ZIPF = {"rcv1": 1.2, "news20": 0.97, "real-sim": 1.07, "e2006train": 1.1, "tmc2007": 1.2}
-STAND_INS = (*ZIPF, "gisette", "cifar10", "bbbc005", "bbbc010")
+# How fast a word's frequency falls with its rank, and the share of a row's words that come from
+# its topic, which is set for the spectrum below.
+TEXT = {
+    "rcv1": (1.2, 0.55),
+    "news20": (0.97, 0.84),
+    "real-sim": (1.07, 0.62),
+    "e2006train": (1.1, 0.84),
+    "tmc2007": (1.2, 0.75),
+}
+STAND_INS = (*TEXT, "gisette", "cifar10", "bbbc005", "bbbc010")
 HEIGHT, WIDTH = 520, 696
-TOPICS = 20
+# A topic adds a singular value in proportion to its rows. These sizes give about the spectrum of
+# real RCV1 text: σ_j²/σ₁² = 0.47, 0.25, 0.23, 0.19, and then a slow fall.
+TOPIC_SIZES = np.r_[1, 0.6, 0.26, 0.26, 0.22 * (np.arange(5, 21) / 5) ** -0.8]
 
 
 def text_matrix(name: str, rows: int | None = None) -> sparse.csr_array:
-    """Unit rows of uneven length. A third of each one's words come from its topic."""
+    """Unit rows of uneven length. Some of each one's words come from its topic."""
     entry, rng = CATALOGUE[name], np.random.default_rng(0)
     n, d = rows or entry["n"], entry["d"]
-    ranks = np.cumsum(np.arange(10.0, d + 10) ** -ZIPF[name])
-    column_of, topic = rng.permutation(d), rng.zipf(1.5, n) % TOPICS
+    zipf, topical = TEXT[name]
+    ranks = np.cumsum(np.arange(10.0, d + 10) ** -zipf)
+    column_of = rng.permutation(d)
+    topic = rng.choice(len(TOPIC_SIZES), n, p=TOPIC_SIZES / TOPIC_SIZES.sum())
     lengths = rng.lognormal(0, 0.7, n)
     wanted = entry["entries"] / entry["n"] * n
     counts = sparse.csr_array((n, d))
     while counts.nnz < 0.99 * wanted:  # a repeated word adds no entry
         row = np.repeat(np.arange(n), rng.poisson(lengths / lengths.sum() * (wanted - counts.nnz)))
         rank = np.searchsorted(ranks, rng.random(len(row)) * ranks[-1])
-        shift = (rng.random(len(row)) < 1 / 3) * 200 * (1 + topic[row])
+        shift = (rng.random(len(row)) < topical) * 900 * (1 + topic[row])
         counts += sparse.csr_array(
             (np.ones(len(row)), (row, column_of[(rank + shift) % d])), (n, d)
         )
