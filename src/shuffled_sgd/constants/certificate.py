@@ -5,7 +5,6 @@ from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import sparse
 
 from shuffled_sgd import checks
 from shuffled_sgd.constants.eigen import Accuracy
@@ -35,29 +34,10 @@ def certify(smoothness: Smoothness, b: int) -> UpperBounds:
     of_any_rows = np.minimum(norm, np.cumsum(np.sort(smoothness.matrix.norms)[::-1]))
     l_hat = b / n**2 * of_any_rows[n - 1 :: -b].sum()
     l_tilde = of_any_rows[b - 1] / b
-    if model := _dominating_model(smoothness):
-        w, s = model
-        l_hat = min(l_hat, _worst_l_hat(w, s, b))
-        l_tilde = min(l_tilde, (np.sum(w[-b:] ** 2) + s) / b)
+    if model := smoothness.rank_one_bound:
+        l_hat, l_tilde = min(l_hat, model.l_hat(b)), min(l_tilde, model.l_tilde(b))
     unit = smoothness.l_max * (1 + _ROUNDING)
     return UpperBounds(float(l_hat * unit), float(l_tilde * unit))
-
-
-def _dominating_model(smoothness: Smoothness) -> tuple[np.ndarray, float] | None:
-    """|w| in rising order and s, with G/L_max ⪯ wwᵀ + sI, if one direction stands out."""
-    w = smoothness.leading
-    second = max(smoothness.remainder(w, 1e-2) - 1e-2 * (w @ w), 0.0)
-    if second >= 0.75 * (w @ w):
-        return None
-    w = w * np.sqrt(1 - second / (w @ w))  # sI covers a part of the top direction too
-    return np.sort(np.abs(w)), smoothness.remainder(w, 1e-3)
-
-
-def _worst_l_hat(w: np.ndarray, s: float, b: int) -> float:
-    """L̂ of a matrix with G = wwᵀ + sI, whose worst order is that of rising |w|."""
-    n = len(w)
-    root = sparse.hstack([sparse.csr_array(w[:, None]), np.sqrt(s) * sparse.eye_array(n)])
-    return Accuracy().ceiling(Smoothness.of(root).l_hat(np.arange(n), b))
 
 
 def estimate_l_hat(A: Any, batch_size: int = 1, weights: ArrayLike | None = None) -> float:

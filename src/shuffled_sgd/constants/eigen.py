@@ -8,6 +8,10 @@ import numpy as np
 from shuffled_sgd.errors import NotConvergedError
 from shuffled_sgd.kernels import lanczos
 
+Operator = Callable[[np.ndarray], np.ndarray]
+
+CERTAIN = 1e-6  # the risk allowed in a figure on which every order relies
+
 
 @dataclass(frozen=True)
 class Accuracy:
@@ -51,19 +55,27 @@ class Lanczos:
         if self._beta[self.steps - 1] == 0:
             return True
         tridiagonal = self._alpha, self._beta, self.steps
-        ceiling = self._accuracy.ceiling(self.value)
         if self._second is None:
+            ceiling = self._accuracy.ceiling(self.value)
             needed = np.sqrt(len(self.vector)) / self._accuracy.risk
             return bool(lanczos.growth(*tridiagonal, ceiling) >= needed)
-        # Kato and Temple: the eigenvalue is at most value + residual² / (value − second).
-        residual = lanczos.ritz_residual(*tridiagonal, self.value)
-        return bool(residual**2 <= (ceiling - self.value) * (self.value - self._second))
+        # The eigenvalue exceeds θ by at least r²/θ and, by Kato and Temple, at most r²/(θ − second).
+        ritz = self.value
+        squared_residual = lanczos.ritz_residual(*tridiagonal, ritz) ** 2
+        self.value = ritz + squared_residual / ritz
+        room = self._accuracy.ceiling(self.value) - ritz
+        return bool(squared_residual <= room * (ritz - self._second))
 
 
-def top_eigenvalue(
-    multiply: Callable[[np.ndarray], np.ndarray], noise: np.ndarray, accuracy: Accuracy
-) -> float:
+def top_eigenvalue(multiply: Operator, noise: np.ndarray, accuracy: Accuracy) -> float:
     run = Lanczos(noise, accuracy)
     while not run.done:
         run.feed(multiply(run.vector))
     return run.value
+
+
+def remainder(gram: Operator, W: np.ndarray, slack: float, seed: int) -> float:
+    """An s with G ⪯ WWᵀ + sI, within `slack` of the least. W must not depend on the seed."""
+    accuracy = Accuracy(0.0, slack, CERTAIN)
+    noise = np.random.default_rng(seed).standard_normal(len(W))
+    return accuracy.ceiling(top_eigenvalue(lambda v: gram(v) - W @ (v @ W), noise, accuracy))

@@ -1,4 +1,4 @@
-"""The matrix B = diag(√L_i)·A, and the three routes to a product with M."""
+"""The matrix B = diag(√L_i)·A, and the routes to a product with G or M."""
 
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
@@ -10,8 +10,8 @@ from scipy import sparse
 from shuffled_sgd import checks, limits
 from shuffled_sgd.constants.gram import gram_matrix
 from shuffled_sgd.errors import InputError
+from shuffled_sgd.kernels.product import add_g_product, add_m_product, stored_m_product
 from shuffled_sgd.kernels.rows import Rows, sums_of_squares
-from shuffled_sgd.kernels.sweep import finish_sweep, gram_product, start_sweep, sweep
 from shuffled_sgd.lazy import lazy
 from shuffled_sgd.matrix import as_rows, panels
 
@@ -25,9 +25,12 @@ class OnDisk(NamedTuple):
 
 
 class ScaledMatrix:
-    """B, divided by √L_max so that no product overflows or underflows. Nothing is copied."""
+    """B, divided by √L_max so that no product overflows or underflows. Nothing is copied.
 
-    def __init__(self, A: Any, weights: ArrayLike | None) -> None:
+    The number of `products` expected decides whether they come from the rows or from a stored G.
+    """
+
+    def __init__(self, A: Any, weights: ArrayLike | None, products: int = 0) -> None:
         self.on_disk = isinstance(A, OnDisk)
         matrix: Any = A.array if self.on_disk else A
         self._matrix = matrix
@@ -37,7 +40,7 @@ class ScaledMatrix:
 
         weights = checks.weights(weights, self.n)
         squares = np.zeros(self.n)
-        for rows in self._parts():
+        for rows, _ in self._parts():
             sums_of_squares(rows, squares)
         with np.errstate(all="ignore"):
             norms = weights * squares
@@ -49,6 +52,7 @@ class ScaledMatrix:
         unit = self.l_max or 1.0
         self.norms = norms / unit
         self.scale = np.sqrt(weights) / np.sqrt(unit)
+        self._stored = self.gram_pays(products, self.n**2)
 
     @lazy
     def rows(self) -> Rows:
@@ -68,31 +72,39 @@ class ScaledMatrix:
         most_rows = limits.GRAM_ROWS_ON_DISK if self.on_disk else limits.GRAM_ROWS
         return self.n <= most_rows and building < saved
 
-    def sweep_products(
+    def g_product(self, v: np.ndarray) -> np.ndarray:
+        """Gv, with both vectors by row."""
+        in_turn = np.arange(self.n)
+        if self._stored:
+            return stored_m_product(self.gram, in_turn, np.ones(self.n), v)
+        image = np.zeros(self.n)
+        for rows, width in self._parts():
+            add_g_product(rows, self.scale, in_turn, v, np.zeros(width), image)
+        return image
+
+    def m_products(
         self, orders: Sequence[np.ndarray], batch: np.ndarray, vectors: Sequence[np.ndarray]
     ) -> list[np.ndarray]:
-        """Mv for each order and its vector, in one reading of the data."""
-        pairs = list(zip(orders, vectors, strict=True))
-        scaled = [start_sweep(self.scale, order, v) for order, v in pairs]
-        images = [np.zeros(self.n) for _ in pairs]
-        for rows in self._parts():  # M is a sum over columns
-            running = np.empty(self.width if self._sparse else np.shape(rows)[1])
-            for order, v, image in zip(orders, scaled, images, strict=True):
-                sweep(rows, order, batch, v, running, image)
-        for (order, v), image in zip(pairs, images, strict=True):
-            finish_sweep(self.scale, self.norms, order, batch, v, image)
+        """Mv for each order and its vector, by position, in one reading of the data."""
+        if self._stored:
+            return [
+                stored_m_product(self.gram, order, batch, v)
+                for order, v in zip(orders, vectors, strict=True)
+            ]
+        images = [np.zeros(self.n) for _ in orders]
+        for rows, width in self._parts():
+            running = np.zeros(width)
+            for order, v, image in zip(orders, vectors, images, strict=True):
+                add_m_product(rows, self.scale, order, batch, v, running, image)
         return images
 
-    def gram_products(
-        self, orders: Sequence[np.ndarray], batch: np.ndarray, vectors: Sequence[np.ndarray]
-    ) -> list[np.ndarray]:
-        pairs = zip(orders, vectors, strict=True)
-        return [gram_product(self.gram, order, batch, v) for order, v in pairs]
+    def _parts(self) -> Iterable[tuple[Rows, int]]:
+        """Sets of columns, and their widths. G and M are sums over them."""
+        if self.on_disk:
+            return ((panel, panel.shape[1]) for panel in panels(self._matrix))
+        return [(self.rows, self.width)]
 
-    def _parts(self) -> Iterable[Rows]:
-        return panels(self._matrix) if self.on_disk else [self.rows]
-
-    def _has_entries(self, among: np.ndarray) -> bool:
+    def _has_entries(self, chosen_rows: np.ndarray) -> bool:
         if self._sparse:
-            return bool(self._matrix[among].count_nonzero())
-        return any(panel[among].any() for panel in panels(self._matrix))
+            return bool(self._matrix[chosen_rows].count_nonzero())
+        return any(panel[chosen_rows].any() for panel in panels(self._matrix))

@@ -51,7 +51,7 @@ def search(smoothness: Smoothness, b: int, sign: int) -> FoundOrder:
 
     if b == n or not smoothness.l_max:
         return better(np.arange(n))
-    singular = np.abs(_top_vector(smoothness.gram_times, n))
+    singular = np.abs(_top_vector(smoothness.matrix.g_product, n))
     found = better(np.arange(n), by(smoothness.matrix.norms), by(singular))
 
     order, score = found.order, np.zeros(n)
@@ -59,7 +59,9 @@ def search(smoothness: Smoothness, b: int, sign: int) -> FoundOrder:
         v, batch = np.empty(n), np.empty(n)
         v[order] = _top_vector(partial(smoothness.product, order, b), n)
         batch[order] = np.arange(n) // b + 1
-        score += v * smoothness.gram_times(batch * v)  # summed, or the order would swing to and fro
+        score += v * smoothness.matrix.g_product(
+            batch * v
+        )  # summed, or the order would swing to and fro
         order = by(score)
         found = better(found, order)
 

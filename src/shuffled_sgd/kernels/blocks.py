@@ -13,28 +13,8 @@ from shuffled_sgd.kernels.lanczos import (
     top_ritz,
     worth_testing,
 )
-from shuffled_sgd.kernels.rows import Rows, add, clear, dot
-
-
-@kernel
-def _multiply(
-    rows: Rows,
-    members: np.ndarray,
-    scale: np.ndarray,
-    q: np.ndarray,
-    running: np.ndarray,
-    out: np.ndarray,
-) -> None:
-    """out = (the block of these rows)·q. `running` is zero before and after."""
-    for p, i in enumerate(members):
-        add(rows, i, scale[i] * q[p], running)
-    for p, i in enumerate(members):
-        out[p] = scale[i] * dot(rows, i, running)
-    if len(running) <= 16 * len(members):
-        running[:] = 0.0
-    else:
-        for i in members:
-            clear(rows, i, running)
+from shuffled_sgd.kernels.product import add_g_product
+from shuffled_sgd.kernels.rows import Rows, dot
 
 
 @kernel
@@ -79,7 +59,8 @@ def largest_block(
                 for p in range(size):
                     image[p] = dot(block, p, vectors[0])
             else:
-                _multiply(rows, members, scale, q, running, image)
+                image[:] = 0.0
+                add_g_product(rows, scale, members, q, running, image)
             advance(q, previous, image, alpha, beta, k - 1)
             if worth_testing(beta, k):
                 if growth(alpha, beta, k, best) < 0:

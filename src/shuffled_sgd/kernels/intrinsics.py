@@ -10,16 +10,22 @@ from numba.extending import models, register_model
 # Its type stubs take the typing context, the first parameter, for one that callers pass.
 intrinsic: Any = extending.intrinsic
 
-LANES = 16
-_VECTOR = ir.VectorType(ir.DoubleType(), LANES)
+LANES = 16  # unless `lanes_of` gives another number
 
 
 class _Lanes(types.Type):
-    """One row of a C-ordered float64 array with LANES columns."""
+    """One row of a C-ordered float64 array with `count` columns."""
+
+    def __init__(self, count: int) -> None:
+        super().__init__(f"lanes{count}")
+        self.count = count
+
+    @property
+    def vector(self) -> ir.VectorType:
+        return ir.VectorType(ir.DoubleType(), self.count)
 
 
-_lanes = _Lanes("lanes")
-register_model(_Lanes)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))
+register_model(_Lanes)(lambda manager, kind: models.PrimitiveModel(manager, kind, kind.vector))
 
 
 def _address(context: Any, builder: Any, kind: Any, array: Any, offset: Any) -> Any:
@@ -40,30 +46,55 @@ def prefetch(_: Any, array: Any, offset: Any) -> Any:
     return types.void(array, types.intp), generate
 
 
-def _row(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    """A pointer to array[i], the first two arguments, as one vector."""
-    offset = builder.mul(arguments[1], arguments[1].type(LANES))
-    address = _address(context, builder, signature.args[0], arguments[0], offset)
-    return builder.bitcast(address, _VECTOR.as_pointer())
+def _row(context: Any, builder: Any, kind: Any, array: Any, i: Any, lanes: _Lanes) -> Any:
+    """A pointer to array[i] as one vector."""
+    address = _address(context, builder, kind, array, builder.mul(i, i.type(lanes.count)))
+    return builder.bitcast(address, lanes.vector.as_pointer())
+
+
+def _load(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    row = _row(context, builder, signature.args[0], *arguments[:2], signature.return_type)
+    return builder.load(row, align=8)
+
+
+def _vector(builder: Any, numbers: list[Any]) -> Any:
+    vector = ir.Constant(ir.VectorType(ir.DoubleType(), len(numbers)), ir.Undefined)
+    for lane, number in enumerate(numbers):
+        vector = builder.insert_element(vector, number, ir.IntType(32)(lane))
+    return vector
 
 
 @intrinsic
 def zero_lanes(_: Any) -> Any:
-    return _lanes(), lambda *_: ir.Constant(_VECTOR, None)
+    return _Lanes(LANES)(), lambda *_: ir.Constant(_Lanes(LANES).vector, None)
+
+
+@intrinsic
+def lanes_of(_: Any, numbers: Any) -> Any:
+    """A tuple of floats as lanes. Its length must be a power of two."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return _vector(builder, cgutils.unpack_tuple(builder, arguments[0]))
+
+    return _Lanes(len(numbers))(numbers), generate
 
 
 @intrinsic
 def load_lanes(_: Any, array: Any, i: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.load(_row(context, builder, signature, arguments), align=8)
+    return _Lanes(LANES)(array, types.intp), _load
 
-    return _lanes(array, types.intp), generate
+
+@intrinsic
+def load_like(_: Any, array: Any, i: Any, lanes: Any) -> Any:
+    """array[i], which is as wide as `lanes`."""
+    return lanes(array, types.intp, lanes), _load
 
 
 @intrinsic
 def store_lanes(_: Any, array: Any, i: Any, lanes: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        builder.store(arguments[2], _row(context, builder, signature, arguments), align=8)
+        row = _row(context, builder, signature.args[0], *arguments[:2], lanes)
+        builder.store(arguments[2], row, align=8)
 
     return types.void(array, types.intp, lanes), generate
 
@@ -73,10 +104,26 @@ def add_scaled(_: Any, total: Any, factor: Any, lanes: Any) -> Any:
     """total + factor * lanes."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        factors = ir.Constant(_VECTOR, ir.Undefined)
-        for lane in range(LANES):
-            factors = builder.insert_element(factors, arguments[1], ir.IntType(32)(lane))
+        factors = _vector(builder, [arguments[1]] * lanes.count)
         term = builder.fmul(factors, arguments[2], flags=["contract"])
         return builder.fadd(arguments[0], term, flags=["contract"])
 
-    return _lanes(total, types.float64, lanes), generate
+    return lanes(total, types.float64, lanes), generate
+
+
+@intrinsic
+def multiply_lanes(_: Any, left: Any, right: Any) -> Any:
+    return left(left, right), lambda context, builder, signature, both: builder.fmul(*both)
+
+
+@intrinsic
+def dot_lanes(_: Any, left: Any, right: Any) -> Any:
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        terms = builder.fmul(*arguments)
+        while (count := terms.type.count) > 1:
+            half = ir.VectorType(ir.IntType(32), count // 2)
+            low, high = (half(list(range(first, first + half.count))) for first in (0, half.count))
+            terms = builder.fadd(*(builder.shuffle_vector(terms, terms, m) for m in (low, high)))
+        return builder.extract_element(terms, ir.IntType(32)(0))
+
+    return types.float64(left, right), generate

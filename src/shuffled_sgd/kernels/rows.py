@@ -70,10 +70,17 @@ def _request(rows: Any, i: Any, later: Any) -> Any:
 
     def sparse(rows: Any, i: Any, later: Any) -> None:
         prefetch(rows.indptr, later)
-        first, last = span(rows, i)
-        for line in range(min(np.intp(last - first) // per_line + 2, _LINES_AHEAD)):
-            prefetch(rows.indices, np.intp(first) + line * per_line)
-            prefetch(rows.data, np.intp(first) + line * per_line)
+        start, stop = span(rows, i)
+        first, last = np.intp(start), np.intp(stop)
+        # A short row takes no branch, which would be mispredicted.
+        prefetch(rows.indices, first)
+        prefetch(rows.indices, last)
+        prefetch(rows.data, first)
+        prefetch(rows.data, first + per_line)
+        prefetch(rows.data, last)
+        for k in range(first + 2 * per_line, min(last, first + _LINES_AHEAD * per_line), per_line):
+            prefetch(rows.indices, k)
+            prefetch(rows.data, k)
 
     return dense if is_dense else sparse
 
@@ -112,6 +119,18 @@ def dot_then_add(rows: Rows, i: int, factor: float, x: np.ndarray) -> float:
         before = x[j]
         total += a * before
         x[j] = before + factor * a
+    return total
+
+
+@inline
+def add_then_dot(rows: Rows, i: int, factor: float, x: np.ndarray) -> float:
+    """`add` and then `dot`, in one reading of the row."""
+    total = 0.0
+    for k in range(*span(rows, i)):
+        j, a = entry(rows, i, k)
+        after = x[j] + factor * a
+        total += a * after
+        x[j] = after
     return total
 
 

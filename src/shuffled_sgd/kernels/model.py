@@ -1,0 +1,73 @@
+"""M for a model of low rank, G = W·diag(shares)·Wᵀ + sI. docs/constants.md has the proofs.
+
+`shares` is a tuple, because its length is then known when compiling, and a row of W fits in lanes.
+"""
+
+import numpy as np
+
+from shuffled_sgd.kernels.intrinsics import (
+    add_scaled,
+    dot_lanes,
+    lanes_of,
+    load_like,
+    multiply_lanes,
+    store_lanes,
+)
+from shuffled_sgd.kernels.jit import kernel
+
+_SMALLEST_PIVOT = 1e-8  # relative; dividing by a smaller one would cost too many digits
+
+
+@kernel
+def at_most_above(
+    allowed: int,
+    level: float,
+    W: np.ndarray,
+    shares: tuple[float, ...],
+    s: float,
+    batch: np.ndarray,
+) -> bool:
+    """Whether it is certain that at most so many eigenvalues of M lie above `level`.
+
+    They are as many as the negative pivots of level·I − M. W has a row for each position.
+    """
+    rank, share = len(shares), lanes_of(shares)
+    P, stored_g = np.zeros((rank, rank)), np.zeros((1, rank))
+    zero = g = load_like(P, 0, share)
+    inverse = 0.0
+    for p in range(len(W)):
+        # P takes in each g one row late, so that a row need not wait for the last one's division.
+        w = load_like(W, p, share)
+        h = add_scaled(zero, batch[p], multiply_lanes(share, w))
+        for k in range(rank):
+            row = load_like(P, k, share)
+            h = add_scaled(h, W[p, k], row)
+            store_lanes(P, k, add_scaled(row, stored_g[0, k] * inverse, g))
+        overlap = dot_lanes(g, w)
+        g = add_scaled(h, overlap * inverse, g)
+        store_lanes(stored_g, 0, g)
+        pivot = level - s * batch[p] - dot_lanes(h, w) - overlap**2 * inverse
+        allowed -= pivot < 0
+        if allowed < 0 or not abs(pivot) > _SMALLEST_PIVOT * level:
+            return False
+        inverse = 1 / pivot
+    return True
+
+
+@kernel
+def refine(
+    v: np.ndarray, shift: float, W: np.ndarray, shares: tuple[float, ...], batch: np.ndarray
+) -> float:
+    """Replace v by (M − shift·I)v for G = WWᵀ, and return the Rayleigh quotient that v had."""
+    earlier = later = load_like(np.zeros((1, len(shares))), 0, lanes_of(shares))
+    for p in range(len(v)):
+        later = add_scaled(later, v[p], load_like(W, p, later))
+    quadratic = squares = 0.0
+    for p in range(len(v)):
+        w, own = load_like(W, p, later), v[p]
+        image = dot_lanes(w, add_scaled(earlier, batch[p], later))
+        earlier, later = add_scaled(earlier, batch[p] * own, w), add_scaled(later, -own, w)
+        quadratic += own * image
+        squares += own**2
+        v[p] = image - shift * own
+    return quadratic / squares
