@@ -17,6 +17,8 @@ offline: false # true: contact nothing but the mirror
 #   rcv1: {file: "https://example.org/rcv1_train.binary.xz"}
 sources: {}
 
+figure_width: 5.5 # inches; every figure is drawn at the size at which it is printed
+
 # Below, a run uses those names of each list that are among its own datasets.
 figure1:
   datasets: [duke, leu, a9a, breast_cancer, generated_wide, generated_sparse]

@@ -1,6 +1,7 @@
 """Every experiment, table and figure: one entry each. records.py says what the fields mean."""
 
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 from pipeline.budgets import Budgets
@@ -14,7 +15,13 @@ PAPER, BEYOND, CHECKS = "The paper", "Beyond the paper", "Checks"
 
 def entries(settings: Settings, budget: Budgets) -> Iterator[Entry]:
     for section in (_constants, _gaussian, _figure1, _orders, _schemes, _theorems, _checks):
-        yield from section(settings, budget)
+        for entry in section(settings, budget):
+            drawn = isinstance(entry, Item) and entry.figure
+            yield _at_width(entry, settings["figure_width"]) if drawn else entry
+
+
+def _at_width(item: Any, width: float) -> Item:
+    return replace(item, figure_options={**item.figure_options, "width": width})
 
 
 def _each(pattern: str, datasets: Callable[[str], Sequence[str]]) -> Paths:

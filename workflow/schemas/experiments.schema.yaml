@@ -3,6 +3,7 @@ $defs:
   names: &names {type: array, items: {type: string, format: dataset}, uniqueItems: true}
   count: &count {type: integer, minimum: 1, maximum: 100000}
 properties:
+  figure_width: {type: number, minimum: 3, maximum: 20}
   figure1:
     type: object
     additionalProperties: false
