@@ -59,7 +59,7 @@ class Lanczos:
             ceiling = self._accuracy.ceiling(self.value)
             needed = np.sqrt(len(self.vector)) / self._accuracy.risk
             return bool(lanczos.growth(*tridiagonal, ceiling) >= needed)
-        # The eigenvalue exceeds θ by at least r²/θ and, by Kato and Temple, at most r²/(θ − second).
+        # The eigenvalue exceeds θ by at least r²/θ and at most r²/(θ − second): Kato and Temple.
         ritz = self.value
         squared_residual = lanczos.ritz_residual(*tridiagonal, ritz) ** 2
         self.value = ritz + squared_residual / ritz

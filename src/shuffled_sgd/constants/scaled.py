@@ -64,6 +64,12 @@ class ScaledMatrix:
     def gram(self) -> np.ndarray:
         return gram_matrix(self._matrix, self.scale)
 
+    @lazy
+    def disjoint(self) -> bool:
+        """Whether the rows are sparse and share no column, so that G is diagonal."""
+        few = self._sparse and self.entries <= self.width
+        return few and len(np.unique(self._matrix.indices)) == self.entries
+
     def gram_pays(self, products: int, entries_read: int) -> bool:
         """Whether G is worth building for so many products, each reading so many of its entries."""
         # In units of one entry read: BLAS is far faster than that, a sparse product slower.

@@ -26,16 +26,24 @@ class FoundOrder:
 def worst_order(A: Any, batch_size: int = 1, weights: ArrayLike | None = None) -> FoundOrder:
     """An order with a large L̂_π, which bounds the maximum over all orders from below."""
     smoothness = Smoothness.of(A, weights, orders=_SORTS)
-    return search(smoothness, checks.batch_size(batch_size, smoothness.n), +1)
+    return search_worst(smoothness, checks.batch_size(batch_size, smoothness.n))
 
 
 def best_order(A: Any, batch_size: int = 1, weights: ArrayLike | None = None) -> FoundOrder:
     """An order with a small L̂_π, which allows IG a large step."""
     smoothness = Smoothness.of(A, weights, orders=_SORTS)
-    return search(smoothness, checks.batch_size(batch_size, smoothness.n), -1)
+    return search_best(smoothness, checks.batch_size(batch_size, smoothness.n))
 
 
-def search(smoothness: Smoothness, b: int, sign: int) -> FoundOrder:
+def search_worst(smoothness: Smoothness, b: int) -> FoundOrder:
+    return _search(smoothness, b, sign=+1)
+
+
+def search_best(smoothness: Smoothness, b: int) -> FoundOrder:
+    return _search(smoothness, b, sign=-1)
+
+
+def _search(smoothness: Smoothness, b: int, sign: int) -> FoundOrder:
     """Maximise sign·L̂_π: plain sorts, then sorts by each row's share in it, then single moves."""
     n = smoothness.n
 
@@ -59,9 +67,8 @@ def search(smoothness: Smoothness, b: int, sign: int) -> FoundOrder:
         v, batch = np.empty(n), np.empty(n)
         v[order] = _top_vector(partial(smoothness.product, order, b), n)
         batch[order] = np.arange(n) // b + 1
-        score += v * smoothness.matrix.g_product(
-            batch * v
-        )  # summed, or the order would swing to and fro
+        # Summed over the rounds, or the order would swing to and fro.
+        score += v * smoothness.matrix.g_product(batch * v)
         order = by(score)
         found = better(found, order)
 

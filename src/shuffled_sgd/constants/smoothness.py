@@ -47,14 +47,16 @@ class Smoothness:
         """L̂_π for orders that share each reading of the data."""
         if b == self.n:
             return [self.full_smoothness] * len(orders)
+        batch, unit = batch_numbers(self.n, b), b / self.n**2 * self.l_max
+        if self.matrix.disjoint:  # Lanczos's worst case: eigenvalues as close as 1/n
+            return [float(np.max(batch * self.matrix.norms[order])) * unit for order in orders]
         runs = [self._start(order, b) for order in orders]
-        batch = batch_numbers(self.n, b)
         while active := [k for k, run in enumerate(runs) if not run.done]:
             vectors = [runs[k].vector for k in active]
             images = self.matrix.m_products([orders[k] for k in active], batch, vectors)
             for k, image in zip(active, images, strict=True):
                 runs[k].feed(image)
-        return [run.value * b / self.n**2 * self.l_max for run in runs]
+        return [run.value * unit for run in runs]
 
     def l_tilde(self, order: np.ndarray, b: int) -> float:
         if b == 1:

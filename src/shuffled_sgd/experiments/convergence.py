@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from shuffled_sgd.constants.certificate import certify
-from shuffled_sgd.constants.search import search
+from shuffled_sgd.constants.search import search_best, search_worst
 from shuffled_sgd.errors import InputError
 from shuffled_sgd.experiments.runs import gaps
 from shuffled_sgd.solver.optimum import infimum
@@ -47,7 +47,8 @@ def schemes(problem: Problem, epochs: int, runs: int, seed: int) -> pd.DataFrame
     smoothness, least = constants_for(problem.matrix, problem.loss, 0.0, runs), infimum(problem)
     orders = {"given": np.arange(smoothness.n)}
     orders |= {
-        name: search(smoothness, 1, sign).order for name, sign in (("best", -1), ("worst", 1))
+        "best": search_best(smoothness, b=1).order,
+        "worst": search_worst(smoothness, b=1).order,
     }
     for_all = certify(smoothness, 1).l_hat
     variants: list[tuple[str, str, np.ndarray | None, float]]

@@ -7,7 +7,7 @@ import pandas as pd
 
 from shuffled_sgd.constants.certificate import certify, estimate
 from shuffled_sgd.constants.sampling import sample
-from shuffled_sgd.constants.search import search
+from shuffled_sgd.constants.search import search_best, search_worst
 from shuffled_sgd.constants.smoothness import Smoothness
 from shuffled_sgd.experiments.per_order import stored_smoothness
 
@@ -24,10 +24,10 @@ def measure_orders(
 def order_range(smoothness: Smoothness, sampled_mean: float) -> pd.DataFrame:
     """One row, with b = 1 and L_i = 1."""
     row = {
-        "best_found": search(smoothness, 1, -1).l_hat,
+        "best_found": search_best(smoothness, b=1).l_hat,
         "mean_sampled": sampled_mean,
         "estimate": estimate(smoothness, 1),
-        "worst_found": search(smoothness, 1, +1).l_hat,
+        "worst_found": search_worst(smoothness, b=1).l_hat,
         "certificate": certify(smoothness, 1).l_hat,
         "full_smoothness": smoothness.full_smoothness,
         "l_max": smoothness.l_max,

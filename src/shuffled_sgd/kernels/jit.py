@@ -2,10 +2,12 @@
 
 import hashlib
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from numba import njit
+from numba.core.caching import IndexDataCacheFile
 
 # Sums may be reordered, so that they vectorise. NaN and infinity keep their meaning.
 OPTIONS: Any = {"fastmath": {"reassoc", "contract"}, "error_model": "numpy", "nogil": True}
@@ -16,15 +18,36 @@ _SOURCES = sorted(Path(__file__).parent.glob("*.py"))
 _DIGEST = hashlib.sha256(b"".join(path.read_bytes() for path in _SOURCES)).hexdigest()[:8]
 
 
+class _FilePerSignature(IndexDataCacheFile):
+    """Names each file after what it holds, so that processes need no lock, on any file system.
+
+    numba numbers the files in an index instead. Two processes that compile different signatures
+    at once take the same number, and one signature then loads the other's code for good.
+    """
+
+    def save(self: Any, key: Any, data: Any) -> None:
+        with suppress(OSError):  # a full disk costs the next process a compilation, no more
+            self._save_data(self._name(key), data)  # written whole, and then renamed
+
+    def load(self: Any, key: Any) -> Any:
+        with suppress(OSError):
+            return self._load_data(self._name(key))
+
+    def _name(self: Any, key: Any) -> str:
+        identity = repr((self._version, self._source_stamp, key)).encode()
+        return f"{self._index_name}.{hashlib.sha256(identity).hexdigest()[:16]}.nbc"
+
+
 def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
     """Compile on first use, and keep the machine code on disk where that is possible."""
     # numba misses edits to a function that a cached one calls from another file. It names cache
     # files after __qualname__, so this makes an edit to any kernel recompile them all.
     function.__qualname__ += f"_{_DIGEST}"
-    try:
-        return njit(cache=True, **OPTIONS)(function)
-    except RuntimeError:  # no folder is writable
-        return njit(**OPTIONS)(function)
+    compiled: Any = njit(**OPTIONS)(function)
+    with suppress(RuntimeError):  # no folder is writable
+        compiled.enable_caching()
+        compiled._cache._cache_file.__class__ = _FilePerSignature
+    return compiled
 
 
 def inline(function: Callable[..., Any]) -> Callable[..., Any]:

@@ -93,5 +93,8 @@ def ritz_residual(alpha: np.ndarray, beta: np.ndarray, k: int, ritz: float) -> f
 
 @kernel
 def worth_testing(beta: np.ndarray, k: int) -> bool:
-    """A test costs O(k), so a long run makes one only now and then."""
-    return k % (1 + k // 64) == 0 or beta[k - 1] == 0
+    """A test costs O(k), so a long run makes only 64 of them each time that k doubles."""
+    stride = 1
+    while 128 * stride <= k:
+        stride *= 2
+    return k % stride == 0 or beta[k - 1] == 0
