@@ -11,3 +11,8 @@ Item = TypeVar("Item")
 def with_progress(items: Iterable[Item], what: str, total: int, shown: bool) -> Iterable[Item]:
     """The items, with a bar if it is wanted, on a terminal, and after half a second."""
     return tqdm(items, what, total, leave=False, disable=None, delay=0.5) if shown else items
+
+
+def byte_progress(what: str, total: int) -> tqdm:
+    """A bar like that of `with_progress`, for the caller to update with counts of bytes."""
+    return tqdm(None, what, total, leave=False, disable=None, delay=0.5, unit="B", unit_scale=True)

@@ -94,7 +94,7 @@ def test_a_table_without_a_header_or_a_target(tmp_path):
         ("x.csv", "<!doctype html>", "HTML page"),
         ("x.csv", CSV + "1,,2,1\n", "line 5, column 'b'.*empty"),
         ("x.csv", CSV + "1,2,3,\n", "line 5, column 'y'.*empty"),
-        ("x.csv", CSV + "1,NaN,2,1\n", "line 5, column 'b'.*finite"),
+        ("x.csv", CSV + "1,NaN,2,1\n", "line 5, column 'b'.*--missing"),
         ("x.csv", CSV + "1,2,-inf,1\n", "line 5, column 'c'.*finite"),
         ("x.csv", CSV + "one,2,3,1\n", "line 5, column 'a'.*'one'"),
         ("x.csv", CSV + "1,2,3\n", "line 5: 3 cells"),
@@ -120,13 +120,6 @@ def test_a_bad_file_gets_one_line_that_names_it(tmp_path, name, content, cause):
         read(tmp_path, name, content, target="y" if name.endswith("csv") else None)
     assert str(error.value).startswith(str(tmp_path / name))
     assert "\n" not in str(error.value)
-
-
-def test_a_column_that_counts_the_rows_gets_a_warning(tmp_path):
-    rows = "".join(f"0.5,{1001 + k}\n" for k in range(10))
-    assert (
-        "'No' counts the rows" in read(tmp_path, "x.csv", "a,No\n" + rows, no_target=True).notes[0]
-    )
 
 
 def test_saved_arrays(tmp_path):

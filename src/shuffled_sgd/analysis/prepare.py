@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
+from shuffled_sgd.data.columns import INDEX_NAME
 from shuffled_sgd.data.labels import binary_labels, real_labels
-from shuffled_sgd.data.table_layout import INDEX_NAME
 from shuffled_sgd.errors import InputError
 from shuffled_sgd.matrix import Matrix, as_matrix, compact_columns, squared_norms, with_intercept
 from shuffled_sgd.solver.losses import Loss

@@ -16,6 +16,7 @@ import numpy as np
 from PIL import Image
 
 from shuffled_sgd.data.dataset import Dataset, RowStream
+from shuffled_sgd.data.formats import Reading
 from shuffled_sgd.data.text import DAMAGE, OPENERS
 from shuffled_sgd.errors import InputError
 from shuffled_sgd.progress import with_progress
@@ -34,6 +35,15 @@ def read_idx(images: Path, labels: Path | None = None) -> Dataset:
     if classes is not None and classes.shape != pixels.shape[:1]:
         raise InputError(f"{labels}: holds {classes.size} labels for {len(pixels)} images")
     return Dataset(pixels.reshape(len(pixels), -1), classes)
+
+
+def read_idx_pair(path: Path, how: Reading) -> Dataset:
+    """IDX images, with the labels in the file `how.target` or else in MNIST's twin of the name."""
+    twin = path.with_name(path.name.replace("images", "labels").replace("idx3", "idx1"))
+    labels = Path(how.target) if how.target else twin
+    if how.no_target or (not how.target and (twin == path or not twin.exists())):
+        return read_idx(path)
+    return replace(read_idx(path, labels), notes=(f"The labels are from {labels.name}.",))
 
 
 def _idx_array(path: Path) -> np.ndarray:

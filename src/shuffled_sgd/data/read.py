@@ -7,23 +7,29 @@ from typing import Any
 
 import numpy as np
 
-from shuffled_sgd.data import arrays, images, libsvm, store, table
+from shuffled_sgd.data import arrays, frames, images, libsvm, store, table
 from shuffled_sgd.data.dataset import Dataset, RowStream
 from shuffled_sgd.data.formats import FORMATS, OPTIONS, Reading, flag, format_of
 from shuffled_sgd.data.text import listing
 from shuffled_sgd.errors import InputError
 
-# Each takes the path, the options and the training file's encoding (empty without one).
+# A reader takes the path, the options, and the training file's encoding (empty without one).
 _READERS: dict[str, Callable[[Path, Reading, dict[str, Any]], Dataset | RowStream]] = {
-    "libsvm": lambda path, how, like: libsvm.read_libsvm(path),
-    "csv": lambda path, how, like: table.read_table(path, how.target, how.no_target),
-    "tsv": lambda path, how, like: table.read_table(path, how.target, how.no_target),
-    "npy": lambda path, how, like: arrays.read_npy(path, how.target),
-    "npz": lambda path, how, like: arrays.read_npz(path, how.target),
-    "mtx": lambda path, how, like: arrays.read_mtx(path, how.target),
+    "libsvm": libsvm.read_libsvm,
+    "csv": table.read_table,
+    "tsv": table.read_table,
+    "excel": frames.read_excel,
+    "parquet": frames.read_parquet,
+    "arff": frames.read_arff,
+    "npy": lambda path, how, like: arrays.read_npy(path, how),
+    "npz": lambda path, how, like: arrays.read_npz(path, how),
+    "mat": lambda path, how, like: arrays.read_mat(path, how),
+    "mtx": lambda path, how, like: arrays.read_mtx(path, how),
+    "idx": lambda path, how, like: images.read_idx_pair(path, how),
     "images": lambda path, how, like: images.read_folder(path),
     "hdf5": lambda path, how, like: store.load(path),
 }
+_SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
 
 
 def read_file(path: str | Path, *, like: Dataset | None = None, **options: Any) -> Dataset:
@@ -49,7 +55,9 @@ def read_file(path: str | Path, *, like: Dataset | None = None, **options: Any) 
         matrix = np.fromiter(dataset.rows, np.dtype((dataset.dtype, (d,))), n)
         notes = []
         if dataset.labels is not None:
-            notes = [f"The classes are the folders {listing(np.unique(dataset.labels).tolist())}."]
+            notes = [
+                f"The sub-folders ({listing(np.unique(dataset.labels).tolist())}) are the classes."
+            ]
         dataset = Dataset(matrix, dataset.labels, tuple(notes), encoding={"format": "images"})
     if like and dataset.shape[1] != like.shape[1]:
         raise InputError(
@@ -102,4 +110,8 @@ def _given(options: dict[str, Any]) -> dict[str, Any]:
         if option.choices and value not in option.choices:
             raise InputError(f"unknown {name} {value!r}: choose from {', '.join(option.choices)}")
         given[name] = value
+    if "separator" in given:
+        mark = given["separator"] = _SEPARATOR_NAMES.get(given["separator"], given["separator"])
+        if len(mark) != 1 or not mark.isascii() or mark in '"\r\n\0':
+            raise InputError(f"the separator must be one character, tab or space, not {mark!r}")
     return given

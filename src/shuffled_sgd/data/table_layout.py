@@ -1,227 +1,146 @@
-"""Where the data lies in a delimited text file: separator, title, header and columns."""
+"""Where the data lies in a delimited text: its separator, title and header."""
 
 import csv
-import re
+import io
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
-from typing import NamedTuple
 
-from shuffled_sgd.data.labels import MISSING, number
-from shuffled_sgd.data.text import lines, listing, quote
+from shuffled_sgd.data.cells import COMMA_NUMBER, MISSING, is_number, is_word, value
+from shuffled_sgd.data.formats import Reading
+from shuffled_sgd.data.text import lines, quote
 from shuffled_sgd.errors import InputError
 
-# Commas come late because they may also mark decimals.
-_SEPARATORS = "\t;|, "
+Row = tuple[int, list[str]]  # a line's number, and its cells
 _SAMPLE_ROWS = 50
 _TYPICAL_ROWS = 5  # fewer do not show what a column is like
-INDEX_NAME = re.compile(r"unnamed: \d+(\.\d+)?|id|index|idx|row|#", re.IGNORECASE)
 
 
-class Row(NamedTuple):
-    line: int
-    cells: list[str]
-
-
-@dataclass(frozen=True)
 class Layout:
-    separator: str
-    first_line: int  # of the data
-    width: int
-    header: list[str] | None
-    features: list[int]
-    target: int | None
-    index: list[int]
-    blank: list[int]
-    notes: tuple[str, ...]
+    """What the options say and the first rows show. `text`, if given, stands in for the file."""
 
-    def column(self, k: int) -> str:
-        """Column k, for a message."""
-        return f"column {quote(self.header[k]) if self.header and self.header[k] else k + 1}"
+    def __init__(self, path: Path, how: Reading, text: str | None = None) -> None:
+        self.path, self.text, self.notes = path, text, []
+        self.separator = how.separator or _separator(path)
+        rows = self.sample = list(islice(self._rows(), _SAMPLE_ROWS))
+        if not rows:
+            raise InputError(f"{path}: the file is empty")
+        widths = Counter(len(cells) for _, cells in rows if any(map(is_number, cells)))
+        width = widths.most_common(1)[0][0] if widths else len(rows[-1][1])
+        while len(rows) > 1 and _is_title(rows[0][1], width):
+            line, title = rows.pop(0)
+            split = all(COMMA_NUMBER.fullmatch(self.separator.join(row)) for _, row in rows)
+            if split and len(title) == 1 and not how.separator:
+                fault = "the comma may mark decimals or separate two columns"
+                raise self.error(rows[0][0], f"{fault}; pass --separator ';' or ','")
+            self.notes.append(f"Skipped line {line}, {quote(title[0])}, as a title.")
+        self.width = max(_filled(cells[:width]) for _, cells in rows)
+        named = self._has_header(how.target) if how.header is None else how.header
+        self.header = self._header(*rows.pop(0), bool(how.header)) if named else None
+        self.width = max(self.width, _filled(self.header or []))
 
+    def error(self, line: int, fault: str) -> InputError:
+        return InputError(f"{self.path}, line {line}: {fault}")
 
-def rows(path: Path, separator: str) -> Iterator[Row]:
-    """The rows that hold anything."""
-    text = lines(path)
-    if separator == " ":
-        text = (line.strip() for line in text)
-    reader = csv.reader(text, delimiter=separator, skipinitialspace=True)
-    try:
-        for cells in reader:
-            if any(map(str.strip, cells)):
-                yield Row(reader.line_num, cells)
-    except csv.Error as error:
-        raise InputError(f"{path}, line {reader.line_num}: {error}; is a quote open?") from None
+    def records(self) -> Iterator[Row]:
+        """Every row, empty ones too, as pandas counts those that it skips."""
+        text: Iterator[str] = lines(self.path) if self.text is None else io.StringIO(self.text)
+        if self.separator == " ":
+            text = (line.replace("\t", " ").strip() for line in text)
+        reader = csv.reader(text, delimiter=self.separator, skipinitialspace=True)
+        try:
+            yield from ((reader.line_num, cells) for cells in reader)
+        except csv.Error as error:
+            raise self.error(reader.line_num, f"{error}; is a quote open?") from None
 
+    def _rows(self) -> Iterator[Row]:
+        stripped = ((line, list(map(str.strip, cells))) for line, cells in self.records())
+        return (row for row in stripped if any(row[1]))
 
-def find_layout(path: Path, target: str | None, no_target: bool) -> Layout:
-    """Work out the layout from the first rows."""
-    separator = _separator(path)
-    sample = [
-        Row(line, [cell.strip() for cell in cells])
-        for line, cells in islice(rows(path, separator), _SAMPLE_ROWS)
-    ]
-    if not sample:
-        raise InputError(f"{path}: the file is empty")
-    widths = Counter(len(row.cells) for row in sample if any(map(_is_number, row.cells)))
-    width = widths.most_common(1)[0][0] if widths else len(sample[-1].cells)
+    def data(self) -> Iterator[Row]:
+        """The rows that hold a value. This is slow: it serves to find the place of a fault."""
+        for line, cells in self._rows():
+            if line >= self.sample[0][0] and not all(cell.lower() in MISSING for cell in cells):
+                if len(cells) < self.width or any(cells[self.width :]):
+                    fault = f"{len(cells)} cells where the table has {self.width}"
+                    raise self.error(line, f"{fault}; mend the line, or pass --separator")
+                yield line, cells
 
-    notes = []
-    while len(sample) > 1 and _is_title(sample[0].cells, width):
-        title = sample.pop(0)
-        if separator == "," and len(title.cells) == 1 and _are_split_decimals(sample):
-            raise InputError(
-                f"{path}, line {sample[0].line}: the comma may mark decimals or separate two"
-                " columns; use decimal points, or name both columns"
-            )
-        notes.append(f"Skipped line {title.line}, {quote(title.cells[0])}, as a title.")
-    header = None
-    if _is_header(path, sample, target):
-        line, header = sample.pop(0)
-        header[0] = header[0].removeprefix("# ")  # as numpy.savetxt writes it
-        if not sample:
-            raise InputError(f"{path}: there are no rows of numbers below line {line}")
-        if any(header[width:]) or len(header) < width - _trailing_blanks(sample):
-            raise InputError(
-                f"{path}, line {sample[0].line}: the rows have {width} cells, but the header on"
-                f" line {line} has {len(header)}"
-            )
-        header = (header + [""] * width)[:width]
-        if any(map(_is_number, header)):
-            notes.append(f"Took line {line} for the header.")
-    else:
-        notes.append("There is no header.")
+    def _has_header(self, target: str | None) -> bool:
+        (line, cells), below = self.sample[0], [row for _, row in self.sample[1:]]
+        columns = [(cell, [r[k] for r in below if k < len(r)]) for k, cell in enumerate(cells)]
+        words = [(cell, column) for cell, column in columns if is_word(cell)]
+        numbers = [(cell, column) for cell, column in columns if is_number(cell)]
+        named = any(cell == target and cell not in column for cell, column in words)
+        unlike = any(is_number(cell) for _, column in words for cell in column)
+        if not numbers and (named or unlike or not below):
+            return True
+        # 0, 1, 2, ... is how pandas names columns that have no names.
+        names = [cell for cell, _ in numbers]
+        zero, one = (names == [str(k + first) for k in range(len(names))] for first in (0, 1))
+        fractions = [any(not cell.lstrip("+-").isdigit() for cell in c) for _, c in numbers]
+        if named or (zero and len(names) > 1 and (not cells[0] or all(fractions))):
+            self.notes.append(f"Took line {line} for the header; if it is data, pass --no-header.")
+            return True
+        counts = len(names) > 2 and (zero or (one and any(fractions))) and cells not in below
+        lone = any(all(map(is_number, column)) for _, column in words)
+        if not numbers or lone or counts or _look_like_names(numbers):
+            raise self.error(line, "this may be a header or data; pass --header or --no-header")
+        self.notes.append(f"There is no header; if line {line} is one, pass --header.")
+        return False
 
-    named = {k for k, name in enumerate(header or []) if name}
-    filled = {k for row in sample for k, cell in enumerate(row.cells[:width]) if cell}
-    features = sorted(named | filled)
-    blank = sorted(set(range(width)) - named - filled)
-    if target is None and not no_target:
-        choice = listing([header[k] for k in sorted(named)]) if header else f"1 to {width}"
-        raise InputError(
-            f"{path}: name the column of labels with --target ({choice}), or pass --no-target"
-            " (in a config file: target, no_target)"
-        )
-    chosen = None if target is None else _find_target(path, target, header, width)
-    # Only at the left edge does the lack of a name mark an index.
-    edge = min(named, default=0) if header and not header[features[0]] else 0
-    index = [
-        k
-        for k in features
-        if header and k != chosen and (k < edge or INDEX_NAME.fullmatch(header[k]))
-    ]
-    notes += [
-        f"Left out column {k + 1} ({quote(header[k])}) as a row index." for k in index if header
-    ]
-    features = [k for k in features if k != chosen and k not in index]
-    if not features:
-        raise InputError(f"{path}: there is no column of features")
-    return Layout(
-        separator, sample[0].line, width, header, features, chosen, index, blank, tuple(notes)
-    )
+    def _header(self, line: int, names: list[str], given: bool) -> list[str]:
+        if not self.sample:
+            raise self.error(line, "there are no rows of numbers below this header")
+        names[0] = names[0].removeprefix("# ")  # as numpy.savetxt writes it
+        if len(names) >= self.width:
+            return names
+        # R writes no name above its row names.
+        first = [cells[0] for _, cells in self.sample]
+        r_names = all(is_word(cell) or cell == str(k) for k, cell in enumerate(first, 1))
+        if len(names) + 1 == self.width and (given or (r_names and len(set(first)) == len(first))):
+            return ["", *names]
+        fault = f"the header has {len(names)} cells, but the rows have {self.width}"
+        raise self.error(line, f"{fault}; pass --separator, or --header if they start with a name")
 
 
 def _separator(path: Path) -> str:
-    """The first separator that splits most of the first lines."""
+    """Of the separators that split most of the first lines, the one that yields most numbers."""
     sample = list(islice(filter(str.strip, lines(path)), _SAMPLE_ROWS))
-    unquoted = [re.sub(r'"[^"]*"', "x", line).strip(" \n") for line in sample]
-    for separator in _SEPARATORS:
-        if 2 * sum(separator in line for line in unquoted) > len(sample):
-            return separator
-    return ","
+    bare = ["x".join(line.split('"')[::2]).strip(" \n") for line in sample]
+
+    def numbers(separator: str) -> float:
+        count = sum(is_number(cell) for line in bare for cell in line.split(separator, 100))
+        return min(count, 0.5) if separator == " " else count  # text has spaces anyway
+
+    # Commas lose a tie, because they may also mark decimals.
+    common = [mark for mark in "\t;|, " if 2 * sum(mark in line for line in bare) > len(bare)]
+    return max(common, key=numbers, default=",")
 
 
-def _is_number(cell: str) -> bool:
-    return number(cell.replace(",", ".")) is not None
-
-
-def _is_word(cell: str) -> bool:
-    return bool(cell) and not _is_number(cell) and cell.lower() not in MISSING
+def _filled(cells: list[str]) -> int:
+    """The length without empty cells at the end."""
+    return next((k for k in range(len(cells), 0, -1) if cells[k - 1]), 0)
 
 
 def _is_title(cells: list[str], width: int) -> bool:
     """Whether a row is a line of text, too short to be the header."""
-    if cells[0].startswith("#") and len(cells) != width:
-        return True
     filled = [cell for cell in cells if cell]
-    if width == 1 or not all(map(_is_word, filled)):
-        return False
-    return (len(filled) == 1 and bool(cells[0])) or 2 * len(filled) < width
+    short = width > 1 and ((len(filled) == 1 and bool(cells[0])) or 2 * len(filled) < width)
+    return (cells[0][:1] == "#" and len(cells) != width) or (short and all(map(is_word, filled)))
 
 
-def _is_header(path: Path, sample: list[Row], target: str | None) -> bool:
-    line, cells = sample[0]
-    below = [row.cells for row in sample[1:]]
-    numbers = [cell for cell in cells if _is_number(cell)]
-    if not numbers:
-        return any(map(_is_word, cells))
-    if target in cells and _is_word(target) and not any(target in row for row in below):
-        return True
-    if len(numbers) < 2:
-        return False
-    if numbers != [str(k) for k in range(len(numbers))]:
-        if _look_like_names(cells, below):
-            raise InputError(
-                f"{path}, line {line}: these numbers may be a header or data; start the file with"
-                " a header of names that are not numbers"
-            )
-        return False
-    # 0, 1, 2, ... is how pandas names columns that have no names.
-    columns = [cells.index(cell) for cell in numbers]
-    fractions = (
-        any(not row[k].lstrip("+-").isdigit() for row in below if k < len(row)) for k in columns
-    )
-    if not cells[0] or all(fractions):
-        return True
-    if len(numbers) > 2 and cells not in below:
-        raise InputError(
-            f"{path}, line {line}: 0, 1, 2, ... may be a header or data; start the file with a"
-            " header of names"
-        )
-    return False
-
-
-def _look_like_names(cells: list[str], below: list[list[str]]) -> bool:
+def _look_like_names(columns: list[tuple[str, list[str]]]) -> bool:
     """Whether a row's numbers run in order, like years or wavelengths, and are unlike the data."""
-    columns = [k for k, cell in enumerate(cells) if _is_number(cell)]
-    complete = [row for row in below if all(k < len(row) and _is_number(row[k]) for k in columns)]
-    if len(complete) < _TYPICAL_ROWS:
+    head = [float(value(cell.replace(",", "."))) for cell, _ in columns]
+    if len(head) < 2 or sorted(set(head)) not in (head, head[::-1]):
         return False
-    head, *rest = ([float(row[k].replace(",", ".")) for k in columns] for row in [cells, *complete])
-    if sorted(set(head)) not in (head, head[::-1]):
-        return False
-    for value, column in zip(head, zip(*rest, strict=True), strict=True):
-        low, high = min(column), max(column)
-        far = not low - 3 * (high - low) <= value <= high + 3 * (high - low)
-        if not far and not (value.is_integer() and not any(x.is_integer() for x in column)):
+    for name, (_, cells) in zip(head, columns, strict=True):
+        data = [float(value(cell.replace(",", "."))) for cell in cells if is_number(cell)]
+        if len(data) < _TYPICAL_ROWS:
+            return False
+        near = 4 * min(data) - 3 * max(data) <= name <= 4 * max(data) - 3 * min(data)
+        if near and (not name.is_integer() or any(map(float.is_integer, data))):
             return False
     return True
-
-
-def _are_split_decimals(sample: list[Row]) -> bool:
-    return all(re.fullmatch(r"[-+]?\d+,\d+", ",".join(row.cells)) for row in sample)
-
-
-def _trailing_blanks(sample: list[Row]) -> int:
-    """How many empty cells end every row."""
-    return min(next(k for k, cell in enumerate(reversed(row.cells)) if cell) for row in sample)
-
-
-def _find_target(path: Path, target: str, header: list[str] | None, width: int) -> int:
-    """The column with that name, else with that name in any case, else with that number."""
-    names = header or []
-    matches = [k for k, name in enumerate(names) if name == target.strip()] or [
-        k for k, name in enumerate(names) if name.casefold() == target.strip().casefold()
-    ]
-    if len(matches) > 1:
-        raise InputError(f"{path}: {len(matches)} columns are named {quote(target)}")
-    if matches:
-        return matches[0]
-    if target.isdecimal() and 1 <= int(target) <= width:
-        return int(target) - 1
-    choice = f"one of {listing(names)} or" if header else "as there is no header, give"
-    raise InputError(
-        f"{path}: no column {quote(target)} for the target; {choice} a number from 1 to {width}"
-    )

@@ -2,35 +2,69 @@
 
 import bz2
 import gzip
+import io
 import lzma
 import zlib
 from collections.abc import Callable, Iterator
+from itertools import chain
 from pathlib import Path
+from types import SimpleNamespace
 from typing import IO, Any
 
 from shuffled_sgd.errors import InputError
+from shuffled_sgd.progress import byte_progress
 
 OPENERS: dict[str, Callable[..., IO[Any]]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
 # What the decompressors raise on a cut or damaged file.
 DAMAGE = (EOFError, OSError, lzma.LZMAError, zlib.error)
 HTML = ("<!doctype", "<html", "<head", "<?xml")
+# In characters. Without a limit, a small packed file could fill the memory with one line.
+LONGEST_LINE = 10_000_000
+_FIRST_BLOCK, _BLOCK = 2**16, 2**20  # a look at the first lines is cheap
 
 
-def lines(path: Path) -> Iterator[str]:
-    """Yield the lines of a UTF-8 file, decompressed as its ending says."""
-    with OPENERS.get(path.suffix.lower(), open)(path, "rt", encoding="utf-8-sig") as file:
+def blocks(path: Path) -> Iterator[str]:
+    """Yield a UTF-8 file in blocks of whole lines, decompressed as its ending says."""
+    unpack = OPENERS.get(path.suffix.lower(), lambda file: file)
+    with (
+        path.open("rb") as raw,
+        io.TextIOWrapper(unpack(raw), encoding="utf-8-sig") as file,
+        byte_progress("reading", path.stat().st_size) as bar,
+    ):
         try:
-            first = file.readline()
-            if first.lstrip().lower().startswith(HTML):
+            block = file.read(_FIRST_BLOCK)
+            if block.lstrip().lower().startswith(HTML):
                 raise InputError(f"{path}: this is an HTML page, not data; did a download fail?")
-            yield first
-            yield from file
+            while block:
+                room = LONGEST_LINE - len(block.rpartition("\n")[2])
+                rest = file.readline(room + 1)
+                if len(rest.removesuffix("\n")) > room:
+                    raise InputError(
+                        f"{path}: a line has more than {LONGEST_LINE:,} characters;"
+                        " save such wide data as .npy or .npz"
+                    )
+                yield block + rest
+                if raw.seekable():
+                    bar.update(raw.tell() - bar.n)
+                block = file.read(_BLOCK)
         except UnicodeDecodeError:
             raise InputError(
                 f"{path}: not UTF-8 text; save it as UTF-8, or give it the ending of its format"
             ) from None
         except DAMAGE as error:
             raise InputError(f"{path}: the file is cut short or damaged ({error})") from None
+
+
+def lines(path: Path) -> Iterator[str]:
+    return chain.from_iterable(map(io.StringIO, blocks(path)))
+
+
+def for_pandas(path: Path) -> Any:
+    """A plain file by its name, which pandas reads in parallel; a packed one through `blocks`."""
+    if path.suffix.lower() not in OPENERS:
+        return path.absolute()
+    text = blocks(path)
+    return SimpleNamespace(read=lambda size: next(text, ""), __iter__=None)
 
 
 def quote(text: str) -> str:
