@@ -1,7 +1,6 @@
 # For --sdm conda. The library itself comes from the checkout, or from the installed package.
 channels:
   - conda-forge
-  - nodefaults
 dependencies:
   - python >=3.11,<3.14
   - h5py >=3.12,<4
@@ -11,6 +10,7 @@ dependencies:
   - pandas >=2.2,<4
   - pillow >=11
   - pyyaml >=6,<7
+  - requests >=2.32.5,<3
   - scikit-learn >=1.6,<2
   - scipy >=1.17,<2
   - tabulate >=0.9,<1

@@ -1,4 +1,4 @@
-"""What every script does around its work: the arguments, the log, and a clear line on bad input."""
+"""What every script does around its work: the log, the receipts, and a clear line on bad input."""
 
 import sys
 import traceback
@@ -8,21 +8,25 @@ from pathlib import Path
 from pkgutil import resolve_name
 from typing import Any
 
+from pipeline import receipts
 from shuffled_sgd import errors
-from shuffled_sgd.tidy import read_csv
 
 
 @contextmanager
 def job(snakemake: Any) -> Iterator[dict[str, Any]]:
-    """Yield the entry's parameters. The log gets what is printed, and any error."""
+    """Yield the job's recipe. The log gets what is printed, and any error."""
     with Path(snakemake.log[0]).open("w", encoding="utf-8") as log, redirect_stdout(log):
         try:
-            yield snakemake.params.job
+            receipt = receipts.draft(snakemake.params.recipe, snakemake.input)
+            yield snakemake.params.recipe
+            receipts.sign(receipt, snakemake.output)
         except errors.EXPECTED as error:
             subject = snakemake.wildcards.get("dataset", snakemake.rule)
             print(message := f"Error: {subject}: {errors.message(error)}")
             print(message, file=sys.stderr)
             sys.exit(1)
+        except KeyboardInterrupt:
+            sys.exit(130)
         except Exception:
             traceback.print_exc(file=log)
             raise
@@ -35,16 +39,18 @@ def library(name: str) -> Any:
 
 def result(snakemake: Any) -> Any:
     """What the entry's function gives; or, if it has none, its only input."""
-    entry = snakemake.params.job
+    recipe = snakemake.params.recipe
     inputs = {name: _read(paths) for name, paths in snakemake.input.items() if paths}
-    if entry["function"] is None:
+    if recipe["function"] is None:
         (only,) = inputs.values()
         return only
-    threads = {"threads": snakemake.threads} if entry["threaded"] else {}
-    return library(entry["function"])(**inputs, **entry["options"], **threads)
+    threads = {"threads": snakemake.threads} if recipe["threaded"] else {}
+    return library(recipe["function"])(**inputs, **recipe["options"], **threads)
 
 
 def _read(paths: str | list[str]) -> Any:
+    from shuffled_sgd.tidy import read_csv  # a download need not load pandas
+
     if isinstance(paths, str):
         return read_csv(paths) if paths.endswith(".csv") else Path(paths)
     return read_csv(*paths) if paths[0].endswith(".csv") else [Path(path) for path in paths]

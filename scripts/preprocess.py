@@ -3,8 +3,17 @@ from pathlib import Path
 
 from job import job, library
 
-with job(snakemake) as entry:
+from pipeline import receipts
+from shuffled_sgd.errors import InputError
+
+with job(snakemake) as recipe:
+    ingest, options = library(recipe["function"]), recipe["options"]
     paths, destination = [Path(path) for path in snakemake.input], Path(snakemake.output[0])
-    ingest = library(entry["function"])
-    for note in ingest(paths=paths, destination=destination, **entry["options"]):
+    try:
+        notes = ingest(paths=paths, destination=destination, **options)
+    except InputError:
+        for path in snakemake.input:
+            receipts.refuse(path, options["entry"])
+        raise
+    for note in notes:
         print(f"{snakemake.wildcards.dataset}: {note}", file=sys.stderr)

@@ -1,5 +1,6 @@
 """A file server on loopback that misbehaves on request."""
 
+import gzip
 import hashlib
 import threading
 from collections import deque
@@ -13,18 +14,22 @@ class Handler(BaseHTTPRequestHandler):
         server.ranges.append(self.headers["Range"])
         fault = server.faults.popleft() if server.faults else None
         body = server.files.get(self.path[1:])
+        if isinstance(fault, tuple):
+            self.answer(*fault)
+            return
         if isinstance(fault, int) or body is None:
             self.send_error(fault if isinstance(fault, int) else 404)
             return
+        body = gzip.compress(body, mtime=0) if server.packs else body
         ranged = self.headers["Range"] and fault != "no ranges"
         first = int(self.headers["Range"][len("bytes=") : -1]) if ranged else 0
         if ranged and first >= len(body):
-            self.send_error(416)
+            self.answer(416, {"Content-Range": f"bytes */{len(body)}"})
             return
         self.send_response(206 if ranged else 200)
         if ranged:
             self.send_header("Content-Range", f"bytes {first}-{len(body) - 1}/{len(body)}")
-        if self.path.endswith(".gz"):
+        if self.path.endswith(".gz") or server.packs:
             self.send_header("Content-Encoding", "gzip")
         self.send_header("Content-Length", str(len(body) - first))
         self.send_header("ETag", hashlib.sha256(body).hexdigest())
@@ -34,18 +39,24 @@ class Handler(BaseHTTPRequestHandler):
             self.wfile.flush()
             server.closing.wait()
 
+    def answer(self, status, headers):
+        self.send_response(status)
+        for key, value in (headers | {"Content-Length": "0"}).items():
+            self.send_header(key, value)
+        self.end_headers()
+
     def log_message(self, *_):
         pass
 
 
 @contextmanager
 def serving(tls=None):
-    """Fill `files`, and queue `faults`: a status, "cut", "stall" or "no ranges"."""
+    """Fill `files`; queue `faults`: a status, (status, headers), "cut", "stall" or "no ranges"."""
     server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
     if tls:
         server.socket = tls.wrap_socket(server.socket, server_side=True)
     server.files, server.faults, server.ranges = {}, deque(), []
-    server.closing = threading.Event()
+    server.closing, server.packs = threading.Event(), False
     server.url = f"http{'s' if tls else ''}://127.0.0.1:{server.server_port}"
     threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
     try:

@@ -8,6 +8,5 @@ latency-wait: 60
 group-components:
   gaussian: 8
 
-# These two suit a cluster without accounting. Remove them if yours has it.
-slurm-no-account: true
+# This suits a cluster without accounting. Remove it if yours has it.
 slurm-status-command: squeue

@@ -5,6 +5,9 @@ import random
 import shutil
 import ssl
 import subprocess
+import time
+from email.utils import formatdate
+from unittest.mock import Mock
 
 import pytest
 from server import serving
@@ -105,6 +108,37 @@ def test_a_gzip_file_is_not_unpacked_on_the_way(server, target):
     assert target.read_bytes() == server.files["data.gz"]
 
 
+@pytest.mark.parametrize(
+    ("name", "body"), [("data", BODY), ("data.gz", gzip.compress(BODY))], ids=["plain", "gz"]
+)
+def test_what_the_server_packed_is_unpacked(server, target, name, body):
+    server.files[name], server.packs = body, True
+    server.faults.append("cut")
+    fetch(File((f"{server.url}/{name}",)), target.with_name(name))
+    assert target.with_name(name).read_bytes() == body
+    assert (server.ranges, left_in(target)) == ([None, "bytes=1000-"], [name])
+
+
+def test_a_transfer_that_had_ended_is_not_repeated(server, target, monkeypatch):
+    with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
+        patch.setattr(download, "atomic", Mock(side_effect=KeyboardInterrupt))
+        fetch(File((f"{server.url}/data",)), target)
+    fetch(File((f"{server.url}/data",)), target)
+    assert (target.read_bytes(), server.ranges) == (BODY, [None, f"bytes={len(BODY)}-"])
+
+
+def test_it_waits_as_long_as_the_server_asks(server, target, monkeypatch):
+    monkeypatch.setattr(download, "time", clock := Mock())
+    date = formatdate(time.time() + 200, usegmt=True)
+    server.faults += [(429, {"Retry-After": value}) for value in ("7", date, "soon")]
+    fetch(File((f"{server.url}/data",)), target)
+    waits = [call.args[0] for call in clock.sleep.call_args_list]
+    assert waits == [7, pytest.approx(170, abs=30), 0]
+    server.faults.append((503, {"Retry-After": "3600"}))
+    with pytest.raises(ValueError, match="asks to wait 3600 s"):
+        fetch(File((f"{server.url}/data",)), target)
+
+
 def test_the_mirror_comes_first_and_offline_stops_there(server, target, tmp_path):
     file = File((f"{server.url}/data",), DIGEST)
     (tmp_path / "data").write_bytes(BODY)
@@ -119,15 +153,33 @@ def test_the_mirror_comes_first_and_offline_stops_there(server, target, tmp_path
 
 
 @pytest.mark.skipif(not shutil.which("openssl"), reason="needs openssl to make a certificate")
-def test_an_untrusted_certificate_is_refused(tmp_path, target):
-    key, certificate = tmp_path / "key", tmp_path / "certificate"
-    request = "openssl req -x509 -newkey rsa:2048 -nodes -subj /CN=127.0.0.1"
-    subprocess.run([*request.split(), "-keyout", key, "-out", certificate], check=True)
-    tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-    tls.load_cert_chain(certificate, key)
-    with serving(tls) as server, pytest.raises(ValueError, match="no trusted TLS"):
-        server.files["data"] = BODY
-        fetch(File((f"{server.url}/data",)), target)
+def test_a_certificate_needs_trust_and_the_name_but_no_key_identifiers(
+    tmp_path, target, monkeypatch
+):
+    def openssl(command):
+        subprocess.run(["openssl", *command.split()], cwd=tmp_path, check=True, capture_output=True)
+
+    new = "req -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes"
+    openssl(f"{new} -x509 -subj /CN=authority -keyout root.key -out root")
+    openssl(f"{new} -subj /CN=host -keyout key -out request")
+
+    def fetch_from(address):
+        bare = "subjectKeyIdentifier=none\nauthorityKeyIdentifier=none"  # Python 3.13 refuses it
+        (tmp_path / "extensions").write_text(f"subjectAltName=IP:{address}\n{bare}")
+        openssl("x509 -req -in request -CA root -CAkey root.key -extfile extensions -out leaf")
+        tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        tls.load_cert_chain(tmp_path / "leaf", tmp_path / "key")
+        with serving(tls) as server:
+            server.files["data"] = BODY
+            fetch(File((f"{server.url}/data",)), target)
+
+    with pytest.raises(ValueError, match=r"no trusted TLS.*issuer"):
+        fetch_from("127.0.0.1")
+    monkeypatch.setenv("REQUESTS_CA_BUNDLE", str(tmp_path / "root"))
+    with pytest.raises(ValueError, match=r"no trusted TLS.*mismatch"):
+        fetch_from("127.0.0.2")
+    fetch_from("127.0.0.1")
+    assert target.read_bytes() == BODY
 
 
 def test_the_catalogue_and_its_overrides():

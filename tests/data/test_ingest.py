@@ -16,6 +16,7 @@ from shuffled_sgd.data import store
 from shuffled_sgd.data.catalogue import load_catalogue
 from shuffled_sgd.data.dataset import Dataset
 from shuffled_sgd.data.ingest import ingest
+from shuffled_sgd.errors import InputError
 from shuffled_sgd.experiments import per_order
 from shuffled_sgd.tidy import read_csv
 
@@ -136,3 +137,46 @@ def test_foreign_and_newer_files_are_refused(tmp_path):
     h5py.File(path, "w").close()
     with pytest.raises(ValueError, match="not written by"):
         store.load(path)
+
+
+@pytest.mark.parametrize("kind", [np.asarray, sparse.csr_array])
+def test_zeroed_bytes_anywhere_are_noticed(tmp_path, kind):
+    matrix, labels = RNG.random((600, 9)), RNG.random(600)
+    store.save(path := tmp_path / "x.h5", Dataset(kind(matrix), labels), {})
+    whole, noticed = path.read_bytes(), 0
+    for first in range(0, len(whole) - 4096, 1000):
+        path.write_bytes(whole[:first] + bytes(4096) + whole[first + 4096 :])
+        try:
+            dataset = store.load(path)
+        except InputError as error:
+            noticed += str(error).startswith(str(path))
+        else:  # only padding was hit
+            np.testing.assert_array_equal(sparse.csr_array(dataset.matrix).toarray(), matrix)
+            np.testing.assert_array_equal(dataset.labels, labels)
+    assert noticed > 40
+
+
+def test_damage_is_noticed_in_a_streamed_matrix(tmp_path):
+    store.save(path := tmp_path / "x.h5", Dataset(RNG.random((256, 512))), {})
+    with path.open("rb+") as file:
+        file.seek(500_000)
+        file.write(bytes(4096))
+    with pytest.raises(InputError, match=r"x\.h5: is damaged"), store.open_matrix(path, 0) as A:
+        A[:, :1]
+
+
+def test_a_store_opens_while_h5py_has_it_open():
+    with h5py.File(RELEASED / "v1_dense.h5"):
+        assert store.load(RELEASED / "v1_dense.h5").shape == (2, 2)
+
+
+def test_a_folder_of_images_with_classes(tmp_path):
+    images = RNG.integers(0, 256, (3, 4, 5), np.uint8)
+    names, lines = ("cat/1.png", "cat/2.png", "dog/1.png"), ""
+    for name, image in zip(names, images, strict=True):
+        (path := tmp_path / "pets" / name).parent.mkdir(parents=True, exist_ok=True)
+        Image.fromarray(image).save(path)
+        lines += f"{hashlib.sha256(path.read_bytes()).hexdigest()}  {name}\n"
+    dataset = stored(tmp_path / "pets", sha256=hashlib.sha256(lines.encode()).hexdigest())
+    np.testing.assert_array_equal(dataset.matrix, images.reshape(3, 20), strict=True)
+    assert dataset.labels.tolist() == ["cat", "cat", "dog"]

@@ -79,6 +79,9 @@ def test_own_datasets_join_the_paper_but_not_the_demo():
         ({"sources": {"x": {"file": "absent.csv"}}}, "x: there is no file absent.csv"),
         ({"sources": {"x": {"file": "x", "labels_file": "y"}}}, "only the format idx"),
         ({"sources": {"x": {"file": "x", "positive": True}}}, "in quotes"),
+        ({"sources": {"a<b>": {"file": "x"}}}, "cannot have <b> in a path"),
+        ({"sources": {"x": {"file": "{y}.csv"}}}, "cannot have {y} in a path"),
+        ({"sources": {"x": {"file": "x", "missing": "means"}}}, "did you mean 'mean'"),
         ({"sources": {"../x": {"file": "x"}}}, "cannot be a name"),
     ],
 )

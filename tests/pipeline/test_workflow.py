@@ -19,6 +19,8 @@ import yaml
 from oracles import dense_l_hat
 from server import serving
 
+from shuffled_sgd.data import store
+from shuffled_sgd.data.dataset import Dataset
 from shuffled_sgd.orders import permutation
 from shuffled_sgd.tidy import read_csv
 
@@ -185,6 +187,74 @@ def test_an_edit_reruns_what_depends_on_it(project):
         rules, _ = project.planned()
     assert rules >= {"constants_chunk", "gaussian_batches", "write_table2"}
     assert not rules & {"fetch", "preprocess"}
+
+
+def test_results_follow_their_inputs_without_snakemakes_records(project):
+    shutil.rmtree(project.folder / ".snakemake")
+    assert project.planned() == (set(), set())
+    rules, _ = project.planned("--config", "figure1={epochs: 5}")
+    assert rules == {"run_step_rules", "draw_figure1", "write_claims", "write_provenance", "all"}
+
+    table = project.folder / "my table.csv"
+    table.write_bytes(table.read_bytes().replace(b"0,1", b"0,2"))
+    os.utime(table, (0, 0))
+    rules, datasets = project.planned("table2")
+    assert ("preprocess" in rules, datasets) == (True, {ODD})
+
+
+def test_damaged_files_are_named_and_made_again(finished, project):
+    damaged = (
+        "data/tiny.h5",
+        f"chunks/{ODD}/seed0_0-20.csv",
+        "gaussian/square.csv",
+        "paper/figure2.png",
+    )
+    for name in damaged:
+        then = (path := project.folder / "results" / name).stat()
+        path.write_bytes(path.read_bytes()[:-37] + bytes(37 if name.endswith(".h5") else 0))
+        os.utime(path, ns=(then.st_atime_ns, then.st_mtime_ns))
+    text = project.run("--dry-run")
+    assert [name for name in damaged if f"{name} is made again: it was damaged" not in text] == []
+    project.run(f"results/constants/{ODD}.csv")
+    assert project.read(damaged[1]) == finished.read(damaged[1])
+
+
+def test_results_of_the_first_release_are_redone_unless_the_raw_file_is_gone(project):
+    shutil.rmtree(project.folder / "results/.receipts")
+    assert project.planned("table2")[1] == {"tiny", ODD}
+    store.save(project.folder / "results/data/sonar.h5", Dataset(A), {"sonar_scale": "0" * 64})
+    store.save(project.folder / "results/data/duke.h5", Dataset(A), {"another": "0" * 64})
+    text = project.run("--dry-run", "table2", "--config", "datasets=[sonar,duke]")
+    assert "sonar.h5 is used unchecked" in text
+    assert set(re.findall(r"output: resources/(\w+)", text)) == {"duke"}
+
+
+def test_a_download_of_the_wrong_shape_is_fetched_again(project):
+    source = f"sources={{short: {{file: '{project.server.url}/short', n: 30}}}}"
+    arguments = ("results/data/short.h5", "--config", source)
+    project.server.files["short"] = LIBSVM.partition("\n")[2].encode()
+    assert "has 29 rows" in project.run(*arguments, fails=True)
+    project.server.files["short"] = LIBSVM.encode()
+    project.run(*arguments)
+
+
+def test_ctrl_c_stops_a_download(project):
+    project.server.files["absent"] = LIBSVM.encode() * 2
+    project.server.faults.append("stall")
+    asked, command = len(project.server.ranges), project.command("resources/absent/absent")
+    options = {"cwd": project.folder, "process_group": 0, "preexec_fn": allow_ctrl_c}
+    with subprocess.Popen(command, **options) as run:
+        while run.poll() is None and len(project.server.ranges) == asked:
+            time.sleep(0.01)
+        os.killpg(run.pid, signal.SIGINT)
+    del project.server.files["absent"]
+    assert run.returncode
+    assert len(project.server.ranges) == asked + 1
+
+
+def allow_ctrl_c():
+    """A shell starts its background jobs deaf to it."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
 
 
 def test_a_bug_leaves_its_traceback_in_the_log(project):

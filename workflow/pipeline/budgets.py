@@ -1,16 +1,19 @@
 """The memory and time that a job declares, from the size of its dataset."""
 
 from dataclasses import dataclass
+from functools import cache
 from math import ceil, isqrt
 from pathlib import Path
 
 from pipeline.settings import Settings
 from shuffled_sgd import limits
+from shuffled_sgd.data.integrity import members
 
 _BASE_MB, _BASE_MINUTES = 700, 5  # the interpreter, its libraries, and compiling the kernels
 _GRAM_THREADS = 4
 _UNKNOWN_ENTRIES = 30_000_000
-_PIXEL_BYTES = {"idx": 1, "cifar": 1, "tiff_zip": 2}
+_PIXEL_BYTES = {"idx": 1, "cifar": 1, "tiff_zip": 2, "images": 2}
+_PIXELS_PER_BYTE = 10  # of a compressed image, as in a JPEG
 
 
 @dataclass(frozen=True)
@@ -106,9 +109,20 @@ class Budgets:
         if "n" in entry and "d" in entry:
             entries = entry.get("entries", entry["n"] * entry["d"])
             return _Size(entry["n"], entry["d"], entries, _PIXEL_BYTES.get(entry.get("format", "")))
-        # A file of the user's seldom holds more than one entry for every two bytes.
         local = Path(self._settings.paths(name)[0])
+        if local.is_dir():
+            count, size = _contents(local)
+            width = entry.get("d", entry.get("entries", _PIXELS_PER_BYTE * size) // count + 1)
+            return _Size(count, width, count * width, _PIXEL_BYTES["images"])
+        # A file of the user's seldom holds more than one entry for every two bytes.
         known = local.is_file() and local.parts[0] != "resources"
         entries = entry.get("entries", local.stat().st_size // 2 if known else _UNKNOWN_ENTRIES)
         side = isqrt(entries) + 1
         return _Size(entry.get("n", side), entry.get("d", side), entries, None)
+
+
+@cache
+def _contents(folder: Path) -> tuple[int, int]:
+    """How many files a folder holds, at least one, and how many bytes."""
+    files = [file for name in members(folder) if (file := folder / name).exists()]
+    return len(files) or 1, sum(file.stat().st_size for file in files)

@@ -1,29 +1,70 @@
 """The entries as Snakemake needs them: the directives of each rule, the files of each target."""
 
 import logging
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
+from pipeline import receipts
 from pipeline.budgets import Budgets
 from pipeline.datasets import dataset_entries
 from pipeline.entries import entries
 from pipeline.fingerprint import fingerprint, home
 from pipeline.records import Entry, Item
-from pipeline.settings import Settings
+from pipeline.settings import RAW, Settings
+from shuffled_sgd.data.catalogue import File
 
 _SCRIPTS = Path(__file__).parents[2] / "scripts"
+
+
+Redo = Callable[[Sequence[str], str], None]
+
+
+class Download:
+    """The directives of the rule `fetch`, as functions of Snakemake's wildcards."""
+
+    def __init__(self, settings: Settings, redo: Redo) -> None:
+        self._settings, self._redo = settings, redo
+
+    def input(self, wildcards: Any) -> list[str]:
+        path, entry = RAW.format(**vars(_plain(wildcards))), self._settings.entry(wildcards.dataset)
+        if fault := receipts.download_fault(path, self.recipe(wildcards), entry):
+            self._redo([path], f"{path} is fetched again: {fault}")
+        return []
+
+    def file(self, wildcards: Any) -> File:
+        return self._settings.download(wildcards.dataset, wildcards.file)
+
+    def recipe(self, wildcards: Any) -> dict[str, Any]:
+        """A pinned file is the same from any address."""
+        file = self.file(wildcards)
+        return {"sha256": file.sha256} if file.sha256 else {"addresses": file.places}
 
 
 class Rule:
     """The directives of an entry's rule, as functions of Snakemake's wildcards."""
 
-    def __init__(self, entry: Entry) -> None:
-        self.entry = entry
+    def __init__(self, entry: Entry, redo: Redo) -> None:
+        self.entry, self._redo = entry, redo
 
     def input(self, wildcards: Any) -> dict[str, str | list[str]]:
-        return self.entry.inputs_of(_plain(wildcards))
+        """Snakemake asks this of every job that a target needs, so it checks the receipts too."""
+        fields = _plain(wildcards)
+        named, recipe = self.entry.inputs_of(fields), self.recipe(wildcards)
+        inputs = [
+            p for paths in named.values() for p in ([paths] if isinstance(paths, str) else paths)
+        ]
+        outputs = [path.format(**vars(fields)) for path in self.entry.paths]
+        for path in outputs:
+            if not (fault := receipts.fault(path, recipe, inputs)):
+                continue
+            if not receipts.read(path) and self.entry.trusted_without_receipt(fields):
+                self._redo([], f"{path} is used unchecked: it has no receipt, and no raw file")
+            else:
+                self._redo(outputs, f"{path} is made again: {fault}")
+                break
+        return named
 
     def output(self, report: Callable[..., Any]) -> dict[str, Any]:
         """An item's outputs go by their endings, and the report shows its page and its picture."""
@@ -39,10 +80,10 @@ class Rule:
             )
         return paths
 
-    def params(self, wildcards: Any) -> dict[str, Any]:
+    def recipe(self, wildcards: Any) -> dict[str, Any]:
         scripts = [_SCRIPTS / f"{name}.py" for name in ("job", self.entry.script)]
         code = fingerprint([*scripts, *map(home, filter(None, self.entry.library.values()))])
-        return self.entry.params_of(_plain(wildcards)) | {"code": code}
+        return self.entry.recipe(_plain(wildcards)) | {"code": code}
 
     def group(self, wildcards: Any) -> str | None:
         return self.entry.cost(_plain(wildcards)).group
@@ -58,11 +99,13 @@ class Rule:
 
 
 class Plan:
-    def __init__(self, config: Mapping[str, Any], logger: logging.Logger) -> None:
-        self.settings, self._logger = Settings(config), logger
+    def __init__(self, config: Mapping[str, Any], workflow: Any, logger: logging.Logger) -> None:
+        self.settings, self._workflow, self._logger = Settings(config), workflow, logger
+        self._said: set[str] = set()
         budget = Budgets(self.settings)
         every = [*dataset_entries(self.settings, budget), *entries(self.settings, budget)]
-        self.rules = [Rule(entry) for entry in every]
+        self.rules = [Rule(entry, self._redo) for entry in every]
+        self.download = Download(self.settings, self._redo)
         self._items = [entry for entry in every if isinstance(entry, Item)]
         self.targets = list(dict.fromkeys(item.target for item in self._items if item.target))
 
@@ -78,8 +121,19 @@ class Plan:
             if not item.inputs or any(item.inputs_of(SimpleNamespace(**case)).values())
         ]
         if item.cases(run) and not cases:
-            self._logger.warning(f"{item.title} is skipped: none of its datasets is chosen.")
+            self._say(f"{item.title} is skipped: none of its datasets is chosen")
         return [path.format(**case) for case in cases for path in item.paths]
+
+    def _redo(self, paths: Sequence[str], why: str) -> None:
+        """As --forcerun does. A cluster's job has been told what to run already."""
+        if self._workflow.is_main_process:
+            self._workflow.dag.forcefiles.update(paths)
+            self._say(why)
+
+    def _say(self, message: str) -> None:
+        if message not in self._said:
+            self._said.add(message)
+            self._logger.warning(f"{message}.")
 
 
 def _plain(wildcards: Any) -> SimpleNamespace:

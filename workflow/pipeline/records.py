@@ -34,6 +34,7 @@ class Entry:
     cost: Callable[[Wildcards], Cost] = lambda _: Cost()
     threaded: bool = False  # `function` takes `threads`
     log: str | None = None  # by default, the first output's path under logs/
+    trusted_without_receipt: Callable[[Wildcards], bool] = lambda _: False
 
     @property
     def paths(self) -> list[str]:
@@ -45,7 +46,7 @@ class Entry:
         """What the script takes from the library, by its role."""
         return {"function": self.function}
 
-    def params_of(self, wildcards: Wildcards) -> dict[str, Any]:
+    def recipe(self, wildcards: Wildcards) -> dict[str, Any]:
         """All that the script is told, besides its files."""
         options = self.options(wildcards) if callable(self.options) else self.options
         return {**self.library, "options": dict(options), "threaded": self.threaded}
@@ -116,6 +117,6 @@ class Item(Entry):
     def library(self) -> dict[str, str | None]:
         return {"function": self.function, "table": self.table, "figure": self.figure}
 
-    def params_of(self, wildcards: Wildcards) -> dict[str, Any]:
+    def recipe(self, wildcards: Wildcards) -> dict[str, Any]:
         looks = {"figure_options": dict(self.figure_options), "caption": self.caption}
-        return super().params_of(wildcards) | looks
+        return super().recipe(wildcards) | looks

@@ -11,7 +11,8 @@ import yaml
 from jsonschema import Draft202012Validator, FormatChecker
 from jsonschema.exceptions import best_match
 
-from shuffled_sgd.data.formats import FORMATS
+from shuffled_sgd.data.catalogue import ARCHIVE_FORMATS
+from shuffled_sgd.data.formats import FORMATS, OPTIONS
 from shuffled_sgd.errors import InputError
 
 _SCHEMAS = Path(__file__).parents[1] / "schemas"
@@ -20,7 +21,13 @@ _WORDS = {"true": True, "yes": True, "false": False, "no": False}
 _LISTS = {
     "losses": ["squared", "logistic", "huber", "squared_hinge", "hinge", "absolute"],
     "smooth_losses": ["squared", "logistic", "huber", "squared_hinge"],
-    "formats": [*FORMATS, "idx", "cifar", "tiff_zip"],
+    "formats": [*FORMATS, *ARCHIVE_FORMATS],
+}
+_OPTION_TYPES: dict[str, dict[str, Any]] = {
+    "text": {"type": "string"},
+    "columns": {"type": "array", "items": {"type": "string"}},
+    "flag": {"type": "boolean"},
+    "switch": {"type": "boolean"},
 }
 
 
@@ -33,11 +40,7 @@ _Loader.add_constructor("!list", lambda _, node: _LISTS[node.value])
 
 def validated(config: Mapping[str, Any], catalogue: Iterable[str]) -> dict[str, Any]:
     """The config in its proper types. Text of the format `dataset` must name one."""
-    schema, experiments = (
-        yaml.load((_SCHEMAS / f"{name}.schema.yaml").read_text(encoding="utf-8"), _Loader)
-        for name in ("config", "experiments")
-    )
-    schema["properties"] |= experiments["properties"]
+    schema = _schema()
     clean = _coerced(config, schema)
     datasets = [*catalogue, *(clean["sources"] if isinstance(clean["sources"], dict) else ())]
     formats = FormatChecker(())
@@ -57,6 +60,19 @@ def validated(config: Mapping[str, Any], catalogue: Iterable[str]) -> dict[str, 
         raise InputError(where + unknown(kind, error.instance, map(str, error.validator_value)))
     hint = "; put a word like yes or no in quotes" if isinstance(error.instance, bool) else ""
     raise InputError(where + error.message + hint)
+
+
+def _schema() -> dict[str, Any]:
+    schema, experiments = (
+        yaml.load((_SCHEMAS / f"{name}.schema.yaml").read_text(encoding="utf-8"), _Loader)
+        for name in ("config", "experiments")
+    )
+    schema["properties"] |= experiments["properties"]
+    source = schema["properties"]["sources"]["additionalProperties"]["properties"]
+    for name, option in OPTIONS.items():
+        choices = {"enum": list(option.choices)}
+        source.setdefault(name, choices if option.choices else _OPTION_TYPES[option.kind])
+    return schema
 
 
 def unknown(kind: str, name: str, known: Iterable[str]) -> str:

@@ -10,8 +10,12 @@ from pipeline.schema import unknown, validated
 from shuffled_sgd.data.catalogue import Entry, File, files, load_catalogue, overridden
 from shuffled_sgd.errors import InputError
 
+RAW = "resources/{dataset}/{file}"
+
 # A name is part of paths, and of the wildcards that Snakemake hands to a cluster job.
 _NAME = re.compile(r"""(?![. ])[^/\\{},'"\x00-\x1f]{1,100}(?<! )""")
+# In a path, Snakemake reads these as a wildcard and as a variable.
+_PLACEHOLDER = re.compile(r"\{.*\}|<[a-z][a-z0-9_]*>")
 _FIRST_CHUNK = 20  # all that the paper has of its large datasets
 
 
@@ -30,6 +34,7 @@ class Settings:
         for name, changes in self["sources"].items():
             self._check_source(name, changes)
             self.entries[name] = overridden(self.entries.get(name, {}), changes)
+        self.copies = {name: e["copy"] for name, e in self.entries.items() if "copy" in e}
         self._check_datasets()
 
     def __getitem__(self, key: str) -> Any:
@@ -68,7 +73,7 @@ class Settings:
     def paths(self, name: str) -> list[str]:
         """Where the raw files are, or will be."""
         return [
-            f"resources/{name}/{file.name}"
+            RAW.format(dataset=name, file=file.name)
             if file.remote
             else str(Path(file.places[0]).expanduser())
             for file in files(self.entry(name))
@@ -100,6 +105,9 @@ class Settings:
         for file in files(changes):
             if file.remote and not re.fullmatch(r"[^{}]*[^.{}]", file.name):
                 raise InputError(f"sources: {name}: {file.places[0]} must end in a file name")
+        for text in (name, *(f.name if f.remote else f.places[0] for f in files(changes))):
+            if found := _PLACEHOLDER.search(text):
+                raise InputError(f"sources: {name}: Snakemake cannot have {found[0]} in a path")
 
     def _check_datasets(self) -> None:
         if not self.datasets("paper"):
@@ -108,5 +116,5 @@ class Settings:
             if name not in self.entries:
                 raise InputError(f"datasets: {unknown('dataset', name, self.entries)}")
             for file, path in zip(files(self.entries[name]), self.paths(name), strict=True):
-                if not file.remote and not Path(path).is_file():
+                if not file.remote and not Path(path).exists():
                     raise InputError(f"sources: {name}: there is no file {path}")

@@ -17,13 +17,13 @@ for each in plan.rules:
         group:
             each.group
         conda:
-            str(ROOT / "envs" / "shuffled-sgd.yaml")
+            ENVIRONMENT
         threads: each.threads
         resources:
             mem_mb=each.mem_mb,
             runtime=each.runtime,
         params:
             script=each.entry.script,
-            job=each.params,
+            recipe=each.recipe,
         script:
             "../../scripts/{params.script}.py"

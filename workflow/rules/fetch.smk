@@ -1,23 +1,26 @@
-# Downloads. Not a script: Snakemake would delete a file put here by hand if it were older than that.
-
-from pipeline.fetching import download
-
-
-localrules:
-    fetch,
+# Downloads, which stay on the login node of a cluster.
 
 
 rule fetch:
+    input:
+        plan.download.input,
     output:
-        "resources/{dataset}/{file}",
+        RAW,
     log:
         "logs/fetch/{dataset}/{file}.log",
     priority: 2
+    localrule: True
+    conda:
+        ENVIRONMENT
     threads: 1
     resources:
         mem_mb=300,
         runtime=240,
     params:
-        source=lambda wildcards: vars(plan.settings.download(wildcards.dataset, wildcards.file)),
-    run:
-        download(params.source, output[0], log[0], plan.settings)
+        script="fetch",
+        recipe=plan.download.recipe,
+        file=plan.download.file,
+        mirror=lambda _: plan.settings["mirror"],
+        offline=plan.settings["offline"],
+    script:
+        "../../scripts/{params.script}.py"

@@ -1,6 +1,7 @@
 # Where the code is found, and the plan that the config asks for.
 
 import shlex
+import shutil
 import sys
 
 sys.path.insert(0, str(ROOT / "workflow"))
@@ -9,12 +10,23 @@ if (ROOT / "src").is_dir():  # a checkout runs its own library, in conda environ
     shell.prefix(f"set -euo pipefail; export PYTHONPATH={shlex.quote(sys.path[0])}; ")
 
 from pipeline.plan import Plan
+from pipeline.settings import RAW
 from shuffled_sgd.errors import InputError
 
+ENVIRONMENT = str(ROOT / "envs" / "shuffled-sgd.yaml")
+
 try:
-    plan = Plan(config, logger)
+    plan = Plan(config, workflow, logger)
 except InputError as error:
     sys.exit(f"Error in the configuration: {error}")
+
+
+onstart:
+    # Given no account, the Slurm plugin asks sacct for one, and hangs if there is no such program.
+    slurm = workflow.executor_plugin.name == "slurm"
+    defaults = workflow.resource_settings.default_resources
+    if slurm and not shutil.which("sacct") and "slurm_account" not in defaults:
+        sys.exit("Error: Slurm's program sacct is not on the path; see docs/cluster.md")
 
 
 wildcard_constraints:

@@ -16,17 +16,16 @@ properties:
     additionalProperties:
       type: object
       additionalProperties: false
-      properties:
+      properties: # and the options for reading, from data/formats.py
         file: &places {type: array, items: {type: string, minLength: 1}, minItems: 1}
         sha256: &digest {type: [string, "null"], pattern: "^[0-9a-fA-F]{64}$"}
         labels_file: *places
         labels_sha256: *digest
         format: {enum: !list formats}
-        target: {type: string}
-        no_target: {type: boolean}
         positive: {type: string}
         loss: {enum: !list smooth_losses}
         n: &size {type: [integer, "null"], minimum: 1}
         d: *size
         entries: *size
         large: {type: boolean}
+        copy: {type: string, minLength: 1}

@@ -10,10 +10,12 @@ import yaml
 
 Entry = dict[str, Any]
 
+ARCHIVE_FORMATS = ("cifar", "tiff_zip")  # which only the pipeline reads
+
 
 @dataclass(frozen=True)
 class File:
-    """One file of a dataset: a local path, or addresses to try in turn."""
+    """One file of a dataset: the path of a file or folder, or addresses to try in turn."""
 
     places: tuple[str, ...]
     sha256: str | None = None

@@ -1,6 +1,6 @@
 """From a catalogue entry and its raw files to the HDF5 store."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -11,9 +11,10 @@ from shuffled_sgd.data import store
 from shuffled_sgd.data.builtin import read_builtin
 from shuffled_sgd.data.catalogue import Entry, files
 from shuffled_sgd.data.dataset import Dataset, RowStream
+from shuffled_sgd.data.formats import OPTIONS
 from shuffled_sgd.data.images import read_cifar, read_idx, read_tiff_zip
 from shuffled_sgd.data.integrity import checksum
-from shuffled_sgd.data.read import read_file
+from shuffled_sgd.data.read import read_source
 from shuffled_sgd.errors import InputError
 
 # A sparse file does not state its width, and its last columns may be empty (4 of a1a's 123).
@@ -29,7 +30,7 @@ def ingest(name: str, entry: Entry, paths: Sequence[Path], destination: Path) ->
     for file, path in zip(files(entry), paths, strict=True):
         try:
             checksums[file.name] = checksum(path, file.sha256)
-        except ValueError as error:
+        except InputError as error:
             raise InputError(f"{path}: {error}; replace or delete the file") from None
     dataset = _read(name, entry, paths)
     n, d = dataset.shape
@@ -43,22 +44,23 @@ def ingest(name: str, entry: Entry, paths: Sequence[Path], destination: Path) ->
     if dataset.shape != expected:
         raise InputError(
             f"{paths[0]}: has {n} rows and {d} columns, but {name} has {expected[0]} and"
-            f" {expected[1]}; replace or delete the file"
+            f" {expected[1]}; mend its source, or replace the file"
         )
     store.save(destination, dataset, checksums)
     return dataset.notes if isinstance(dataset, Dataset) else ()
 
 
 def _read(name: str, entry: Entry, paths: Sequence[Path]) -> Dataset | RowStream:
-    match entry.get("format"):
-        case "builtin":
-            return read_builtin(name, entry["n"], entry["d"])
-        case "idx":
-            return read_idx(*paths)
-        case "cifar":
-            return read_cifar(paths[0])
-        case "tiff_zip":
-            return read_tiff_zip(paths[0])
-    target = str(entry["target"]) if "target" in entry else None
-    no_target = entry.get("no_target", False)
-    return read_file(paths[0], format=entry.get("format"), target=target, no_target=no_target)
+    options = {key: entry[key] for key in OPTIONS if key in entry}
+    own_readers: dict[str, Callable[[], Dataset | RowStream]] = {
+        "builtin": lambda: read_builtin(name, entry["n"], entry["d"]),
+        "idx": lambda: read_idx(*paths),
+        "cifar": lambda: read_cifar(paths[0]),
+        "tiff_zip": lambda: read_tiff_zip(paths[0]),
+    }
+    format = entry.get("format")
+    if format not in own_readers or (format == "idx" and "target" in entry and len(paths) == 1):
+        return read_source(paths[0], **options)
+    if strays := sorted(options.keys() - {"format", "no_target"}):
+        raise InputError(f"{paths[0]}: the key {strays[0]} does not apply to this source")
+    return own_readers[format]()

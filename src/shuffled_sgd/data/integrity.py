@@ -1,6 +1,7 @@
 """Whether a file is the one that was meant, and whole."""
 
 import hashlib
+import os
 import zipfile
 from pathlib import Path
 
@@ -9,10 +10,27 @@ from shuffled_sgd.data.text import DAMAGE, HTML, OPENERS
 from shuffled_sgd.errors import InputError
 
 
-def checksum(path: Path, pinned: str | None) -> str:
-    """The file's SHA-256, which must be the pinned one if there is one."""
-    with path.open("rb") as stream:
-        seen = hashlib.file_digest(stream, "sha256").hexdigest()
+def members(folder: Path) -> list[str]:
+    """The sorted paths of the files under a folder, but for hidden ones."""
+    names = []
+    for parent, folders, files in os.walk(folder, followlinks=True):
+        folders[:] = [name for name in folders if not name.startswith(".")]
+        prefix = "".join(f"{part}/" for part in Path(parent).relative_to(folder).parts)
+        names += [prefix + name for name in files if not name.startswith(".")]
+    return sorted(names)
+
+
+def checksum(path: Path, pinned: str | None = None) -> str:
+    """The SHA-256, which must be the pinned one if there is one.
+
+    A folder's is that of the lines which `sha256sum` prints for its members.
+    """
+    if path.is_dir():
+        lines = "".join(f"{checksum(path / name)}  {name}\n" for name in members(path))
+        seen = hashlib.sha256(os.fsencode(lines)).hexdigest()
+    else:
+        with path.open("rb") as stream:
+            seen = hashlib.file_digest(stream, "sha256").hexdigest()
     if pinned and seen != pinned:
         raise InputError(f"wrong checksum: SHA-256 is {seen}, not {pinned}")
     return seen

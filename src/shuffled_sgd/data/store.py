@@ -1,6 +1,7 @@
 """Datasets in HDF5. docs/outputs.md gives the layout."""
 
 import json
+import math
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from itertools import islice
@@ -20,44 +21,51 @@ FORMAT_VERSION = 1
 # Written in blocks of rows and read in panels of columns, so that both touch whole chunks.
 _CHUNK = (256, 512)
 _CSR_PARTS = ("data", "indices", "indptr")
+_DAMAGE = (OSError, KeyError, RuntimeError, ValueError)  # from h5py, JSON and SciPy's check
 
 
 def save(path: Path, dataset: Dataset | RowStream, checksums: Mapping[str, str]) -> None:
     """`checksums` has the SHA-256 of each source file, by its name."""
-    # Through a Python file: HDF5's own driver locks, which fails on NFS.
-    with atomic(path) as partial, partial.open("w+b") as raw, h5py.File(raw, "w") as file:
+    # From version 1.10 on, HDF5 keeps checksums of its own bookkeeping too.
+    with (
+        atomic(path) as partial,
+        partial.open("w+b") as raw,
+        h5py.File(raw, "w", libver=("v110", "v110")) as file,
+    ):
         file.attrs["format_version"] = FORMAT_VERSION
         file.attrs["source_sha256"] = json.dumps(checksums)
+        file.attrs["shape"] = dataset.shape
         if isinstance(dataset, RowStream):
-            _save_stream(file, dataset)
+            matrix = _create(file, "matrix", dataset.shape, dataset.dtype)
+            for first in range(0, dataset.shape[0], _CHUNK[0]):
+                matrix[first : first + _CHUNK[0]] = np.stack(list(islice(dataset.rows, _CHUNK[0])))
         else:
-            _save_whole(file, dataset)
+            file.attrs["notes"] = json.dumps(dataset.notes)
+            if isinstance(dataset.matrix, np.ndarray):
+                _write(file, "matrix", dataset.matrix)
+            else:
+                for part in _CSR_PARTS:
+                    _write(file, f"matrix/{part}", getattr(dataset.matrix, part))
+        if (labels := dataset.labels) is not None and labels.dtype.kind == "U":
+            file["labels"] = np.array(labels.tolist(), h5py.string_dtype())  # takes no checksum
+        elif labels is not None:
+            _write(file, "labels", labels)
 
 
-def _save_stream(file: h5py.File, stream: RowStream) -> None:
-    n, d = file.attrs["shape"] = stream.shape
-    chunks = min(n, _CHUNK[0]), min(d, _CHUNK[1])
-    matrix = file.create_dataset("matrix", (n, d), stream.dtype, chunks=chunks)
-    for first in range(0, n, chunks[0]):
-        matrix[first : first + chunks[0]] = np.stack(list(islice(stream.rows, chunks[0])))
+def _create(file: h5py.File, name: str, shape: tuple[int, ...], dtype: np.dtype) -> h5py.Dataset:
+    """An array with a checksum for each chunk, which HDF5 checks on every read."""
+    most = _CHUNK if len(shape) == 2 else (math.prod(_CHUNK),)
+    chunks = tuple(map(min, shape, most)) if all(shape) else None
+    return file.create_dataset(name, shape, dtype, chunks=chunks, fletcher32=bool(chunks))
 
 
-def _save_whole(file: h5py.File, dataset: Dataset) -> None:
-    file.attrs["shape"] = dataset.matrix.shape
-    file.attrs["notes"] = json.dumps(dataset.notes)
-    if isinstance(dataset.matrix, np.ndarray):
-        file["matrix"] = dataset.matrix
-    else:
-        for part in _CSR_PARTS:
-            file[f"matrix/{part}"] = getattr(dataset.matrix, part)
-    if (labels := dataset.labels) is not None:
-        words = labels.dtype.kind == "U"
-        file["labels"] = np.array(labels.tolist(), h5py.string_dtype()) if words else labels
+def _write(file: h5py.File, name: str, array: np.ndarray) -> None:
+    _create(file, name, array.shape, array.dtype)[...] = array
 
 
 def load(path: Path) -> Dataset:
-    with _opened(path) as file:
-        labels = file.get("labels")
+    with _open(path) as file, _naming_damage(path):
+        labels = file["labels"] if "labels" in file else None  # noqa: SIM401 (get hides damage)
         if labels is not None:
             labels = labels.asstr()[:].astype(str) if labels.dtype.kind == "O" else labels[:]
         return Dataset(_matrix(file), labels, _notes(file))
@@ -66,15 +74,18 @@ def load(path: Path) -> Dataset:
 @contextmanager
 def open_matrix(path: Path, memory_limit: int) -> Iterator[Any]:
     """The matrix; or, if it is dense and has more bytes than the limit, its h5py.Dataset."""
-    with _opened(path) as file:
-        stored = file["matrix"]
-        large = isinstance(stored, h5py.Dataset) and stored.nbytes > memory_limit
-        yield stored if large else _matrix(file)
+    with _open(path) as file:
+        with _naming_damage(path):
+            stored = file["matrix"]
+            large = isinstance(stored, h5py.Dataset) and stored.nbytes > memory_limit
+            matrix = stored if large else _matrix(file)
+        with _naming_damage(path, (OSError,) if large else ()):
+            yield matrix
 
 
 def describe(path: Path) -> dict[str, Any]:
     """What the file holds and where it came from, without reading the matrix."""
-    with _opened(path) as file:
+    with _open(path) as file, _naming_damage(path):
         n, d = map(int, file.attrs["shape"])
         dense = isinstance(file["matrix"], h5py.Dataset)
         values = file["matrix" if dense else "matrix/data"]
@@ -102,15 +113,25 @@ def _matrix(file: h5py.File) -> np.ndarray | sparse.csr_array:
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[h5py.File]:
+def _open(path: Path) -> Iterator[h5py.File]:
+    # Through a Python file, as in `save`: HDF5's own driver locks, which fails on NFS, and without
+    # its lock refuses a file that this process has open already.
+    with Path(path).open("rb") as raw:
+        with _naming_damage(path):
+            file = h5py.File(raw, "r")
+        with file:
+            with _naming_damage(path):
+                version = file.attrs.get("format_version") if "matrix" in file else None
+            if version is None:
+                raise InputError(f"{path}: this HDF5 file was not written by shuffled-sgd")
+            if version != FORMAT_VERSION:
+                raise InputError(f"{path}: has format version {version}; upgrade shuffled-sgd")
+            yield file
+
+
+@contextmanager
+def _naming_damage(path: Path, faults: tuple[type[Exception], ...] = _DAMAGE) -> Iterator[None]:
     try:
-        file = h5py.File(path, "r", locking=False)
-    except OSError as error:
-        raise InputError(f"{path}: cannot be read as HDF5 ({error})") from None
-    with file:
-        version = file.attrs.get("format_version")
-        if version is None or "matrix" not in file:
-            raise InputError(f"{path}: this HDF5 file was not written by shuffled-sgd")
-        if version != FORMAT_VERSION:
-            raise InputError(f"{path}: has format version {version}; upgrade shuffled-sgd")
-        yield file
+        yield
+    except faults as error:
+        raise InputError(f"{path}: is damaged, or cannot be read as HDF5 ({error})") from None

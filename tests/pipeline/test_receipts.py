@@ -1,0 +1,92 @@
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+
+from pipeline import receipts
+
+RELEASED = Path(__file__).parents[1] / "released"
+RECIPE, OUTPUT = {"code": "abc", "options": {"seed": 0, "numbers": range(3)}}, "results/b.csv"
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(receipts, "_CLOCK_TICK", -1)
+
+
+def make(path, text, *inputs, recipe=RECIPE):
+    Path(path).parent.mkdir(parents=True, exist_ok=True)
+    Path(path).write_text(text)
+    receipts.sign(receipts.draft(recipe, inputs), [path])
+
+
+def test_each_kind_of_change_is_named():
+    make("results/a.csv", "1")
+    make(OUTPUT, "2", "results/a.csv")
+    assert receipts.fault(OUTPUT, RECIPE, ["results/a.csv"]) is None
+    assert "other files" in receipts.fault(OUTPUT, RECIPE, [])
+    other = RECIPE | {"options": {"seed": 1, "numbers": range(3)}}
+    assert receipts.fault(OUTPUT, other, ["results/a.csv"]).endswith(": option seed")
+    make("results/a.csv", "3")
+    assert receipts.fault(OUTPUT, RECIPE, ["results/a.csv"]) == "results/a.csv has changed"
+    Path(OUTPUT).write_text("")
+    assert "damaged" in receipts.fault(OUTPUT, RECIPE, ["results/a.csv"])
+
+
+@pytest.mark.parametrize("text", ["", "[]", "{}", '{"format_version": 1}', "\xff"])
+def test_a_damaged_receipt_vouches_for_nothing(text):
+    make(OUTPUT, "2")
+    Path("results/.receipts/b.csv.json").write_text(text, "latin-1")
+    assert "no receipt" in receipts.fault(OUTPUT, RECIPE, [])
+
+
+def test_a_deleted_input_is_known_by_its_receipt():
+    inputs = ["results/a.csv", "resources/x/raw"]
+    for path in inputs:
+        make(path, "1")
+    make(OUTPUT, "2", *inputs)
+    shutil.rmtree("resources")
+    Path(inputs[0]).unlink()
+    assert receipts.fault(OUTPUT, RECIPE, inputs) is None
+    assert "code" in receipts.fault(inputs[0], RECIPE | {"code": "new"}, [])
+    Path("results/.receipts/a.csv.json").unlink()
+    assert receipts.fault(OUTPUT, RECIPE, inputs)
+
+
+@pytest.mark.parametrize("source", ["images", "images/cat/1.png"])
+def test_a_source_is_read_again_only_if_it_may_have_changed(source, monkeypatch):
+    (file := Path("images/cat/1.png")).parent.mkdir(parents=True)
+    file.write_text("old")
+    make(OUTPUT, "2", source)
+    Path("images/.DS_Store").touch()
+    with monkeypatch.context() as patch:
+        patch.setattr(receipts, "checksum", None)
+        assert receipts.fault(OUTPUT, RECIPE, [source]) is None
+    then = file.stat()
+    Path("new").write_text("new")
+    os.utime("new", ns=(then.st_atime_ns, then.st_mtime_ns))
+    Path("new").replace(file)
+    assert receipts.fault(OUTPUT, RECIPE, [source]) == f"{source} has changed"
+
+
+def test_which_downloads_are_fetched_again():
+    path, recipe, entry = "resources/x/raw", {"addresses": ("a",)}, {"n": 3}
+    make(path, "1", recipe=recipe)
+    assert receipts.download_fault(path, recipe, entry) is None
+    assert receipts.download_fault(path, {"addresses": ("b",)}, entry)
+    receipts.refuse(path, entry)
+    assert receipts.download_fault(path, recipe, entry)
+    assert receipts.download_fault(path, recipe, {"n": 4}) is None
+    Path(path).write_text("by hand")
+    receipts.refuse(path, entry)
+    assert receipts.download_fault(path, recipe, entry) is None
+
+
+def test_a_receipt_of_format_version_1_still_vouches():
+    Path("results/.receipts").mkdir(parents=True)
+    shutil.copy(RELEASED / "v1_csr.h5", "results/a.h5")
+    shutil.copy(RELEASED / "v1_orders.csv", OUTPUT)
+    shutil.copy(RELEASED / "v1_receipt.json", "results/.receipts/b.csv.json")
+    assert receipts.fault(OUTPUT, RECIPE, ["results/a.h5"]) is None
