@@ -1,10 +1,10 @@
 """CSV and TSV tables, as programs and spreadsheets save them. pandas parses them."""
 
-import io
 import re
 import warnings
 from itertools import islice
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 import pandas as pd
@@ -14,7 +14,7 @@ from shuffled_sgd.data.columns import Table, column_names, encode, find_column
 from shuffled_sgd.data.dataset import Dataset
 from shuffled_sgd.data.formats import Reading
 from shuffled_sgd.data.table_layout import Layout
-from shuffled_sgd.data.text import for_pandas, quote
+from shuffled_sgd.data.text import OPENERS, quote
 from shuffled_sgd.errors import InputError
 
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
@@ -43,16 +43,15 @@ def read_table(path: Path, how: Reading, like: dict[str, Any], text: str | None 
 
 def _parse(layout: Layout, decimal: str, spare: bool = True) -> pd.DataFrame:
     """One row for each of `layout.data()`, with the columns numbered from 0."""
-    line, cells = layout.sample[0]
+    cells = layout.sample[0][1]
     # pandas may cut a long row without a word. A spare column shows what it would have cut.
     names = range(max(len(cells), layout.width) + 1 if spare else layout.width)
     try:
         with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
             frame = pd.read_csv(
-                for_pandas(layout.path) if layout.text is None else io.StringIO(layout.text),
+                **_source(layout),
                 compression=None,
                 sep=r"\s+" if layout.separator == " " else layout.separator,
-                skiprows=next(k for k, row in enumerate(layout.records()) if row[0] == line),
                 names=names,
                 usecols=None if spare else names,
                 index_col=False,
@@ -78,6 +77,20 @@ def _parse(layout: Layout, decimal: str, spare: bool = True) -> pd.DataFrame:
     if frame[last].hasnans or frame.iloc[:, last + 1 :].notna().any(axis=None):
         sum(1 for _ in layout.data())
     return frame.iloc[:, : last + 1]
+
+
+def _source(layout: Layout) -> dict[str, Any]:
+    """The file's name, which pandas reads in parallel, or else a stream of its lines of data."""
+    skip = layout.sample[0][0] - 1
+    if layout.text is None and layout.path.suffix.lower() not in OPENERS:
+        with layout.path.open(encoding="utf-8", newline="") as file:
+            head = "".join(islice(file, skip + 1))
+        # pandas miscounts the lines to skip if they end in CR alone, or quote more than a word.
+        if not re.search('"|\r(?!\n)', re.sub(r'"[\w.]*"', "", head)):
+            return {"filepath_or_buffer": layout.path.absolute(), "skiprows": skip}
+    rest = islice(layout.lines(), skip, None)
+    stream = SimpleNamespace(read=lambda size: "".join(islice(rest, 100)), __iter__=None)
+    return {"filepath_or_buffer": stream}
 
 
 def _has_commas(column: pd.Series) -> bool:

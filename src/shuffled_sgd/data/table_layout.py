@@ -43,20 +43,21 @@ class Layout:
     def error(self, line: int, fault: str) -> InputError:
         return InputError(f"{self.path}, line {line}: {fault}")
 
-    def records(self) -> Iterator[Row]:
-        """Every row, empty ones too, as pandas counts those that it skips."""
-        text: Iterator[str] = lines(self.path) if self.text is None else io.StringIO(self.text)
-        if self.separator == " ":
-            text = (line.replace("\t", " ").strip() for line in text)
-        reader = csv.reader(text, delimiter=self.separator, skipinitialspace=True)
-        try:
-            yield from ((reader.line_num, cells) for cells in reader)
-        except csv.Error as error:
-            raise self.error(reader.line_num, f"{error}; is a quote open?") from None
+    def lines(self) -> Iterator[str]:
+        return lines(self.path) if self.text is None else io.StringIO(self.text)
 
     def _rows(self) -> Iterator[Row]:
-        stripped = ((line, list(map(str.strip, cells))) for line, cells in self.records())
-        return (row for row in stripped if any(row[1]))
+        text, line = self.lines(), 1
+        if self.separator == " ":
+            text = (each.replace("\t", " ").strip() for each in text)
+        reader = csv.reader(text, delimiter=self.separator, skipinitialspace=True)
+        try:
+            for cells in reader:
+                if any(stripped := list(map(str.strip, cells))):
+                    yield line, stripped
+                line = reader.line_num + 1
+        except csv.Error as error:
+            raise self.error(line, f"{error}; is a quote open?") from None
 
     def data(self) -> Iterator[Row]:
         """The rows that hold a value. This is slow: it serves to find the place of a fault."""
@@ -72,20 +73,20 @@ class Layout:
         columns = [(cell, [r[k] for r in below if k < len(r)]) for k, cell in enumerate(cells)]
         words = [(cell, column) for cell, column in columns if is_word(cell)]
         numbers = [(cell, column) for cell, column in columns if is_number(cell)]
-        named = any(cell == target and cell not in column for cell, column in words)
+        new = [cell for cell, column in words if column and cell not in column]
         unlike = any(is_number(cell) for _, column in words for cell in column)
-        if not numbers and (named or unlike or not below):
+        if not numbers and (target in new or unlike or not below):
             return True
         # 0, 1, 2, ... is how pandas names columns that have no names.
         names = [cell for cell, _ in numbers]
         zero, one = (names == [str(k + first) for k in range(len(names))] for first in (0, 1))
         fractions = [any(not cell.lstrip("+-").isdigit() for cell in c) for _, c in numbers]
-        if named or (zero and len(names) > 1 and (not cells[0] or all(fractions))):
+        if target in new or (zero and len(names) > 1 and (not cells[0] or all(fractions))):
             self.notes.append(f"Took line {line} for the header; if it is data, pass --no-header.")
             return True
-        counts = len(names) > 2 and (zero or (one and any(fractions))) and cells not in below
-        lone = any(all(map(is_number, column)) for _, column in words)
-        if not numbers or lone or counts or _look_like_names(numbers):
+        counts = len(names) + len(new) > 2 and (zero or (one and any(fractions)))
+        lone = any(column and all(map(is_number, column)) for _, column in words)
+        if not numbers or lone or (counts and cells not in below) or _look_like_names(numbers):
             raise self.error(line, "this may be a header or data; pass --header or --no-header")
         self.notes.append(f"There is no header; if line {line} is one, pass --header.")
         return False

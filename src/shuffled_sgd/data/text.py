@@ -8,7 +8,6 @@ import zlib
 from collections.abc import Callable, Iterator
 from itertools import chain
 from pathlib import Path
-from types import SimpleNamespace
 from typing import IO, Any
 
 from shuffled_sgd.errors import InputError
@@ -57,14 +56,6 @@ def blocks(path: Path) -> Iterator[str]:
 
 def lines(path: Path) -> Iterator[str]:
     return chain.from_iterable(map(io.StringIO, blocks(path)))
-
-
-def for_pandas(path: Path) -> Any:
-    """A plain file by its name, which pandas reads in parallel; a packed one through `blocks`."""
-    if path.suffix.lower() not in OPENERS:
-        return path.absolute()
-    text = blocks(path)
-    return SimpleNamespace(read=lambda size: next(text, ""), __iter__=None)
 
 
 def quote(text: str) -> str:
