@@ -2,8 +2,9 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 
 @contextmanager
@@ -22,3 +23,24 @@ def atomic(path: str | Path) -> Iterator[Path]:
         partial.replace(path)
     finally:
         partial.unlink(missing_ok=True)
+
+
+@contextmanager
+def atomic_files(folder: Path, last: str) -> Iterator[Path]:
+    """Yield an empty folder, whose files replace their namesakes in `folder` once all are written.
+
+    The old file `last` goes first and the new one comes last, so it never stands beside files of
+    another run. Other files in `folder` are kept.
+    """
+    existed = folder.exists()
+    folder.mkdir(parents=True, exist_ok=True)
+    try:
+        with TemporaryDirectory(prefix=".partial.", dir=folder) as name:
+            yield Path(name)
+            (folder / last).unlink(missing_ok=True)
+            for path in sorted(Path(name).iterdir(), key=lambda path: path.name == last):
+                path.replace(folder / path.name)
+    finally:
+        if not existed:
+            with suppress(OSError):
+                folder.rmdir()  # only if it is still empty

@@ -1,5 +1,6 @@
 """Checks of the arguments that the public functions share. Each returns a clean value."""
 
+from decimal import Decimal
 from numbers import Integral, Real
 
 import numpy as np
@@ -7,11 +8,50 @@ from numpy.typing import ArrayLike
 
 from shuffled_sgd.errors import InputError
 
+_NUMBER = (Real, Decimal, np.bool_)
+
+MAX_COUNT = 10**7  # of epochs or orders
+MAX_RIDGE = 1e150  # its square is still finite
+
 
 def whole_number(name: str, value: object, least: int) -> int:
     if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < least:
         raise InputError(f"{name} must be a whole number, at least {least}, not {value!r}")
     return int(value)
+
+
+def count(name: str, value: object) -> int:
+    """A number of epochs or orders."""
+    number = whole_number(name, value, 1)
+    if number > MAX_COUNT:
+        raise InputError(f"{name} must be at most {MAX_COUNT:,}, not {number:,}")
+    return number
+
+
+def ridge(value: object) -> float:
+    number = non_negative("ridge", value)
+    if number > MAX_RIDGE:
+        raise InputError(f"ridge must be at most {MAX_RIDGE:g}, not {number:g}")
+    return number
+
+
+def array(name: str, values: object) -> np.ndarray:
+    if np.ma.is_masked(values):
+        raise InputError(f"{name} has masked entries: fill them or drop their rows")
+    try:
+        return np.asarray(values)
+    except ValueError:
+        raise InputError(f"{name} must have rows of equal length") from None
+
+
+def real_array(name: str, values: object) -> np.ndarray:
+    """Python's own numbers become float64. Other types are kept."""
+    numbers = array(name, values)
+    if numbers.dtype == object and all(isinstance(each, _NUMBER) for each in numbers.flat):
+        return numbers.astype(np.float64)
+    if numbers.dtype.kind not in "biuf":
+        raise InputError(f"{name} must hold real numbers, not {numbers.dtype}")
+    return numbers
 
 
 def non_negative(name: str, value: object) -> float:
@@ -33,37 +73,34 @@ def batch_size(value: object, n: int) -> int:
     return b
 
 
-def vector(name: str, values: ArrayLike, length: int) -> np.ndarray:
-    if np.ma.is_masked(values):
-        raise InputError(f"{name} has masked entries")
-    array = np.asarray(values)
-    if array.dtype.kind not in "biuf":
-        raise InputError(f"{name} must hold real numbers, not {array.dtype}")
-    if array.shape != (length,):
-        raise InputError(f"{name} must have the shape ({length},), not {array.shape}")
-    if not np.isfinite(array).all():
+def vector(name: str, values: ArrayLike, *shape: int) -> np.ndarray:
+    numbers = real_array(name, values)
+    if numbers.shape != shape:
+        raise InputError(f"{name} must have the shape {shape}, not {numbers.shape}")
+    if not np.isfinite(numbers).all():
         raise InputError(f"{name} holds NaN or infinity")
-    return array.astype(np.float64)
+    return numbers.astype(np.float64)
 
 
-def weights(values: ArrayLike | None, n: int) -> np.ndarray:
+def weights(values: ArrayLike | None, n: int, name: str = "weights") -> np.ndarray:
     """One weight per row, from None, one number for all rows, or one for each."""
     if values is None:
         return np.ones(n)
-    array = vector("weights", np.full(n, values) if np.ndim(values) == 0 else values, n)
-    if (array < 0).any():
-        raise InputError("weights must not be negative")
-    return array
+    given = real_array(name, values)
+    numbers = vector(name, np.full(n, given) if given.ndim == 0 else given, n)
+    if (numbers < 0).any():
+        raise InputError(f"{name} must not be negative")
+    return numbers
 
 
-def order(values: ArrayLike | None, n: int) -> np.ndarray:
+def order(values: ArrayLike | None, n: int, name: str = "order") -> np.ndarray:
     """A permutation of the rows; None is the given order."""
     if values is None:
         return np.arange(n)
-    array = np.asarray(values)
-    if array.dtype.kind not in "iu" or not np.array_equal(np.sort(array, None), np.arange(n)):
-        raise InputError(f"order must list each of the whole numbers 0 to {n - 1} once")
-    return array.astype(np.int64).ravel()
+    rows = array(name, values).ravel()
+    if rows.dtype.kind not in "iu" or not np.array_equal(np.sort(rows), np.arange(n)):
+        raise InputError(f"{name} must list each of the whole numbers 0 to {n - 1} once")
+    return rows.astype(np.int64)
 
 
 def representable(results: ArrayLike) -> None:

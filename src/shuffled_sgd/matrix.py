@@ -6,11 +6,12 @@ from tempfile import TemporaryFile
 from typing import Any, TypeAlias
 
 import numpy as np
-from numpy.typing import ArrayLike, DTypeLike
+from numpy.typing import DTypeLike
 from scipy import sparse
 
 from shuffled_sgd import checks
 from shuffled_sgd.errors import InputError
+from shuffled_sgd.frames import frame_values, is_frame
 from shuffled_sgd.kernels.rows import Csr, Rows, sums_of_squares
 
 Matrix: TypeAlias = np.ndarray | sparse.csr_array
@@ -25,32 +26,39 @@ _KEPT_TYPES = ("f8", "f4", "u1", "i1", "u2", "i2")
 
 def as_matrix(A: Any) -> Matrix:
     """A finite, non-empty C-ordered array or canonical CSR matrix; a copy only if need be."""
-    if np.ma.is_masked(A):
-        raise InputError("A has masked entries: fill them or drop their rows")
-    matrix = A if sparse.issparse(A) else np.asarray(A)
+    if is_frame(A):
+        A = frame_values(A)
+    matrix = A if sparse.issparse(A) else checks.real_array("A", A)
     if matrix.ndim != 2 or 0 in matrix.shape:
         raise InputError(f"A must be a matrix with rows and columns; its shape is {matrix.shape}")
     if matrix.dtype.kind not in "biuf":
         raise InputError(f"A must hold real numbers, not {matrix.dtype}")
     matrix = _canonical(matrix) if sparse.issparse(matrix) else _contiguous(matrix)
     values: Any = matrix.data if sparse.issparse(matrix) else matrix
-    if values.dtype.kind == "f":
-        with np.errstate(all="ignore"):
-            suspect = not np.isfinite(values.sum())
-        if suspect and not np.isfinite(values).all():
-            raise InputError("A holds NaN or infinity")
+    if (
+        values.dtype.kind == "f"
+        and not np.isfinite([values.min(initial=0), values.max(initial=0)]).all()
+    ):
+        raise InputError("A holds NaN or infinity")
     return matrix
 
 
 def _contiguous(array: np.ndarray) -> np.ndarray:
     code = array.dtype.str[1:]
     kind = code if code in _KEPT_TYPES else {"b1": "u1", "f2": "f4"}.get(code, "f8")
-    return np.ascontiguousarray(array, dtype=kind)
+    if array.flags.c_contiguous and array.dtype == kind:
+        return array
+    copy = blank(array.shape, kind, array)
+    copy[:] = array
+    return copy
 
 
 def _canonical(matrix: Any) -> sparse.csr_array:
     csr = sparse.csr_array(matrix).astype(np.float64, copy=False)
-    csr.check_format()  # the kernels do not check indices
+    try:
+        csr.check_format()  # the kernels do not check indices
+    except ValueError as error:
+        raise InputError(f"A is a damaged sparse matrix: {error}") from None
     if not csr.has_canonical_format:
         csr = csr.copy()
         csr.sum_duplicates()
@@ -72,21 +80,11 @@ def panels(matrix: Any, width: int = PANEL) -> Iterator[np.ndarray]:
         yield _contiguous(matrix[:, first : first + width])
 
 
-def squared_norms(A: Any, weights: ArrayLike | None = None) -> np.ndarray:
-    """weights[i]·‖a_i‖² for each row."""
-    matrix = as_matrix(A)
+def squared_norms(matrix: Matrix) -> np.ndarray:
+    """‖a_i‖² for each row."""
     norms = np.zeros(matrix.shape[0])
     sums_of_squares(as_rows(matrix), norms)
-    return norms * checks.weights(weights, len(norms))
-
-
-def with_intercept(A: Any) -> Matrix:
-    """A with a last column of ones."""
-    matrix = as_matrix(A)
-    ones = np.ones((matrix.shape[0], 1), matrix.dtype)
-    if sparse.issparse(matrix):
-        return sparse.hstack([matrix, sparse.csr_array(ones)], format="csr")
-    return np.hstack([matrix, ones])
+    return norms
 
 
 def compact_columns(A: Any) -> tuple[Matrix, np.ndarray]:
@@ -120,7 +118,7 @@ def row_blocks(matrix: Any) -> Iterator[slice]:
     return (slice(first, min(first + size, n)) for first in range(0, n, size))
 
 
-def blank(shape: tuple[int, int], dtype: DTypeLike, like: np.ndarray) -> np.ndarray:
+def blank(shape: tuple[int, ...], dtype: DTypeLike, like: np.ndarray) -> np.ndarray:
     """Room for a dense matrix made from `like`: in a scratch file if that is memory-mapped."""
     source: Any = like
     while isinstance(source, np.ndarray):
@@ -132,3 +130,10 @@ def blank(shape: tuple[int, int], dtype: DTypeLike, like: np.ndarray) -> np.ndar
         for rows in row_blocks(like):
             scratch.write(np.zeros((rows.stop - rows.start, shape[1]), dtype).data)
         return np.asarray(np.memmap(scratch, dtype, "r+", shape=shape))
+
+
+def times(matrix: Matrix, x: np.ndarray) -> np.ndarray:
+    """matrix @ x, without a float64 copy of a dense matrix of another type."""
+    if sparse.issparse(matrix):
+        return matrix @ x
+    return np.concatenate([matrix[rows] @ x for rows in row_blocks(matrix)])

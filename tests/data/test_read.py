@@ -10,7 +10,6 @@ from hypothesis import strategies as st
 from scipy import io, sparse
 from sklearn.datasets import dump_svmlight_file, load_svmlight_file
 
-from shuffled_sgd.data.labels import binary_labels
 from shuffled_sgd.data.read import read_file
 
 MATRIX, LABELS = [[1.5, 0, -2], [0, 0, 0], [0.25, 4, 0]], [1, -1, 1]
@@ -158,26 +157,3 @@ def test_real_files_read_as_in_scikit_learn(real_data):
         assert (ours.matrix != A).nnz == 0
         sets = [sorted(map(float, filter(None, str(text).split(",")))) for text in ours.labels]
         assert sets == [sorted(each) for each in labels]
-
-
-@pytest.mark.parametrize(
-    ("labels", "positive", "expected"),
-    [
-        ([0, 1, 0], None, [-1, 1, -1]),
-        ([2, 1, 2], None, [1, -1, 1]),
-        (["spam", "ham", "ham"], None, [1, -1, -1]),
-        ([1, 2, 3], "2", [-1, 1, -1]),
-        (["1,2", "", "12"], "2", [1, -1, -1]),
-    ],
-)
-def test_classes(labels, positive, expected):
-    assert binary_labels(np.array(labels), positive).tolist() == expected
-
-
-@pytest.mark.parametrize(
-    ("labels", "cause"),
-    [([1, 2, 3], "name the positive"), ([1, 1], "two classes"), (["Yes", "yes"], "case")],
-)
-def test_unclear_classes(labels, cause):
-    with pytest.raises(ValueError, match=cause):
-        binary_labels(np.array(labels))

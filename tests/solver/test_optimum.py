@@ -5,8 +5,8 @@ from sklearn.linear_model import LogisticRegression, QuantileRegressor, Ridge
 
 import shuffled_sgd as ss
 from shuffled_sgd.data.read import read_file
+from shuffled_sgd.definitions.losses import LOSSES
 from shuffled_sgd.solver import optimum
-from shuffled_sgd.solver.losses import LOSSES
 from shuffled_sgd.solver.problem import Problem
 
 RNG = np.random.default_rng(0)
@@ -28,7 +28,7 @@ def test_the_minimiser_is_scikit_learns(loss, ridge, peer):
     assert ss.reference_optimum(A, Y, loss, ridge=ridge).x == pytest.approx(expected, rel=1e-5)
 
 
-@pytest.mark.parametrize("loss", LOSSES)
+@pytest.mark.parametrize("loss", [name for name in LOSSES if name != "softmax"])
 def test_no_nearby_point_is_lower(loss):
     found = ss.reference_optimum(sparse.csr_array(A), Y, loss, intercept=True)
     f = Problem.of(A, Y, loss, intercept=True).objective

@@ -6,11 +6,11 @@ from math import inf, sqrt
 import numpy as np
 import pytest
 from pytest import approx
+from shuffled_sgd.theory.setting import AtOptimum
 
 import shuffled_sgd as ss
 from shuffled_sgd.solver.problem import Problem
 from shuffled_sgd.theory import bounds, steps
-from shuffled_sgd.theory.setting import AtOptimum
 
 # f = ((x − 3)² + (2x − 1)²)/4 has x* = 1, y* = (−2, 1), σ² = 4, Σ y*² = 5 and L_max = 4.
 A, T = np.array([[1.0], [2.0]]), np.array([3.0, 1.0])

@@ -1,22 +1,26 @@
 """The constants and the steps of a dataset, in one call."""
 
-from math import sqrt
+from collections.abc import Sequence
+from dataclasses import replace
+from math import isnan, sqrt
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from shuffled_sgd import checks
-from shuffled_sgd.analysis.prepare import features, targets
+from shuffled_sgd.analysis.notes import drift_notes, problem_notes
 from shuffled_sgd.analysis.result import Analysis
-from shuffled_sgd.constants.certificate import certify
-from shuffled_sgd.constants.sampling import sample
 from shuffled_sgd.errors import InputError
-from shuffled_sgd.solver.losses import loss_named
+from shuffled_sgd.frames import column_names, is_frame, split_labels
+from shuffled_sgd.labels import as_labels
+from shuffled_sgd.orders import SchemeLike
+from shuffled_sgd.solver.plan import Plan
 from shuffled_sgd.solver.problem import Problem
-from shuffled_sgd.solver.sweep import step_grid, sweep
-from shuffled_sgd.theory.setting import constants_for
-from shuffled_sgd.theory.steps import step_cap, step_prior
+from shuffled_sgd.theory.drift import drift_at
+from shuffled_sgd.theory.evidence import Evidence
+from shuffled_sgd.theory.point import AtPoint
+from shuffled_sgd.theory.problem_constants import ProblemConstants
 
 
 def analyze(
@@ -24,7 +28,7 @@ def analyze(
     y: Any = None,
     loss: str = "squared",
     *,
-    batch_size: int = 1,
+    batch_size: int | Sequence[int] = 1,
     ridge: float = 0.0,
     intercept: bool = False,
     scale: str | None = None,
@@ -33,71 +37,120 @@ def analyze(
     seed: int = 0,
     tune: bool = False,
     epochs: int = 30,
+    scheme: SchemeLike = "rr",
+    average: str | None = None,
+    columns: Sequence[object] | None = None,
     threads: int = 1,
     progress: bool = False,
 ) -> Analysis:
-    """`A` is an array, a sparse matrix or a DataFrame, of which `y` may name a column.
+    """The steps for `sgd` with the same arguments, and the constants behind them.
 
-    Only `tune` needs labels: it measures the best step for `epochs` epochs of RR.
+    Parameters
+    ----------
+    A, y, loss, ridge, intercept, scale, positive, seed, progress
+        As in `sgd`. Without labels there is no bound, drift or tuning.
+    batch_size : int or sequence of int
+        With several, the result's fields are those of the first, and `batches` has all.
+    permutations : int
+        The random orders over which the constants are sampled.
+    tune : bool
+        Also measure the best step, by a sweep.
+    epochs, scheme
+        Of the run that the bound and the sweep are for.
+    average : {"epochs", "steps"}, optional
+        Tune for this average, in place of the last iterate.
+    columns : sequence, optional
+        Names for the features in `notes`, in place of a frame's own.
+    threads : int
+        For the sampled orders.
+
+    Returns
+    -------
+    Analysis
     """
-    if isinstance(A, pd.DataFrame) and isinstance(y, str):
-        if y not in A:
-            raise InputError(f"y names no column of A: {y!r}")
-        A, y = A.drop(columns=y), A[y]
-    chosen, ridge = loss_named(loss), checks.non_negative("ridge", ridge)
-    permutations = checks.whole_number("permutations", permutations, 1)
-    epochs = checks.whole_number("epochs", epochs, 1)
-    prepared = features(A, scale, intercept)
-    n = prepared.matrix.shape[0]
-    b = checks.batch_size(batch_size, n)
-    if y is not None and np.shape(y)[:1] != (n,):
-        raise InputError(f"y must hold one label for each of {n} rows; its shape is {np.shape(y)}")
-    used = tune or positive is not None or (y is not None and chosen.classification)
-    labels = targets(y, chosen, positive) if used else np.empty(0)
+    A, y = split_labels(A, y)
+    columns = column_names(A) if columns is None and is_frame(A) else columns
+    problem = Problem.of(A, None, loss, ridge, intercept, scale=scale, needs_labels=False)
+    notes = []
+    if y is not None or tune or positive is not None:
+        needed = tune or positive is not None or problem.loss.classification
+        if not needed and np.shape(y)[:1] != (problem.n,):
+            as_labels(y, problem.n)  # which says what is wrong
+        try:
+            problem = problem.labelled(y, positive)
+        except InputError as error:
+            if needed:
+                raise
+            notes.append(f"There is no bound, since {error}.")
+    if len(problem.coding.classes) == 1:
+        raise InputError("classification needs two classes, but every label is the same")
+    notes += problem_notes(problem, columns)
 
-    data = constants_for(prepared.matrix, chosen, ridge if chosen.smooth else 0.0, permutations)
-    if not data.l_max:
-        raise InputError("every feature is zero, so there is no step to find")
-    samples = sample(data, range(permutations), b, seed, threads=threads, progress=progress)
-    mean, spread, upper = samples.mean(), _spread(samples), certify(data, b)
-    guaranteed = step_cap(n, b, upper.l_hat, upper.l_tilde)
+    sizes = np.ravel(batch_size).tolist() or [None]
+    plans = [Plan.of(problem.n, epochs, scheme, b, seed, average=average) for b in sizes]
+    constants = ProblemConstants(
+        problem, permutations := checks.count("permutations", permutations)
+    )
+    first, *others = (
+        _analysis(Evidence(constants, plan, permutations, threads, progress), tune)
+        for plan in plans
+    )
+    return replace(first, notes=notes + drift_notes(first.drift), others=tuple(others))
 
-    tuning = None
-    if tune:
-        steps = step_grid(n, b, data.l_max)
-        steps[np.abs(np.log(steps / guaranteed)).argmin()] = guaranteed
-        problem = Problem.of(prepared.matrix, labels, loss, ridge)
-        ends = sweep(problem, steps, epochs, b, seed, progress)
-        if not np.isfinite(ends).any():
-            raise InputError("every run of the sweep diverged: scale the labels down")
-        tuning = pd.DataFrame({"step": steps, "objective": ends})
+
+def _analysis(known: Evidence, tune: bool) -> Analysis:
+    problem, plan = known.constants.problem, known.plan
+    mean, upper, spread = known.sampled, known.certificate, _spread(known.samples)
+    bound = drift = None
+    if len(problem.labels):
+        try:
+            bound = known.bound
+            drift = drift_at(AtPoint(problem, np.zeros(problem.shape)), np.arange(plan.n), plan.b)
+        except InputError:  # out of float64's range, which the constants are not
+            pass
+    tuning = known.tuning if tune else None
+
+    def step(rule: str) -> float | None:
+        return known.step(rule) if problem.loss.smooth else None
 
     return Analysis(
-        n=n,
-        d=prepared.width,
-        loss=loss,
-        ridge=ridge,
-        intercept=bool(intercept),
-        scaling=prepared.scaling,
-        batch_size=b,
-        permutations=permutations,
-        seed=int(seed),
-        l_max=data.l_max,
-        l_hat_mean=float(mean.l_hat),
+        n=problem.n,
+        d=problem.preparation.width,
+        loss=problem.loss.name,
+        ridge=problem.ridge,
+        intercept=problem.preparation.intercept,
+        scaling=problem.preparation.description,
+        batch_size=plan.b,
+        scheme=plan.scheme.name,
+        permutations=known.permutations,
+        seed=plan.seed,
+        l_max=known.l_max,
+        l_hat_mean=mean.l_hat,
         l_hat_std=float(spread.l_hat),
         l_hat_upper=upper.l_hat,
-        l_tilde_mean=float(mean.l_tilde),
+        l_tilde_mean=mean.l_tilde,
         l_tilde_std=float(spread.l_tilde),
         l_tilde_upper=upper.l_tilde,
-        gain_guaranteed=data.l_max / sqrt(upper.l_hat) / sqrt(upper.l_tilde),
-        gain_sampled=data.l_max / sqrt(mean.l_hat) / sqrt(mean.l_tilde),
-        step_prior=step_prior(n, b, data.l_max) if chosen.smooth else None,
-        step_guaranteed=guaranteed if chosen.smooth else None,
-        step_sampled=step_cap(n, b, mean.l_hat, mean.l_tilde) if chosen.smooth else None,
-        step_measured=None if tuning is None else float(tuning.step[tuning.objective.idxmin()]),
-        epochs=epochs if tune else None,
-        samples=samples,
-        tuning=tuning,
+        gain_guaranteed=known.l_max / sqrt(upper.l_hat) / sqrt(upper.l_tilde),
+        gain_sampled=known.l_max / sqrt(mean.l_hat) / sqrt(mean.l_tilde),
+        step_prior=step("prior"),
+        step_guaranteed=step("guaranteed"),
+        step_sampled=step("sampled"),
+        step_best_bound=bound.step if bound else None,
+        loss_bound=bound.bound if bound else None,
+        bound_average=bound.average if bound else None,
+        bound_statement=bound.statement if bound else None,
+        bound_epochs=plan.epochs if bound else None,
+        f_start=bound.f_start if bound else None,
+        drift=None if drift is None or isnan(drift) else drift,
+        step_measured=tuning.step if tuning else None,
+        measured_at_edge=tuning.at_edge if tuning else None,
+        epochs=plan.epochs if tuning else None,
+        samples=known.samples,
+        tuning=pd.DataFrame({"step": tuning.steps, "objective": tuning.ends}) if tuning else None,
+        plan=plan,
+        preparation=problem.preparation,
+        coding=problem.coding,
     )
 
 

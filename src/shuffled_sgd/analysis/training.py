@@ -1,60 +1,142 @@
-"""A run of shuffled SGD on a user's data, with the step that a named rule gives."""
+"""A model from a user's data: the run at a named or given step, and its held-out scores."""
 
-from math import sqrt
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
-from shuffled_sgd.analysis.prepare import Features, features, targets
-from shuffled_sgd.analysis.summary import analyze
+from shuffled_sgd.data.dataset import Dataset
 from shuffled_sgd.errors import InputError
-from shuffled_sgd.solver.losses import loss_named
+from shuffled_sgd.labels import as_labels
+from shuffled_sgd.matrix import blank, row_blocks
+from shuffled_sgd.orders import permutation
+from shuffled_sgd.solver.plan import Plan
+from shuffled_sgd.solver.problem import Problem
 from shuffled_sgd.solver.run import Run
-from shuffled_sgd.solver.sgd import sgd
+from shuffled_sgd.solver.sgd import solve
+from shuffled_sgd.theory.evidence import Evidence
+from shuffled_sgd.theory.loss_bound import LossBound
+from shuffled_sgd.theory.problem_constants import ProblemConstants
+
+_SPLIT = 2**40  # the number of an order that no epoch takes
 
 
-class Trained(NamedTuple):
+@dataclass(frozen=True)
+class Trained:
+    problem: Problem
+    plan: Plan
     step: float
-    status: str
-    weights: pd.DataFrame
-    curve: pd.DataFrame
+    run: Run
+    bound: LossBound | None  # of the step best-bound
+    at_edge: bool  # the measured step lies at an end of its sweep
+
+    @property
+    def model(self) -> np.ndarray:
+        return self.run.x_average if self.plan.average else self.run.x
+
+    def curve(self) -> pd.DataFrame:
+        table = {"objective": self.run.objective, "objective_average": self.run.objective_average}
+        return pd.DataFrame(table).reset_index(names="epoch")
+
+    def weights(self, names: tuple[str, ...] | None) -> pd.DataFrame:
+        """Features count from 1, and an intercept is number 0. Each class has rows of its own."""
+        preparation, outputs = self.problem.preparation, self.problem.outputs
+        features = np.repeat((preparation.columns + 1) % (preparation.width + 1), outputs)
+        table = {
+            "feature": features,
+            "weight": self.run.x.ravel(),
+            "weight_average": self.run.x_average.ravel(),
+            "offset": np.repeat(preparation.offset, outputs),
+            "divisor": np.repeat(preparation.divisor, outputs),
+        }
+        if names:
+            table["name"] = np.array(["intercept", *names])[features]
+        if outputs > 1:
+            coding = self.problem.coding
+            classes = coding.classes if coding.positive is None else ("others", coding.positive)
+            table["class"] = np.resize(classes, len(features))
+        return pd.DataFrame(table).sort_values("feature", kind="stable")
+
+    def record(self) -> dict[str, Any]:
+        """What the weights need to be understood."""
+        coding = self.problem.coding
+        return {
+            "step": self.step,
+            "status": self.run.status,
+            "average": self.plan.average or "epochs",
+            "model": "weight_average" if self.plan.average else "weight",
+            "loss_bound": self.bound and self.bound.bound,
+            "bound_statement": self.bound and self.bound.statement,
+            "classes": coding.classes or None,
+            "positive": coding.positive,
+            "scaling": self.problem.preparation.description,
+        }
 
 
-def train(A: Any, y: Any, step: str | float, scheme: str, **options: Any) -> Trained:
-    """`options` are those of `analyze`, all given."""
-    loss = loss_named(options["loss"])
-    labels = targets(y, loss, options["positive"])
+def train(
+    problem: Problem, plan: Plan, step: str | float, permutations: int, threads: int
+) -> Trained:
+    bound, at_edge = None, False
     if isinstance(step, str):
-        if not loss.smooth and step != "measured":
-            raise InputError(f"{loss.name} loss has no {step} step: give a number, or 'measured'")
-        found = analyze(A, y, tune=step == "measured", progress=True, **options).to_dict()
-        step = sqrt(2) * found["step_sampled"] if step == "paper" else found[f"step_{step}"]
-    prepared = features(A, options["scale"], options["intercept"])
-    shared = {key: options[key] for key in ("loss", "epochs", "batch_size", "seed", "ridge")}
-    run = sgd(
-        prepared.matrix,
-        labels,
-        step=step,
-        scheme=scheme,
-        average_objective=True,
-        progress=True,
-        **shared,
-    )
-    curve = pd.DataFrame({"objective": run.objective, "objective_average": run.objective_average})
-    return Trained(
-        float(step), run.status, _weights(prepared, run), curve.reset_index(names="epoch")
-    )
+        known = Evidence(ProblemConstants(problem, permutations), plan, permutations, threads, True)
+        rule, step = step, known.step(step)
+        at_edge = rule == "measured" and known.tuning.at_edge
+        if rule == "best-bound":
+            bound = known.best_bound
+            if plan.average not in (None, bound.average):
+                raise InputError(f"the best bound is about --average {bound.average}")
+            plan = replace(plan, average=bound.average)
+    run = solve(problem, plan, step, average_objective=True, progress=True)
+    return Trained(problem, plan, step, run, bound, at_edge)
 
 
-def _weights(prepared: Features, run: Run) -> pd.DataFrame:
-    """Features count from 1, and an intercept is number 0."""
-    extra = len(run.x) - len(prepared.columns)
-    table = {
-        "feature": np.append(prepared.columns + 1, [0] * extra).astype(int),
-        "weight": run.x,
-        "weight_average": run.x_average,
-        "offset": np.append(prepared.offset, [0] * extra),
-        "divisor": np.append(prepared.divisor, [1] * extra),
-    }
-    return pd.DataFrame(table).sort_values("feature")
+def hold_out(dataset: Dataset, share: float, seed: int, classes: bool) -> tuple[Dataset, Dataset]:
+    """The training rows and a random share for testing, each in the file's order."""
+    if (labels := dataset.labels) is None:
+        raise InputError("the data has no labels: name a target")
+    n = len(labels)
+    shuffled = permutation(n, seed, _SPLIT)
+    if classes:  # one row of each stays for training
+        shuffled = np.delete(shuffled, np.unique(labels[shuffled], return_index=True)[1])
+    count = round(share * n) if 0 < share < 1 else 0
+    if not 0 < count <= min(len(shuffled), n - 1):
+        raise InputError(
+            f"--holdout {share:g} of {n} rows leaves too few for training or for testing"
+        )
+    held = np.zeros(n, bool)
+    held[shuffled[:count]] = True
+    return _rows(dataset, np.flatnonzero(~held)), _rows(dataset, np.flatnonzero(held))
+
+
+def _rows(dataset: Dataset, chosen: np.ndarray) -> Dataset:
+    source: Any = dataset.matrix
+    if sparse.issparse(source):
+        matrix = source[chosen]
+    else:
+        matrix = blank((len(chosen), source.shape[1]), source.dtype, source)
+        for block in row_blocks(matrix):
+            matrix[block] = source[chosen[block]]
+    return replace(dataset, matrix=matrix, labels=np.asarray(dataset.labels)[chosen])
+
+
+def scorer(problem: Problem, rows: Dataset) -> Callable[[np.ndarray], dict[str, float]]:
+    """From a model to its mean loss on other rows, without ridge, and its accuracy for classes."""
+    n = rows.shape[0]
+    if rows.labels is None:
+        raise InputError("the test rows have no labels")
+    labels = problem.coding.encode(as_labels(rows.labels, n))
+
+    def score(model: np.ndarray) -> dict[str, float]:
+        z = problem.preparation.predict(rows.matrix, model).reshape(n, -1)
+        # With the predictions for its features, the identity is the model.
+        on_z = replace(problem, matrix=np.ascontiguousarray(z), labels=labels, ridge=0.0)
+        scores = {"rows": n, "loss": on_z.objective(np.eye(problem.outputs).reshape(on_z.shape))}
+        if problem.coding.classes:
+            predicted = z.argmax(axis=1) if problem.outputs > 1 else np.where(z[:, 0] > 0, 1, -1)
+            scores["accuracy"] = float(np.mean(predicted == labels))
+        return scores
+
+    return score

@@ -6,62 +6,47 @@ from typing import Any
 
 import click
 
-from shuffled_sgd.cli.options import COUNT, about, description, problem_options
+from shuffled_sgd.cli.options import (
+    naming_in_errors,
+    output_options,
+    problem_options,
+    step_options,
+    what_was_read,
+    whole_numbers,
+)
 from shuffled_sgd.cli.reading import read
-
-
-def _sizes(_context: object, _option: object, given: tuple[str, ...]) -> list[int]:
-    try:
-        return list(dict.fromkeys(int(size) for text in given for size in text.split(",")))
-    except ValueError:
-        raise click.BadParameter("give whole numbers, such as 32 or 1,8,64") from None
-
-
-def _picture(_context: object, _option: object, path: Path | None) -> Path | None:
-    if path and path.suffix.lower() not in (".png", ".pdf", ".svg"):
-        raise click.BadParameter("the name must end in .png, .pdf or .svg")
-    return path
 
 
 @click.command(context_settings={"show_default": True})
 @problem_options
 @click.option(
     "--batch-size",
-    "sizes",
     metavar="B[,B...]",
     multiple=True,
     default=["1"],
-    callback=_sizes,
+    callback=whole_numbers,
     help="One or several.",
 )
 @click.option("--tune", is_flag=True, help="Also measure the best step, by a sweep.")
-@click.option("--epochs", type=COUNT, default=30, help="Of each run in the sweep.")
-@click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
-@click.option(
-    "--plot",
-    type=click.Path(dir_okay=False, path_type=Path),
-    callback=_picture,
-    help="Save a plot.",
-)
-def analyze(file: Path, sizes: list[int], as_json: bool, plot: Path | None, **options: Any) -> None:
-    """Find the smoothness constants and the step sizes of FILE."""
+@step_options
+@output_options
+def analyze(file: Path, as_json: bool, plot: Path | None, **options: Any) -> None:
+    """Find a step size for FILE, what it promises, and the constants behind it."""
     from shuffled_sgd.analysis import summary
 
     dataset = read(file, options)
-    with about(file):
-        lines = description(file, dataset, options)
-        results = [
-            summary.analyze(dataset.matrix, dataset.labels, batch_size=b, progress=True, **options)
-            for b in sizes
-        ]
+    with naming_in_errors(file):
+        found = summary.analyze(
+            dataset.matrix, dataset.labels, columns=dataset.columns, progress=True, **options
+        )
     if plot:
-        from shuffled_sgd.report.analysis_figure import draw
+        from shuffled_sgd.report import command_figures
         from shuffled_sgd.report.style import save_figure
 
-        save_figure(draw([(r.to_dict(), r.samples, r.tuning) for r in results], file.name), plot)
+        parts = [(each.batches[0], each.samples, each.tuning) for each in (found, *found.others)]
+        save_figure(command_figures.analysis(parts, file.name), plot)
     if as_json:
-        each = [result.to_dict() for result in results]
-        whole = {"file": str(file), "notes": lines[1:], **each[0], "batches": each}
+        whole = {"file": str(file), **found.to_dict(), "notes": [*dataset.notes, *found.notes]}
         click.echo(json.dumps(whole, indent=2, allow_nan=False))
     else:
-        click.echo("\n\n".join(["\n".join(lines), *map(str, results)]))
+        click.echo(f"{what_was_read(file, dataset)}\n{found}")

@@ -4,7 +4,9 @@ from typing import Any
 
 import click
 
+from shuffled_sgd import __version__
 from shuffled_sgd.cli.analyze import analyze
+from shuffled_sgd.cli.orders import orders
 from shuffled_sgd.cli.train import train
 from shuffled_sgd.cli.workflow import workflow
 from shuffled_sgd.errors import EXPECTED, message
@@ -20,8 +22,8 @@ class _Commands(click.Group):
             raise click.ClickException(message(error)) from None
 
 
-@click.group(cls=_Commands, commands=[analyze, train, workflow])
+@click.group(cls=_Commands, commands=[analyze, orders, train, workflow])
 @click.help_option("-h", "--help")
-@click.version_option(package_name="shuffled-sgd")
+@click.version_option(__version__)
 def main() -> None:
     """Provable step sizes for shuffled SGD, from your data."""

@@ -1,4 +1,4 @@
-"""What `analyze` and `train` share: the file, and the problem to pose on it."""
+"""What the commands share: the file, the problem to pose on it, and the run."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -8,12 +8,17 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from shuffled_sgd.cli.reading import reading_options
+from shuffled_sgd.definitions.choices import AVERAGES, SCALES
+from shuffled_sgd.definitions.losses import LOSSES
+from shuffled_sgd.definitions.schemes import SCHEMES, scheme_named
 from shuffled_sgd.errors import InputError
 
 if TYPE_CHECKING:
     from shuffled_sgd.data.dataset import Dataset
+    from shuffled_sgd.solver.problem import Problem
 
-LOSS_NAMES = ("squared", "logistic", "huber", "squared_hinge", "hinge", "absolute")
+Command = Callable[..., None]
+
 COUNT = click.IntRange(1, 1_000_000)
 
 
@@ -21,42 +26,82 @@ def choice(*names: str) -> click.Choice:
     return click.Choice(names, case_sensitive=False)
 
 
-_SHARED = (
+def whole_numbers(_context: object, _option: object, given: tuple[str, ...]) -> list[int]:
+    try:
+        return list(dict.fromkeys(int(size) for text in given for size in text.split(",")))
+    except ValueError:
+        raise click.BadParameter("give whole numbers, such as 32 or 1,8,64") from None
+
+
+def _scheme(_context: object, _option: object, text: str) -> str:
+    try:
+        return scheme_named(text.lower()).name
+    except InputError as error:
+        raise click.BadParameter(str(error)) from None
+
+
+def _picture(_context: object, _option: object, path: Path | None) -> Path | None:
+    if path and path.suffix.lower() not in (".png", ".pdf", ".svg"):
+        raise click.BadParameter("the name must end in .png, .pdf or .svg")
+    return path
+
+
+def _together(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
+    def decorate(command: Command) -> Command:
+        for option in reversed(options):
+            command = option(command)
+        return command
+
+    return decorate
+
+
+problem_options = _together(
+    reading_options,
     click.option("--positive", metavar="CLASS", help="The class to tell from all others."),
-    click.option("--loss", type=choice(*LOSS_NAMES), default="squared"),
+    click.option("--loss", type=choice(*LOSSES), default="squared"),
     click.option("--ridge", type=float, default=0.0, help="Adds (ridge/2)||x||^2."),
     click.option("--intercept", is_flag=True, help="Append a column of ones."),
-    click.option("--scale", type=choice("standardise", "unit-rows"), help="Rescale the features."),
-    click.option("--permutations", type=COUNT, default=100, help="Orders to sample."),
+    click.option("--scale", type=choice(*SCALES), help="Rescale the features."),
     click.option("--seed", type=click.IntRange(0), default=0),
-    click.option("--threads", type=click.IntRange(1, 1024), default=1),
     click.help_option("-h", "--help"),
+)
+step_options = _together(
+    click.option("--epochs", type=COUNT, default=30),
+    click.option("--scheme", default="rr", callback=_scheme, help=f"{', '.join(SCHEMES)}."),
+    click.option(
+        "--average", type=choice(*AVERAGES), help="Take this average in place of the last iterate."
+    ),
+    click.option("--permutations", type=COUNT, default=100, help="Orders to sample."),
+    click.option("--threads", type=click.IntRange(1, 1024), default=1),
+)
+output_options = _together(
+    click.option("--json", "as_json", is_flag=True, help="Print one JSON object."),
+    click.option(
+        "--plot",
+        type=click.Path(dir_okay=False, path_type=Path),
+        callback=_picture,
+        help="Save a plot.",
+    ),
 )
 
 
-def problem_options(command: Callable[..., None]) -> Callable[..., None]:
-    for option in reversed(_SHARED):
-        command = option(command)
-    return reading_options(command)
+def problem_from(dataset: "Dataset", options: dict[str, Any]) -> "Problem":
+    from shuffled_sgd.solver.problem import Problem
+
+    keys = ("loss", "ridge", "intercept", "scale", "positive")
+    return Problem.of(dataset.matrix, dataset.labels, **{key: options[key] for key in keys})
 
 
-def description(file: Path, dataset: "Dataset", options: dict[str, Any]) -> list[str]:
-    """What was read, in sentences."""
-    from shuffled_sgd.data.labels import positive_class
-    from shuffled_sgd.solver.losses import LOSSES
-
+def what_was_read(file: Path, dataset: "Dataset") -> str:
     (n, d), labels = dataset.shape, dataset.labels
     held = "no labels" if labels is None else f"labels with {len(set(labels.tolist())):,} values"
-    lines = [f"{file}: {n:,} rows, {d:,} columns of features, {held}.", *dataset.notes]
-    if labels is not None and (options["positive"] or LOSSES[options["loss"]].classification):
-        lines.append(f"The positive class is {positive_class(labels, options['positive'])!r}.")
-    return lines
+    return "\n".join([f"{file}: {n:,} rows, {d:,} columns of features, {held}.", *dataset.notes])
 
 
 @contextmanager
-def about(file: Path) -> Iterator[None]:
-    """Name the file in the errors of code that knows only arrays."""
+def naming_in_errors(file: Path) -> Iterator[None]:
+    """For code that knows only arrays."""
     try:
         yield
-    except ValueError as error:
+    except InputError as error:
         raise InputError(f"{file}: {error}") from None

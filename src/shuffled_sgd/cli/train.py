@@ -1,34 +1,54 @@
 """shuffled-sgd train"""
 
 import json
+from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
-from shuffled_sgd.atomic import atomic
-from shuffled_sgd.cli.options import COUNT, about, choice, description, problem_options
+from shuffled_sgd.atomic import atomic, atomic_files
+from shuffled_sgd.cli.options import (
+    naming_in_errors,
+    problem_from,
+    problem_options,
+    step_options,
+    what_was_read,
+)
 from shuffled_sgd.cli.reading import read
+from shuffled_sgd.definitions.choices import AVERAGES
+from shuffled_sgd.definitions.losses import LOSSES
+from shuffled_sgd.definitions.step_rules import STEP_RULE_NAMES, STEP_RULES
 from shuffled_sgd.errors import InputError
 
-_RULES = ("guaranteed", "prior", "sampled", "paper", "measured")
+if TYPE_CHECKING:
+    from shuffled_sgd.analysis.training import Trained
+    from shuffled_sgd.data.dataset import Dataset
+
+_FILES = ("weights.csv", "curve.csv", "curve.png", "run.json")
+_DEFAULT_STEP = "guaranteed"
 
 
 def _step(_context: object, _option: object, text: str) -> str | float:
     try:
-        return text.lower() if text.lower() in _RULES else float(text)
+        return (
+            STEP_RULE_NAMES[text.lower()].name if text.lower() in STEP_RULE_NAMES else float(text)
+        )
     except ValueError:
-        raise click.BadParameter(f"give a number, or one of {', '.join(_RULES)}") from None
+        raise click.BadParameter(f"give a number, or one of {', '.join(STEP_RULES)}") from None
 
 
 @click.command(context_settings={"show_default": True})
 @problem_options
 @click.option(
-    "--step", default="guaranteed", callback=_step, help=f"{', '.join(_RULES)} or a number."
+    "--step", default=_DEFAULT_STEP, callback=_step, help=f"{', '.join(STEP_RULES)} or a number."
 )
-@click.option("--epochs", type=COUNT, default=30)
-@click.option("--scheme", type=choice("rr", "so", "ig", "iid"), default="rr")
 @click.option("--batch-size", type=int, default=1)
+@step_options
+@click.option("--test", type=click.Path(exists=True, path_type=Path), help="Score on this file.")
+@click.option(
+    "--holdout", type=float, metavar="SHARE", help="Score on a random share, such as 0.2."
+)
 @click.option(
     "--output",
     type=click.Path(file_okay=False, path_type=Path),
@@ -36,42 +56,97 @@ def _step(_context: object, _option: object, text: str) -> str | float:
     help="The folder for the weights, the curve and its plot.",
 )
 @click.option("--force", is_flag=True, help="Overwrite an earlier run's files.")
-def train(file: Path, step: str | float, output: Path, force: bool, **options: Any) -> None:
+def train(
+    file: Path, step: str | float, test: Path | None, output: Path, force: bool, **options: Any
+) -> None:
     """Run shuffled SGD on FILE, from zero."""
     from shuffled_sgd.analysis import training
-    from shuffled_sgd.report.run_figures import training_curve
-    from shuffled_sgd.report.style import save_figure
-    from shuffled_sgd.tidy import write_csv
+    from shuffled_sgd.analysis.notes import problem_notes
+    from shuffled_sgd.data.read import read_file
+    from shuffled_sgd.solver.plan import Plan
 
-    paths = {name: output / name for name in ("weights.csv", "curve.csv", "curve.png", "run.json")}
-    if not force and (taken := [path for path in paths.values() if path.exists()]):
+    if not force and (taken := [output / name for name in _FILES if (output / name).exists()]):
         raise InputError(f"{taken[0]} exists: choose another --output, or pass --force")
-    dataset = read(file, options)
-    with about(file):
-        click.echo("\n".join(description(file, dataset, options)))
-        run = training.train(dataset.matrix, dataset.labels, step, **options)
+    if test and options["holdout"] is not None:
+        raise InputError("give --test or --holdout, not both")
+    dataset, held = read(file, options), None
+    click.echo(what_was_read(file, dataset))
+    if test:
+        click.echo(what_was_read(test, held := read_file(test, like=dataset)))
+    with naming_in_errors(file):
+        if options["holdout"] is not None:
+            classes = LOSSES[options["loss"]].classification
+            dataset, held = training.hold_out(dataset, options["holdout"], options["seed"], classes)
+        problem = problem_from(dataset, options)
+        keys = ("epochs", "scheme", "batch_size", "seed", "average")
+        plan = Plan.of(problem.n, **{key: options[key] for key in keys})
+        for note in problem_notes(problem, dataset.columns):
+            click.echo(note)
+    with naming_in_errors(test or file):
+        score = held and training.scorer(
+            problem, held
+        )  # a bad test file is refused before the work
+    with naming_in_errors(file):
+        trained = training.train(problem, plan, step, options["permutations"], options["threads"])
 
-    rule = step if isinstance(step, str) else "given"
     record = {
         "file": str(file),
         **options,
-        "step_rule": rule,
-        "step": run.step,
-        "status": run.status,
+        "step_rule": step if isinstance(step, str) else "given",
+        **trained.record(),
+        "columns": dataset.columns,
+        "encoding": dataset.encoding,
+        "test": test and str(test),
+        "held_out": score and score(trained.model),
     }
-    save_figure(training_curve(run.curve, file.name), paths["curve.png"])
-    write_csv(run.weights, paths["weights.csv"])
-    write_csv(run.curve, paths["curve.csv"])
-    with atomic(paths["run.json"]) as partial:
-        partial.write_text(json.dumps(record, indent=2) + "\n", encoding="utf-8")
-
-    first, last = run.curve.objective.iloc[[0, -1]]
-    if run.status == "diverged":
+    _save(trained, dataset, record, file, output)
+    if trained.run.status == "diverged":
         raise InputError(
-            f"the run diverged in epoch {len(run.curve)} at the step {run.step:.4g};"
-            f" {output} has the epochs before. Take a smaller step"
+            f"{trained.run.warning} than {trained.step:.4g}. {output} has the epochs before"
         )
-    if options["scheme"] == "iid":
-        click.echo("No theorem covers sampling with replacement, whatever the step.")
-    click.echo(f"Step {run.step:.4g} ({rule}): f went from {first:.6g} to {last:.6g}.")
-    click.echo(f"Saved {', '.join(paths)} in {output}.")
+    click.echo("\n".join([*_summary(trained, record), f"Saved {', '.join(_FILES)} in {output}."]))
+    if trained.run.warning:
+        click.echo(f"Warning: {trained.run.warning}.", err=True)
+
+
+def _save(
+    trained: "Trained", dataset: "Dataset", record: dict[str, Any], file: Path, output: Path
+) -> None:
+    from shuffled_sgd.report.command_figures import training_curve
+    from shuffled_sgd.report.style import save_figure
+    from shuffled_sgd.tidy import write_csv
+
+    with atomic_files(output, last="run.json") as folder:
+        save_figure(training_curve(trained.curve(), file.name), folder / "curve.png")
+        write_csv(trained.weights(dataset.columns), folder / "weights.csv")
+        write_csv(trained.curve(), folder / "curve.csv")
+        with atomic(folder / "run.json") as partial:
+            partial.write_text(json.dumps(record, indent=2) + "\n", encoding="utf-8")
+
+
+def _summary(trained: "Trained", record: dict[str, Any]) -> Iterator[str]:
+    from shuffled_sgd.analysis.rounding import up
+    from shuffled_sgd.theory.loss_bound import why_uncovered
+
+    (first, *_, last), rule, average = (
+        trained.run.objective,
+        record["step_rule"],
+        trained.plan.average,
+    )
+    if reason := why_uncovered(trained.problem, trained.plan):
+        yield reason
+    yield f"Step {trained.step:.4g} ({rule}): f went from {first:.6g} to {last:.6g}."
+    if average:
+        reached = trained.curve().objective_average.iloc[-1]
+        yield f"The model is {AVERAGES[average]} (weight_average), with f = {reached:.6g}."
+    if trained.bound and trained.bound.bound is not None:
+        yield f"Its bound is {up(trained.bound.bound)}. {trained.bound.statement}"
+        if trained.bound.bound >= first:
+            yield "That is no better than the start: try --step measured, or more --epochs."
+    if trained.at_edge:
+        yield "That step lies at an end of the sweep, so one beyond it may do better."
+    if rule == _DEFAULT_STEP and not reason:
+        yield "--step best-bound is proved too, and often far larger; --step measured tunes."
+    if scores := record["held_out"]:
+        accuracy = f", accuracy {scores['accuracy']:.4f}" if "accuracy" in scores else ""
+        yield f"On {scores['rows']:,} held-out rows: loss {scores['loss']:.6g}{accuracy}."

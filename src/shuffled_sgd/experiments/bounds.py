@@ -7,9 +7,11 @@ import pandas as pd
 from shuffled_sgd.errors import InputError
 from shuffled_sgd.experiments.runs import gaps
 from shuffled_sgd.solver.optimum import optimum
+from shuffled_sgd.solver.plan import Plan
 from shuffled_sgd.solver.problem import Problem
 from shuffled_sgd.theory.complexity import complexities
-from shuffled_sgd.theory.guarantee import Protocol, for_problem
+from shuffled_sgd.theory.guarantee import guarantee_for
+from shuffled_sgd.theory.problem_constants import ProblemConstants
 
 _RESULTS = ("prior", "theorem1", "theorem2", "theorem6", "theorem3", "gradient_descent")
 
@@ -20,7 +22,9 @@ def bound_against_gap(
     """The proved bound, and the gap of the averaged iterate, for b = 1 and for `batch_size`."""
     solution, frames = optimum(problem), []
     for b, scheme in product(sorted({1, min(batch_size, len(problem.labels))}), ("rr", "so", "ig")):
-        promise = for_problem(problem, solution.x, Protocol(epochs, scheme, b))
+        promise = guarantee_for(
+            ProblemConstants(problem), solution, Plan.of(problem.n, epochs, scheme, b)
+        )
         if promise.bound is None:
             raise InputError(f"no bound for {problem.loss.name} loss. {promise.statement}")
         options = {"step": promise.steps, "epochs": epochs, "scheme": scheme, "batch_size": b}

@@ -5,13 +5,14 @@ import pandas as pd
 
 from shuffled_sgd.constants.certificate import certify
 from shuffled_sgd.constants.search import search_best, search_worst
+from shuffled_sgd.definitions.step_rules import step_cap
 from shuffled_sgd.errors import InputError
 from shuffled_sgd.experiments.runs import gaps
 from shuffled_sgd.solver.optimum import infimum
+from shuffled_sgd.solver.plan import Plan
 from shuffled_sgd.solver.problem import Problem
 from shuffled_sgd.solver.sweep import step_grid, sweep
-from shuffled_sgd.theory.setting import constants_for
-from shuffled_sgd.theory.steps import step_cap, step_paper, step_prior
+from shuffled_sgd.theory.problem_constants import ProblemConstants
 
 
 def sampled_steps(problem: Problem, per_order: pd.DataFrame) -> dict[str, float]:
@@ -21,9 +22,9 @@ def sampled_steps(problem: Problem, per_order: pd.DataFrame) -> dict[str, float]
     n = len(problem.labels)
     l_max, l_hat = problem.loss.constant * per_order[["l_max", "l_hat"]].mean()
     return {
-        "prior": step_prior(n, 1, l_max),
+        "prior": step_cap(n, 1, l_max, l_max),
         "theorem": step_cap(n, 1, l_hat, l_max),
-        "paper": step_paper(n, 1, l_hat, l_max),
+        "paper": np.sqrt(2) * step_cap(n, 1, l_hat, l_max),
     }
 
 
@@ -44,7 +45,7 @@ def schemes(problem: Problem, epochs: int, runs: int, seed: int) -> pd.DataFrame
 
     Sampling with replacement has no theorem, and borrows RR's cap.
     """
-    smoothness, least = constants_for(problem.matrix, problem.loss, 0.0, runs), infimum(problem)
+    smoothness, least = ProblemConstants(problem, runs).linear, infimum(problem)
     orders = {"given": np.arange(smoothness.n)}
     orders |= {
         "best": search_best(smoothness, b=1).order,
@@ -57,7 +58,7 @@ def schemes(problem: Problem, epochs: int, runs: int, seed: int) -> pd.DataFrame
         (f"ig_{name}", "ig", order, smoothness.l_hat(order, 1)) for name, order in orders.items()
     ]
     grid = step_grid(smoothness.n, 1, smoothness.l_max)
-    tuned = grid[sweep(problem, grid, epochs, seed=seed).argmin()]
+    tuned = grid[sweep(problem, Plan.of(problem.n, epochs, seed=seed), grid).argmin()]
 
     frames = []
     for name, scheme, order, l_hat in variants:
@@ -77,7 +78,7 @@ def step_sweep(problem: Problem, per_order: pd.DataFrame, epochs: int, seed: int
 
     The mark `limit` is on the first step above the best that ends no lower than it began.
     """
-    smoothness, least = constants_for(problem.matrix, problem.loss, 0.0), infimum(problem)
+    smoothness, least = ProblemConstants(problem).linear, infimum(problem)
     sampled = sampled_steps(problem, per_order)
     named = {
         "prior": sampled["prior"],
@@ -86,7 +87,7 @@ def step_sweep(problem: Problem, per_order: pd.DataFrame, epochs: int, seed: int
         "inverse_l_max": 1 / smoothness.l_max,
     }
     steps = np.unique([*step_grid(smoothness.n, 1, smoothness.l_max), *named.values()])
-    ends = sweep(problem, steps, epochs, seed=seed)
+    ends = sweep(problem, Plan.of(problem.n, epochs, seed=seed), steps)
     named["best"] = steps[ends.argmin()]
     if len(failing := steps[(steps > named["best"]) & (ends >= problem.at_zero)]):
         named["limit"] = failing[0]

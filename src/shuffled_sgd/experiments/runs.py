@@ -6,9 +6,7 @@ import numpy as np
 import pandas as pd
 
 from shuffled_sgd.data.dataset import Dataset
-from shuffled_sgd.data.labels import binary_labels, real_labels
 from shuffled_sgd.errors import InputError
-from shuffled_sgd.solver.losses import loss_named
 from shuffled_sgd.solver.problem import Problem
 from shuffled_sgd.solver.sgd import sgd
 
@@ -27,9 +25,7 @@ def problem_of(dataset: Dataset, loss: str | None = None, positive: str | None =
                 f"its labels are {len(classes)} whole numbers: under `sources`, set `loss: squared`"
                 " for regression, or name the `positive` class"
             )
-    if loss_named(loss).classification or positive is not None:
-        return Problem.of(dataset.matrix, binary_labels(labels, positive), loss)
-    return Problem.of(dataset.matrix, real_labels(labels), loss)
+    return Problem.of(dataset.matrix, labels, loss, positive=positive)
 
 
 def gaps(

@@ -1,84 +1,46 @@
-"""One epoch of the paper's Algorithm 2, for one run or for LANES runs that share the order.
-
-The iterate x is a vector for one run, and d × LANES for many: each entry of the data then serves
-them all with a few vector instructions.
-"""
-
-from typing import Any
+"""One epoch of the paper's Algorithm 2, for one run or for many that share the order."""
 
 import numpy as np
-from numba.extending import overload
 
-from shuffled_sgd.kernels.intrinsics import LANES, add_scaled, load_lanes, store_lanes, zero_lanes
-from shuffled_sgd.kernels.jit import INLINE, kernel
-from shuffled_sgd.kernels.losses import derivative, value
-from shuffled_sgd.kernels.rows import Rows, add, dot, entry, look_ahead, span
+from shuffled_sgd.kernels.jit import inline, kernel
+from shuffled_sgd.kernels.outputs import Targets, move, predict, to_dual
+from shuffled_sgd.kernels.rows import Rows, look_ahead
 
 
-def _predict(rows: Rows, i: int, x: np.ndarray, out: np.ndarray, slot: int) -> None:
-    """out[slot] = a_iᵀx, for each run."""
-    raise NotImplementedError("for compiled code only")
-
-
-def _move(rows: Rows, i: int, factors: np.ndarray, slot: int, x: np.ndarray) -> None:
-    """x += factors[slot] · a_i, for each run."""
-    raise NotImplementedError("for compiled code only")
-
-
-@overload(_predict, jit_options=INLINE, strict=False)
-def _predict_for(rows: Any, i: Any, x: Any, out: Any, slot: Any) -> Any:
-    def one(rows: Any, i: Any, x: Any, out: Any, slot: Any) -> None:
-        out[slot, 0] = dot(rows, i, x)
-
-    def many(rows: Any, i: Any, x: Any, out: Any, slot: Any) -> None:
-        total = zero_lanes()
-        for k in range(*span(rows, i)):
-            j, a = entry(rows, i, k)
-            total = add_scaled(total, a, load_lanes(x, j))
-        store_lanes(out, slot, total)
-
-    return one if x.ndim == 1 else many
-
-
-@overload(_move, jit_options=INLINE, strict=False)
-def _move_for(rows: Any, i: Any, factors: Any, slot: Any, x: Any) -> Any:
-    def one(rows: Any, i: Any, factors: Any, slot: Any, x: Any) -> None:
-        add(rows, i, factors[slot, 0], x)
-
-    def many(rows: Any, i: Any, factors: Any, slot: Any, x: Any) -> None:
-        lanes = load_lanes(factors, slot)
-        for k in range(*span(rows, i)):
-            j, a = entry(rows, i, k)
-            store_lanes(x, j, add_scaled(load_lanes(x, j), a, lanes))
-
-    return one if x.ndim == 1 else many
+@inline
+def _multiply(y: np.ndarray, slot: int, run: int, classes: int, factor: float) -> None:
+    for output in range(run * classes, (run + 1) * classes):
+        y[slot, output] *= factor
 
 
 @kernel
-def _rescale(x: np.ndarray, lane: int, scale: np.ndarray) -> None:
-    columns = x.reshape((len(x), len(scale)))
+def _rescale(x: np.ndarray, run: int, classes: int, scale: np.ndarray) -> None:
+    columns = x.reshape((len(x), -1))
     for j in range(len(x)):
-        columns[j, lane] *= scale[lane]
-    scale[lane] = 1.0
+        _multiply(columns, j, run, classes, scale[run])
+    scale[run] = 1.0
 
 
 @kernel
 def epoch(
     rows: Rows,
-    labels: np.ndarray,
-    loss: int,
+    targets: Targets,
     ridge: float,
     order: np.ndarray,
     b: int,
     steps: np.ndarray,
     x: np.ndarray,
+    duals: np.ndarray,
 ) -> None:
-    """Update x in place. A short last batch is still divided by b."""
-    lanes = 1 if x.ndim == 1 else LANES
+    """Update x in place. A short last batch is still divided by b.
+
+    Unless `duals` has no rows, it gets the y_i by position.
+    """
+    runs, classes, width = (1, 1, 1) if x.ndim == 1 else (len(steps), targets.classes, x.shape[-1])
     rates = steps / b
-    y = np.empty((b, lanes))
+    y = np.empty((b, width))
     # The iterate is scale·x, so that ridge shrinks it without touching all d entries.
-    scale, inverse = np.ones(lanes), np.ones(lanes)
+    scale, factor = np.ones(runs), -rates
     for first in range(0, len(order), b):
         size = min(b, len(order) - first)
 
@@ -86,41 +48,50 @@ def epoch(
         for slot in range(size):
             look_ahead(rows, order, first + slot, 1)
             i = order[first + slot]
-            _predict(rows, i, x, y, slot)
-            for lane in range(lanes):
-                y[slot, lane] = derivative(loss, scale[lane] * y[slot, lane], labels[i])
+            predict(rows, i, x, y, slot)
+            for run in range(runs):
+                if ridge:
+                    _multiply(y, slot, run, classes, scale[run])
+                to_dual(targets, i, x, y, slot, run)
+            if len(duals):
+                for output in range(width):
+                    duals[first + slot, output] = y[slot, output]
 
         # Primal step: x ← x − (η/b) Σ (y_i a_i + ridge·x).
         if ridge:
-            for lane in range(lanes):
-                scale[lane] *= 1 - rates[lane] * ridge * size
-                if abs(scale[lane]) < 1e-9:
-                    _rescale(x, lane, scale)
-                inverse[lane] = 1 / scale[lane]
+            for run in range(runs):
+                scale[run] *= 1 - rates[run] * ridge * size
+                if abs(scale[run]) < 1e-9:
+                    _rescale(x, run, classes, scale)
+                factor[run] = -rates[run] / scale[run]
         for slot in range(size):
-            for lane in range(lanes):
-                y[slot, lane] *= -rates[lane] * inverse[lane]
-            _move(rows, order[first + slot], y, slot, x)
+            for run in range(runs):
+                _multiply(y, slot, run, classes, factor[run])
+            move(rows, order[first + slot], y, slot, x)
     if ridge:
-        for lane in range(lanes):
-            _rescale(x, lane, scale)
+        for run in range(runs):
+            _rescale(x, run, classes, scale)
 
 
 @kernel
-def mean_loss(rows: Rows, labels: np.ndarray, loss: int, x: np.ndarray) -> np.ndarray:
-    """(1/n) Σ ℓ_i(a_iᵀx), for each run."""
-    lanes = 1 if x.ndim == 1 else LANES
-    z, total = np.empty((1, lanes)), np.zeros(lanes)
-    for i in range(len(labels)):
-        _predict(rows, i, x, z, 0)
-        for lane in range(lanes):
-            total[lane] += value(loss, z[0, lane], labels[i])
-    return total / len(labels)
+def credit_rows(
+    order: np.ndarray,
+    b: int,
+    rates: np.ndarray,
+    ridge: float,
+    duals: np.ndarray,
+    credits: np.ndarray,
+) -> np.ndarray:
+    """Write the sum of an epoch's iterates, one for each row, as r·start + Σ credit_i·a_i.
 
-
-@kernel
-def record(x: np.ndarray, share: float, kept: np.ndarray, average: np.ndarray) -> None:
-    """Copy x and give it its share of the average, in one pass: d can rival the non-zeros."""
-    for j in range(len(x)):
-        kept[j] = x[j]
-        average[j] += share * (x[j] - average[j])
+    Adds to `credits` and returns r, for each output. An update stays in all later iterates, less
+    what ridge takes; `lasting` counts them, backwards.
+    """
+    lasting = np.zeros(len(rates))
+    for first in range((len(order) - 1) // b * b, -1, -b):
+        size = min(b, len(order) - first)
+        for output in range(len(rates)):
+            for p in range(first, first + size):
+                credits[order[p], output] -= rates[output] * lasting[output] * duals[p, output]
+            lasting[output] = size + (1 - rates[output] * ridge * size) * lasting[output]
+    return lasting

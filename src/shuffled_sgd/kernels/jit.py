@@ -15,6 +15,7 @@ OPTIONS: Any = {"fastmath": {"reassoc", "contract"}, "error_model": "numpy", "no
 INLINE: Any = OPTIONS | {"forceinline": True, "_nrt": False}
 
 _SOURCES = sorted(Path(__file__).parent.glob("*.py"))
+_SOURCES.append(Path(__file__).parents[1] / "definitions" / "losses.py")
 _DIGEST = hashlib.sha256(b"".join(path.read_bytes() for path in _SOURCES)).hexdigest()[:8]
 
 

@@ -1,45 +1,39 @@
-"""The losses ℓ(z) of a prediction z for a label t, and their derivatives."""
+"""The losses' records, compiled. A kernel names a loss by its code."""
+
+from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
+from shuffled_sgd.definitions.losses import LOSSES
 from shuffled_sgd.kernels.jit import inline, kernel
 
-SQUARED, LOGISTIC, HUBER, SQUARED_HINGE, HINGE, ABSOLUTE = range(6)
+CODES = {name: code for code, name in enumerate(LOSSES)}
+
+Switch = Callable[[int, Any, float], Any]
 
 
-@inline
-def value(loss: int, z: float, t: float) -> float:
-    error, margin = abs(z - t), t * z
-    if loss == SQUARED:
-        return error**2 / 2
-    if loss == LOGISTIC:
-        return np.log1p(np.exp(-abs(margin))) + max(-margin, 0.0)
-    if loss == HUBER:
-        return error**2 / 2 if error <= 1 else error - 0.5
-    if loss == ABSOLUTE:
-        return error
-    slack = max(1 - margin, 0.0)
-    return slack if loss == HINGE else slack**2
+def _switch(field: str, multiclass: bool, otherwise: float | None) -> Switch:
+    """Choose among the records' functions by code: one kernel then serves every loss."""
+
+    def case(code: int, function: Callable[..., Any], rest: Switch) -> Switch:
+        return inline(lambda loss, z, t: function(z, t) if loss == code else rest(loss, z, t))
+
+    switch = inline(lambda loss, z, t: otherwise)
+    for name, loss in reversed(LOSSES.items()):
+        if (loss.labels == "multiclass") == multiclass:
+            switch = case(CODES[name], inline(getattr(loss, field)), switch)
+    return switch
 
 
-@inline
-def derivative(loss: int, z: float, t: float) -> float:
-    """ℓ′(z). At a kink, the subgradient that scikit-learn takes for hinge, and 0 for absolute."""
-    if loss == SQUARED:
-        return z - t
-    if loss == LOGISTIC:
-        return -t / (1 + np.exp(t * z))
-    if loss == HUBER:
-        return min(max(z - t, -1.0), 1.0)
-    if loss == SQUARED_HINGE:
-        return -2 * t * max(1 - t * z, 0.0)
-    if loss == HINGE:
-        return -t if t * z <= 1 else 0.0
-    return np.sign(z - t)
+value = _switch("value", multiclass=False, otherwise=np.nan)
+derivative = _switch("derivative", multiclass=False, otherwise=np.nan)
+value_of_classes = _switch("value", multiclass=True, otherwise=np.nan)
+differentiate_classes = _switch("derivative", multiclass=True, otherwise=None)
 
 
 @kernel
-def evaluate(loss: int, differentiate: bool, z: np.ndarray, t: np.ndarray) -> np.ndarray:
+def elementwise(loss: int, differentiate: bool, z: np.ndarray, t: np.ndarray) -> np.ndarray:
     out = np.empty(len(z))
     for i in range(len(z)):
         out[i] = derivative(loss, z[i], t[i]) if differentiate else value(loss, z[i], t[i])

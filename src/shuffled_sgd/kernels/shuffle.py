@@ -28,3 +28,15 @@ def with_replacement(bits: np.ndarray) -> np.ndarray:
     for i in range(len(bits)):
         order[i] = _below(bits[i], len(bits))
     return order
+
+
+@kernel
+def through_buffer(bits: np.ndarray, size: int) -> np.ndarray:
+    """The stream 0, 1, … through a buffer: a random item leaves, and the next takes its place."""
+    order, buffer = np.empty(len(bits), np.int64), np.arange(size)
+    for p in range(len(bits)):
+        held = min(size, len(bits) - p)
+        j = _below(bits[p], held)
+        order[p] = buffer[j]
+        buffer[j] = p + size if p + size < len(bits) else buffer[held - 1]
+    return order

@@ -15,7 +15,6 @@ from shuffled_sgd.report.style import (
     label_edges,
     panels,
     placeholder,
-    plain,
     ribbon,
     shared_legend,
     style,
@@ -112,18 +111,6 @@ def bounds(table: pd.DataFrame, width: float = WIDTH) -> Figure:
         axes.set(xlabel="epoch $k$", ylabel=r"$f(\hat{x}_k) - f(x^\star)$")
         heading(axes, f"{_title(rows)}, b = {b}")
     shared_legend(figure)
-    return figure
-
-
-@style()
-def training_curve(curve: pd.DataFrame, title: str) -> Figure:
-    figure, (axes,) = panels(1)
-    axes.plot(curve.epoch, curve.objective, label="last iterate")
-    axes.plot(curve.epoch, curve.objective_average, "--", label="averaged iterate")
-    positive = (curve[["objective", "objective_average"]] > 0).all(axis=None)
-    axes.set(xlabel="epoch $k$", ylabel="$f$", yscale="log" if positive else "linear")
-    axes.set_title(plain(title))
-    axes.legend()
     return figure
 
 

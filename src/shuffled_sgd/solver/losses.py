@@ -1,48 +1,20 @@
-"""The losses, each with the constant that the theorems need."""
-
-from dataclasses import dataclass
+"""A scalar loss and its derivative, on arrays."""
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from shuffled_sgd.errors import InputError
-from shuffled_sgd.kernels import losses as compiled
+from shuffled_sgd.definitions.losses import Loss
+from shuffled_sgd.kernels.losses import CODES, elementwise
 
 
-@dataclass(frozen=True)
-class Loss:
-    name: str
-    code: int  # its number in the kernels
-    constant: float  # L if it is smooth, otherwise the Lipschitz constant G
-    smooth: bool
-    classification: bool  # its labels are ±1
-
-    def value(self, z: ArrayLike, t: ArrayLike) -> np.ndarray:
-        return self._evaluate(False, z, t)
-
-    def derivative(self, z: ArrayLike, t: ArrayLike) -> np.ndarray:
-        return self._evaluate(True, z, t)
-
-    def _evaluate(self, differentiate: bool, z: ArrayLike, t: ArrayLike) -> np.ndarray:
-        z, t = np.broadcast_arrays(np.asarray(z, float), np.asarray(t, float))
-        flat = compiled.evaluate(self.code, differentiate, z.flatten(), t.flatten())
-        return flat.reshape(z.shape)
+def values(loss: Loss, z: ArrayLike, t: ArrayLike) -> np.ndarray:
+    return _evaluate(loss, False, z, t)
 
 
-LOSSES = {
-    loss.name: loss
-    for loss in (
-        Loss("squared", compiled.SQUARED, 1.0, smooth=True, classification=False),
-        Loss("logistic", compiled.LOGISTIC, 0.25, smooth=True, classification=True),
-        Loss("huber", compiled.HUBER, 1.0, smooth=True, classification=False),
-        Loss("squared_hinge", compiled.SQUARED_HINGE, 2.0, smooth=True, classification=True),
-        Loss("hinge", compiled.HINGE, 1.0, smooth=False, classification=True),
-        Loss("absolute", compiled.ABSOLUTE, 1.0, smooth=False, classification=False),
-    )
-}
+def derivatives(loss: Loss, z: ArrayLike, t: ArrayLike) -> np.ndarray:
+    return _evaluate(loss, True, z, t)
 
 
-def loss_named(name: str) -> Loss:
-    if not isinstance(name, str) or name not in LOSSES:
-        raise InputError(f"loss must be one of {', '.join(LOSSES)}, not {name!r}")
-    return LOSSES[name]
+def _evaluate(loss: Loss, differentiate: bool, z: ArrayLike, t: ArrayLike) -> np.ndarray:
+    z, t = np.broadcast_arrays(np.asarray(z, float), np.asarray(t, float))
+    return elementwise(CODES[loss.name], differentiate, z.flatten(), t.flatten()).reshape(z.shape)

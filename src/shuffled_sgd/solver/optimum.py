@@ -9,6 +9,7 @@ from scipy import linalg, optimize, sparse
 
 from shuffled_sgd.errors import InputError, NotConvergedError
 from shuffled_sgd.limits import FACTORISED_ENTRIES
+from shuffled_sgd.solver.losses import derivatives, values
 from shuffled_sgd.solver.problem import Problem
 
 _QUICK_FACTORISATION = 4e10  # operations
@@ -34,7 +35,7 @@ def reference_optimum(
     A: Any, y: ArrayLike, loss: str, *, ridge: float = 0.0, intercept: bool = False
 ) -> Optimum:
     """inf f and a minimiser in the span of the rows: for squared loss, the one nearest zero."""
-    return optimum(Problem.of(A, y, loss, ridge, intercept))
+    return optimum(Problem.of(A, y, loss, ridge, intercept, all_columns=True))
 
 
 def optimum(problem: Problem) -> Optimum:
@@ -51,7 +52,6 @@ def optimum(problem: Problem) -> Optimum:
 
 def infimum(problem: Problem) -> float:
     """inf f alone, which for a smooth loss has no limit on the size."""
-    problem, _ = problem.compacted()
     n, d = problem.matrix.shape
     if not problem.loss.smooth:
         return optimum(problem).value
@@ -121,21 +121,21 @@ def _newton(problem: Problem, basis: _Basis, start: np.ndarray) -> tuple[float, 
     M, t, loss = basis.matrix, problem.labels, problem.loss
     penalty, scale = (
         problem.ridge * basis.lengths**2,
-        np.sqrt(np.mean(loss.derivative(0.0, t) ** 2)),
+        np.sqrt(np.mean(derivatives(loss, 0.0, t) ** 2)),
     )
     curvature = np.empty(len(t))
     curved_at = np.full(len(penalty), np.nan)
 
     def value_and_gradient(z: np.ndarray) -> tuple[float, np.ndarray]:
         p = M @ z
-        value = loss.value(p, t).mean() + penalty @ z**2 / 2
-        return value, loss.derivative(p, t) @ M / len(t) + penalty * z
+        value = values(loss, p, t).mean() + penalty @ z**2 / 2
+        return value, derivatives(loss, p, t) @ M / len(t) + penalty * z
 
     def hessian_times(z: np.ndarray, v: np.ndarray) -> np.ndarray:
         if not np.array_equal(z, curved_at):
             curved_at[:], p = z, M @ z
             h = 1e-6 + 1e-10 * (np.abs(p) + np.abs(t))
-            curvature[:] = (loss.derivative(p + h, t) - loss.derivative(p - h, t)) / (2 * h)
+            curvature[:] = (derivatives(loss, p + h, t) - derivatives(loss, p - h, t)) / (2 * h)
         return (curvature * (M @ v)) @ M / len(t) + penalty * v
 
     def separates(z: np.ndarray) -> bool:
@@ -175,7 +175,7 @@ def _linear_programme(problem: Problem, basis: _Basis) -> tuple[float, np.ndarra
     dual = optimize.linprog(-t / unit, A_eq=M.T, b_eq=np.zeros(M.shape[1]), bounds=box)
     if dual.success:
         z = -dual.eqlin.marginals * unit
-        value = float(problem.loss.value(M @ z, t).mean())
+        value = float(values(problem.loss, M @ z, t).mean())
         if abs(value / unit + dual.fun / len(t)) <= 1e-8:
             return value, z
     raise NotConvergedError(f"the linear programme left a duality gap: {dual.message}")

@@ -1,62 +1,170 @@
-"""f(x) = (1/n) Σ ℓ(a_iᵀx, t_i) + (ridge/2)‖x‖², with its arguments checked."""
+"""f(x) = (1/n) Σ w_i ℓ(a_iᵀx, t_i) + (ridge/2)‖x‖². `Problem.of` is the one way in for data."""
 
+import warnings
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from shuffled_sgd import checks
+from shuffled_sgd.definitions.losses import Loss, loss_named
 from shuffled_sgd.errors import InputError
-from shuffled_sgd.kernels.epoch import epoch, mean_loss
+from shuffled_sgd.frames import column_names, is_frame, split_labels
+from shuffled_sgd.kernels.gradients import mean_loss
+from shuffled_sgd.kernels.intrinsics import LANES
+from shuffled_sgd.kernels.losses import CODES
+from shuffled_sgd.kernels.outputs import Targets
 from shuffled_sgd.kernels.rows import Rows
+from shuffled_sgd.labels import Coding, as_labels
 from shuffled_sgd.lazy import lazy
-from shuffled_sgd.matrix import Matrix, as_matrix, as_rows, compact_columns, with_intercept
-from shuffled_sgd.solver.losses import Loss, loss_named
+from shuffled_sgd.matrix import Matrix, as_matrix, as_rows, squared_norms
+from shuffled_sgd.preparation import MAX_WEIGHTS, Preparation
+
+_INDEX_NAMES = ("id", "index", "idx", "unnamed: 0")
 
 
-@dataclass(frozen=True)
+class Slope(NamedTuple):
+    """f and its gradients at a point. ∇f_i is duals[i]·a_i + ridge·x."""
+
+    value: float
+    gradient: np.ndarray
+    duals: np.ndarray  # n × outputs
+
+
+@dataclass(frozen=True, eq=False)
 class Problem:
+    """A point x has a weight for each column of `matrix`, or a row of them with several outputs."""
+
     matrix: Matrix
-    labels: np.ndarray
+    labels: np.ndarray  # the t_i; empty where only the constants are asked for
     loss: Loss
     ridge: float
+    weights: np.ndarray | None  # the w_i, unless all are 1
+    preparation: Preparation
+    coding: Coding
 
     @classmethod
     def of(
-        cls, A: Any, y: ArrayLike, loss: str, ridge: float = 0.0, intercept: bool = False
+        cls,
+        A: Any,
+        y: Any,
+        loss: str,
+        ridge: float = 0.0,
+        intercept: bool = False,
+        *,
+        scale: str | None = None,
+        positive: object = None,
+        sample_weight: ArrayLike | None = None,
+        all_columns: bool = False,
+        needs_labels: bool = True,
     ) -> Self:
-        """The intercept is a last column of ones, which ridge penalises like any other."""
-        matrix = with_intercept(A) if intercept else as_matrix(A)
-        chosen = loss_named(loss)
-        labels = checks.vector("y", y, matrix.shape[0])
-        if chosen.classification and not (np.abs(labels) == 1).all():
-            classes = np.unique(labels)
-            if len(classes) != 2:
-                raise InputError(f"{loss} loss needs two classes, but y has {len(classes)}")
-            labels = np.where(labels == classes[1], 1.0, -1.0)
-        return cls(matrix, labels, chosen, checks.non_negative("ridge", ridge))
+        """Check and convert a user's arguments. Empty sparse columns go, unless `all_columns`."""
+        chosen, ridge = loss_named(loss), checks.ridge(ridge)
+        A, y = split_labels(A, y)
+        _warn_of_index(A)
+        preparation, matrix = Preparation.fit(as_matrix(A), scale, intercept, all_columns)
+        n = matrix.shape[0]
+        weights = (
+            None if sample_weight is None else checks.weights(sample_weight, n, "sample_weight")
+        )
+        problem = cls(matrix, np.empty(0), chosen, ridge, weights, preparation, Coding())
+        return problem.labelled(y, positive) if needs_labels else problem
+
+    def labelled(self, y: Any, positive: object = None) -> Self:
+        if y is None:
+            raise InputError("the data has no labels: name a target")
+        labels = as_labels(y, self.n)
+        coding = Coding.fit(labels, self.loss, positive)
+        return replace(self, labels=coding.encode(labels), coding=coding)
+
+    @property
+    def n(self) -> int:
+        return self.matrix.shape[0]
+
+    @property
+    def outputs(self) -> int:
+        """The predictions for one row."""
+        if self.loss.labels != "multiclass":
+            return 1
+        return len(self.coding.classes) if self.coding.positive is None else 2
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        """Of a point x."""
+        return (self.matrix.shape[1], self.outputs)[: 1 if self.outputs == 1 else 2]
 
     @lazy
     def rows(self) -> Rows:
         return as_rows(self.matrix)
 
     @lazy
-    def at_zero(self) -> float:
-        return float(self.loss.value(0.0, self.labels).mean())
+    def norms(self) -> np.ndarray:
+        """The ‖a_i‖²."""
+        return squared_norms(self.matrix)
 
-    def compacted(self) -> tuple[Self, np.ndarray]:
-        """The same problem on the columns in use, and which those are."""
-        matrix, columns = compact_columns(self.matrix)
-        return replace(self, matrix=matrix), columns
+    @lazy
+    def row_constants(self) -> np.ndarray:
+        """The L_i of a smooth loss, or the G_i² of a nonsmooth one."""
+        constants = self.loss.constant * checks.weights(self.weights, self.n)
+        return constants if self.loss.smooth else constants**2
+
+    @lazy
+    def targets(self) -> Targets:
+        weights = np.empty(0) if self.weights is None else self.weights
+        return Targets(CODES[self.loss.name], self.outputs, self.labels, weights)
+
+    @lazy
+    def at_zero(self) -> float:
+        return self.objective(np.zeros(self.shape))
+
+    def point(self, name: str, x: ArrayLike | None) -> np.ndarray:
+        """A user's point, for a problem with `all_columns`; None is zero."""
+        return np.zeros(self.shape) if x is None else checks.vector(name, x, *self.shape)
 
     def objective(self, x: np.ndarray) -> float:
-        return float(self.objectives(x)[0])
+        return float(self.objectives(self.packed(x), 1)[0])
 
-    def objectives(self, x: np.ndarray) -> np.ndarray:
-        """f for each run of an iterate that is laid out as the epoch kernel has it."""
-        losses = mean_loss(self.rows, self.labels, self.loss.code, x)
-        return losses + self.ridge / 2 * (x * x).sum(axis=0) if self.ridge else losses
+    def slope(self, x: np.ndarray) -> Slope:
+        packed, total = self.packed(x), self.packed(np.zeros(self.shape))
+        duals = np.empty((self.n, packed[0].size))
+        (loss,) = mean_loss(self.rows, self.targets, 1, packed, duals, total)
+        gradient = self.unpacked(total) / self.n + self.ridge * x
+        penalty = self.ridge / 2 * np.vdot(x, x) if self.ridge else 0.0
+        return Slope(float(loss + penalty), gradient, duals[:, : self.outputs])
 
-    def epoch(self, order: np.ndarray, b: int, steps: np.ndarray, x: np.ndarray) -> None:
-        epoch(self.rows, self.labels, self.loss.code, self.ridge, order, b, steps, x)
+    # The rest is for iterates in the kernels' layout, which kernels/outputs.py describes.
+
+    def packed(self, x: np.ndarray, runs: int = 1) -> np.ndarray:
+        """So many copies of x."""
+        d, used = len(x), runs * self.outputs
+        if used == 1:
+            return np.array(x, np.float64)
+        if d * self.outputs > MAX_WEIGHTS:
+            raise InputError(f"columns times classes must be at most {MAX_WEIGHTS:,}")
+        width = -(-used // LANES) * LANES
+        # Aligned, so that LANES numbers fill two cache lines instead of touching three.
+        flat = np.zeros(d * width + LANES)
+        first = -flat.ctypes.data % (LANES * flat.itemsize) // flat.itemsize
+        packed = flat[first : first + d * width].reshape(d, width)
+        packed[:, :used] = np.tile(x.reshape(d, -1), runs)
+        return packed
+
+    def unpacked(self, packed: np.ndarray) -> np.ndarray:
+        """The first run's point."""
+        return packed.reshape(len(packed), -1)[:, : self.outputs].reshape(self.shape)
+
+    def objectives(self, packed: np.ndarray, runs: int) -> np.ndarray:
+        no_duals = np.empty((0, packed[0].size))
+        losses = mean_loss(self.rows, self.targets, runs, packed, no_duals, packed)
+        if not self.ridge:
+            return losses
+        squares = np.einsum("i...,i...->...", packed, packed).ravel()[: runs * self.outputs]
+        return losses + self.ridge / 2 * squares.reshape(runs, -1).sum(axis=1)
+
+
+def _warn_of_index(A: Any) -> None:
+    for name in column_names(A) if is_frame(A) else ():
+        if str(name).lower() in _INDEX_NAMES:
+            message = f"the column {name!r} is read as a feature: drop it if it is a row index"
+            warnings.warn(message, stacklevel=4)

@@ -1,77 +1,151 @@
-"""What every variant of SGD shares: the plan of orders and steps, the average, and divergence."""
+"""What every variant of SGD shares: the loop over the epochs, its steps, and divergence."""
 
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass
-from typing import Literal
+import warnings
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field
+from numbers import Real
+from typing import Any, Literal, Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from shuffled_sgd import checks
 from shuffled_sgd.errors import InputError
-from shuffled_sgd.kernels.epoch import record
+from shuffled_sgd.matrix import as_matrix
 from shuffled_sgd.progress import with_progress
+from shuffled_sgd.solver.plan import Plan
 
 Step = float | ArrayLike | Callable[[np.ndarray], float]
+Callback = Callable[[int, np.ndarray], object]
 
-BLOW_UP = 1e12  # times the objective at the start
+_BLOW_UP = 1e12
+_SCHEDULE = (
+    "a function given as step gets the epoch's order, but this one is written for its number;"
+    " pass a schedule as a list: step=[schedule(k) for k in range(epochs)]"
+)
 
 
 @dataclass(frozen=True)
 class Run:
-    """A run that diverged ends with the last epoch before it did, so every value is finite."""
+    """A run of SGD. One that diverged ends with the epoch before, so every value is finite.
+
+    Attributes
+    ----------
+    x : ndarray
+        The last iterate.
+    x_average : ndarray
+        The average that was asked for, which is what the theorems are about.
+    objective : ndarray
+        f at the start and after each epoch.
+    objective_average : ndarray or None
+        The same for the average, with `average_objective`.
+    steps : ndarray
+        The step of each epoch.
+    status : {"finished", "diverged"}
+    transform : callable
+        Scales any rows as the run's were, and appends the intercept: `transform(A) @ x` predicts.
+    """
 
     x: np.ndarray
-    x_average: np.ndarray  # Σ η_k x_k / Σ η_k over the epochs' ends: the theorems' output
-    objective: np.ndarray  # f at the start and after each epoch
-    objective_average: np.ndarray | None  # the same for the averaged iterate, if asked for
+    x_average: np.ndarray
+    objective: np.ndarray
+    objective_average: np.ndarray | None
     steps: np.ndarray
     status: Literal["finished", "diverged"]
+    transform: Callable[[Any], Any] = field(default=as_matrix, repr=False, compare=False)
+
+    @property
+    def warning(self) -> str | None:
+        """What to tell the user of a run that went wrong."""
+        first, last = self.objective[[0, -1]]
+        if self.status == "diverged":
+            return f"the run diverged in epoch {len(self.objective)}: take a smaller step"
+        if last > first + 1e-9 * abs(first):
+            return (
+                f"the run ended above its start, at f = {last:.4g} from {first:.4g}: the step is"
+                " too large for these orders"
+            )
+        return None
 
 
-def plan(
-    orders: Iterator[np.ndarray], step: Step | None, epochs: int | None, progress: bool = False
-) -> Iterable[tuple[np.ndarray, float]]:
-    """The order and the step of each epoch."""
-    epochs = checks.whole_number("epochs", epochs, 1)
-    numbered = zip(with_progress(range(epochs), "epochs", epochs, progress), orders, strict=False)
-    if callable(step):
-        return ((order, checks.positive("step", step(order))) for _, order in numbered)
-    if step is None or np.ndim(step) == 0:
-        constant = checks.positive("step", step)
-        return ((order, constant) for _, order in numbered)
-    steps = [checks.positive("step", eta) for eta in checks.vector("step", np.array(step), epochs)]
-    return ((order, steps[k]) for k, order in numbered)
+class State(Protocol):
+    """What `descend` drives. `iterates.Iterates` says what each member does."""
+
+    x: np.ndarray
+    kept: np.ndarray
+
+    def advance(self, order: np.ndarray, steps: np.ndarray) -> None: ...
+    def accept(self, order: np.ndarray, steps: np.ndarray) -> None: ...
+    def average(self) -> np.ndarray: ...
+    def objectives(self, x: np.ndarray) -> np.ndarray: ...
+    def pair_signs(self, order: np.ndarray) -> np.ndarray: ...
+
+
+def divergence_limit(start: float) -> float:
+    """A start at the optimum of an exact fit must not make every later value a blow-up."""
+    return _BLOW_UP * max(abs(start), 1.0)
 
 
 @np.errstate(all="ignore")  # overflow is how divergence shows
 def descend(
-    epoch: Callable[[np.ndarray, float, np.ndarray], None],
-    objective: Callable[[np.ndarray], float],
-    x0: np.ndarray,
-    epochs: Iterable[tuple[np.ndarray, float]],
-    average_objective: bool,
+    state: State,
+    plan: Plan,
+    step: Step | None,
+    average_objective: bool = False,
+    callback: Callback | None = None,
+    progress: bool = False,
 ) -> Run:
-    """`epoch(order, step, x)` changes x in place."""
-    x, kept, average = x0.copy(), x0.copy(), x0.copy()
-    curve, steps, total = [objective(x)], [], 0.0
+    step_for = _schedule(step, plan.epochs)
+    curve, steps = [state.objectives(state.x)[0]], []
     average_curve = curve.copy()
     if not np.isfinite(curve[0]):
         raise InputError("the objective at the start is not finite")
-    # A start at the optimum of an exact fit must not make every later value look like a blow-up.
-    limit = BLOW_UP * max(abs(curve[0]), 1.0)
     status: Literal["finished", "diverged"] = "finished"
-    for order, step in epochs:
-        epoch(order, step, x)
-        value = objective(x)
-        if not (abs(value) < limit and np.isfinite(x.sum())):
+    orders = with_progress(plan.orders(state.pair_signs), "epochs", plan.epochs, progress)
+    for epoch, order in enumerate(orders):
+        eta = np.array([step_for(epoch, order)])
+        state.advance(order, eta)
+        (value,) = state.objectives(state.x)
+        if not (abs(value) < divergence_limit(curve[0]) and np.isfinite(state.x.sum())):
             status = "diverged"
             break
+        state.accept(order, eta)
         curve.append(value)
-        steps.append(step)
-        total += step
-        record(x, step / total, kept, average)
+        steps.append(eta[0])
         if average_objective:
-            average_curve.append(objective(average))
+            average_curve.append(state.objectives(state.average())[0])
+        if callback:
+            callback(epoch, state.x.copy())
     averaged = np.array(average_curve) if average_objective else None
-    return Run(kept, average, np.array(curve), averaged, np.array(steps), status)
+    return Run(state.kept, state.average(), np.array(curve), averaged, np.array(steps), status)
+
+
+def with_warning(run: Run) -> Run:
+    """For the public functions' last line."""
+    if run.warning:
+        warnings.warn(run.warning, RuntimeWarning, stacklevel=3)
+    return run
+
+
+def _schedule(step: Step | None, epochs: int) -> Callable[[int, np.ndarray], float]:
+    """The step of an epoch, from its number and its order."""
+    if callable(step):
+        return lambda _, order: _step_of_order(step, order)
+    if step is None or checks.array("step", step).ndim == 0:
+        constant = checks.positive("step", step)
+        return lambda *_: constant
+    steps = [checks.positive("step", eta) for eta in checks.vector("step", step, epochs)]
+    return lambda epoch, _: steps[epoch]
+
+
+def _step_of_order(function: Callable[[Any], float], order: np.ndarray) -> float:
+    try:
+        return checks.positive("step", function(order.copy()))
+    except Exception:
+        takes_a_number = False
+        with suppress(Exception):
+            takes_a_number = isinstance(step := function(1), Real) and float(step) > 0
+        if takes_a_number:
+            raise InputError(_SCHEDULE) from None
+        raise

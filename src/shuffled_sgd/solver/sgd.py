@@ -6,56 +6,103 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from shuffled_sgd import checks
-from shuffled_sgd.errors import InputError
-from shuffled_sgd.orders import epoch_orders
+from shuffled_sgd.orders import SchemeLike
+from shuffled_sgd.solver.iterates import Iterates
+from shuffled_sgd.solver.plan import Plan
 from shuffled_sgd.solver.problem import Problem
-from shuffled_sgd.solver.run import Run, Step, descend, plan
-
-_MAX_WEIGHTS = 2**27  # 1 GiB for each copy of the iterate
+from shuffled_sgd.solver.run import Callback, Run, Step, descend, with_warning
 
 
 def sgd(
     A: Any,
-    y: ArrayLike,
+    y: Any,
     loss: str = "logistic",
     step: Step | None = None,
     epochs: int | None = None,
-    scheme: str = "rr",
+    scheme: SchemeLike = "rr",
     batch_size: int = 1,
     seed: int = 0,
     *,
     ridge: float = 0.0,
     intercept: bool = False,
+    scale: str | None = None,
+    positive: object = None,
     x0: ArrayLike | None = None,
     order: ArrayLike | None = None,
+    average: str = "epochs",
     average_objective: bool = False,
+    callback: Callback | None = None,
     progress: bool = False,
 ) -> Run:
     """Run x ← x − (step/b) Σ ∇f_i(x) over the batches of each epoch.
 
-    `step` and `epochs` are required. `step` is a number, one number for each epoch, or a function
-    of the epoch's order. `order` is the fixed order of the scheme "ig".
+    Parameters
+    ----------
+    A : array-like, sparse matrix or data frame
+        n rows of features. It is never changed.
+    y : array-like or str
+        The labels, or the name of their column in A.
+    loss : str
+        The name of a loss.
+    step : float, sequence or callable
+        A number, one for each epoch, or a function of the epoch's order. Required.
+    epochs : int
+        Required.
+    scheme : str or callable
+        The name of a scheme, or a function from the epoch, counted from 0, to its order.
+    batch_size : int
+        b. A short last batch is still divided by b.
+    seed : int
+        Of the random orders.
+    ridge : float
+        Adds (ridge/2)‖x‖².
+    intercept : bool
+        Appends a column of ones, whose weight comes last. Ridge penalises it too.
+    scale : {"standardise", "unit-rows"}, optional
+        Scales the features first. The weights then belong to `transform(A)` of the result.
+    positive : optional
+        The class to tell from all others.
+    x0 : array-like, optional
+        The start, in place of zero.
+    order : array-like, optional
+        Stands for the given order, in the schemes that start from it.
+    average : {"epochs", "steps"}
+        `x_average` is the mean of the epochs' ends, weighted by their steps, or the mean of the
+        iterates at which the gradients are taken.
+    average_objective : bool
+        Also evaluate f at the average after each epoch.
+    callback : callable, optional
+        Gets the epoch, counted from 0, and a copy of x at its end.
+    progress : bool
+        Show a bar on a terminal.
+
+    Returns
+    -------
+    Run
+        With a RuntimeWarning if it diverged or ended above its start.
     """
-    problem = Problem.of(A, y, loss, ridge, intercept)
-    n, d = problem.matrix.shape
-    b = checks.batch_size(batch_size, n)
-    if d > _MAX_WEIGHTS:
-        raise InputError(f"SGD takes at most {_MAX_WEIGHTS:,} columns, not {d:,}")
-    schedule = plan(epoch_orders(n, scheme, seed, order), step, epochs, progress)
-    if x0 is None:  # then the weights of empty columns stay zero
-        problem, columns = problem.compacted()
-        start = np.zeros(len(columns))
-    else:
-        columns, start = np.arange(d), checks.vector("x0", x0, d)
+    options: dict[str, Any] = {"scale": scale, "positive": positive, "all_columns": x0 is not None}
+    problem = Problem.of(A, y, loss, ridge, intercept, **options)
+    plan = Plan.of(problem.n, epochs, scheme, batch_size, seed, order, average)
+    spread = problem.preparation.spread
+    spread(start := problem.point("x0", x0))  # too many columns are refused before the work
+    each_epoch = callback and (lambda epoch, x: callback(epoch, spread(x)))
+    run = solve(problem, plan, step, start, average_objective, each_epoch, progress)
+    return with_warning(replace(run, x=spread(run.x), x_average=spread(run.x_average)))
 
-    def epoch(visit: np.ndarray, eta: float, x: np.ndarray) -> None:
-        problem.epoch(visit, b, np.array([eta]), x)
 
-    def spread(x: np.ndarray) -> np.ndarray:
-        full = np.zeros(d)
-        full[columns] = x
-        return full
-
-    run = descend(epoch, problem.objective, start, schedule, average_objective)
-    return replace(run, x=spread(run.x), x_average=spread(run.x_average))
+def solve(
+    problem: Problem,
+    plan: Plan,
+    step: Step | None,
+    start: np.ndarray | None = None,
+    average_objective: bool = False,
+    callback: Callback | None = None,
+    progress: bool = False,
+) -> Run:
+    """`sgd` on checked arguments. Points have weights for the problem's own columns."""
+    state = Iterates(problem, plan, np.zeros(problem.shape) if start is None else start)
+    each_epoch = callback and (lambda epoch, x: callback(epoch, problem.unpacked(x)))
+    run = descend(state, plan, step, average_objective, each_epoch, progress)
+    x, average = problem.unpacked(run.x), problem.unpacked(run.x_average)
+    return replace(run, x=x, x_average=average, transform=problem.preparation.transform)

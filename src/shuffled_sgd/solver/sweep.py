@@ -1,47 +1,74 @@
-"""Many constant steps at once: the runs share their orders and each pass over the data."""
+"""Many constant steps at once, to measure which is best."""
 
-from itertools import islice
+from dataclasses import dataclass
 
 import numpy as np
 
+from shuffled_sgd.errors import InputError
 from shuffled_sgd.kernels.intrinsics import LANES
-from shuffled_sgd.orders import epoch_orders
 from shuffled_sgd.progress import with_progress
+from shuffled_sgd.solver.iterates import Iterates
+from shuffled_sgd.solver.plan import Plan
 from shuffled_sgd.solver.problem import Problem
-from shuffled_sgd.solver.run import BLOW_UP
+from shuffled_sgd.solver.run import divergence_limit
+
+_EXTENSIONS = 3
+_NEGLIGIBLE = 0.01  # of f(0). Since f is never negative, no step can gain more than is left.
+
+
+@dataclass(frozen=True)
+class Tuning:
+    steps: np.ndarray  # rising
+    ends: np.ndarray  # f at the plan's output, or infinity where the run diverged
+
+    @property
+    def step(self) -> float:
+        return float(self.steps[self.ends.argmin()])
+
+    @property
+    def at_edge(self) -> bool:
+        """Then a step beyond the sweep may do better, and `step` must not be called the best."""
+        return self.step in (self.steps[0], self.steps[-1])
 
 
 def step_grid(n: int, b: int, l_max: float) -> np.ndarray:
-    """From below every provable step to far above 1/L_max, in three passes of `sweep`."""
+    """From below the paper's steps to far above 1/L_max, in three passes of `sweep`."""
     return np.geomspace(b / (2 * n * l_max), 1000 * b / l_max, 3 * LANES)
 
 
+def tune(problem: Problem, plan: Plan, steps: np.ndarray, progress: bool = False) -> Tuning:
+    """Sweep the rising steps, and go on past an edge while the best one lies there."""
+    tuning = Tuning(steps, sweep(problem, plan, steps, progress))
+    onwards = (steps[-1] / steps[0]) ** (np.arange(1, LANES + 1) / (len(steps) - 1))
+    for _ in range(_EXTENSIONS):
+        if not tuning.at_edge or tuning.ends.min() <= _NEGLIGIBLE * problem.at_zero:
+            break
+        more = tuning.step * onwards if tuning.ends.argmin() else tuning.step / onwards
+        steps = np.append(tuning.steps, more)
+        ends = np.append(tuning.ends, sweep(problem, plan, more, progress))
+        tuning = Tuning(np.sort(steps), ends[np.argsort(steps)])
+    if not np.isfinite(tuning.ends).any():
+        raise InputError("every run of the sweep diverged: scale the labels down")
+    return tuning
+
+
 @np.errstate(all="ignore")  # overflow is how divergence shows
-def sweep(
-    problem: Problem,
-    steps: np.ndarray,
-    epochs: int,
-    batch_size: int = 1,
-    seed: int = 0,
-    progress: bool = False,
-) -> np.ndarray:
-    """f after RR from zero with each step, or infinity where the run diverged."""
-    problem, _ = problem.compacted()
-    n, d = problem.matrix.shape
+def sweep(problem: Problem, plan: Plan, steps: np.ndarray, progress: bool = False) -> np.ndarray:
+    """f at the plan's output for a run from zero with each step, or infinity where it diverged."""
+    together = LANES if problem.outputs == 1 else max(4 * LANES // problem.outputs, 1)
+    if plan.scheme.adaptive:  # each run has orders of its own
+        together = 1
     ends = []
-    for first in range(0, len(steps), LANES):
-        group = np.resize(steps[first : first + LANES], LANES)
-        x = _aligned_zeros(d)
-        orders = islice(epoch_orders(n, "rr", seed), epochs)
-        for order in with_progress(orders, "epochs", epochs, progress):
-            problem.epoch(order, batch_size, group, x)
-        ends.append(np.where(np.isfinite(x.sum(axis=0)), problem.objectives(x), np.inf))
-    values = np.concatenate(ends)[: len(steps)]
-    return np.where(values < BLOW_UP * max(problem.at_zero, 1.0), values, np.inf)
-
-
-def _aligned_zeros(d: int) -> np.ndarray:
-    """d × LANES zeros whose rows fill two cache lines instead of touching three."""
-    flat = np.zeros((d + 1) * LANES)
-    first = -flat.ctypes.data % (LANES * flat.itemsize) // flat.itemsize
-    return flat[first : first + d * LANES].reshape(d, LANES)
+    for first in range(0, len(steps), together):
+        group = np.array(steps[first : first + together], np.float64)
+        state = Iterates(problem, plan, np.zeros(problem.shape), len(group))
+        what = f"steps {first + 1} to {first + len(group)} of {len(steps)}, epochs"
+        for order in with_progress(plan.orders(state.pair_signs), what, plan.epochs, progress):
+            state.advance(order, group)
+            if plan.average:
+                state.accept(order, group)
+        values = state.objectives(state.average() if plan.average else state.x)
+        sums = np.ravel(state.x.sum(axis=0))[: len(group) * problem.outputs]
+        ends.append(np.where(np.isfinite(sums.reshape(len(group), -1)).all(axis=1), values, np.inf))
+    values = np.concatenate(ends)
+    return np.where(values < divergence_limit(problem.at_zero), values, np.inf)

@@ -1,1 +1,1 @@
-"""The steps, bounds and complexities of the paper's theorems. docs/method.md states them."""
+"""The steps, bounds and complexities of the theorems. docs/method.md states them."""

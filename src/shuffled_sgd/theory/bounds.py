@@ -1,12 +1,31 @@
-"""Bounds on f(x̂_k) − f(x*) after each epoch k, as plain formulas."""
+"""The theorems as plain formulas. Each bounds f at an average, less f at the comparator."""
+
+from math import inf, sqrt
 
 import numpy as np
 
 
+def _rows_left(n: int, b: int) -> np.ndarray:
+    """The s_j: how many rows are left when batch j begins."""
+    return np.arange(n, 0, -b, dtype=float)
+
+
 def variance_factor(n: int, b: int) -> float:
-    """V = Σ_j s_j (n − s_j) / (n b (n − 1)), where s_j rows are left when batch j begins."""
-    left = np.arange(n, 0, -b, dtype=float)
+    """V = Σ_j s_j (n − s_j) / (n b (n − 1))."""
+    left = _rows_left(n, b)
     return float(left @ (n - left)) / (n * b * max(n - 1, 1))
+
+
+def mean_tail_sums(n: int, b: int, variance: float, gradient_norm: float) -> float:
+    """The mean of Q_π over all orders: nb(σ²V + ‖ḡ‖²W)."""
+    left = _rows_left(n, b)
+    return n * b * variance * variance_factor(n, b) + gradient_norm**2 * float(left @ left)
+
+
+def largest_tail_sums(n: int, b: int, variance: float, gradient_norm: float) -> float:
+    """What Q_π exceeds for no order: s centred gradients sum to at most σ√(s(n − s))."""
+    left = _rows_left(n, b)
+    return float(np.sum((left * gradient_norm + np.sqrt(variance * left * (n - left))) ** 2))
 
 
 def noise_shuffled(n: int, b: int, l_tilde: float, variance: float) -> float:
@@ -32,3 +51,29 @@ def bound_smooth(
 def bound_nonsmooth(n: int, b: int, distance: float, steps: np.ndarray, g_bar: float) -> np.ndarray:
     """(bD²/(2n) + Σ 2η_k² n Ḡ/b) / Σ η_k: Theorem 3."""
     return (b * distance**2 / (2 * n) + np.cumsum(2 * steps**2 * n * g_bar / b)) / np.cumsum(steps)
+
+
+def step_balanced(n: int, b: int, distance: float, noise: float, epochs: int) -> float:
+    """The step at which the two terms of a smooth bound, bD²/(2n) and K·η³·noise, are equal."""
+    return (b * distance**2 / (2 * n * epochs * noise)) ** (1 / 3) if noise and distance else inf
+
+
+def step_nonsmooth(n: int, b: int, distance: float, g_bar: float, epochs: int) -> float:
+    """bD / (2n √(K Ḡ)): Theorem 3's step, after which the gap is at most 2D √(Ḡ/K)."""
+    return b * distance / (2 * n * sqrt(epochs * g_bar))
+
+
+def liu(
+    n: int, epochs: int, distance: float, variance: float, smoothness: np.ndarray
+) -> tuple[float, float]:
+    """The best step and gap of Liu's Theorems 2 and 3, for b = 1 and against a minimiser."""
+    l_max, pull = smoothness.max(), np.float64(distance**2 / (n * epochs))
+    linear, quadratic = 51 * variance, 8 * n * smoothness.mean() * variance
+    with np.errstate(all="ignore"):
+        first = np.fmin(1 / (6 * l_max), np.sqrt(pull / (2 * linear)) or inf)
+        second = np.fmin(1 / (2 * l_max), np.cbrt(3 * pull / quadratic) or inf)
+    gap, step = min(
+        (pull / (2 * first) + linear * first, first),
+        (6 * pull / second + quadratic * second**2, second),
+    )
+    return float(step), float(gap)

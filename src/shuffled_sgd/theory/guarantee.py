@@ -1,31 +1,45 @@
-"""A theorem applied to a problem: the steps for K epochs, and the bound that they earn."""
+"""The paper's theorems as it states them: steps for K epochs, and a bound against a minimiser."""
 
 from dataclasses import dataclass
-from itertools import islice
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from shuffled_sgd import checks
-from shuffled_sgd.constants.certificate import certify
-from shuffled_sgd.constants.eigen import Accuracy
 from shuffled_sgd.constants.sampling import sample
 from shuffled_sgd.constants.smoothness import Smoothness
-from shuffled_sgd.errors import InputError
-from shuffled_sgd.orders import epoch_orders
-from shuffled_sgd.solver.optimum import optimum
+from shuffled_sgd.definitions.schemes import Theorems
+from shuffled_sgd.definitions.step_rules import step_cap
+from shuffled_sgd.errors import InputError, NotConvergedError
+from shuffled_sgd.orders import SchemeLike
+from shuffled_sgd.solver.optimum import Optimum, optimum
+from shuffled_sgd.solver.plan import Plan
 from shuffled_sgd.solver.problem import Problem
 from shuffled_sgd.theory import bounds
-from shuffled_sgd.theory.setting import AtOptimum, constants_for, general_constants
-from shuffled_sgd.theory.steps import step_balanced, step_cap, step_nonsmooth
+from shuffled_sgd.theory.loss_bound import why_uncovered
+from shuffled_sgd.theory.point import AtPoint
+from shuffled_sgd.theory.problem_constants import (
+    ProblemConstants,
+    certified,
+    general_smoothness,
+    of_order,
+)
 
 
 @dataclass(frozen=True)
 class Guarantee:
-    """`bound[k − 1]` bounds f(x̂_k) − f(x*) for a run with `steps`.
+    """A theorem of the paper, applied. Where none applies, `steps` and `bound` are None.
 
-    Where no theorem applies, both are None and `statement` says why.
+    Attributes
+    ----------
+    steps : ndarray or None
+        One for each epoch.
+    bound : ndarray or None
+        `bound[k − 1]` bounds f(x̂_k) − f(x*) for a run with those steps.
+    basis : {"proved", "sampled", "none"}
+    statement : str
+        The theorem, or why there is none.
     """
 
     steps: np.ndarray | None
@@ -34,49 +48,77 @@ class Guarantee:
     statement: str
 
 
-@dataclass(frozen=True)
-class Protocol:
-    """How the run is made, and where its constants come from."""
+class _Family(NamedTuple):
+    """The numbers of the paper's theorems for one kind of problem."""
 
-    epochs: int
-    scheme: str = "rr"
-    batch_size: int = 1
-    seed: int = 0
-    order: ArrayLike | None = None
-    per_order: bool = False
-    permutations: int | None = None
+    random_orders: int
+    fixed_order: int
+    smooth: bool = True
 
-    def __post_init__(self) -> None:
-        checks.whole_number("epochs", self.epochs, 1)
-        if self.permutations is not None:
-            checks.whole_number("permutations", self.permutations, 1)
+
+_LINEAR, _GENERAL, _NONSMOOTH = _Family(2, 6), _Family(4, 5), _Family(3, 3, smooth=False)
+
+
+class AtOptimum(NamedTuple):
+    distance: float  # D = ‖x_0 − x*‖
+    variance: float  # σ² = (1/n) Σ ‖∇f_i(x*)‖²
+    dual_norm: float  # Σ y*_i² / L_i, with ‖∇f_i(x*)‖² for y*_i² in a general finite sum
+    # A computed minimiser is only a comparator. These two say how far it may be from a true one.
+    excess: float = 0.0  # f there, less inf f
+    gradient_norm: float = 0.0
+
+    @classmethod
+    def of(cls, constants: ProblemConstants, solution: Optimum) -> "AtOptimum":
+        assert solution.x is not None
+        at = AtPoint(constants.problem, solution.x)
+        dual_norm = (at.squares / constants.of_terms).sum() if constants.ridge else at.dual_norm
+        excess = getattr(solution, "error", 0.0)
+        return cls(at.distance, float(at.squares.mean()), dual_norm, excess, at.gradient_norm)
 
 
 def guarantee(
     A: Any,
-    y: ArrayLike,
+    y: Any,
     loss: str,
     *,
     epochs: int,
-    scheme: str = "rr",
+    scheme: SchemeLike = "rr",
     batch_size: int = 1,
     seed: int = 0,
     ridge: float = 0.0,
     intercept: bool = False,
+    scale: str | None = None,
+    positive: object = None,
     order: ArrayLike | None = None,
     per_order: bool = False,
     permutations: int | None = None,
 ) -> Guarantee:
-    """The theorem for `sgd` from zero with the same arguments.
+    """The paper's theorem for `sgd` from zero with the same arguments. It needs a minimiser.
 
-    RR and SO use the certificate, or the mean over `permutations` sampled orders if that is given.
-    With `per_order`, each epoch's step comes from the order that `seed` draws for it.
+    Parameters
+    ----------
+    A, y, loss, epochs, scheme, batch_size, seed, ridge, intercept, scale, positive, order
+        As in `sgd`.
+    per_order : bool
+        Take each epoch's step from the order that `seed` draws for it.
+    permutations : int, optional
+        For uniform orders, take the mean over so many in place of the certificate.
+
+    Returns
+    -------
+    Guarantee
     """
-    problem = Problem.of(A, y, loss, ridge, intercept)
-    if ridge and not problem.loss.smooth:
-        return _none("No theorem covers a nonsmooth loss with ridge.")
-    protocol = Protocol(epochs, scheme, batch_size, seed, order, per_order, permutations)
-    return for_problem(problem, optimum(problem).x, protocol)
+    problem = Problem.of(A, y, loss, ridge, intercept, scale=scale, positive=positive)
+    plan = Plan.of(problem.n, epochs, scheme, batch_size, seed, order)
+    permutations = _checked(permutations)
+    if reason := why_uncovered(problem, plan):
+        return _none(reason)
+    try:
+        solution = optimum(problem)
+    except NotConvergedError as error:
+        return _none(f"No minimiser could be verified ({error}). loss_bound needs none.")
+    constants = ProblemConstants(problem, permutations or 1)
+    return guarantee_for(constants, solution, plan, per_order, permutations)
 
 
 def guarantee_finite_sum(
@@ -85,83 +127,125 @@ def guarantee_finite_sum(
     distance: float,
     *,
     epochs: int,
-    scheme: str = "rr",
+    scheme: SchemeLike = "rr",
     batch_size: int = 1,
     seed: int = 0,
     order: ArrayLike | None = None,
     per_order: bool = False,
     permutations: int | None = None,
 ) -> Guarantee:
-    """The theorem for `sgd_finite_sum`, given each L_i, each ‖∇f_i(x*)‖, and ‖x_0 − x*‖."""
+    """The paper's theorem for `sgd_finite_sum` with the same arguments.
+
+    Parameters
+    ----------
+    smoothness : array-like
+        The L_i of each f_i.
+    gradient_norms : array-like
+        Each ‖∇f_i(x*)‖.
+    distance : float
+        ‖x_0 − x*‖.
+    epochs, scheme, batch_size, seed, order, per_order, permutations
+        As in `guarantee`.
+
+    Returns
+    -------
+    Guarantee
+    """
     constants = checks.vector("smoothness", smoothness, np.size(smoothness))
     if not constants.size or (constants <= 0).any():
         raise InputError("smoothness must hold a positive number for each f_i")
     squares = checks.vector("gradient_norms", gradient_norms, len(constants)) ** 2
-    at = AtOptimum.general(checks.non_negative("distance", distance), squares, constants)
-    protocol = Protocol(epochs, scheme, batch_size, seed, order, per_order, permutations)
-    return _apply(general_constants(constants), at, protocol, "general")
+    distance = checks.non_negative("distance", distance)
+    at = AtOptimum(distance, float(squares.mean()), float((squares / constants).sum()))
+    plan = Plan.of(len(constants), epochs, scheme, batch_size, seed, order)
+    return _apply(
+        _GENERAL, general_smoothness(constants), at, plan, per_order, _checked(permutations)
+    )
 
 
-def for_problem(problem: Problem, minimiser: np.ndarray | None, protocol: Protocol) -> Guarantee:
-    if minimiser is None:
+def guarantee_for(
+    constants: ProblemConstants,
+    solution: Optimum,
+    plan: Plan,
+    per_order: bool = False,
+    permutations: int | None = None,
+) -> Guarantee:
+    """`guarantee` on checked arguments."""
+    if solution.x is None:
         return _none("f has no minimiser, and every theorem needs one.")
-    data = constants_for(problem.matrix, problem.loss, problem.ridge, protocol.permutations or 1)
-    kind = "general" if problem.ridge else "linear" if problem.loss.smooth else "nonsmooth"
-    return _apply(data, AtOptimum.of(problem, minimiser), protocol, kind)
+    smooth = constants.problem.loss.smooth
+    family = _GENERAL if constants.ridge else _LINEAR if smooth else _NONSMOOTH
+    at = AtOptimum.of(constants, solution)
+    return _apply(family, constants.paper, at, plan, per_order, permutations)
 
 
 @np.errstate(all="ignore")
-def _apply(data: Smoothness, at: AtOptimum, protocol: Protocol, kind: str) -> Guarantee:
-    n, b = data.n, checks.batch_size(protocol.batch_size, data.n)
-    epochs = protocol.epochs
-    orders = epoch_orders(n, protocol.scheme, protocol.seed, protocol.order)
-    if protocol.scheme == "iid":
-        return _none("No theorem covers sampling with replacement.")
-    if not data.l_max or (kind == "nonsmooth" and not at.distance):
+def _apply(
+    family: _Family,
+    smoothness: Smoothness,
+    at: AtOptimum,
+    plan: Plan,
+    per_order: bool,
+    permutations: int | None,
+) -> Guarantee:
+    n, b, scheme = plan.n, plan.b, plan.scheme
+    if Theorems.ANY_ORDERS not in scheme.covered_by:
+        return _none(f"No theorem covers {scheme.label}.")
+    if not smoothness.l_max or not (family.smooth or at.distance):
         return _none("The start is already a minimiser.")
-    if protocol.per_order and kind == "nonsmooth":
+    if per_order and not family.smooth:
         raise InputError("per_order needs a smooth loss: Theorem 3 has no cap to recompute")
 
-    ordered = protocol.scheme == "ig" or protocol.per_order
+    ordered = per_order or Theorems.UNIFORM not in scheme.covered_by
     basis: Literal["proved", "sampled"] = "proved"
     if ordered:
-        visited = islice(orders, epochs if protocol.scheme == "rr" else 1)
-        computed = [(data.l_hat(visit, b), data.l_tilde(visit, b)) for visit in visited]
-        pairs = np.vectorize(Accuracy().ceiling)(computed)
-    elif protocol.permutations is None:
-        certificate = certify(data, b)
-        pairs = np.array([(certificate.l_hat, certificate.l_tilde)])
+        if not plan.orders_are_known():
+            return _none("The paper's theorems need orders that are known in advance.")
+        pairs = np.array([of_order(smoothness, order, b) for order in plan.distinct_orders()])
+    elif permutations is None:
+        pairs = np.array([certified(smoothness, b)])
     else:
-        pairs = sample(data, range(protocol.permutations), b, protocol.seed).to_numpy()
-        basis = "sampled"
+        pairs, basis = sample(smoothness, range(permutations), b, plan.seed).to_numpy(), "sampled"
 
-    if kind == "nonsmooth":
-        theorem, g_bar = 3, float(np.sqrt(pairs).prod(axis=1).mean())
-        steps = np.full(epochs, step_nonsmooth(n, b, at.distance, g_bar, epochs))
-        bound = bounds.bound_nonsmooth(n, b, at.distance, steps, g_bar)
+    if family.smooth:
+        steps, bound = _smooth(plan, at, pairs if ordered else pairs.mean(axis=0)[None], ordered)
     else:
-        theorem = {"linear": (2, 6), "general": (4, 5)}[kind][ordered]
-        steps, bound = _smooth(n, b, at, epochs, pairs, ordered)
+        g_bars = np.sqrt(pairs).prod(axis=1)
+        g_bar = float(g_bars.max() if ordered else g_bars.mean())
+        steps = np.full(plan.epochs, bounds.step_nonsmooth(n, b, at.distance, g_bar, plan.epochs))
+        bound = bounds.bound_nonsmooth(n, b, at.distance, steps, g_bar)
     checks.representable(bound)
-    sense = "for this run's orders" if ordered else "in expectation over the orders"
-    return Guarantee(steps, bound, basis, f"Theorem {theorem}, {sense}.")
+    if not ordered:
+        statement = f"Theorem {family.random_orders}, in expectation over the orders."
+    elif scheme.repeats:
+        statement = f"Theorem {family.fixed_order}, for this run's orders."
+    else:
+        statement = "Our bound for any sequence of orders, for this run's orders."
+    return Guarantee(steps, bound + at.excess, basis, statement)
 
 
 def _smooth(
-    n: int, b: int, at: AtOptimum, epochs: int, pairs: np.ndarray, ordered: bool
+    plan: Plan, at: AtOptimum, constants: np.ndarray, ordered: bool
 ) -> tuple[np.ndarray, np.ndarray]:
-    """`pairs` has (L̂, L̃) for each epoch, or one row for all; or, unless `ordered`, a sample."""
-    if ordered:
-        noise = [bounds.noise_ordered(n, b, h, t, at.variance, at.dual_norm) for h, t in pairs]
-    else:
-        pairs = pairs.mean(axis=0, keepdims=True)
-        noise = [bounds.noise_shuffled(n, b, pairs[0, 1], at.variance)]
-    chosen = [
-        min(step_cap(n, b, l_hat, l_tilde), step_balanced(n, b, at.distance, each, epochs))
-        for (l_hat, l_tilde), each in zip(pairs, noise, strict=True)
-    ]
-    steps = np.resize(chosen, epochs)
-    return steps, bounds.bound_smooth(n, b, at.distance, steps, np.resize(noise, epochs))
+    """`constants` has a row (L̂, L̃) for each epoch, or one for all."""
+    n, b, epochs = plan.n, plan.b, plan.epochs
+    steps, noises = [], []
+    for l_hat, l_tilde in constants:
+        if ordered:
+            noise = bounds.noise_ordered(n, b, l_hat, l_tilde, at.variance, at.dual_norm)
+        else:
+            noise = bounds.noise_shuffled(n, b, l_tilde, at.variance)
+        balanced = bounds.step_balanced(n, b, at.distance, noise, epochs)
+        steps.append(min(step_cap(n, b, l_hat, l_tilde), balanced))
+        # What is left of the gradient moves √Q_π by no more than its own tail sums.
+        left = l_tilde * bounds.mean_tail_sums(n, b, 0.0, at.gradient_norm) / (n * b)
+        noises.append((np.sqrt(noise) + np.sqrt(left)) ** 2)
+    each = np.resize(steps, epochs)
+    return each, bounds.bound_smooth(n, b, at.distance, each, np.resize(noises, epochs))
+
+
+def _checked(permutations: int | None) -> int | None:
+    return None if permutations is None else checks.count("permutations", permutations)
 
 
 def _none(reason: str) -> Guarantee:

@@ -1,0 +1,45 @@
+"""What a user should know of how their data was taken, in sentences."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from shuffled_sgd.dominance import dominance_notes
+from shuffled_sgd.solver.problem import Problem
+from shuffled_sgd.theory.drift import SUSPICIOUS
+
+_FEW_CLASSES = 20
+
+
+def problem_notes(problem: Problem, columns: Sequence[object] | None) -> list[str]:
+    """Without names, columns count from 1."""
+    preparation, coding, notes = problem.preparation, problem.coding, []
+    if coding.positive is not None:
+        notes.append(f"The positive class is {coding.positive!r}.")
+    elif not coding.classes:
+        values = np.unique(problem.labels)
+        if 2 <= len(values) <= min(_FEW_CLASSES, problem.n / 2) and not (values % 1).any():
+            better = "logistic" if len(values) == 2 else "softmax"
+            notes.append(
+                f"The labels look like {len(values)} classes, but {problem.loss.name} loss takes"
+                f" them for quantities: see --loss {better}."
+            )
+
+    def name_of(k: int) -> object:
+        column = int(preparation.columns[k])
+        if column == preparation.width:
+            return "intercept"
+        return column + 1 if columns is None else columns[column]
+
+    if preparation.scale is None:
+        notes += dominance_notes(problem.matrix, name_of)
+    return notes
+
+
+def drift_notes(drift: float | None) -> list[str]:
+    if drift is None or drift <= SUSPICIOUS:
+        return []
+    return [
+        f"Warning: the given order has a drift of {drift:,.0f}, where a random one has about 1."
+        " It may be sorted: shuffle it, or measure the harm with `shuffled-sgd orders`."
+    ]

@@ -1,0 +1,123 @@
+"""The recommended run as complete code for scikit-learn and for PyTorch."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+from shuffled_sgd.analysis.rounding import down
+from shuffled_sgd.data.labels import number
+from shuffled_sgd.definitions.losses import LOSSES
+
+if TYPE_CHECKING:
+    from shuffled_sgd.analysis.result import Analysis
+
+
+def recipes(found: "Analysis") -> str:
+    useful = found.loss_bound is not None and found.loss_bound < (found.f_start or 0)
+    if found.step_measured:
+        rule, step, average = "measured", found.step_measured, found.plan.average
+    elif useful and found.step_best_bound:
+        rule, step, average = "best-bound", found.step_best_bound, found.bound_average
+    elif found.step_guaranteed:
+        rule, step, average = "guaranteed", found.step_guaranteed, "epochs"
+    else:
+        return ""
+    if found.scheme != "rr":
+        return "There is code for scikit-learn and PyTorch only for random reshuffling."
+    data = list(_data(found))
+    blocks = (
+        _scikit_learn(found, data, down(step), average),
+        _torch(found, data, down(step), average),
+    )
+    opening = f"The {rule} step elsewhere, for the features X and the labels y:"
+    return "\n\n".join([opening, *map("\n".join, blocks)])
+
+
+def _data(found: "Analysis") -> Iterator[str]:
+    """From X and y to the A and t that the step is for."""
+    preparation, coding = found.preparation, found.coding
+    yield "import numpy as np"
+    if preparation.is_sparse:
+        yield "from scipy import sparse"
+    if preparation.scale or preparation.intercept:
+        yield "from sklearn import preprocessing"
+    yield f"A = {'sparse.csr_matrix' if preparation.is_sparse else 'np.array'}(X, dtype=float)"
+    if preparation.scale:
+        scaler = {
+            "standardise": f"StandardScaler(with_mean={preparation.centred})",
+            "unit-rows": "Normalizer()",
+        }[preparation.scale]
+        yield f"A = preprocessing.{scaler}.fit_transform(A)"
+    if preparation.intercept:
+        yield "A = preprocessing.add_dummy_feature(A)  # the intercept, as a first column"
+    if (positive := coding.positive) is not None:
+        if coding.sets:
+            test = f"[{positive} in labels for labels in y]"
+        elif number(positive) is None:
+            test = f"np.asarray(y, str) == {positive!r}"
+        else:
+            test = f"np.asarray(y, float) == {positive}"
+        yield f"t = np.where({test}, 1, {coding.negative:g})"
+    elif LOSSES[found.loss].classification:
+        choice = "np.unique(y, return_inverse=True)[1]"
+        yield (
+            f"t = {choice}"
+            if LOSSES[found.loss].labels == "multiclass"
+            else f"t = 2 * {choice} - 1"
+        )
+    else:
+        yield "t = np.asarray(y, float)"
+
+
+def _scikit_learn(found: "Analysis", data: list[str], step: str, average: str | None) -> list[str]:
+    loss = LOSSES[found.loss]
+    if found.batch_size > 1 or loss.scikit_learn is None:
+        lack = "batches" if loss.scikit_learn else f"{loss.name} loss"
+        return [f"# scikit-learn's SGD has no {lack}."]
+    model = "SGDClassifier" if loss.classification else "SGDRegressor"
+    penalty = f'penalty="l2", alpha={found.ridge!r}' if found.ridge else "penalty=None"
+    lines = [
+        "# scikit-learn. It reuses one shuffle, so its orders are not RR's: no bound is claimed."
+    ]
+    lines += [data[0], f"from sklearn.linear_model import {model}", *data[1:]]
+    if found.preparation.is_sparse:
+        rebuilt = "sparse.csr_matrix((A.data, A.indices, A.indptr), A.shape)"
+        lines.append(f"A = {rebuilt}  # with 32-bit indices")
+    return [
+        *lines,
+        f'model = {model}({loss.scikit_learn}, learning_rate="constant", eta0={step},',
+        f"    {penalty}, fit_intercept=False, max_iter={found.plan.epochs}, tol=None,"
+        f" average={average is not None}).fit(A, t)",
+    ]
+
+
+def _torch(found: "Analysis", data: list[str], step: str, average: str | None) -> list[str]:
+    loss, b, epochs = LOSSES[found.loss], found.batch_size, found.plan.epochs
+    classes = loss.labels == "multiclass"
+    dense = "A.toarray()" if found.preparation.is_sparse else "A"
+    outputs = "int(t.max()) + 1" if classes else 1
+    penalty = f" + {found.ridge / 2!r} * model.weight.square().sum()" if found.ridge else ""
+    lines = [
+        "# PyTorch",
+        "import torch",
+        *data,
+        f"A, labels = torch.tensor({dense}), torch.tensor(t{'' if classes else ' * 1.0'})",
+        f"model = torch.nn.Linear(A.shape[1], {outputs}, bias=False).double()",
+        "torch.nn.init.zeros_(model.weight)",
+        f"optimiser = torch.optim.SGD(model.parameters(), lr={step})",
+        *(["total = 0"] if average else []),
+        f"for epoch in range({epochs}):",
+        f"    for batch in torch.randperm(len(A)).split({b}):",
+        *(
+            ["        total += len(batch) / len(A) * model.weight.detach()"]
+            if average == "steps"
+            else []
+        ),
+        f"        z, t = model(A[batch]){'' if classes else '[:, 0]'}, labels[batch]",
+        f"        losses = {loss.torch}{penalty}",
+        "        optimiser.zero_grad()",
+        f"        (losses.sum() / {b}).backward()"
+        + ("  # a mean would enlarge a short last batch" if b > 1 else ""),
+        "        optimiser.step()",
+        *(["    total += model.weight.detach()"] if average == "epochs" else []),
+    ]
+    return lines + ([f"model.weight.data = total / {epochs}  # the average"] if average else [])

@@ -1,0 +1,136 @@
+"""The losses ℓ(z) of a prediction z for a label t. Each is convex and never negative.
+
+The kernels compile these functions, so they use only arithmetic and `math`.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from math import exp, log, log1p
+from typing import Any, Literal
+
+from shuffled_sgd.definitions.lookup import named
+
+
+@dataclass(frozen=True)
+class Loss:
+    name: str
+    formula: str
+    # What t is: any number, ±1, or the number of a class. In the last case z is a vector with an
+    # entry for each class, and `derivative` overwrites it with the gradient.
+    labels: Literal["real", "binary", "multiclass"]
+    smooth: bool
+    constant: float  # L if it is smooth, otherwise the Lipschitz constant G
+    value: Callable[[Any, float], float]
+    derivative: Callable[[Any, float], Any]
+    scikit_learn: str | None  # the same loss, as arguments of SGDClassifier or SGDRegressor
+    torch: str  # the losses of a batch, from the tensors z and t
+    likelihood: bool = False  # exp(−ℓ(z, t)) is the probability of the class t
+
+    @property
+    def classification(self) -> bool:
+        return self.labels != "real"
+
+
+def _softmax(z: Any, t: float) -> float:
+    top, total = z.max(), 0.0
+    for entry in z:
+        total += exp(entry - top)
+    return log(total) + (top - z[int(t)])
+
+
+def _softmax_gradient(z: Any, t: float) -> None:
+    top, total = z.max(), 0.0
+    for c in range(len(z)):
+        z[c] = exp(z[c] - top)
+        total += z[c]
+    for c in range(len(z)):
+        z[c] /= total
+    z[int(t)] -= 1
+
+
+_RECORDS = (
+    Loss(
+        "squared",
+        "(z - t)^2 / 2",
+        "real",
+        smooth=True,
+        constant=1.0,
+        value=lambda z, t: (z - t) ** 2 / 2,
+        derivative=lambda z, t: z - t,
+        scikit_learn='loss="squared_error"',
+        torch="(z - t) ** 2 / 2",
+    ),
+    Loss(
+        "logistic",
+        "log(1 + exp(-t z))",
+        "binary",
+        smooth=True,
+        constant=0.25,
+        value=lambda z, t: log1p(exp(-abs(t * z))) + max(-t * z, 0.0),
+        derivative=lambda z, t: -t / (1 + exp(t * z)),
+        scikit_learn='loss="log_loss"',
+        torch="torch.nn.functional.softplus(-t * z)",
+        likelihood=True,
+    ),
+    Loss(
+        "huber",
+        "Huber's with delta = 1",
+        "real",
+        smooth=True,
+        constant=1.0,
+        value=lambda z, t: (z - t) ** 2 / 2 if abs(z - t) <= 1 else abs(z - t) - 0.5,
+        derivative=lambda z, t: min(max(z - t, -1.0), 1.0),
+        scikit_learn='loss="huber", epsilon=1',
+        torch='torch.nn.functional.huber_loss(z, t, reduction="none")',
+    ),
+    Loss(
+        "squared_hinge",
+        "max(0, 1 - t z)^2",
+        "binary",
+        smooth=True,
+        constant=2.0,
+        value=lambda z, t: max(1 - t * z, 0.0) ** 2,
+        derivative=lambda z, t: -2 * t * max(1 - t * z, 0.0),
+        scikit_learn='loss="squared_hinge"',
+        torch="(1 - t * z).clamp(min=0) ** 2",
+    ),
+    Loss(
+        "hinge",
+        "max(0, 1 - t z)",
+        "binary",
+        smooth=False,
+        constant=1.0,
+        value=lambda z, t: max(1 - t * z, 0.0),
+        derivative=lambda z, t: -t if t * z <= 1 else 0.0,  # at the kink, as in scikit-learn
+        scikit_learn='loss="hinge"',
+        torch="(1 - t * z).clamp(min=0)",
+    ),
+    Loss(
+        "absolute",
+        "|z - t|",
+        "real",
+        smooth=False,
+        constant=1.0,
+        value=lambda z, t: abs(z - t),
+        derivative=lambda z, t: 1.0 * (z > t) - 1.0 * (z < t),
+        scikit_learn='loss="epsilon_insensitive", epsilon=0',
+        torch="(z - t).abs()",
+    ),
+    Loss(
+        "softmax",
+        "log(sum of exp(z_c)) - z_t",
+        "multiclass",
+        smooth=True,
+        constant=0.5,
+        value=_softmax,
+        derivative=_softmax_gradient,
+        scikit_learn=None,
+        torch='torch.nn.functional.cross_entropy(z, t, reduction="none")',
+        likelihood=True,
+    ),
+)
+LOSSES = {loss.name: loss for loss in _RECORDS}
+
+
+def loss_named(name: object) -> Loss:
+    return named("loss", name, LOSSES)

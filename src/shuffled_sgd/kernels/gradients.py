@@ -1,0 +1,91 @@
+"""Passes over all rows at one point. The gradient of ℓ_i is its dual y_i times a_i."""
+
+import numpy as np
+
+from shuffled_sgd.kernels.jit import kernel
+from shuffled_sgd.kernels.outputs import Targets, loss_at, move, predict, to_dual
+from shuffled_sgd.kernels.rows import Rows, dot_then_add, look_ahead
+
+
+@kernel
+def mean_loss(
+    rows: Rows, targets: Targets, runs: int, x: np.ndarray, duals: np.ndarray, total: np.ndarray
+) -> np.ndarray:
+    """(1/n) Σ ℓ_i(a_iᵀx) for each run.
+
+    Unless `duals` has no rows, it gets the y_i, and Σ y_i a_i is added to `total`.
+    """
+    n = len(targets.labels)
+    losses = np.zeros(runs)
+    z = duals if len(duals) else np.empty((1, duals.shape[1]))
+    for i in range(n):
+        slot = i if len(duals) else 0
+        predict(rows, i, x, z, slot)
+        for run in range(runs):
+            losses[run] += loss_at(targets, i, x, z, slot, run)
+            if len(duals):
+                to_dual(targets, i, x, z, slot, run)
+        if len(duals):
+            move(rows, i, z, slot, total)
+    return losses / n
+
+
+@kernel
+def add_rows(rows: Rows, factors: np.ndarray, total: np.ndarray) -> None:
+    """total += Σ factors[i]·a_i."""
+    for i in range(len(factors)):
+        move(rows, i, factors, i, total)
+
+
+@kernel
+def tail_sums(
+    rows: Rows,
+    norms: np.ndarray,
+    duals: np.ndarray,
+    shift: np.ndarray,
+    along: np.ndarray,
+    order: np.ndarray,
+    b: int,
+) -> float:
+    """Q_π: the sum over the batches of ‖Σ (y_i a_i + shift)‖², from that batch to the last.
+
+    `norms` holds the ‖a_i‖² and `along` the a_iᵀshift, so that no step touches all d entries.
+    """
+    running, shift_square = np.zeros(len(shift)), np.sum(shift**2)
+    square = product = total = 0.0
+    for p in range(len(order) - 1, -1, -1):
+        look_ahead(rows, order, p, -1)
+        i = order[p]
+        square += duals[i] * (2 * dot_then_add(rows, i, duals[i], running) + duals[i] * norms[i])
+        product += duals[i] * along[i]
+        if p % b == 0:
+            count = float(len(order) - p)
+            total += max(square + 2 * count * product + count**2 * shift_square, 0.0)
+    return total
+
+
+@kernel
+def pair_signs(
+    rows: Rows, targets: Targets, order: np.ndarray, x: np.ndarray, running: np.ndarray
+) -> np.ndarray:
+    """For each pair of the order, whether its difference of gradients keeps the sum shorter as it
+    is than negated. `running` starts at zero, in the layout of x."""
+    width = 1 if x.ndim == 1 else x.shape[-1]
+    y, overlap = np.empty((2, width)), np.empty((1, width))
+    plus = np.empty(len(order) // 2, np.bool_)
+    for pair in range(len(plus)):
+        product = 0.0
+        for slot in range(2):
+            look_ahead(rows, order, 2 * pair + slot, 1)
+            i = order[2 * pair + slot]
+            predict(rows, i, x, y, slot)
+            to_dual(targets, i, x, y, slot, 0)
+            predict(rows, i, running, overlap, 0)
+            for output in range(width):
+                product += (1 - 2 * slot) * y[slot, output] * overlap[0, output]
+        plus[pair] = product <= 0
+        for slot in range(2):
+            for output in range(width):
+                y[slot, output] *= (1 - 2 * slot) * (1 if plus[pair] else -1)
+            move(rows, order[2 * pair + slot], y, slot, running)
+    return plus

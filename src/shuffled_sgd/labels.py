@@ -1,0 +1,145 @@
+"""From the user's labels to the t that a loss needs."""
+
+from dataclasses import dataclass
+from typing import Any, Self
+
+import numpy as np
+
+from shuffled_sgd import checks
+from shuffled_sgd.data.labels import number
+from shuffled_sgd.data.text import listing, quote
+from shuffled_sgd.definitions.losses import Loss
+from shuffled_sgd.errors import InputError
+
+MAX_CLASSES = 1000
+
+
+@dataclass(frozen=True)
+class Coding:
+    """How labels become t, for the training rows and for any others."""
+
+    classes: tuple[str, ...] = ()  # in rising order; none for regression
+    positive: str | None = None  # the class that is told from all others
+    sets: bool = False  # a row has any number of classes, as in "1,2,5"
+    negative: float = -1.0  # the t of a row without the positive class
+
+    @classmethod
+    def fit(cls, labels: np.ndarray, loss: Loss, positive: object = None) -> Self:
+        """Of exactly two classes, the larger number or the later word is positive by default."""
+        if not loss.classification and positive is None:
+            return cls()
+        members, _ = _members(labels)
+        names = sorted({name for each in members for name in each}, key=_rank)
+        sets = any(len(each) != 1 for each in members)
+        if loss.labels == "binary" and positive is None and set(names) <= {"-1", "1"} and not sets:
+            return cls(tuple(names), "1")  # already t, even if one sign is absent
+        if len(members) < 2:
+            raise InputError(
+                f"classification needs two classes, but every label is {listing(names)}"
+            )
+        if positive is not None:
+            if (name := class_name(positive, names)) not in names:
+                raise InputError(f"the positive class {quote(name)} is not among {listing(names)}")
+            return cls(tuple(names), name, sets, 0.0 if loss.labels == "multiclass" else -1.0)
+        if sets:
+            raise InputError(
+                f"rows have several labels: name the positive class, of {listing(names)}"
+            )
+        if loss.labels == "multiclass":
+            if len(names) > MAX_CLASSES:
+                raise InputError(
+                    f"there are {len(names):,} classes, and {loss.name} loss takes at most"
+                    f" {MAX_CLASSES:,}: are the labels meant for regression?"
+                )
+            return cls(tuple(names))
+        if len(names) > 2:
+            raise InputError(
+                f"{loss.name} loss needs two classes, but there are {len(names)}: take softmax"
+                f" loss, or name the positive class, of {listing(names)}"
+            )
+        return cls(tuple(names), names[-1])
+
+    def encode(self, labels: np.ndarray) -> np.ndarray:
+        if not self.classes:
+            return _real(labels)
+        members, rows = _members(labels)
+        places = {name: place for place, name in enumerate(self.classes)}
+        unseen = sorted({name for each in members for name in each} - set(places))
+        # Against a named class, any other is negative; of two, a third is likely a mistake.
+        if unseen and (self.positive is None or len(self.classes) == 2):
+            raise InputError(f"the classes {listing(unseen)} are not among the training labels")
+        if self.positive is None:
+            return np.array([places[name] for (name,) in members], np.float64)[rows]
+        return np.array([1.0 if self.positive in each else self.negative for each in members])[rows]
+
+
+def as_labels(y: Any, n: int) -> np.ndarray:
+    """One label for each row: all float64, or all text."""
+    if np.ma.is_masked(y):
+        raise InputError(f"row {np.ma.getmaskarray(y).argmax() + 1} has no label")
+    labels = checks.array("y", y)
+    if labels.shape not in ((n,), (n, 1)):
+        raise InputError(f"y must hold one label for each of {n} rows; its shape is {labels.shape}")
+    labels = labels.ravel()
+    if labels.dtype.kind not in "biufUS":
+        import pandas as pd
+
+        if (missing := pd.isna(labels)).any():
+            raise InputError(f"row {missing.argmax() + 1} has no label")
+        try:
+            labels = checks.real_array("y", labels)
+        except InputError:
+            if labels.dtype.kind not in "OT":
+                raise
+            labels = np.array([str(label) for label in labels])
+    if labels.dtype.kind in "US":
+        return labels.astype(str)
+    if not (finite := np.isfinite(labels)).all():
+        fault = "no label" if np.isnan(labels[finite.argmin()]) else "a label that is not finite"
+        raise InputError(f"row {finite.argmin() + 1} has {fault}")
+    return labels.astype(np.float64)
+
+
+def class_name(label: object, known: Any = ()) -> str:
+    """One spelling for 1, +1, 1.0 and True."""
+    if isinstance(label, bool | np.bool_) and str(label) not in known:
+        label = int(label)
+    value = number(str(label))
+    return str(label).strip() if value is None else repr(value + 0.0).removesuffix(".0")
+
+
+def _real(labels: np.ndarray) -> np.ndarray:
+    if labels.dtype.kind == "U":
+        odd = next((text for text in labels.tolist() if number(text) is None), None)
+        if odd == "":
+            raise InputError(_unlabelled(labels))
+        if odd is not None:
+            raise InputError(
+                f"a regression loss needs numbers as labels, not {quote(odd)};"
+                " choose a classification loss such as logistic or softmax"
+            )
+    return checks.vector("y", labels.astype(np.float64), len(labels))
+
+
+def _members(labels: np.ndarray) -> tuple[list[list[str]], np.ndarray]:
+    """The class names in each distinct label, and which distinct label each row has."""
+    distinct, rows = np.unique(labels, return_inverse=True)
+    texts = [str(label) for label in distinct]
+    if any("," in text and None not in map(number, text.split(",")) for text in texts):
+        return [[class_name(part) for part in text.split(",") if part] for text in texts], rows
+    if "" in texts:
+        raise InputError(_unlabelled(labels))
+    names = [class_name(text) for text in texts]
+    spellings: dict[str, str] = {}
+    for name in names:
+        if (other := spellings.setdefault(name.casefold(), name)) != name:
+            raise InputError(f"the labels {quote(other)} and {quote(name)} differ only in case")
+    return [[name] for name in names], rows
+
+
+def _rank(name: str) -> tuple[float, str]:
+    return number(name) or 0.0, name
+
+
+def _unlabelled(labels: np.ndarray) -> str:
+    return f"row {(labels == '').argmax() + 1} has no label"

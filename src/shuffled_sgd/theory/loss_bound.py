@@ -1,0 +1,169 @@
+"""A proved bound on the loss after K epochs. It needs no minimiser."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from shuffled_sgd import checks
+from shuffled_sgd.definitions.choices import AVERAGES
+from shuffled_sgd.definitions.schemes import Theorems
+from shuffled_sgd.orders import SchemeLike
+from shuffled_sgd.solver.plan import Plan
+from shuffled_sgd.solver.problem import Problem
+from shuffled_sgd.theory.comparator import best_choice, best_step
+from shuffled_sgd.theory.point import AtPoint
+from shuffled_sgd.theory.problem_constants import ProblemConstants
+from shuffled_sgd.theory.theorems import Theorem, theorems_for
+
+# A cap that another route computed may differ by rounding. Ten times as much on the bound pays
+# for a step that far above the cap, and for the bound's own rounding.
+_ROUNDING = 1e-11
+
+
+@dataclass(frozen=True)
+class LossBound:
+    """A bound and its terms. Where no theorem applies, `bound` and the terms are None.
+
+    Attributes
+    ----------
+    step : float or None
+        The constant step that the bound is for.
+    bound : float or None
+        On f at `x_average` after the last epoch.
+    average : {"epochs", "steps"} or None
+        What to pass to `sgd` as `average`.
+    statement : str
+        The theorem and the sense in which it holds, or why there is none.
+    f_start : float
+        f(0). A bound that is not below it promises nothing.
+    comparator : ndarray
+        The point u.
+    f_comparator, distance, variance, gradient_norm : float
+        f(u), D = ‖u‖, σ² and ‖∇f(u)‖.
+    l_max, l_hat, l_tilde : float
+        The constants, with ridge. For a nonsmooth loss, those with G_i² for L_i.
+    """
+
+    step: float | None
+    bound: float | None
+    average: str | None
+    statement: str
+    f_start: float
+    comparator: np.ndarray | None = field(default=None, repr=False, compare=False)
+    f_comparator: float | None = None
+    distance: float | None = None
+    variance: float | None = None
+    gradient_norm: float | None = None
+    l_max: float | None = None
+    l_hat: float | None = None
+    l_tilde: float | None = None
+
+
+def loss_bound(
+    A: Any,
+    y: Any,
+    loss: str,
+    *,
+    epochs: int,
+    step: float | None = None,
+    scheme: SchemeLike = "rr",
+    batch_size: int = 1,
+    seed: int = 0,
+    ridge: float = 0.0,
+    intercept: bool = False,
+    scale: str | None = None,
+    positive: object = None,
+    order: ArrayLike | None = None,
+    comparator: ArrayLike | None = None,
+    progress: bool = False,
+) -> LossBound:
+    """A proved bound on f for `sgd` from zero with the same arguments.
+
+    Parameters
+    ----------
+    A, y, loss, epochs, scheme, batch_size, seed, ridge, intercept, scale, positive, order, progress
+        As in `sgd`.
+    step : float, optional
+        A constant step. By default, the theorem and the step with the lowest bound are taken.
+    comparator : array-like, optional
+        The point u against which the run is compared. By default a good one is searched for.
+
+    Returns
+    -------
+    LossBound
+    """
+    options: dict[str, Any] = {"scale": scale, "positive": positive}
+    problem = Problem.of(
+        A, y, loss, ridge, intercept, all_columns=comparator is not None, **options
+    )
+    plan = Plan.of(problem.n, epochs, scheme, batch_size, seed, order)
+    step = None if step is None else checks.positive("step", step)
+    u = None if comparator is None else problem.point("comparator", comparator)
+    found = bound_for(ProblemConstants(problem), plan, step, u, progress=progress)
+    if found.comparator is None:
+        return found
+    return replace(found, comparator=problem.preparation.spread(found.comparator))
+
+
+def why_uncovered(problem: Problem, plan: Plan) -> str | None:
+    if problem.ridge and not problem.loss.smooth:
+        return "No theorem covers a nonsmooth loss with ridge."
+    if Theorems.ANY_ORDERS not in plan.scheme.covered_by:
+        return f"No theorem covers {plan.scheme.label}."
+    return None
+
+
+@np.errstate(all="ignore")
+def bound_for(
+    constants: ProblemConstants,
+    plan: Plan,
+    step: float | None = None,
+    comparator: np.ndarray | None = None,
+    theorems: Iterable[Theorem] | None = None,
+    progress: bool = False,
+) -> LossBound:
+    """`loss_bound` on checked arguments; among `theorems`, if they are given."""
+    problem = constants.problem
+
+    def none(reason: str) -> LossBound:
+        return LossBound(step, None, None, reason, problem.at_zero)
+
+    if reason := why_uncovered(problem, plan):
+        return none(reason)
+    if not constants.linear.l_max:
+        return none("Every feature is zero, so no step changes f.")
+    at = AtPoint(problem, np.zeros(problem.shape) if comparator is None else comparator)
+    checks.representable([at.value, at.distance**2, plan.n**3 * at.mean_square])
+
+    candidates, choices = list(theorems or theorems_for(constants, plan)), []
+    for theorem in candidates:
+        if step is None or step <= theorem.cap * (1 + _ROUNDING):
+            if comparator is None:
+                choices.append(best_choice(theorem, plan, at, step, progress))
+                at = choices[-1].at
+            else:
+                choices.append(best_step(theorem, at, step))
+    if not (choices := [choice for choice in choices if np.isfinite(choice.bound)]):
+        cap = max(theorem.cap for theorem in candidates)
+        return none(
+            f"No theorem covers this step: for {plan.scheme.label} it must be below {cap:.6g}."
+        )
+
+    bound, chosen, theorem, at = min(choices, key=lambda choice: choice.bound)
+    bound *= 1 + 10 * _ROUNDING
+    statement = f"{theorem.name}: bounds f at {AVERAGES[theorem.average]}, {theorem.sense}."
+    terms = at.u, at.value, at.distance, at.variance, at.gradient_norm
+    l_max = float(constants.of_terms.max())
+    return LossBound(
+        chosen,
+        bound,
+        theorem.average,
+        statement,
+        problem.at_zero,
+        *terms,
+        l_max,
+        *theorem.constants,
+    )

@@ -1,0 +1,63 @@
+"""What the theorems need to know of f at one point u: a minimiser, or any comparator."""
+
+from math import sqrt
+
+import numpy as np
+
+from shuffled_sgd.kernels.gradients import tail_sums
+from shuffled_sgd.kernels.rows import Rows
+from shuffled_sgd.lazy import lazy
+from shuffled_sgd.matrix import times
+from shuffled_sgd.solver.problem import Problem
+
+
+class AtPoint:
+    """With g_i = ∇f_i(u) and their mean ḡ. Runs start at zero."""
+
+    def __init__(self, problem: Problem, u: np.ndarray) -> None:
+        self.problem, self.u = problem, u
+        self.value, self._gradient, self._duals = problem.slope(u)
+        self.distance = float(np.linalg.norm(u))  # D
+        self.gradient_norm = float(np.linalg.norm(self._gradient))  # ‖ḡ‖
+        # Ridge adds the same to every g_i, so the variance is that of the losses' gradients.
+        self._mean = self._gradient - problem.ridge * u
+        self._dual_squares = np.einsum("ij,ij->i", self._duals, self._duals)
+        self.mean_square = float(np.mean(self._dual_squares * problem.norms))
+        self.variance = max(self.mean_square - float(np.vdot(self._mean, self._mean)), 0.0)  # σ²
+
+    @lazy
+    def squares(self) -> np.ndarray:
+        """The ‖g_i‖²."""
+        problem = self.problem
+        squares = self._dual_squares * problem.norms + (problem.ridge * self.distance) ** 2
+        if problem.ridge:
+            predictions = times(problem.matrix, self.u).reshape(self._duals.shape)
+            squares += 2 * problem.ridge * np.einsum("ij,ij->i", self._duals, predictions)
+        return np.maximum(squares, 0)
+
+    @lazy
+    def dual_norm(self) -> float:
+        """Σ ‖y_i‖²/L_i, where ridge counts as a part of the linear predictor."""
+        constants, ridge = self.problem.row_constants, self.problem.ridge
+        scaled = self._dual_squares / np.where(constants > 0, constants, 1.0)
+        return float(scaled.sum()) + self.problem.n * (sqrt(ridge) * self.distance) ** 2
+
+    def tail_sums(self, order: np.ndarray, b: int, centred: bool = False) -> float:
+        """Q_π of the g_i, or of the g_i − ḡ."""
+        rows: Rows = self.problem.rows
+        outputs = self._centred if centred else self._plain
+        return sum(tail_sums(rows, self.problem.norms, *each, order, b) for each in outputs)
+
+    @lazy
+    def _plain(self) -> list[list[np.ndarray]]:
+        return self._by_output(self.problem.ridge * self.u)
+
+    @lazy
+    def _centred(self) -> list[list[np.ndarray]]:
+        return self._by_output(-self._mean)
+
+    def _by_output(self, shift: np.ndarray) -> list[list[np.ndarray]]:
+        """For gradients y_i a_i + shift: the y_i, the shift and the a_iᵀshift of each output."""
+        shift = shift.reshape(len(shift), -1)
+        parts = self._duals.T, shift.T, times(self.problem.matrix, shift).T
+        return [[np.array(part) for part in each] for each in zip(*parts, strict=True)]
