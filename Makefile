@@ -2,8 +2,10 @@ PYTHON ?= python3
 CORES ?= 2
 # Real files for the tests and benchmarks: see docs/development.md.
 DATA ?= $(or $(SHUFFLED_SGD_DATA),../shared/data)
+COPIES ?= $(DATA)/copies
 SCRATCH ?= $(or $(TMPDIR),/tmp)/shuffled-sgd-bench
 BIN := .venv/bin
+WORKFLOW = $(BIN)/shuffled-sgd workflow --cores $(CORES)
 
 .PHONY: install demo test lint bench bench-paper test-slurm reference
 
@@ -15,7 +17,7 @@ install: .venv/installed
 	touch $@
 
 demo: install
-	$(BIN)/snakemake --cores $(CORES) demo
+	$(WORKFLOW) demo
 
 test: install
 	SHUFFLED_SGD_DATA='$(DATA)' OMP_NUM_THREADS=1 $(BIN)/pytest -q -n $(CORES) --dist loadfile
@@ -38,7 +40,7 @@ test-slurm: install
 	PATH="$(CURDIR)/$(BIN):$$PATH" tests/slurm/compare.sh
 
 reference: install
-	$(BIN)/snakemake --cores $(CORES) --config 'datasets=[a1a,a9a,sonar,duke,leu,mnist]' \
-		mirror='$(DATA)/mirror' offline=true
+	$(WORKFLOW) --configfile workflow/reference.yaml --config mirror='$(DATA)/mirror' offline=true \
+		'sources={cifar10: {file: "$(COPIES)/cifar10"}, bbbc010: {file: "$(COPIES)/bbbc010"}}'
 	cp -R results/paper/. results/reference/
 	find results/reference -name '*.html' -delete

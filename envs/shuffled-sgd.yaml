@@ -7,11 +7,14 @@ dependencies:
   - matplotlib-base >=3.9,<4
   - numba >=0.61,<1
   - numpy >=2.0,<3
+  - openpyxl >=3.1
   - pandas >=2.2,<4
   - pillow >=11
+  - pyarrow >=15
   - pyyaml >=6,<7
   - requests >=2.32.5,<3
   - scikit-learn >=1.6,<2
   - scipy >=1.17,<2
   - tabulate >=0.9,<1
   - tqdm >=4.66,<5
+  - xlrd >=2

@@ -15,13 +15,24 @@ beyond: {gaussian_n: [20, 40]}
 sources:
   # The size keeps its jobs out of a group, as a large dataset's are.
   tiny é: {file: "https://example.invalid/tiny", entries: 1000000}
+  absent: {file: "https://example.invalid/absent"}
 CONFIG
 
+on_slurm() {
+    "$root/tests/slurm/cluster.sh" snakemake -s "$root/Snakefile" --profile "$root/profiles/slurm" \
+        --slurm-init-seconds-before-status-checks 3 "$@"
+}
+
 cd "$work/slurm"
-"$root/tests/slurm/cluster.sh" snakemake -s "$root/Snakefile" --profile "$root/profiles/slurm" \
-    --slurm-init-seconds-before-status-checks 3
+on_slurm --config 'datasets=[breast_cancer,absent]' && { echo "No download failed." >&2; exit 1; }
+test -f results/paper/figure2.pdf || { echo "A failed download held back Figure 2." >&2; exit 1; }
+on_slurm
+for node in one two; do
+    count=$(grep -c "JobState=COMPLETED.* NodeList=$node " slurm-jobs.txt) # fails if there is none
+    echo "Node $node completed $count jobs."
+done
 cd "$work/local"
 snakemake -s "$root/Snakefile" --cores 2
-diff -r -x '*.h5' "$work/local/results" "$work/slurm/results"
-echo "Slurm and the local run agree on $(find results -type f ! -name '*.h5' | wc -l) files."
+diff -r "$work/local/results" "$work/slurm/results"
+echo "Slurm and the local run agree on $(find results -type f | wc -l) files."
 rm -rf "$work"

@@ -59,7 +59,7 @@ def _read(name: str, entry: Entry, paths: Sequence[Path]) -> Dataset | RowStream
         "tiff_zip": lambda: read_tiff_zip(paths[0]),
     }
     format = entry.get("format")
-    if format not in own_readers or (format == "idx" and "target" in entry and len(paths) == 1):
+    if format not in own_readers or (format == "idx" and len(paths) == 1):
         return read_source(paths[0], **options)
     if strays := sorted(options.keys() - {"format", "no_target"}):
         raise InputError(f"{paths[0]}: the key {strays[0]} does not apply to this source")
