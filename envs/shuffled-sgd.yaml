@@ -16,5 +16,6 @@ dependencies:
   - scikit-learn >=1.6,<2
   - scipy >=1.17,<2
   - tabulate >=0.9,<1
+  - threadpoolctl >=3.5,<4
   - tqdm >=4.66,<5
   - xlrd >=2

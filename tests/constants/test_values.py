@@ -5,13 +5,14 @@ from hypothesis import strategies as st
 from oracles import dense_l_hat, dense_l_tilde
 from scipy import sparse
 from sklearn.datasets import load_svmlight_file
+from threadpoolctl import threadpool_limits
 
 import shuffled_sgd as ss
 from shuffled_sgd.constants.gram import gram_matrix
 from shuffled_sgd.constants.sampling import sample
 from shuffled_sgd.constants.scaled import OnDisk, ScaledMatrix
 from shuffled_sgd.constants.smoothness import Smoothness
-from shuffled_sgd.kernels import lanczos
+from shuffled_sgd.kernels import byte_products, lanczos
 from shuffled_sgd.orders import permutation
 
 
@@ -113,9 +114,22 @@ def test_huge_column_numbers_cost_nothing():
 
 
 @pytest.mark.parametrize("pixels", [range(256), [0] * 999 + [1], [0, 255]])
-def test_the_gram_matrix_of_bytes_is_exact(pixels):
-    A = np.random.default_rng(0).choice(pixels, (600, 2100)).astype(np.uint8)
-    np.testing.assert_array_equal(gram_matrix(A, np.ones(600)), A.astype(float) @ A.T)
+@pytest.mark.parametrize("shape", [(601, 2100), (125, 8200), (1, 1)])
+@pytest.mark.parametrize("as_integers", [False, True])
+def test_the_gram_matrix_of_bytes_is_exact(pixels, shape, as_integers, monkeypatch):
+    if as_integers and not byte_products.supported():
+        pytest.skip("this processor has no AVX-512 VNNI")
+    monkeypatch.setattr(byte_products, "supported", lambda: as_integers)
+    A = np.random.default_rng(0).choice(pixels, shape).astype(np.uint8)
+    with threadpool_limits(2):
+        np.testing.assert_array_equal(gram_matrix(A, np.ones(len(A))), A.astype(float) @ A.T)
+
+
+def test_a_stored_gram_matrix_of_many_tiles_serves_many_orders(monkeypatch):
+    monkeypatch.setattr(ScaledMatrix, "gram_pays", lambda *_: True)
+    A = np.random.default_rng(0).random((1100, 5))
+    values = ss.sample_constants(A, 18, 3).l_hat
+    assert values[17] == close(dense_l_hat(A, permutation(1100, 0, 17), 3))
 
 
 @pytest.mark.parametrize("dtype", ["u1", "u2", "f8"])

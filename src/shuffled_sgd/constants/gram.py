@@ -1,16 +1,21 @@
 """G = BBᵀ for B = diag(scale)·A, with no second n × n array where A is dense."""
 
 from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
 from scipy import sparse
+from threadpoolctl import threadpool_info
 
+from shuffled_sgd.kernels import byte_products
+from shuffled_sgd.kernels.byte_products import BLOCK, LINE
 from shuffled_sgd.matrix import panels
 
 _BLOCK = 512  # rows of G at a time
 # So many products of two numbers in [−128, 127] add up to at most 2²⁴, which float32 holds exactly.
 _EXACT_COLUMNS = 1024
+_INTEGER_COLUMNS = 4096  # a few rows this long fill the first-level cache
 
 
 def gram_matrix(matrix: Any, scale: np.ndarray) -> np.ndarray:
@@ -19,13 +24,40 @@ def gram_matrix(matrix: Any, scale: np.ndarray) -> np.ndarray:
         return np.ascontiguousarray((scaled @ scaled.T).toarray())
     if matrix.dtype != np.uint8:
         return _sum_of_products(len(scale), (scale[:, None] * panel for panel in panels(matrix)))
-    gram = _of_bytes(matrix)
+    gram = _bytes_as_integers(matrix) if byte_products.supported() else _bytes_as_floats(matrix)
     gram *= scale
     gram *= scale[:, None]
     return gram
 
 
-def _of_bytes(matrix: Any) -> np.ndarray:
+def _bytes_as_integers(matrix: Any) -> np.ndarray:
+    """AAᵀ without rounding, several times faster than BLAS, and on as many threads as it has."""
+    n, d = matrix.shape
+    gram, sums = np.zeros((n, n)), np.zeros(n)
+    # An odd number of lines, or the rows would compete for the same places in the cache.
+    padded = _aligned(-(-n // BLOCK) * BLOCK, (-(-min(d, _INTEGER_COLUMNS) // LINE) | 1) * LINE)
+
+    def add_block(first: int) -> None:
+        centred = _aligned(BLOCK, padded.shape[1])
+        np.subtract(padded[first : first + BLOCK], 128, out=centred)
+        byte_products.add_block(padded, centred.view(np.int8), first, gram)
+
+    blas = (pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas")
+    with ThreadPoolExecutor(min(blas, default=1)) as threads:
+        for panel in panels(matrix, _INTEGER_COLUMNS):
+            padded[:n, : panel.shape[1]], padded[:, panel.shape[1] :] = panel, 0
+            sums += panel.sum(axis=1, dtype=np.uint32)
+            list(threads.map(add_block, range(0, n, BLOCK)))
+    gram += 128 * sums  # aᵀb = (a − 128)ᵀb + 128·Σb
+    return _mirrored(gram.T).T
+
+
+def _aligned(rows: int, width: int) -> np.ndarray:
+    room = np.zeros(rows * width + LINE, np.uint8)
+    return room[-room.ctypes.data % LINE :][: rows * width].reshape(rows, width)
+
+
+def _bytes_as_floats(matrix: Any) -> np.ndarray:
     """AAᵀ without rounding, from products in float32, which are twice as fast."""
     n, d = matrix.shape
     sums = np.zeros(n)
@@ -44,12 +76,21 @@ def _of_bytes(matrix: Any) -> np.ndarray:
 
 
 def _sum_of_products(n: int, factors: Iterable[np.ndarray]) -> np.ndarray:
-    """Σ PPᵀ in float64. The lower triangle is computed, and then mirrored."""
+    """Σ PPᵀ in float64."""
     gram = np.zeros((n, n))
-    blocks = [slice(first, first + _BLOCK) for first in range(0, n, _BLOCK)]
     for factor in factors:
-        for rows in blocks:
+        for rows in _blocks(n):
             gram[rows, : rows.stop] += factor[rows] @ factor[: rows.stop].T
-    for rows in blocks:
-        gram[rows, rows.stop :] = gram[rows.stop :, rows].T
-    return gram
+    return _mirrored(gram)
+
+
+def _mirrored(lower: np.ndarray) -> np.ndarray:
+    """The symmetric matrix with this lower triangle, in its place."""
+    for rows in _blocks(len(lower)):
+        lower[rows, rows] = np.tril(lower[rows, rows]) + np.tril(lower[rows, rows], -1).T
+        lower[rows, rows.stop :] = lower[rows.stop :, rows].T
+    return lower
+
+
+def _blocks(n: int) -> list[slice]:
+    return [slice(first, first + _BLOCK) for first in range(0, n, _BLOCK)]

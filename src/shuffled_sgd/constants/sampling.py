@@ -12,8 +12,6 @@ from shuffled_sgd.constants.smoothness import Smoothness
 from shuffled_sgd.orders import permutation
 from shuffled_sgd.progress import with_progress
 
-_ORDERS_PER_READING = 125  # of a matrix on disk
-
 
 def sample_constants(
     A: Any,
@@ -50,7 +48,7 @@ def sample(
     b = checks.batch_size(batch_size, smoothness.n)
     seed = checks.whole_number("seed", seed, 0)
     threads = checks.whole_number("threads", threads, 1)
-    size = _ORDERS_PER_READING if smoothness.matrix.on_disk else 1
+    size = smoothness.matrix.orders_at_once
     groups = [numbers[start : start + size] for start in range(0, len(numbers), size)]
 
     def measure(group: range) -> list[tuple[float, float]]:
@@ -58,12 +56,11 @@ def sample(
         l_tildes = [smoothness.l_tilde(order, b) for order in orders]
         return list(zip(smoothness.l_hats(orders, b), l_tildes, strict=True))
 
-    # The first group runs alone: it fills the caches that the threads then share.
-    head = measure(groups[0])
+    if threads > 1:
+        measure(numbers[:1])  # fills the caches that the threads then share
     pool = ThreadPoolExecutor(threads)
     try:
-        rest = pool.map(measure, groups[1:]) if threads > 1 else map(measure, groups[1:])
-        values = chain(head, chain.from_iterable(rest))
+        values = chain.from_iterable((pool.map if threads > 1 else map)(measure, groups))
         rows = list(with_progress(values, "orders", len(numbers), progress))
     finally:
         pool.shutdown(cancel_futures=True)

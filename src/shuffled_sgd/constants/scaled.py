@@ -10,7 +10,7 @@ from scipy import sparse
 from shuffled_sgd import checks, limits
 from shuffled_sgd.constants.gram import gram_matrix
 from shuffled_sgd.errors import InputError
-from shuffled_sgd.kernels.product import add_g_product, add_m_product, stored_m_product
+from shuffled_sgd.kernels.product import add_g_product, add_m_product, stored_products
 from shuffled_sgd.kernels.rows import Rows, sums_of_squares
 from shuffled_sgd.lazy import lazy
 from shuffled_sgd.matrix import as_rows, panels
@@ -53,6 +53,8 @@ class ScaledMatrix:
         self.norms = norms / unit
         self.scale = np.sqrt(weights) / np.sqrt(unit)
         self._stored = self.gram_pays(products, self.n**2)
+        # So many orders gain by sharing each reading of the data.
+        self.orders_at_once = 16 if self._stored else 125 if self.on_disk else 1
 
     @lazy
     def rows(self) -> Rows:
@@ -82,7 +84,7 @@ class ScaledMatrix:
         """Gv, with both vectors by row."""
         in_turn = np.arange(self.n)
         if self._stored:
-            return stored_m_product(self.gram, in_turn, np.ones(self.n), v)
+            return self.m_products([in_turn], np.ones(self.n), [v])[0]
         image = np.zeros(self.n)
         for rows, width in self._parts():
             add_g_product(rows, self.scale, in_turn, v, np.zeros(width), image)
@@ -93,10 +95,11 @@ class ScaledMatrix:
     ) -> list[np.ndarray]:
         """Mv for each order and its vector, by position, in one reading of the data."""
         if self._stored:
-            return [
-                stored_m_product(self.gram, order, batch, v)
-                for order, v in zip(orders, vectors, strict=True)
-            ]
+            row_batch, row_v, row_images = np.zeros((3, len(orders), self.n))
+            for k, (order, v) in enumerate(zip(orders, vectors, strict=True)):
+                row_batch[k, order], row_v[k, order] = batch, v
+            stored_products(self.gram, row_batch, row_v, row_images)
+            return [image[order] for image, order in zip(row_images, orders, strict=True)]
         images = [np.zeros(self.n) for _ in orders]
         for rows, width in self._parts():
             running = np.zeros(width)

@@ -9,6 +9,8 @@ import numpy as np
 from shuffled_sgd.kernels.jit import kernel
 from shuffled_sgd.kernels.rows import Rows, add, add_then_dot, clear, dot, dot_then_add, look_ahead
 
+_TILE_ROWS, _TILE_COLUMNS = 32, 1024
+
 
 @kernel
 def add_m_product(
@@ -55,20 +57,22 @@ def add_g_product(
 
 
 @kernel
-def stored_m_product(
-    gram: np.ndarray, order: np.ndarray, batch: np.ndarray, v: np.ndarray
-) -> np.ndarray:
-    """Mv from a stored G. The vectors are permuted instead of G, whose triangle is read in turn."""
-    n = len(order)
-    row_batch, row_v, image = np.empty(n), np.empty(n), np.zeros(n)
-    for p in range(n):
-        row_batch[order[p]], row_v[order[p]] = batch[p], v[p]
-    for i in range(n):
-        own_batch, own_v = row_batch[i], row_v[i]
-        total = own_batch * gram[i, i] * own_v
-        for k in range(i):
-            element = min(own_batch, row_batch[k]) * gram[i, k]
-            total += element * row_v[k]
-            image[k] += element * own_v
-        image[i] += total
-    return image[order]
+def stored_products(gram: np.ndarray, batch: np.ndarray, v: np.ndarray, out: np.ndarray) -> None:
+    """out[k] += Mv[k] from a stored G, for the batches batch[k]. Here vectors run by row of G.
+
+    Memory sets the pace, so the triangle is read once, in tiles that serve every k from the cache.
+    """
+    n = len(gram)
+    for top in range(0, n, _TILE_ROWS):
+        for left in range(0, min(top + _TILE_ROWS, n), _TILE_COLUMNS):
+            for k in range(len(v)):
+                for i in range(top, min(top + _TILE_ROWS, n)):
+                    own_batch, own_v, total = batch[k, i], v[k, i], 0.0
+                    for j in range(np.uint64(left), np.uint64(min(left + _TILE_COLUMNS, i))):
+                        element = min(own_batch, batch[k, j]) * gram[i, j]
+                        total += element * v[k, j]
+                        out[k, j] += element * own_v
+                    out[k, i] += total
+    for k in range(len(v)):
+        for i in range(n):
+            out[k, i] += batch[k, i] * gram[i, i] * v[k, i]
