@@ -43,4 +43,5 @@ reference: install
 	$(WORKFLOW) --configfile workflow/reference.yaml --config mirror='$(DATA)/mirror' offline=true \
 		'sources={cifar10: {file: "$(COPIES)/cifar10"}, bbbc010: {file: "$(COPIES)/bbbc010"}}'
 	cp -R results/paper/. results/reference/
+	cp -R results/studies results/reference/
 	find results/reference -name '*.html' -delete

@@ -34,9 +34,9 @@ figure2:
 beyond:
   constants: [a1a, a9a, sonar, duke, leu, mnist, breast_cancer, digits, generated_sparse]
   convergence: [sonar, duke, leu, a9a, breast_cancer, diabetes]
-  bounds: # and Table 1. Each problem needs a minimiser.
+  bounds: # and Table 1, for the problems that have a minimiser
     squared: [a1a, a9a, sonar, duke, leu, breast_cancer, diabetes]
-    logistic: [sonar]
+    logistic: [sonar, duke, leu, a9a, breast_cancer]
     absolute: [a1a, sonar, diabetes]
   epsilon: 0.001 # the gap in Table 1
   batch_size: 16 # besides 1
@@ -44,3 +44,13 @@ beyond:
   runs: 10
   permutations: 20
   gaussian_n: [100, 200, 400, 800, 1600]
+
+# Convergence experiments of your own, in results/studies/. See docs/studies.md.
+studies:
+  a9a_orders:
+    datasets: [a9a]
+    rows: [given, sorted]
+    schemes: [rr, ig, "buffer:1000", "buffer:10000", "buffer:25000", ig_worst, balanced]
+    steps: [0.001, 0.004, 0.016, 0.064]
+    epochs: 20
+    runs: 3

@@ -3,13 +3,16 @@
 from math import sqrt
 
 import numpy as np
+import pytest
 from experiments import by_hand
 from experiments.by_hand import LEAST, NORM, X_STAR, A, L, N, Y, reshuffled, run_seed
 from oracles import dense_l_hat, dense_l_tilde
 from pytest import approx
+from scipy.optimize import minimize
 
 import shuffled_sgd as ss
-from shuffled_sgd.experiments.bounds import bound_against_gap, complexity_row
+from shuffled_sgd.experiments.bounds import Comparison
+from shuffled_sgd.report.run_summaries import bound_curves, guarantees
 from shuffled_sgd.solver.problem import Problem
 
 EPOCHS, RUNS, SEED = 4, 2, 7
@@ -31,8 +34,18 @@ def step_and_noise(scheme, b):
     return min(b / (N * sqrt(2 * l_hat * l_tilde)), balanced), noise
 
 
-def test_the_papers_bounds_and_the_gaps_of_the_averaged_iterate():
-    frame = bound_against_gap(Problem.of(A, Y, "logistic"), 4, EPOCHS, RUNS, SEED)
+@pytest.fixture(scope="module")
+def comparison():
+    return Comparison(Problem.of(A, Y, "logistic"), EPOCHS, RUNS, SEED)
+
+
+@pytest.fixture(scope="module")
+def per_epoch(comparison):
+    return comparison.gaps(4).assign(dataset="x")
+
+
+def test_the_papers_bounds_and_the_gaps_of_the_averaged_iterate(per_epoch):
+    frame = per_epoch.query("theory == 'printed' and epoch > 0")
     runs, k = frame.groupby(["batch_size", "scheme", "run"]), np.arange(1, EPOCHS + 1)
     assert runs.ngroups == 2 * (2 * RUNS + 1)
     for (b, scheme, run), rows in runs:
@@ -45,9 +58,84 @@ def test_the_papers_bounds_and_the_gaps_of_the_averaged_iterate():
         assert rows.gap.tolist() == approx([by_hand.f(x) - LEAST for x in averages], rel=1e-4)
 
 
-def test_table_1():
+def at_the_average(step, output):
+    """The mean of f over the runs of RR."""
+    values = []
+    for run in range(RUNS):
+        orders = reshuffled(run_seed(SEED, run), EPOCHS)
+        ends = by_hand.ends(orders, step)
+        steps = by_hand.ends(np.concatenate(orders)[:, None], step)
+        x = {"epochs": ends[1:].mean(axis=0), "steps": steps[:-1].mean(axis=0), "last": ends[-1]}
+        values.append(by_hand.f(x[output]))
+    return np.mean(values)
+
+
+def against_any_point(step, l_tilde):
+    """The least that the paper's smooth bound can be, over all comparators."""
+    left = np.arange(1, N + 1)
+
+    def bound(u):
+        g = by_hand.gradients(u)
+        tails = g.var(axis=0).sum() * (N + 1) / 6 + (g.mean(axis=0) ** 2).sum() * left @ left / N
+        return by_hand.f(u) + u @ u / (2 * step * N * EPOCHS) + step**2 * l_tilde * tails
+
+    return minimize(bound, np.zeros(3)).fun
+
+
+def test_the_table_of_steps_bounds_and_runs(per_epoch):
+    table = guarantees(per_epoch).set_index("theory")
+    assert table.index.tolist() == ["prior", "printed", "paper", "liu", "ours", "tuned"]
+    assert table.output.drop("ours").tolist() == ["epochs"] * 3 + ["steps", "last"]
+    for row in table.itertuples():
+        assert (row.f_mean, row.f_start) == approx(
+            (at_the_average(row.step, row.output), np.log(2))
+        )
+    assert table.holds.dropna().tolist() == [True] * 5
+
+    l_max, ours = L * NORM, ss.loss_bound(A, Y, "logistic", epochs=EPOCHS)
+    caps = 1 / (N * np.sqrt(2 * l_max * np.array([l_max, L * ss.upper_bounds(A).l_hat])))
+    step, noise = step_and_noise("rr", 1)
+    liu = min(1 / (6 * l_max), sqrt(D2 / (102 * N * EPOCHS * VARIANCE)))
+    expected = {
+        "prior": (caps[0], against_any_point(caps[0], l_max)),
+        "printed": (step, LEAST + D2 / (2 * N * EPOCHS * step) + step**2 * noise),
+        "paper": (caps[1], against_any_point(caps[1], l_max)),
+        "liu": (liu, LEAST + D2 / (2 * liu * N * EPOCHS) + 51 * liu * VARIANCE),
+        "ours": (ours.step, ours.bound),
+    }
+    for theory, pair in expected.items():
+        assert tuple(table.loc[theory, ["step", "f_bound"]]) == approx(pair, rel=1e-2), theory
+
+
+def test_the_figures_table_ends_at_those_bounds_and_shows_a_violation(per_epoch):
+    table, ends = bound_curves(per_epoch), guarantees(per_epoch).set_index("theory")
+    assert len(table) == 2 * 3 * EPOCHS
+    assert table.holds.all()
+    shown = table.query("scheme == 'rr' and batch_size == 1")
+    for theory in ("prior", "paper", "ours"):
+        last = shown[[f"{theory}_bound", f"{theory}_gap_mean"]].iloc[-1] + LEAST
+        assert last.tolist() == approx(ends.loc[theory, ["f_bound", "f_mean"]].tolist())
+    first = ss.loss_bound(A, Y, "logistic", epochs=1, step=ends.step.ours).bound
+    assert shown.ours_bound.iloc[0] + LEAST == approx(first, rel=1e-2)
+
+    broken = per_epoch.assign(bound=per_epoch.bound.where(per_epoch.theory != "ours", 0.0))
+    assert (~bound_curves(broken).holds).sum() == EPOCHS
+    assert not guarantees(broken).set_index("theory").holds.ours
+
+
+def test_without_a_minimiser_the_bounds_against_any_point_remain():
+    separable = Comparison(Problem.of(A, np.sign(A[:, 0]), "logistic"), EPOCHS, RUNS, SEED)
+    table = bound_curves(separable.gaps(4).assign(dataset="x"))
+    assert table.comparator.tolist() == ["any point"] * EPOCHS
+    assert table.bound.equals(table.paper_bound)
+    assert table.holds.all()
+    assert table.ours_bound.iloc[-1] < table.gap_at_start.iloc[0] == approx(np.log(2))
+    assert separable.complexities(0.01).empty
+
+
+def test_table_1(comparison):
     epsilon, l_max, own = 0.01, L * NORM, L * dense_l_hat(A)
-    (row,) = complexity_row(Problem.of(A, Y, "logistic"), epsilon).to_dict("records")
+    (row,) = comparison.complexities(epsilon).to_dict("records")
     general = L * ss.upper_bounds(np.linalg.norm(A, axis=1, keepdims=True)).l_hat
     noise = sqrt(N * l_max * VARIANCE / epsilon)
     ordered = sqrt(l_max * min(N * own * DUALS, (N - 1) ** 2 * VARIANCE) / epsilon)
@@ -59,4 +147,4 @@ def test_table_1():
         "gradient_descent": L * np.linalg.norm(A, 2) ** 2,
     }
     assert {key: row[key] * epsilon / D2 for key in expected} == approx(expected, rel=1e-3)
-    assert row["theorem3"] is None
+    assert np.isnan(row["theorem3"])

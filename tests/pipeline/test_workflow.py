@@ -169,13 +169,14 @@ def test_more_orders_keep_the_finished_chunks_and_any_chunks_give_the_same(proje
 
 
 def test_an_edit_reruns_what_depends_on_it(project):
-    with project.edited("report/run_figures.py"):
+    with project.edited("report/run_summaries.py"):
         rules, _ = project.planned()
     assert rules == {
         "draw_figure1",
         "draw_schemes",
         "draw_steps",
         "draw_bounds",
+        "write_guarantees",
         "write_claims",
         "all",
     }

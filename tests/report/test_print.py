@@ -8,19 +8,19 @@ import numpy as np
 import pytest
 from report.printed import assert_printable
 
-from shuffled_sgd.report import columns, constants_figures, run_figures, tables
+from shuffled_sgd.report import columns, constants_figures, run_figures, study_figure, tables
 from shuffled_sgd.report.style import heading, panels, style
 from shuffled_sgd.tidy import read_csv
 
 REFERENCE = Path(__file__).parents[2] / "results" / "reference"
 FIGURES = {
-    "figure1": run_figures.figure1,
+    "figure1": study_figure.study,
     "figure2": constants_figures.figure2,
     "figure3": constants_figures.figure3,
     "beyond/growth": constants_figures.growth,
     "beyond/orders": constants_figures.orders,
     "beyond/batches": constants_figures.batches,
-    "beyond/schemes": run_figures.schemes,
+    "beyond/schemes": study_figure.study,
     "beyond/steps": run_figures.steps,
 }
 TABLES = {

@@ -3,7 +3,14 @@ import pandas as pd
 import pytest
 from pytest import approx
 
-from shuffled_sgd.report import columns, constants_figures, run_figures, summaries, tables
+from shuffled_sgd.report import (
+    columns,
+    constants_figures,
+    run_summaries,
+    study_figure,
+    summaries,
+    tables,
+)
 from shuffled_sgd.report.claims import claims
 from shuffled_sgd.report.style import save_figure
 from shuffled_sgd.tidy import read_csv, write_csv
@@ -79,9 +86,9 @@ def test_a_curve_ends_where_a_run_diverged(tmp_path):
         [(0, "finished", k, 1.0) for k in range(4)] + [(1, "diverged", k, 3.0) for k in range(2)],
         columns=["run", "status", "epoch", "gap"],
     ).assign(dataset="x", loss="squared", step_rule="paper")
-    table = summaries.curves(runs, ["dataset", "loss", "step_rule"])
+    table = run_summaries.curves(runs, ["dataset", "loss", "step_rule"])
     assert table[["epoch", "gap_mean", "diverged"]].to_numpy().tolist() == [[0, 2, 1], [1, 2, 1]]
-    figure = run_figures.figure1(table)
+    figure = study_figure.study(table)
     assert "then diverged" in [text.get_text() for text in figure.legends[0].texts]
 
 

@@ -7,14 +7,16 @@ from typing import Any
 from pipeline.budgets import Budgets
 from pipeline.datasets import PER_ORDER, STORE
 from pipeline.fingerprint import numerical_code
-from pipeline.records import Entry, Experiment, Item, Paths, Wildcards
+from pipeline.records import Entry, Experiment, Item, Paths
 from pipeline.settings import Settings
+from pipeline.studies import FIGURE, own_studies, problem_options, study_runs
 
 PAPER, BEYOND, CHECKS = "The paper", "Beyond the paper", "Checks"
 
 
 def entries(settings: Settings, budget: Budgets) -> Iterator[Entry]:
-    for section in (_constants, _gaussian, _figure1, _orders, _schemes, _theorems, _checks):
+    sections = _constants, _gaussian, _figure1, _orders, _schemes, _theorems, own_studies, _checks
+    for section in sections:
         for entry in section(settings, budget):
             drawn = isinstance(entry, Item) and entry.figure
             yield _at_width(entry, settings["figure_width"]) if drawn else entry
@@ -27,12 +29,6 @@ def _at_width(item: Any, width: float) -> Item:
 def _each(pattern: str, datasets: Callable[[str], Sequence[str]]) -> Paths:
     """`pattern` for each dataset that `datasets(run)` lists."""
     return lambda w: [pattern.format(dataset=name) for name in datasets(w.run)]
-
-
-def _labels(settings: Settings, w: Wildcards) -> dict[str, Any]:
-    """How a dataset's labels make a problem."""
-    entry = settings.entry(w.dataset)
-    return {"loss": getattr(w, "loss", entry.get("loss")), "positive": entry.get("positive")}
 
 
 def _values(settings: Settings, section: str, *keys: str) -> dict[str, Any]:
@@ -50,7 +46,7 @@ def _constants(settings: Settings, _: Budgets) -> Iterator[Entry]:
         target="table2",
         inputs=per_order,
         function="report.summaries.ratios",
-        options={"published": settings.published},
+        options={"published": settings.published, "copies": settings.copies},
         table="report.columns.TABLE2",
         caption="""
             L_max over the mean of L̂ across random orders, with b = 1 and L_i = 1. The ratio is
@@ -66,6 +62,7 @@ def _constants(settings: Settings, _: Budgets) -> Iterator[Entry]:
         target="figure3",
         inputs=per_order,
         function="report.summaries.histograms",
+        options={"copies": settings.copies},
         figure="report.constants_figures.figure3",
         caption="""
             The density of L_max / L̂ over random orders, with b = 1 and L_i = 1. The dashed
@@ -130,14 +127,10 @@ def _figure1_datasets(settings: Settings, run: str) -> list[str]:
 
 def _figure1(settings: Settings, budget: Budgets) -> Iterator[Entry]:
     runs = "results/runs/{dataset}/step_rules.csv"
-    yield Experiment(
-        rule="run_step_rules",
-        function="experiments.stored.run_step_rules",
-        inputs={"path": STORE, "per_order": PER_ORDER},
-        outputs=[runs],
-        options=lambda w: _labels(settings, w) | _values(settings, "figure1", "epochs", "runs"),
-        cost=lambda w: budget.training(w.dataset),
+    study = {"steps": ["prior", "theorem", "paper"]} | _values(
+        settings, "figure1", "epochs", "runs"
     )
+    yield study_runs(settings, budget, "run_step_rules", runs, lambda _: study, built_in=True)
     yield Item(
         rule="draw_figure1",
         stem="results/{run}/figure1",
@@ -145,15 +138,14 @@ def _figure1(settings: Settings, budget: Budgets) -> Iterator[Entry]:
         category=PAPER,
         target="figure1",
         inputs={"per_epoch": _each(runs, lambda run: _figure1_datasets(settings, run))},
-        function="report.summaries.curves",
+        function="report.run_summaries.curves",
         options={"keys": ["dataset", "loss", "step_rule", "step"]},
-        figure="report.run_figures.figure1",
+        figure=FIGURE,
         caption="""
             Random reshuffling with b = 1 from zero: the mean and standard deviation of the last
-            iterate's gap over the runs. "prior" is the earlier theory's step, "theorem" the cap
-            of Theorem 2, and "paper" the step of the paper's own figure, √2 above the cap. The
-            last two use the sampled mean of L̂. At such small steps the spread can be thinner
-            than the line.
+            iterate's gap over the runs. The steps are the earlier theory's cap, the cap of
+            Theorem 2, and the step of the paper's own figure, √2 above that. The last two use
+            the sampled mean of L̂. At such small steps the spread can be thinner than the line.
         """,
     )
 
@@ -206,14 +198,11 @@ def _schemes(settings: Settings, budget: Budgets) -> Iterator[Entry]:
         return settings.chosen_or_own(run, settings["beyond"]["convergence"])
 
     schemes, steps = "results/runs/{dataset}/schemes.csv", "results/runs/{dataset}/steps.csv"
-    yield Experiment(
-        rule="run_schemes_and_steps",
-        function="experiments.stored.run_schemes_and_steps",
-        inputs={"path": STORE, "per_order": PER_ORDER},
-        outputs=[schemes, steps],
-        options=lambda w: _labels(settings, w) | _values(settings, "beyond", "epochs", "runs"),
-        cost=lambda w: budget.training(w.dataset),
-    )
+    study = _values(settings, "beyond", "epochs", "runs") | {
+        "schemes": ["rr", "so", "iid", "ig_given", "ig_best", "ig_worst"],
+        "steps": ["cap", "tuned"],
+    }
+    yield study_runs(settings, budget, "run_schemes", schemes, lambda _: study, built_in=True)
     yield Item(
         rule="draw_schemes",
         stem="results/{run}/beyond/schemes",
@@ -221,15 +210,26 @@ def _schemes(settings: Settings, budget: Budgets) -> Iterator[Entry]:
         category=BEYOND,
         target="beyond",
         inputs={"per_epoch": _each(schemes, datasets)},
-        function="report.summaries.curves",
+        function="report.run_summaries.curves",
         options={"keys": ["dataset", "loss", "step_rule", "scheme", "step"]},
-        figure="report.run_figures.schemes",
+        figure=FIGURE,
         caption="""
             The last iterate's gap for each scheme, with b = 1. In the first panel of a pair
             each scheme has the largest step that its theorem allows; sampling with replacement
-            has no theorem and borrows RR's. In the second all have the step that was best for
-            RR. "Best" and "worst" refer to L̂, not to the gap.
+            has no theorem and borrows RR's. In the second all have the step with RR's lowest
+            loss in a sweep. "Best" and "worst" refer to L̂, not to the gap.
         """,
+    )
+    yield Experiment(
+        rule="run_steps",
+        function="experiments.stored.run_steps",
+        inputs={"path": STORE, "per_order": PER_ORDER},
+        outputs=[steps],
+        options=lambda w: (
+            {"problem": problem_options(settings, w.dataset)}
+            | _values(settings, "beyond", "epochs")
+        ),
+        cost=lambda w: budget.training(w.dataset),
     )
     yield Item(
         rule="draw_steps",
@@ -243,8 +243,8 @@ def _schemes(settings: Settings, budget: Budgets) -> Iterator[Entry]:
             The last iterate's gap after one run of random reshuffling at each constant step,
             with b = 1. The dashed line is at the first step above the best that ends no lower
             than it began, if the sweep reaches one. On separable data a larger step keeps
-            helping, and the best is the sweep's last. A gap that has vanished is drawn at
-            1e-16.
+            helping, so none is the best. The step with the lowest bound has that bound for an
+            average of the iterates. A gap that has vanished is drawn at 1e-16.
         """,
     )
 
@@ -266,7 +266,7 @@ def _theorems(settings: Settings, budget: Budgets) -> Iterator[Entry]:
         function="experiments.stored.run_theorems",
         inputs={"path": STORE},
         outputs=[bounds, complexities],
-        options=lambda w: _labels(settings, w) | values,
+        options=lambda w: {"problem": problem_options(settings, w.dataset, w.loss)} | values,
         cost=lambda w: budget.training(w.dataset),
     )
     yield Item(
@@ -290,12 +290,29 @@ def _theorems(settings: Settings, budget: Budgets) -> Iterator[Entry]:
         category=BEYOND,
         target="beyond",
         inputs={"per_epoch": each_problem(bounds)},
-        function="report.summaries.bound_curves",
+        function="report.run_summaries.bound_curves",
         figure="report.run_figures.bounds",
         caption="""
-            The proved bound on the averaged iterate's gap, and the gap that was measured, at
-            the step that each theorem chooses for this many epochs. For RR and SO the bound is
-            on the mean over runs.
+            Random reshuffling with b = 1: the proved bound on the expected gap of the average,
+            and the mean and standard deviation of that gap over the runs, at the step that each
+            theory chooses for the last epoch. "Any point" is our form of a theorem, which needs
+            no minimiser. The table also has the paper's theorems as printed, for RR, SO and IG
+            and two batch sizes.
+        """,
+    )
+    yield Item(
+        rule="write_guarantees",
+        stem="results/{run}/beyond/guarantees",
+        title="Steps, bounds and runs",
+        category=BEYOND,
+        target="beyond",
+        inputs={"per_epoch": each_problem(bounds)},
+        function="report.run_summaries.guarantees",
+        table="report.columns.GUARANTEES",
+        caption="""
+            What each theory promises of f after the last epoch, and what runs at its step
+            reach, beside runs at the step that a sweep finds. The rows "minimiser" are the
+            theorems as published, and are absent where f has none.
         """,
     )
 

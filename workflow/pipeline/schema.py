@@ -13,6 +13,8 @@ from jsonschema.exceptions import best_match
 
 from shuffled_sgd.data.catalogue import ARCHIVE_FORMATS
 from shuffled_sgd.data.formats import FORMATS, OPTIONS
+from shuffled_sgd.definitions.choices import AVERAGES, SCALES
+from shuffled_sgd.definitions.studies import ROWS
 from shuffled_sgd.errors import InputError
 
 _SCHEMAS = Path(__file__).parents[1] / "schemas"
@@ -21,6 +23,9 @@ _WORDS = {"true": True, "yes": True, "false": False, "no": False}
 _LISTS = {
     "losses": ["squared", "logistic", "huber", "squared_hinge", "hinge", "absolute"],
     "smooth_losses": ["squared", "logistic", "huber", "squared_hinge"],
+    "scales": list(SCALES),
+    "averages": list(AVERAGES),
+    "rows": list(ROWS),
     "formats": [*FORMATS, *ARCHIVE_FORMATS],
 }
 _OPTION_TYPES: dict[str, dict[str, Any]] = {

@@ -38,3 +38,23 @@ properties:
       runs: *count
       permutations: *count
       gaussian_n: {type: array, items: *side, minItems: 2, uniqueItems: true}
+  studies:
+    type: object
+    additionalProperties:
+      type: object
+      additionalProperties: false
+      required: [datasets]
+      properties:
+        datasets: {<<: *names, minItems: 1}
+        loss: {enum: !list losses}
+        ridge: {type: number, minimum: 0}
+        scale: {enum: !list scales}
+        intercept: {type: boolean}
+        rows: &several {type: array, items: {enum: !list rows}, minItems: 1, uniqueItems: true}
+        batch_sizes: {<<: *several, items: {type: integer, minimum: 1}}
+        schemes: {<<: *several, items: {type: string}}
+        steps: {<<: *several, items: {type: [number, string], exclusiveMinimum: 0}}
+        average: {enum: !list averages}
+        epochs: *count
+        runs: *count
+        seed: {type: integer, minimum: 0, maximum: 4294967295}

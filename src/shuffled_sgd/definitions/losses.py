@@ -32,14 +32,14 @@ class Loss:
 
 
 def _softmax(z: Any, t: float) -> float:
-    top, total = z.max(), 0.0
+    top, total = max(z), 0.0
     for entry in z:
         total += exp(entry - top)
     return log(total) + (top - z[int(t)])
 
 
 def _softmax_gradient(z: Any, t: float) -> None:
-    top, total = z.max(), 0.0
+    top, total = max(z), 0.0
     for c in range(len(z)):
         z[c] = exp(z[c] - top)
         total += z[c]

@@ -1,42 +1,124 @@
 """The theorems' bounds beside the gaps of real runs. Beyond the paper."""
 
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from itertools import product
 
+import numpy as np
 import pandas as pd
 
-from shuffled_sgd.errors import InputError
-from shuffled_sgd.experiments.runs import gaps
-from shuffled_sgd.solver.optimum import optimum
+from shuffled_sgd.errors import InputError, NotConvergedError
+from shuffled_sgd.experiments.runs import repeated_gaps
+from shuffled_sgd.solver.optimum import infimum, optimum
 from shuffled_sgd.solver.plan import Plan
 from shuffled_sgd.solver.problem import Problem
-from shuffled_sgd.theory.complexity import complexities
-from shuffled_sgd.theory.guarantee import guarantee_for
+from shuffled_sgd.theory.bounds import liu
+from shuffled_sgd.theory.complexity import complexities_for
+from shuffled_sgd.theory.evidence import Evidence
+from shuffled_sgd.theory.guarantee import AtOptimum, guarantee_for
+from shuffled_sgd.theory.loss_bound import bound_for
+from shuffled_sgd.theory.point import AtPoint
 from shuffled_sgd.theory.problem_constants import ProblemConstants
+from shuffled_sgd.theory.theorems import Theorem, papers_theorem, theorems_for
 
 _RESULTS = ("prior", "theorem1", "theorem2", "theorem6", "theorem3", "gradient_descent")
 
+Theory = Callable[[ProblemConstants, Plan], Iterable[Theorem]]
+_AGAINST_ANY_POINT: dict[str, Theory] = {
+    "prior": lambda constants, plan: [papers_theorem(constants, plan, earlier=True)],
+    "paper": lambda constants, plan: [papers_theorem(constants, plan)],
+    "ours": theorems_for,
+}
 
-def bound_against_gap(
-    problem: Problem, batch_size: int, epochs: int, runs: int, seed: int
-) -> pd.DataFrame:
-    """The proved bound, and the gap of the averaged iterate, for b = 1 and for `batch_size`."""
-    solution, frames = optimum(problem), []
-    for b, scheme in product(sorted({1, min(batch_size, len(problem.labels))}), ("rr", "so", "ig")):
-        promise = guarantee_for(
-            ProblemConstants(problem), solution, Plan.of(problem.n, epochs, scheme, b)
+
+class Comparison:
+    """Each theory's step and bound for one problem, and runs at that step."""
+
+    def __init__(self, problem: Problem, epochs: int, runs: int, seed: int) -> None:
+        self.problem, self.constants, self.runs = problem, ProblemConstants(problem), runs
+        self.plan = Plan.of(problem.n, epochs, seed=seed)
+        try:
+            solution = optimum(problem)
+        except (InputError, NotConvergedError) as error:
+            print(f"The theorems against a minimiser are left out: {error}")
+            self.least, self.solution = infimum(problem), None
+        else:
+            self.least, self.solution = solution.value, None if solution.x is None else solution
+        self._done: dict[tuple[object, ...], pd.DataFrame] = {}
+
+    def gaps(self, batch_size: int) -> pd.DataFrame:
+        """A row for each theory, run and epoch, with the bound on the gap where there is one."""
+        frames = [*self._against_any_point(), self._tuned()]
+        if self.solution:
+            frames += [*self._as_printed(batch_size), *self._liu()]
+        return pd.concat(frames).assign(
+            loss=self.problem.loss.name, infimum=self.least, f_start=self.problem.at_zero
         )
-        if promise.bound is None:
-            raise InputError(f"no bound for {problem.loss.name} loss. {promise.statement}")
-        options = {"step": promise.steps, "epochs": epochs, "scheme": scheme, "batch_size": b}
-        frame = gaps(problem, solution.value, runs, seed, averaged=True, **options)
-        frame = frame[frame.epoch > 0]
-        bound = promise.bound[frame.epoch - 1]
-        frames.append(frame.assign(batch_size=b, scheme=scheme, bound=bound))
-    return pd.concat(frames).assign(loss=problem.loss.name)
 
+    def complexities(self, epsilon: float) -> pd.DataFrame:
+        """A row of Table 1 if there is a minimiser, empty under results that do not apply."""
+        rows = []
+        if self.solution:
+            counts = complexities_for(self.constants, self.solution, epsilon)
+            rows.append({"loss": self.problem.loss.name, "epsilon": epsilon} | counts)
+        return pd.DataFrame(rows, columns=["loss", "epsilon", *_RESULTS])
 
-def complexity_row(problem: Problem, epsilon: float) -> pd.DataFrame:
-    """A row of Table 1, empty under the results that do not apply to the loss."""
-    counts = complexities(problem.matrix, problem.labels, problem.loss.name, epsilon)
-    row = {"loss": problem.loss.name, "epsilon": epsilon} | dict.fromkeys(_RESULTS) | counts
-    return pd.DataFrame([row])
+    def _against_any_point(self) -> Iterator[pd.DataFrame]:
+        horizons = [replace(self.plan, epochs=k + 1) for k in range(self.plan.epochs)]
+        for name, theory in _AGAINST_ANY_POINT.items():
+            if name == "prior" and not self.problem.loss.smooth:
+                continue
+            found = bound_for(self.constants, self.plan, theorems=theory(self.constants, self.plan))
+            if found.step is None or found.comparator is None:
+                raise InputError(f"there is no bound. {found.statement}")
+            # Early epochs have a lower bound against a point nearer the start.
+            points = [AtPoint(self.problem, found.comparator * k / 10) for k in range(1, 11)]
+            bound = [
+                min(
+                    theorem.curve(at)(found.step)
+                    for theorem in theory(self.constants, horizon)
+                    if theorem.average == found.average
+                    for at in points
+                )
+                for horizon in horizons
+            ]
+            plan = replace(self.plan, average=found.average)
+            yield self._runs(name, plan, found.step, np.array(bound) - self.least)
+
+    def _as_printed(self, batch_size: int) -> Iterator[pd.DataFrame]:
+        assert self.solution
+        sizes = sorted({1, min(batch_size, self.plan.n)})
+        for b, scheme in product(sizes, ("rr", "so", "ig")):
+            plan = Plan.of(self.plan.n, self.plan.epochs, scheme, b, self.plan.seed, None, "epochs")
+            promise = guarantee_for(self.constants, self.solution, plan)
+            if promise.steps is not None:
+                yield self._runs("printed", plan, promise.steps[0], promise.bound)
+
+    def _liu(self) -> Iterator[pd.DataFrame]:
+        assert self.solution
+        if self.problem.loss.smooth:
+            at, bound = AtOptimum.of(self.constants, self.solution), self._no_bounds()
+            smoothness, epochs = self.constants.of_terms, self.plan.epochs
+            step, bound[-1] = liu(self.plan.n, epochs, at.distance, at.variance, smoothness)
+            yield self._runs("liu", replace(self.plan, average="steps"), step, bound)
+
+    def _tuned(self) -> pd.DataFrame:
+        tuning = Evidence(self.constants, self.plan).tuning
+        name = "tuned_at_edge" if tuning.at_edge else "tuned"
+        return self._runs(name, self.plan, tuning.step, self._no_bounds())
+
+    def _no_bounds(self) -> np.ndarray:
+        return np.full(self.plan.epochs, np.nan)
+
+    def _runs(self, theory: str, plan: Plan, step: float, bound: np.ndarray | None) -> pd.DataFrame:
+        """Theories often choose the same step, and then share their runs."""
+        if (key := (plan.scheme.name, plan.b, plan.average, step)) not in self._done:
+            self._done[key] = repeated_gaps(self.problem, self.least, plan, step, self.runs)
+        frame = self._done[key]
+        return frame.assign(
+            theory=theory,
+            batch_size=plan.b,
+            scheme=plan.scheme.name,
+            step=step,
+            bound=np.append(np.nan, bound)[frame.epoch],
+        )

@@ -1,41 +1,41 @@
 """The experiments with SGD on a stored dataset, as the pipeline's jobs call them."""
 
+from collections.abc import Mapping, Sequence
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
 from shuffled_sgd.data.store import load
-from shuffled_sgd.experiments.bounds import bound_against_gap, complexity_row
-from shuffled_sgd.experiments.convergence import schemes, step_rules, step_sweep
+from shuffled_sgd.experiments.bounds import Comparison
 from shuffled_sgd.experiments.runs import problem_of
+from shuffled_sgd.experiments.steps import step_sweep
+from shuffled_sgd.experiments.study import Study, arranged
 
 
-def run_step_rules(
-    path: Path, per_order: pd.DataFrame, epochs: int, runs: int, seed: int, **labels: str | None
+def run_study(
+    path: Path,
+    problem: Mapping[str, Any],
+    rows: str,
+    needs_labels: bool,
+    scheme_files: Sequence[Path] = (),  # an input, so that an edit to one reruns the study
+    **study: Any,
+) -> pd.DataFrame:
+    if (dataset := load(path)).labels is None and not needs_labels:
+        return pd.DataFrame()
+    return Study(arranged(problem_of(dataset, **problem), rows), **study).gaps().assign(rows=rows)
+
+
+def run_steps(
+    path: Path, problem: Mapping[str, Any], per_order: pd.DataFrame, epochs: int, seed: int
 ) -> pd.DataFrame:
     if (dataset := load(path)).labels is None:
         return pd.DataFrame()
-    return step_rules(problem_of(dataset, **labels), per_order, epochs, runs, seed)
-
-
-def run_schemes_and_steps(
-    path: Path, per_order: pd.DataFrame, epochs: int, runs: int, seed: int, **labels: str | None
-) -> tuple[pd.DataFrame, pd.DataFrame]:
-    if (dataset := load(path)).labels is None:
-        return pd.DataFrame(), pd.DataFrame()
-    problem = problem_of(dataset, **labels)
-    return schemes(problem, epochs, runs, seed), step_sweep(problem, per_order, epochs, seed)
+    return step_sweep(problem_of(dataset, **problem), per_order, epochs, seed)
 
 
 def run_theorems(
-    path: Path,
-    batch_size: int,
-    epsilon: float,
-    epochs: int,
-    runs: int,
-    seed: int,
-    **labels: str | None,
+    path: Path, problem: Mapping[str, Any], batch_size: int, epsilon: float, **runs: int
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
-    problem = problem_of(load(path), **labels)
-    bounds = bound_against_gap(problem, batch_size, epochs, runs, seed)
-    return bounds, complexity_row(problem, epsilon)
+    comparison = Comparison(problem_of(load(path), **problem), **runs)
+    return comparison.gaps(batch_size), comparison.complexities(epsilon)

@@ -54,6 +54,21 @@ TABLE2 = (
     Column("exponent_n", "log to base n", r"$\log_n$", ".2f"),
     Column("exponent_min", "log to base min(n, d)", r"$\log_{\min(n,d)}$", ".2f"),
 )
+GUARANTEES = (
+    _DATASET,
+    Column("loss", "Loss"),
+    Column(
+        "label",
+        "Theory",
+        note="Random reshuffling with b = 1. Each theory has the step with its lowest bound on f"
+        " at its own average, against a minimiser or against any point. A tuned run ends at its"
+        " last iterate.",
+    ),
+    Column("step", "Step", format=".1e"),
+    Column("f_bound", "Bound (proved)", r"Bound\\(proved)", _digits),
+    Column("f_mean", "Runs (mean)", r"Runs\\(mean)", _digits),
+    Column("f_start", "f(0)", "$f(0)$", _digits),
+)
 ORDERS = (
     _DATASET,
     Column("best_found", "Best found", r"Best\\found", _digits),

@@ -1,13 +1,11 @@
-"""Figures of runs of SGD."""
-
-from collections.abc import Mapping
-from typing import Any
+"""Figures of the steps and the bounds."""
 
 import numpy as np
 import pandas as pd
-from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from shuffled_sgd.definitions.studies import STUDY_STEP_RULES
+from shuffled_sgd.report.run_summaries import THEORIES
 from shuffled_sgd.report.style import (
     FLOOR,
     WIDTH,
@@ -19,110 +17,74 @@ from shuffled_sgd.report.style import (
     shared_legend,
     style,
 )
-from shuffled_sgd.report.symbols import L_HAT, L_MAX, L_TILDE
 
-_GAP = r"$f(x_k) - \inf f$"
-_NO_LABELS = "None of the chosen datasets has labels."
-_RULES = {
-    "prior": (rf"prior: $1/(\sqrt{{2}}\,n{L_MAX})$", "C1", ":"),
-    "theorem": (rf"theorem: $1/(n\sqrt{{2{L_HAT}{L_TILDE}}})$", "C2", "--"),
-    "paper": (rf"paper: $1/(n\sqrt{{{L_HAT}{L_TILDE}}})$", "C0", "-"),
-}
-_SCHEMES = {
-    "rr": ("RR", "C0", "-"),
-    "so": ("SO", "C1", "--"),
-    "iid": ("with replacement", "C7", "-"),
-    "ig_given": ("IG, given order", "C4", "-."),
-    "ig_best": ("IG, best order found", "C2", ":"),
-    "ig_worst": ("IG, worst order found", "C3", ":"),
-}
+NO_LABELS = "None of the chosen datasets has labels."
+
 _MARKS = {
-    "prior": ("earlier theory", "C1", "v"),
-    "guaranteed": ("guaranteed", "C2", "s"),
-    "paper": ("Figure 1 (sampled)", "C0", "^"),
-    "inverse_l_max": (f"$1/{L_MAX}$", "C4", "D"),
-    "best": ("best in the sweep", "C5", "*"),
+    "prior": ("C1", "v"),
+    "guaranteed": ("C0", "s"),
+    "paper": ("C6", "^"),
+    "best-bound": ("C2", "o"),
+    "inverse_l_max": ("C4", "D"),
+    "best": ("k", "*"),
+    "edge": ("k", ">"),
 }
+_MEASURED = {"best": "best in the sweep (measured)", "edge": "lowest, at the sweep's edge"}
+# The last is the thinnest, since it may coincide with the one before.
+_THEORY_LOOKS = {"prior": ("C1", 1.1), "paper": ("C0", 1.8), "ours": ("C2", 1.0)}
 
 
-@style()
-def figure1(table: pd.DataFrame, width: float = WIDTH) -> Figure:
-    if table.empty:
-        return placeholder(_NO_LABELS, width)
-    figure, grid = panels(table.dataset.nunique(), width=width)
-    for axes, (_, rows) in zip(grid, table.groupby("dataset", sort=False), strict=True):
-        _curves(axes, rows, "step_rule", _RULES)
-        heading(axes, _title(rows))
-    label_edges(grid, "epoch $k$", _GAP)
-    shared_legend(figure)
-    return figure
+def problem_name(rows: pd.DataFrame) -> str:
+    return f"{rows.dataset.iloc[0]}, {rows.loss.iloc[0].replace('_', ' ')} loss"
 
 
-@style()
-def schemes(table: pd.DataFrame, width: float = WIDTH) -> Figure:
-    if table.empty:
-        return placeholder(_NO_LABELS, width)
-    count = table.dataset.nunique()
-    figure, grid = panels(2 * count, 2, (5, 3), width)
-    groups = table.groupby(["dataset", "step_rule"], sort=False)
-    for axes, ((_, rule), rows) in zip(grid, groups, strict=True):
-        _curves(axes, rows, "scheme", _SCHEMES)
-        step = "each at its theorem's cap" if rule == "cap" else "all at RR's best step"
-        heading(axes, f"{_title(rows)}", step)
-    label_edges(grid, "epoch $k$", _GAP)
-    shared_legend(figure, 3)
-    return figure
+def rule_label(name: str, formula: bool = False) -> str:
+    rule = STUDY_STEP_RULES[name]
+    return f"{rule.label} ({rule.basis})" + (
+        f": ${rule.formula}$" if formula and rule.formula else ""
+    )
 
 
 @style()
 def steps(table: pd.DataFrame, width: float = WIDTH) -> Figure:
     if table.empty:
-        return placeholder(_NO_LABELS, width)
-    count = table.dataset.nunique()
-    figure, grid = panels(count, 3, (3, 2), width)
+        return placeholder(NO_LABELS, width)
+    figure, grid = panels(table.dataset.nunique(), 3, (3, 2), width)
     for axes, (_, rows) in zip(grid, table.groupby("dataset", sort=False), strict=True):
         start = max(rows.gap_at_start.iloc[0], FLOOR)
         shown = rows.assign(gap=rows.gap.fillna(np.inf).clip(FLOOR, 100 * start))
         marks = shown.assign(mark=rows.marks.fillna("").str.split()).explode("mark")
-        axes.loglog(shown.step, shown.gap, color="0.25", linewidth=1)
-        for name, (label, color, marker) in _MARKS.items():
-            own = marks[marks.mark == name]
-            size = 7 if marker == "*" else 4
-            axes.plot(own.step, own.gap, marker, color=color, markersize=size, label=label)
+        axes.loglog(shown.step, shown.gap, color="0.4", linewidth=0.9)
+        for name, (color, marker) in _MARKS.items():
+            if len(own := marks[marks.mark == name]):
+                label, size = _MEASURED.get(name) or rule_label(name), 7 if marker == "*" else 4
+                axes.plot(own.step, own.gap, marker, color=color, markersize=size, label=label)
         for limit in marks.step[marks.mark == "limit"]:
             axes.axvline(limit, color="C3", linestyle="--", label="no better than the start")
-        axes.set(xlabel=r"step $\eta$", ylabel=f"gap after {rows.epochs.iloc[0]:.0f} epochs")
         axes.set_ylim(top=10 * start)
-        heading(axes, _title(rows))
-    shared_legend(figure)
+        heading(axes, problem_name(rows))
+    label_edges(grid, r"step $\eta$", rf"$f(x_{{{table.epochs.iloc[0]:.0f}}}) - \inf f$")
+    shared_legend(figure, 3, "One run of random reshuffling at each step; b = 1.")
     return figure
 
 
 @style()
 def bounds(table: pd.DataFrame, width: float = WIDTH) -> Figure:
-    groups = table.groupby(["dataset", "loss", "batch_size"], sort=False)
-    figure, grid = panels(groups.ngroups, 4, width=width)
-    for axes, ((*_, b), rows) in zip(grid, groups, strict=True):
-        for k, (scheme, own) in enumerate(rows.groupby("scheme", sort=False)):
-            name = str(scheme).upper()
-            look: dict[str, Any] = {"color": f"C{k}", "linewidth": 2 - k / 2}  # they often coincide
-            ribbon(axes, own.epoch, own.gap_mean, own.gap_std, label=f"{name}, measured", **look)
-            axes.plot(own.epoch, own.bound, "--", label=f"{name}, proved bound", **look)
-        axes.set(xlabel="epoch $k$", ylabel=r"$f(\hat{x}_k) - f(x^\star)$")
-        heading(axes, f"{_title(rows)}, b = {b}")
-    shared_legend(figure)
+    groups = table.query("scheme == 'rr' and batch_size == 1").groupby(
+        ["dataset", "loss"], sort=False
+    )
+    figure, grid = panels(groups.ngroups, 3, (5, 4), width)
+    for axes, (_, rows) in zip(grid, groups, strict=True):
+        for theory, (color, thickness) in _THEORY_LOOKS.items():
+            mean, std, bound = (rows[f"{theory}_{key}"] for key in ("gap_mean", "gap_std", "bound"))
+            if bound.notna().any():
+                look, name = {"color": color, "linewidth": thickness}, THEORIES[theory]
+                axes.plot(rows.epoch, bound, "--", label=f"{name}: proved bound", **look)
+                ribbon(axes, rows.epoch, mean, std, label=f"{name}: runs", **look)
+        start = max(rows.gap_at_start.iloc[0], FLOOR)
+        axes.axhline(start, color="0.3", linestyle=":", linewidth=0.8, label="the start")
+        heading(axes, problem_name(rows))
+    label_edges(grid, "epoch $k$", r"$f(\bar{x}_k) - \inf f$")
+    note = "Random reshuffling, b = 1. Each theory has its own step and average."
+    shared_legend(figure, 2, note)
     return figure
-
-
-def _curves(
-    axes: Axes, rows: pd.DataFrame, key: str, looks: Mapping[str, tuple[str, str, str]]
-) -> None:
-    for name, (label, color, dashes) in looks.items():
-        own = rows[rows[key] == name]
-        ribbon(axes, own.epoch, own.gap_mean, own.gap_std, label=label, color=color, ls=dashes)
-        if own.diverged.any():
-            axes.plot(own.epoch.iloc[-1], own.gap_mean.iloc[-1], "kx", label="then diverged")
-
-
-def _title(rows: pd.DataFrame) -> str:
-    return f"{rows.dataset.iloc[0]}, {rows.loss.iloc[0].replace('_', ' ')} loss"

@@ -22,6 +22,7 @@ WIDTH = 5.5  # inches: the text of a NeurIPS page
 FLOOR = 1e-16  # where a gap that has vanished is drawn
 
 _NARROWEST, _LOWEST, _TALLEST = 1.35, 1.5, 2.2  # inches of a panel with its labels
+_LINE = 0.15  # inches of a title's line
 _BESIDE_AXES = 0.5  # inches that a y axis's labels take
 
 # seaborn's palette for colour-blind readers.
@@ -78,14 +79,20 @@ def panels(
 
 
 def heading(axes: Axes, *lines: str) -> None:
-    """A title of plain text, broken to the panel's width."""
-    share = axes.figure.bbox.width / _columns(axes)
-    _break(axes.title, lines, share - _BESIDE_AXES * axes.figure.dpi)
+    """A title of plain text, broken to the panel's width. The figure grows to hold it."""
+    figure: Any = axes.figure
+
+    def breaks() -> int:
+        return max(each.get_title().count("\n") for each in figure.axes)
+
+    before, (rows, columns) = breaks(), _grid_shape(axes)
+    _break(axes.title, lines, figure.bbox.width / columns - _BESIDE_AXES * figure.dpi)
+    figure.set_figheight(figure.get_figheight() + (breaks() - before) * rows * _LINE)
 
 
 def label_edges(grid: list[Axes], x: str, y: str) -> None:
     """Name the x axis once in each column, and the y axis once in each row."""
-    columns = _columns(grid[0])
+    _, columns = _grid_shape(grid[0])
     for axes in grid[-columns:]:
         axes.set_xlabel(x)
     for axes in grid[::columns]:
@@ -141,8 +148,8 @@ def save_figure(figure: Figure, *paths: str | Path) -> None:
         figure.set_layout_engine("none")  # the next format keeps this layout
 
 
-def _columns(axes: Axes) -> int:
-    return cast(Any, axes.get_gridspec()).ncols
+def _grid_shape(axes: Axes) -> tuple[int, int]:
+    return cast(Any, axes.get_gridspec()).get_geometry()
 
 
 def _break(text: Text, lines: Sequence[str], pixels: float) -> None:
@@ -150,6 +157,7 @@ def _break(text: Text, lines: Sequence[str], pixels: float) -> None:
     letters = max(map(len, lines))
     while letters:
         parts = [textwrap.fill(line, letters, max_lines=4, placeholder="…") for line in lines]
+        text.set_linespacing(1.1)
         text.set_text(plain("\n".join(parts)))
         if (wide := text.get_window_extent().width) <= pixels:
             return

@@ -1,4 +1,4 @@
-"""From one row for each order or run to the numbers that tables and figures show."""
+"""From one row for each order to the numbers that tables and figures show."""
 
 from collections.abc import Mapping
 
@@ -51,26 +51,6 @@ def square_ratios(per_order: pd.DataFrame) -> pd.DataFrame:
     table = mean_and_std(per_order.assign(ratio=per_order.l_max / per_order.l_hat), ["n"], "ratio")
     slope, intercept = np.polyfit(np.log(table.n), np.log(table.ratio_mean), 1)
     return table.assign(exponent_fit=slope, intercept_fit=intercept)
-
-
-def curves(per_epoch: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
-    """The mean and spread over the runs. A curve ends where the first of its runs diverged."""
-    if per_epoch.empty:
-        return pd.DataFrame(columns=[*keys, "epoch", "gap_mean", "gap_std", "runs", "diverged"])
-    counted = per_epoch.assign(diverged=per_epoch.status == "diverged")
-    starts = counted.drop_duplicates([*keys, "run"]).groupby(keys, as_index=False)
-    totals = starts.agg(runs=("run", "size"), diverged=("diverged", "sum"))
-    by_epoch = per_epoch.groupby([*keys, "epoch"], sort=False).gap
-    table = by_epoch.agg(gap_mean="mean", gap_std="std", alive="size").reset_index()
-    table = table.merge(totals, on=keys).fillna({"gap_std": 0.0})
-    return table[table.alive == table.runs].drop(columns="alive")
-
-
-def bound_curves(per_epoch: pd.DataFrame) -> pd.DataFrame:
-    keys = ["dataset", "loss", "batch_size", "scheme"]
-    bounds = per_epoch[[*keys, "epoch", "bound"]].drop_duplicates()
-    table = curves(per_epoch, keys).merge(bounds, on=[*keys, "epoch"])
-    return table.assign(holds=(table.gap_mean <= table.bound) & (table.diverged == 0))
 
 
 def histograms(per_order: pd.DataFrame, copies: Mapping[str, str] = {}) -> pd.DataFrame:

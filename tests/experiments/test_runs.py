@@ -10,7 +10,8 @@ from oracles import dense_l_hat
 from pytest import approx
 
 import shuffled_sgd as ss
-from shuffled_sgd.experiments.convergence import schemes, step_rules, step_sweep
+from shuffled_sgd.experiments.steps import step_sweep
+from shuffled_sgd.experiments.study import Study
 from shuffled_sgd.solver.problem import Problem
 
 EPOCHS, RUNS, SEED = 4, 2, 7
@@ -31,8 +32,8 @@ def problem():
 
 def test_figure_1(problem):
     assert LEAST > 0.3  # or a forgotten infimum would not show
-    frame = step_rules(problem, PER_ORDER, EPOCHS, RUNS, SEED)
     steps = {"prior": PRIOR, "theorem": PAPER / sqrt(2), "paper": PAPER}
+    frame = Study(problem, ["rr"], list(steps), EPOCHS, RUNS, SEED, per_order=PER_ORDER).gaps()
     runs = frame.groupby(["step_rule", "run"], sort=False)
     assert list(runs.groups) == [(rule, run) for rule in steps for run in range(RUNS)]
     for (rule, run), rows in runs:
@@ -42,7 +43,8 @@ def test_figure_1(problem):
 
 
 def test_the_schemes(problem):
-    frame = schemes(problem, EPOCHS, RUNS, SEED)
+    names = ["rr", "so", "iid", "ig_given", "ig_best", "ig_worst"]
+    frame = Study(problem, names, ["cap", "tuned"], EPOCHS, RUNS, SEED).gaps()
     fixed = {
         "ig_given": np.arange(N),
         "ig_best": ss.best_order(A).order,
@@ -85,9 +87,17 @@ def test_the_sweep_over_steps(problem):
             "prior": PRIOR,
             "guaranteed": cap(ss.upper_bounds(A).l_hat),
             "paper": PAPER,
+            "best-bound": ss.loss_bound(A, Y, "logistic", epochs=EPOCHS).step,
             "inverse_l_max": 1 / (L * NORM),
             "best": best,
             "limit": frame.step[(frame.step > best) & ~(frame.gap < start)].min(),
         },
         rel=1e-5,
     )
+
+
+def test_a_step_at_the_edge_is_not_called_the_best():
+    separable = Problem.of(np.diag([1, 0.1, 0.1]), [1, -1, 1], "logistic")
+    marks = step_sweep(separable, PER_ORDER, 1, SEED).marks.str.split().explode().tolist()
+    assert "edge" in marks
+    assert "best" not in marks

@@ -1,0 +1,41 @@
+"""The sweep over constant steps for RR with b = 1. Beyond the paper."""
+
+import numpy as np
+import pandas as pd
+
+from shuffled_sgd.experiments.runs import evidence_for
+from shuffled_sgd.solver.optimum import infimum
+from shuffled_sgd.solver.plan import Plan
+from shuffled_sgd.solver.problem import Problem
+from shuffled_sgd.solver.sweep import step_grid, tune
+from shuffled_sgd.theory.problem_constants import ProblemConstants
+
+_MARKED = ("prior", "guaranteed", "paper", "best-bound", "inverse_l_max")
+
+
+def step_sweep(problem: Problem, per_order: pd.DataFrame, epochs: int, seed: int) -> pd.DataFrame:
+    """One run for each step of a grid, and for some step rules.
+
+    The lowest end has the mark `best`, or `edge` if a step beyond the sweep may do better. `limit`
+    is on the first step above it that ends no lower than it began.
+    """
+    plan, least = Plan.of(problem.n, epochs, seed=seed), infimum(problem)
+    known = evidence_for(ProblemConstants(problem), plan, per_order)
+    named = {rule: known.step(rule) for rule in _MARKED}
+    tuning = tune(problem, plan, np.unique([*step_grid(plan.n, 1, known.l_max), *named.values()]))
+    steps, ends = tuning.steps, tuning.ends
+    named["edge" if tuning.at_edge else "best"] = tuning.step
+    if len(failing := steps[(steps > tuning.step) & (ends >= problem.at_zero)]):
+        named["limit"] = failing[0]
+    finished = np.isfinite(ends)
+    return pd.DataFrame(
+        {
+            "loss": problem.loss.name,
+            "epochs": epochs,
+            "step": steps,
+            "status": np.where(finished, "finished", "diverged"),
+            "gap": np.where(finished, ends - least, np.nan),
+            "gap_at_start": problem.at_zero - least,
+            "marks": [" ".join(name for name in named if named[name] == step) for step in steps],
+        }
+    )

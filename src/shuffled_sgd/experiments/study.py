@@ -1,0 +1,126 @@
+"""A study: runs from zero for each scheme and step. Figure 1 and the schemes' figure are two."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+from scipy import optimize
+
+from shuffled_sgd.constants.search import search_best, search_worst
+from shuffled_sgd.definitions.schemes import Theorems
+from shuffled_sgd.definitions.studies import (
+    FIXED,
+    STUDY_STEP_RULES,
+    TUNED,
+    own_scheme,
+    study_scheme,
+)
+from shuffled_sgd.experiments.own_schemes import loaded
+from shuffled_sgd.experiments.runs import evidence_for, gaps, repeats
+from shuffled_sgd.lazy import lazy
+from shuffled_sgd.solver.optimum import infimum
+from shuffled_sgd.solver.plan import Plan
+from shuffled_sgd.solver.problem import Problem
+from shuffled_sgd.theory.drift import drift_at
+from shuffled_sgd.theory.evidence import Evidence
+from shuffled_sgd.theory.point import AtPoint
+from shuffled_sgd.theory.problem_constants import ProblemConstants
+
+_SEARCHES = {"ig_best": search_best, "ig_worst": search_worst}
+_DESCENT_STEPS = 50  # to the point at which the drift is taken
+
+
+@dataclass(eq=False)
+class Study:
+    """The part of a study for one problem and batch size."""
+
+    problem: Problem
+    schemes: Sequence[str]
+    steps: Sequence[str | float]
+    epochs: int
+    runs: int
+    seed: int
+    batch_size: int = 1
+    average: str | None = None
+    describe_orders: bool = False  # add L̂ and the drift of each run's last order
+    per_order: pd.DataFrame | None = None  # the dataset's sampled constants, if they apply
+
+    def gaps(self) -> pd.DataFrame:
+        """A row for each scheme, step, run and epoch. Run k has the same seed in all."""
+        # Every step is found first, so that a rule that does not apply is refused at once.
+        plans = {name: self._plan(name) for name in self.schemes}
+        cases = [(name, *self._step(plans[name], step)) for name in plans for step in self.steps]
+        least = infimum(self.problem)
+        frames = (
+            self._run(plan, step, least).assign(scheme=name, step_rule=rule, step=step)
+            for name, rule, step in cases
+            for plan in repeats(plans[name], self.runs)
+        )
+        shared = {"loss": self.problem.loss.name, "batch_size": self._reshuffling.b}
+        return pd.concat(frames).assign(**shared, infimum=least)
+
+    @lazy
+    def _reshuffling(self) -> Evidence:
+        n, b = self.problem.n, self.batch_size
+        plan = Plan.of(n, self.epochs, "rr", b, self.seed, average=self.average)
+        return evidence_for(ProblemConstants(self.problem, self.runs), plan, self.per_order)
+
+    def _plan(self, name: str) -> Plan:
+        scheme, known = study_scheme(name), self._reshuffling
+        if own := own_scheme(name):
+            scheme = loaded(scheme, own, self.problem)
+        search = _SEARCHES.get(name)
+        order = search(known.constants.paper, known.b).order if search else None
+        return replace(known.plan, scheme=scheme, order=order)
+
+    def _step(self, plan: Plan, given: str | float) -> tuple[str, float]:
+        if not isinstance(given, str):
+            return FIXED, given
+        rule = STUDY_STEP_RULES[given]
+        if given == TUNED:
+            return given, self._reshuffling.step("measured")
+        if rule.basis == "sampled":  # over uniform orders, whatever the scheme
+            return given, self._reshuffling.step(given)
+        if rule.basis == "proved" and plan.scheme.seeded:
+            # All runs share the step, so it must not rest on the orders of one seed.
+            plan = replace(plan, scheme=replace(plan.scheme, adaptive=True))
+        return given, Evidence(self._reshuffling.constants, plan).step(given)
+
+    def _run(self, plan: Plan, step: float, least: float) -> pd.DataFrame:
+        last = np.empty(0, int)
+
+        def noting_the_order(order: np.ndarray) -> float:
+            nonlocal last
+            last = order
+            return step
+
+        if not self.describe_orders:
+            return gaps(self.problem, least, plan, step)
+        frame = gaps(self.problem, least, plan, noting_the_order)
+        if Theorems.ANY_ORDERS not in plan.scheme.covered_by:  # its epochs are no permutations
+            return frame.assign(l_hat=np.nan, drift=np.nan)
+        l_hat = self._reshuffling.constants.paper.l_hat(last, plan.b)
+        return frame.assign(l_hat=l_hat, drift=drift_at(self._near_optimum, last, plan.b))
+
+    @lazy
+    def _near_optimum(self) -> AtPoint:
+        shape = self.problem.shape
+
+        def value_and_gradient(x: np.ndarray) -> tuple[float, np.ndarray]:
+            value, gradient, _ = self.problem.slope(x.reshape(shape))
+            return value, gradient.ravel()
+
+        start, options = np.zeros(shape).ravel(), {"maxiter": _DESCENT_STEPS}
+        found = optimize.minimize(
+            value_and_gradient, start, jac=True, method="L-BFGS-B", options=options
+        )
+        return AtPoint(self.problem, found.x.reshape(shape))
+
+
+def arranged(problem: Problem, rows: str) -> Problem:
+    """The problem with its rows as `ROWS` says. Rows with equal labels keep their order."""
+    if rows == "given":
+        return problem
+    order = {"sorted": np.argsort(problem.labels, kind="stable")}[rows]
+    return replace(problem, matrix=problem.matrix[order], labels=problem.labels[order])

@@ -1,0 +1,115 @@
+"""What a study adds to Figure 1's runs, against SGD written out by hand."""
+
+import numpy as np
+import pytest
+from experiments import by_hand
+from experiments.by_hand import NORM, A, L, N, Y, gaps, reshuffled, run_seed
+from oracles import dense_l_hat
+from pytest import approx
+
+import shuffled_sgd as ss
+from shuffled_sgd.data.dataset import Dataset
+from shuffled_sgd.errors import InputError
+from shuffled_sgd.experiments.runs import problem_of
+from shuffled_sgd.experiments.study import Study, arranged
+from shuffled_sgd.report.run_summaries import study_curves
+from shuffled_sgd.solver.problem import Problem
+
+EPOCHS, RUNS, SEED = 3, 2, 7
+SORTED = np.argsort(Y, kind="stable")
+OWN = """
+import numpy as np
+
+def rolled(epoch):
+    return np.roll(np.arange(24), epoch)
+
+def by_label(epoch, y, rng, unused=1):
+    order = np.argsort(y + rng.random(len(y)) / 2)
+    y[:] = 0
+    return order
+
+def short(epoch, n):
+    return range(n - 1)
+
+def greedy(epoch, x):
+    pass
+"""
+
+
+def study(schemes, steps, problem=None, **options):
+    problem = problem or Problem.of(A, Y, "logistic")
+    return Study(problem, schemes, steps, EPOCHS, RUNS, SEED, **options).gaps()
+
+
+@pytest.fixture
+def own(tmp_path):
+    (tmp_path / "own.py").write_text(OWN)
+    return tmp_path / "own.py"
+
+
+def test_ridge_scaling_an_intercept_and_batches_on_sorted_rows():
+    problem = problem_of(Dataset(A, Y), ridge=0.1, scale="unit-rows", intercept=True)
+    frame = study(["ig"], [0.3], arranged(problem, "sorted"), batch_size=5)
+    seen = np.c_[A / np.linalg.norm(A, axis=1, keepdims=True), np.ones(N)]
+    expected = gaps([SORTED] * EPOCHS, 0.3, 5, A=seen, ridge=0.1)
+    assert frame.gap.tolist() == approx(expected, rel=1e-4)
+    assert frame[["step_rule", "batch_size", "output"]].iloc[0].tolist() == ["fixed", 5, "last"]
+
+
+def test_the_average():
+    frame = study(["ig"], [0.3], average="epochs")
+    last = by_hand.ends([np.arange(N)] * EPOCHS, 0.3)[1:].mean(axis=0)
+    assert frame.gap.iloc[-1] == approx(by_hand.f(last) - by_hand.LEAST)
+
+
+def test_the_table_has_means_over_runs_and_describes_the_last_order():
+    frame = study(["rr", "iid"], [0.1], describe_orders=True).assign(dataset="x", rows="given")
+    table = study_curves(frame).query("epoch == @EPOCHS").set_index("scheme")
+    orders = [reshuffled(run_seed(SEED, run), EPOCHS) for run in range(RUNS)]
+    ends = [gaps(each, 0.1)[-1] for each in orders]
+    g = by_hand.gradients(by_hand.X_STAR)
+    tails = [(g[each[-1]][::-1].cumsum(axis=0) ** 2).sum() for each in orders]
+    expected = {
+        "gap_mean": np.mean(ends),
+        "gap_std": np.std(ends, ddof=1),
+        "infimum": by_hand.LEAST,
+        "l_hat": np.mean([L * dense_l_hat(A, each[-1]) for each in orders]),
+        "drift": np.mean(tails) / ((g**2).sum() * (N + 1) / 6),
+    }
+    assert table.loc["rr", list(expected)].to_dict() == approx(expected, rel=1e-3)
+    assert table.loc["iid", ["l_hat", "drift"]].isna().all()
+
+
+def test_a_proved_step_holds_for_every_seeds_orders():
+    frame = study(["buffer:2"], ["cap"])
+    l_hat = ss.upper_bounds(A).l_hat
+    assert frame.step.unique() == approx([1 / (N * L * np.sqrt(2 * l_hat * NORM))], rel=1e-5)
+
+
+def test_a_measured_step_is_the_schemes_own():
+    problem = arranged(Problem.of(A, Y, "logistic"), "sorted")
+    ends = study(["ig"], ["measured", "tuned"], problem).groupby("step_rule").last()
+    assert ends.step.measured < ends.step.tuned
+    assert ends.gap.measured < ends.gap.tuned
+
+
+def test_schemes_from_a_file(own):
+    frame = study([f"{own}:rolled", f"{own}:by_label"], [0.1])
+    runs = frame.groupby(["scheme", "run"])
+    assert runs.ngroups == 2 * RUNS
+    for (scheme, run), rows in runs:
+        noise = [np.random.default_rng([k, run_seed(SEED, run)]).random(N) for k in range(EPOCHS)]
+        orders = {
+            "rolled": [np.roll(np.arange(N), k) for k in range(EPOCHS)],
+            "by_label": [np.argsort(Y + each / 2) for each in noise],
+        }
+        assert rows.gap.tolist() == approx(gaps(orders[scheme.rpartition(":")[2]], 0.1))
+
+
+@pytest.mark.parametrize(
+    ("function", "message"),
+    [("absent", "defines no function"), ("short", "epoch 0"), ("greedy", "must take the epoch")],
+)
+def test_a_faulty_scheme_is_named(own, function, message):
+    with pytest.raises(InputError, match=message):
+        study([f"{own}:{function}"], [0.1])
