@@ -6,11 +6,12 @@ import pytest
 from oracles import dense_l_hat
 from pytest import approx
 from scipy import sparse
-from sklearn import linear_model
 
 import shuffled_sgd as ss
+from shuffled_sgd.definitions.losses import LOSSES
 from shuffled_sgd.orders import permutation
-from shuffled_sgd.solver.losses import LOSSES
+
+pytestmark = pytest.mark.filterwarnings("ignore:the run")
 
 RNG = np.random.default_rng(0)
 A = RNG.random((30, 4)) * [1, 2, 3, 4]
@@ -33,6 +34,7 @@ def test_ridge_makes_it_a_general_finite_sum():
     roots = np.sqrt((A**2).sum(axis=1) + 1 + 0.5)[:, None]
     found = ss.analyze(A, ridge=0.5, intercept=True, permutations=1)
     assert found.l_hat_mean == approx(dense_l_hat(roots, permutation(30, 0, 0)))
+    assert "L̂ᵍ and L̃ᵍ" in str(found)
 
 
 @pytest.mark.parametrize("storage", [np.array, sparse.csc_matrix, sparse.csr_array, pd.DataFrame])
@@ -52,29 +54,87 @@ def test_any_storage_and_the_input_is_untouched(storage, scale):
 def test_a_frame_with_its_labels():
     frame = pd.DataFrame(A).assign(label=np.where(Y > 0, "yes", "no"))
     assert ss.analyze(frame, "label", "hinge", tune=True) == ss.analyze(A, Y, "hinge", tune=True)
-    with pytest.warns(UserWarning, match="row index"):
-        assert ss.analyze(frame.reset_index(), "label") == ss.analyze(A)
+    assert ss.analyze(frame, "label") == ss.analyze(A)
+    assert "needs numbers as labels" in ss.analyze(frame, "label").notes[0]
     with pytest.raises(ValueError, match="'label' holds"):
         ss.analyze(frame)
 
 
-def test_tuning_finds_the_best_of_its_runs():
-    found = ss.analyze(A, Y, tune=True, epochs=5)
-    ends = {step: ss.sgd(A, Y, "squared", step, 5) for step in found.tuning.step}
-    finished = {step: run.objective[-1] for step, run in ends.items() if run.status == "finished"}
-    assert found.step_measured == min(finished, key=finished.get) > found.step_guaranteed
+@pytest.mark.parametrize(("scheme", "average"), [("rr", None), ("ig", None), ("rr", "steps")])
+def test_tuning_finds_the_best_of_the_runs_that_will_be_made(scheme, average):
+    options = {"epochs": 5, "scheme": scheme, "batch_size": 2}
+    found = ss.analyze(A, np.sort(Y), tune=True, average=average, **options)
+    ends = {}
+    for step in found.tuning.step:
+        run = ss.sgd(
+            A, np.sort(Y), "squared", step, average="steps", average_objective=True, **options
+        )
+        if run.status == "finished":
+            ends[step] = (run.objective_average if average else run.objective)[-1]
+    assert found.step_measured == min(ends, key=ends.get)
 
 
-@pytest.mark.parametrize("loss", LOSSES)
-def test_the_advice_for_scikit_learn_runs_our_algorithm(loss):
-    found = ss.analyze(A, Y, loss, ridge=0.1, tune=True)
-    model = eval(re.search(r"SGD\w+\(.*?\)", str(found), re.DOTALL)[0], vars(linear_model))
-    model.set_params(shuffle=False, max_iter=3, tol=None).fit(A, Y)
-    assert model.coef_.ravel() == approx(ss.sgd(A, Y, loss, model.eta0, 3, "ig", ridge=0.1).x)
-    if LOSSES[loss].smooth:
-        assert 0.999 * found.step_guaranteed < model.eta0 <= found.step_guaranteed
-    else:
-        assert found.step_guaranteed is found.step_prior is None
+def test_a_step_at_the_edge_is_not_called_the_best():
+    found = ss.analyze(np.eye(4), [1, 1, -1, -1], "logistic", tune=True)
+    assert found.measured_at_edge
+    assert "A step beyond may do better" in " ".join(str(found).split())
+
+
+def test_the_answer_comes_first_and_is_that_of_the_library():
+    found = ss.analyze(A, Y, "logistic", batch_size=[1, 5], epochs=7)
+    for b, part in zip((1, 5), found.batches, strict=True):
+        bound = ss.loss_bound(A, Y, "logistic", epochs=7, batch_size=b)
+        assert [part["step_best_bound"], part["loss_bound"]] == approx([bound.step, bound.bound])
+        assert part["drift"] == approx(ss.drift(A, Y, "logistic", batch_size=b))
+    assert found.to_dict()["batches"] == found.batches
+    assert found.to_dict()["notes"] == found.notes == ["The positive class is '1'."]
+
+    text = " ".join(str(found).split())
+    step, bound = re.search(r"step is (\S+)\. It is proved .*? at most (\S+)", text).groups()
+    assert ss.loss_bound(A, Y, "logistic", epochs=7, step=float(step)).bound <= float(bound)
+    assert text.index(step) < text.index("batch size 1 batch size 5") < text.index("L_max")
+    unlabelled = ss.analyze(A)
+    assert unlabelled.step_best_bound is unlabelled.loss_bound is unlabelled.drift is None
+
+
+def test_notes():
+    def notes(matrix, y, **options):
+        return " ".join(ss.analyze(matrix, y, permutations=1, **options).notes)
+
+    many, y = np.tile(A, (20, 1)), np.tile(Y, 20)
+    assert notes(many, many[:, 0]) == ""
+    assert "look like 2 classes" in notes(many, y)
+    assert "drift" in notes(many, np.sort(y))
+    stamped = np.c_[A, 1.7e9 + np.arange(30)]
+    assert "column 5 makes up 100% of L_max" in notes(stamped, None)
+    assert notes(stamped, None, scale="standardise") == notes(np.eye(3), None) == ""
+
+
+@pytest.mark.parametrize("loss", [name for name in LOSSES if LOSSES[name].scikit_learn])
+@pytest.mark.parametrize(
+    ("storage", "options"),
+    [
+        (np.array, {"scale": "standardise", "intercept": True, "tune": True, "ridge": 0.1}),
+        (sparse.csr_array, {"scale": "standardise", "intercept": True}),
+        (sparse.csr_array, {"scale": "unit-rows", "tune": True, "average": "steps"}),
+    ],
+)
+def test_the_printed_code_for_scikit_learn_runs_our_algorithm(loss, storage, options):
+    X, y = storage(1e5 * A), np.where(Y > 0, "it's", "a") if LOSSES[loss].classification else Y
+    if sparse.issparse(X):
+        X.indices, X.indptr = X.indices.astype(np.int64), X.indptr.astype(np.int64)
+    found, names = ss.analyze(X, y, loss, epochs=300, permutations=1, **options), {"X": X, "y": y}
+    exec(re.search(r"# scikit-learn.*?\n\n", str(found), re.DOTALL)[0], names)
+    model, tuned = names["model"], "tune" in options
+    assert model.n_iter_ == 300
+    assert model.eta0 == approx(found.step_measured if tuned else found.step_best_bound, 1e-3)
+    assert f"The {'measured' if tuned else 'best-bound'} step elsewhere" in str(found)
+    assert model.average == ("ridge" not in options)
+
+    model.set_params(shuffle=False, max_iter=2, average=False).fit(names["A"], names["t"])
+    shared = {key: options[key] for key in ("scale", "intercept", "ridge") if key in options}
+    ours = ss.sgd(X, y, loss, model.eta0, 2, "ig", **shared).x
+    assert model.coef_.ravel() == approx(np.roll(ours, "intercept" in options))
 
 
 @pytest.mark.parametrize(

@@ -2,15 +2,17 @@
 
 from itertools import permutations
 from math import inf, sqrt
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from pytest import approx
-from shuffled_sgd.theory.setting import AtOptimum
 
 import shuffled_sgd as ss
+from shuffled_sgd.definitions.step_rules import STEP_RULE_NAMES
 from shuffled_sgd.solver.problem import Problem
-from shuffled_sgd.theory import bounds, steps
+from shuffled_sgd.theory import bounds
+from shuffled_sgd.theory.point import AtPoint
 
 # f = ((x − 3)² + (2x − 1)²)/4 has x* = 1, y* = (−2, 1), σ² = 4, Σ y*² = 5 and L_max = 4.
 A, T = np.array([[1.0], [2.0]]), np.array([3.0, 1.0])
@@ -18,12 +20,15 @@ RISING = (9 + sqrt(65)) / 8  # M = [[1, 2], [2, 8]], over n² = 4
 
 
 def test_steps():
-    assert steps.step_prior(10, 2, 4) == approx(0.0353553391)
-    assert steps.step_cap(10, 2, 2, 4) == approx(0.05)
-    assert steps.step_paper(10, 2, 1, 4) == approx(0.1)
-    assert steps.step_balanced(10, 2, 4, 0.04, 5) == approx(2)
-    assert steps.step_balanced(10, 2, 4, 0, 5) == inf
-    assert steps.step_nonsmooth(10, 2, 3, 9, 4) == approx(0.05)
+    known = SimpleNamespace(
+        n=10, b=2, l_max=4, certificate=(2, 4), of_the_scheme=(1, 2), sampled=(1, 4)
+    )
+    by_hand = {"prior": 0.0353553391, "guaranteed": 0.05, "cap": 0.1, "inverse_l_max": 0.25}
+    by_hand |= {"sampled": 0.0707106781, "theorem": 0.0707106781, "paper": 0.1}
+    assert {name: STEP_RULE_NAMES[name].step(known) for name in by_hand} == approx(by_hand)
+    assert bounds.step_balanced(10, 2, 4, 0.04, 5) == approx(2)
+    assert bounds.step_balanced(10, 2, 4, 0, 5) == inf
+    assert bounds.step_nonsmooth(10, 2, 3, 9, 4) == approx(0.05)
 
 
 def test_bounds():
@@ -51,7 +56,7 @@ def test_the_variance_term_is_its_mean_over_all_orders(n, b):
         sum((gradients[list(order[first:])].sum(axis=0) ** 2).sum() for first in range(0, n, b))
         for order in permutations(range(n))
     ]
-    ours = AtOptimum.of(problem, x).variance * bounds.variance_factor(n, b)
+    ours = AtPoint(problem, x).variance * bounds.variance_factor(n, b)
     assert ours == approx(np.mean(totals) / (n * b), abs=1e-12)
 
 

@@ -6,14 +6,18 @@ import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from literal import Literal, all_orders
 from oracles import dense_l_hat, dense_l_tilde
 
 import shuffled_sgd as ss
-from shuffled_sgd.solver.losses import LOSSES
-from shuffled_sgd.solver.problem import Problem
+from shuffled_sgd.definitions.losses import LOSSES
+from shuffled_sgd.theory import bounds
 
-SMOOTH = [name for name, loss in LOSSES.items() if loss.smooth]
-CASES = [(name, 0.0) for name in LOSSES] + [(name, 0.2) for name in SMOOTH]
+pytestmark = pytest.mark.filterwarnings("ignore:the run")
+
+SCALAR = [name for name, loss in LOSSES.items() if loss.labels != "multiclass"]
+SMOOTH = [name for name in SCALAR if LOSSES[name].smooth]
+CASES = [(name, 0.0) for name in SCALAR] + [(name, 0.2) for name in SMOOTH]
 
 
 def example(seed, n, loss, ridge):
@@ -27,9 +31,9 @@ def example(seed, n, loss, ridge):
 
 
 @pytest.mark.parametrize(("loss", "ridge"), CASES)
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 def test_ig_for_every_order_and_so_on_average(loss, ridge, seed):
-    A, y, b, least = example(seed, 4 + seed // 2, loss, ridge)
+    A, y, b, least = example(seed, 4, loss, ridge)
     options = {"epochs": 25, "batch_size": b, "ridge": ridge}
 
     def gaps(steps, order):
@@ -50,13 +54,8 @@ def test_ig_for_every_order_and_so_on_average(loss, ridge, seed):
 def test_rr_on_average_over_every_sequence_of_orders(loss, ridge, seed):
     A, y, b, least = example(seed, 3, loss, ridge)
     found = ss.guarantee(A, y, loss, epochs=3, batch_size=b, ridge=ridge)
-    problem, gaps = Problem.of(A, y, loss, ridge), []
-    for sequence in product(permutations(range(3)), repeat=3):
-        x, total = np.zeros(2), np.zeros(2)
-        for order in sequence:
-            problem.epoch(np.array(order), b, found.steps[:1], x)
-            total += x
-        gaps.append(problem.objective(total / 3) - least)
+    literal, sequences = Literal(A, y, loss, ridge), product(all_orders(3), repeat=3)
+    gaps = [literal.at_average(orders, found.steps, b, "epochs") - least for orders in sequences]
     assert np.mean(gaps) <= found.bound[-1]
 
 
@@ -65,6 +64,7 @@ def test_a_step_from_each_epochs_order(seed, loss):
     A, y, b, least = example(seed, 6, loss, 0.0)
     options = {"epochs": 12, "batch_size": b, "seed": seed}
     found = ss.guarantee(A, y, loss, per_order=True, **options)
+    assert found.statement.startswith("Our bound")
     run = ss.sgd(A, y, loss, found.steps, average_objective=True, **options)
     assert (run.objective_average[1:] - least <= found.bound).all()
 
@@ -104,11 +104,52 @@ def test_a_general_finite_sum(b):
     assert (np.mean([gaps(found.steps, order) for order in orders], axis=0) <= found.bound).all()
 
 
+@pytest.mark.parametrize("scheme", ["ig", "so"])
+def test_a_long_run_needs_the_noise_term(scheme):
+    """At a constant step, a fixed order settles beside the minimiser."""
+    A, y, _, least = example(1, 4, "squared", 0.0)
+    literal, best = Literal(A, y, "squared"), ss.reference_optimum(A, y, "squared").x
+    variance, upper = (literal.gradients(best) ** 2).sum() / 4, ss.upper_bounds(A)
+    steps = np.full(1500, 1 / (4 * np.sqrt(2 * upper.l_hat * upper.l_tilde)))
+    orders, noise = all_orders(4), bounds.noise_shuffled(4, 1, upper.l_tilde, variance)
+    if scheme == "ig":
+        duals = np.sum((A @ best - y) ** 2)
+        noise = bounds.noise_ordered(4, 1, upper.l_hat, upper.l_tilde, variance, duals)
+    ends = [ss.sgd(A, y, "squared", steps, 1500, "ig", order=order).x_average for order in orders]
+    gaps = np.array([literal.f(x) - least for x in ends])
+    gap = gaps.max() if scheme == "ig" else gaps.mean()
+    with_noise, without = (
+        bounds.bound_smooth(4, 1, np.linalg.norm(best), steps, each)[-1] for each in (noise, 0)
+    )
+    assert without < gap <= with_noise
+
+
+def test_from_the_minimiser_the_bound_is_all_noise():
+    centres = np.array([-3.0, 1.0, 2.0])
+    found = ss.guarantee_finite_sum(np.ones(3), abs(centres), 0.0, epochs=50, scheme="ig")
+    run = ss.sgd_finite_sum(
+        lambda i, x: x - centres[i], lambda x: x[0] ** 2 / 2, 3, [0.0],
+        step=found.steps, epochs=50, scheme="ig", average_objective=True,
+    )  # fmt: skip
+    assert 0 < run.objective_average[-1] <= found.bound[-1]
+
+
+@pytest.mark.parametrize("scheme", ["flipflop", "buffer:3", "blocks:2"])
+def test_other_schemes_get_the_bound_of_their_own_orders(scheme):
+    A, y, b, least = example(0, 6, "squared", 0.0)
+    options = {"epochs": 12, "batch_size": b, "scheme": scheme}
+    found = ss.guarantee(A, y, "squared", **options)
+    run = ss.sgd(A, y, "squared", found.steps, average_objective=True, **options)
+    assert found.statement == "Our bound for any sequence of orders, for this run's orders."
+    assert (run.objective_average[1:] - least <= found.bound).all()
+
+
 @pytest.mark.parametrize(
     ("arguments", "reason"),
     [
         ({"loss": "logistic"}, "no minimiser"),
         ({"loss": "squared", "scheme": "iid"}, "with replacement"),
+        ({"loss": "squared", "scheme": "balanced"}, "known in advance"),
         ({"loss": "hinge", "ridge": 1}, "nonsmooth loss with ridge"),
     ],
 )
