@@ -22,7 +22,22 @@ class UpperBounds:
 
 
 def upper_bounds(A: Any, batch_size: int = 1, weights: ArrayLike | None = None) -> UpperBounds:
-    """The certificate: bounds on L̂_π and L̃_π that hold for every order."""
+    """The certificate: bounds on L̂_π and L̃_π that hold for every order.
+
+    Parameters
+    ----------
+    A : array-like, sparse matrix or data frame
+        n rows of features.
+    batch_size : int
+        b.
+    weights : float or array-like, optional
+        L_i, for all rows or for each. The default is 1.
+
+    Returns
+    -------
+    UpperBounds
+        `l_hat` and `l_tilde`.
+    """
     smoothness = Smoothness.of(A, weights)
     return certify(smoothness, checks.batch_size(batch_size, smoothness.n))
 
@@ -41,7 +56,22 @@ def certify(smoothness: Smoothness, b: int) -> UpperBounds:
 
 
 def estimate_l_hat(A: Any, batch_size: int = 1, weights: ArrayLike | None = None) -> float:
-    """A closed-form estimate of L̂_π for a random order. It is no bound, and is often too low."""
+    """A closed-form estimate of L̂_π for a random order. It is no bound, and is often too low.
+
+    Parameters
+    ----------
+    A : array-like, sparse matrix or data frame
+        n rows of features.
+    batch_size : int
+        b.
+    weights : float or array-like, optional
+        L_i, for all rows or for each. The default is 1.
+
+    Returns
+    -------
+    float
+        The estimate, from which no step should be derived.
+    """
     smoothness = Smoothness.of(A, weights)
     return estimate(smoothness, checks.batch_size(batch_size, smoothness.n))
 

@@ -11,16 +11,43 @@ from shuffled_sgd.matrix import as_matrix
 
 
 def l_max(A: Any, weights: ArrayLike | None = None) -> float:
-    """max_i weights[i]·‖a_i‖², the constant of the earlier theory."""
+    """max_i weights[i]·‖a_i‖², the constant of the earlier theory.
+
+    Parameters
+    ----------
+    A : array-like, sparse matrix or data frame
+        n rows of features.
+    weights : float or array-like, optional
+        L_i, for all rows or for each. The default is 1.
+
+    Returns
+    -------
+    float
+        L_max.
+    """
     return ScaledMatrix(as_matrix(A), weights).l_max
 
 
 def l_hat(
     A: Any, order: ArrayLike | None = None, batch_size: int = 1, weights: ArrayLike | None = None
 ) -> float:
-    """L̂_π = (b/n²)·λ_max(M), where M_pq = min(batch of p, batch of q)·G_pq, to a relative 1e-6.
+    """L̂_π = (b/n²)·λ_max(M), where M_pq = min(batch of p, batch of q)·G_pq.
 
-    `order` lists the rows as an epoch visits them; None is the given order.
+    Parameters
+    ----------
+    A : array-like, sparse matrix or data frame
+        n rows of features.
+    order : array-like, optional
+        The rows as an epoch visits them. The default is the given order.
+    batch_size : int
+        b.
+    weights : float or array-like, optional
+        L_i, for all rows or for each. The default is 1.
+
+    Returns
+    -------
+    float
+        L̂_π, to a relative 1e-6.
     """
     smoothness = Smoothness.of(A, weights)
     return smoothness.l_hat(
@@ -31,7 +58,24 @@ def l_hat(
 def l_tilde(
     A: Any, order: ArrayLike | None = None, batch_size: int = 1, weights: ArrayLike | None = None
 ) -> float:
-    """L̃_π = (1/b)·the largest eigenvalue among the batches' blocks of G, to a relative 1e-6."""
+    """L̃_π = (1/b)·the largest eigenvalue among the batches' blocks of G.
+
+    Parameters
+    ----------
+    A : array-like, sparse matrix or data frame
+        n rows of features.
+    order : array-like, optional
+        The rows as an epoch visits them. The default is the given order.
+    batch_size : int
+        b.
+    weights : float or array-like, optional
+        L_i, for all rows or for each. The default is 1.
+
+    Returns
+    -------
+    float
+        L̃_π, to a relative 1e-6.
+    """
     smoothness = Smoothness.of(A, weights)
     return smoothness.l_tilde(
         checks.order(order, smoothness.n), checks.batch_size(batch_size, smoothness.n)

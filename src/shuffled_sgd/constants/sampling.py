@@ -1,16 +1,24 @@
-"""The constants of many random orders."""
+"""The constants of many orders."""
 
-from concurrent.futures import ThreadPoolExecutor
-from itertools import chain
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import chain, islice
 from typing import Any
 
+import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
 from shuffled_sgd import checks
 from shuffled_sgd.constants.smoothness import Smoothness
-from shuffled_sgd.orders import permutation
+from shuffled_sgd.definitions.schemes import Theorems, scheme_named
+from shuffled_sgd.errors import InputError
+from shuffled_sgd.orders import Deck, SchemeLike
 from shuffled_sgd.progress import with_progress
+
+Orders = list[np.ndarray]
+Values = list[tuple[float, float]]
 
 
 def sample_constants(
@@ -20,48 +28,99 @@ def sample_constants(
     weights: ArrayLike | None = None,
     seed: int = 0,
     *,
+    scheme: SchemeLike = "rr",
     first: int = 0,
     threads: int = 1,
     progress: bool = False,
 ) -> pd.DataFrame:
-    """`l_hat` and `l_tilde` of the random orders first, first + 1, …, one row for each.
+    """L̂_π and L̃_π of the orders that a scheme gives in the epochs first, first + 1, ….
 
-    Order k depends on the seed and k alone, and `threads` changes no digit.
+    Parameters
+    ----------
+    A : array-like, sparse matrix or data frame
+        n rows of features.
+    permutations : int
+        The number of orders.
+    batch_size : int
+        b.
+    weights : float or array-like, optional
+        L_i, for all rows or for each. The default is 1.
+    seed : int
+        With the epoch and n, it decides each random order, as it does in `sgd`.
+    scheme : str or callable
+        The name of a scheme, or a function from the epoch, counted from 0, to its order. Its
+        epochs must visit each row once, in an order that does not depend on a run.
+    first : int
+        The first epoch.
+    threads : int
+        It changes no digit.
+    progress : bool
+        Show a bar on a terminal.
+
+    Returns
+    -------
+    pandas.DataFrame
+        `l_hat` and `l_tilde`, with a row for each order, indexed by its epoch.
     """
-    permutations = checks.whole_number("permutations", permutations, 1)
-    smoothness = Smoothness.of(A, weights, orders=permutations)
-    first = checks.whole_number("first", first, 0)
-    numbers = range(first, first + permutations)
-    return sample(smoothness, numbers, batch_size, seed, threads=threads, progress=progress)
+    permutations = checks.count("permutations", permutations)
+    first, scheme = checks.whole_number("first", first, 0), scheme_named(scheme)
+    smoothness = Smoothness.of(A, weights, orders=1 if scheme.repeats else permutations)
+    epochs = range(first, first + permutations)
+    return sample(
+        smoothness, epochs, batch_size, seed, scheme=scheme, threads=threads, progress=progress
+    )
 
 
 def sample(
     smoothness: Smoothness,
-    numbers: range,
+    epochs: range,
     batch_size: int,
     seed: int,
     *,
+    scheme: SchemeLike = "rr",
     threads: int = 1,
     progress: bool = False,
 ) -> pd.DataFrame:
     """`sample_constants` for a matrix that is already set up."""
     b = checks.batch_size(batch_size, smoothness.n)
-    seed = checks.whole_number("seed", seed, 0)
     threads = checks.whole_number("threads", threads, 1)
-    size = smoothness.matrix.orders_at_once
-    groups = [numbers[start : start + size] for start in range(0, len(numbers), size)]
+    deck = Deck(smoothness.n, scheme, seed)
+    if Theorems.ANY_ORDERS not in deck.scheme.covered_by:
+        raise InputError(f"{deck.scheme.name!r} has no L̂ or L̃: an epoch must visit each row once")
+    if deck.scheme.adaptive:
+        raise InputError(f"the orders of {deck.scheme.name!r} exist only within a run of SGD")
 
-    def measure(group: range) -> list[tuple[float, float]]:
-        orders = [permutation(smoothness.n, seed, k) for k in group]
+    def measure(orders: Orders) -> Values:
         l_tildes = [smoothness.l_tilde(order, b) for order in orders]
         return list(zip(smoothness.l_hats(orders, b), l_tildes, strict=True))
 
-    if threads > 1:
-        measure(numbers[:1])  # fills the caches that the threads then share
-    pool = ThreadPoolExecutor(threads)
+    distinct = epochs[:1] if deck.scheme.repeats else epochs
+    orders = map(deck.deal, distinct)  # in turn and on this thread: a user's function may need it
+    groups = iter(lambda: list(islice(orders, smoothness.matrix.orders_at_once)), [])
+    results = (
+        _on_threads(smoothness, measure, groups, threads) if threads > 1 else map(measure, groups)
+    )
+    rows = list(with_progress(chain.from_iterable(results), "orders", len(distinct), progress))
+    rows *= len(epochs) // len(distinct)
+    return pd.DataFrame(rows, pd.Index(epochs, name="order"), ["l_hat", "l_tilde"])
+
+
+def _on_threads(
+    smoothness: Smoothness,
+    measure: Callable[[Orders], Values],
+    groups: Iterable[Orders],
+    threads: int,
+) -> Iterator[Values]:
+    """`map`, with only a few groups in memory at a time."""
+    pool, pending = ThreadPoolExecutor(threads), deque[Future[Values]]()
     try:
-        values = chain.from_iterable((pool.map if threads > 1 else map)(measure, groups))
-        rows = list(with_progress(values, "orders", len(numbers), progress))
+        for group in groups:
+            if not pending:  # the first order fills the caches that the threads then share
+                with smoothness.matrix.helped_by(pool):
+                    measure(group[:1])
+            pending.append(pool.submit(measure, group))
+            if len(pending) > 2 * threads:
+                yield pending.popleft().result()
+        yield from (future.result() for future in pending)
     finally:
         pool.shutdown(cancel_futures=True)
-    return pd.DataFrame(rows, pd.Index(numbers, name="order"), ["l_hat", "l_tilde"])

@@ -1,6 +1,9 @@
 """The matrix B = diag(√L_i)·A, and the routes to a product with G or M."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import Executor
+from contextlib import contextmanager
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,7 +13,12 @@ from scipy import sparse
 from shuffled_sgd import checks, limits
 from shuffled_sgd.constants.gram import gram_matrix
 from shuffled_sgd.errors import InputError
-from shuffled_sgd.kernels.product import add_g_product, add_m_product, stored_products
+from shuffled_sgd.kernels.product import (
+    add_b_product,
+    add_bt_product,
+    add_m_product,
+    stored_products,
+)
 from shuffled_sgd.kernels.rows import Rows, sums_of_squares
 from shuffled_sgd.lazy import lazy
 from shuffled_sgd.matrix import as_rows, panels
@@ -55,6 +63,7 @@ class ScaledMatrix:
         self._stored = self.gram_pays(products, self.n**2)
         # So many orders gain by sharing each reading of the data.
         self.orders_at_once = 16 if self._stored else 125 if self.on_disk else 1
+        self._map: Callable[..., Iterator[Any]] = map
 
     @lazy
     def rows(self) -> Rows:
@@ -80,14 +89,32 @@ class ScaledMatrix:
         most_rows = limits.GRAM_ROWS_ON_DISK if self.on_disk else limits.GRAM_ROWS
         return self.n <= most_rows and building < saved
 
+    @contextmanager
+    def helped_by(self, pool: Executor) -> Iterator[None]:
+        """Meanwhile, products with G run on two of the pool's threads, to the same digits."""
+        self._map = pool.map
+        try:
+            yield
+        finally:
+            self._map = map
+
     def g_product(self, v: np.ndarray) -> np.ndarray:
         """Gv, with both vectors by row."""
         in_turn = np.arange(self.n)
         if self._stored:
             return self.m_products([in_turn], np.ones(self.n), [v])[0]
         image = np.zeros(self.n)
+        middle = self.n // 2
+        members, vs, images = ((each[:middle], each[middle:]) for each in (in_turn, v, image))
         for rows, width in self._parts():
-            add_g_product(rows, self.scale, in_turn, v, np.zeros(width), image)
+            totals = np.zeros((2, width))
+            list(self._map(partial(add_bt_product, rows, self.scale), members, vs, totals))
+            totals[0] += totals[1]
+            list(
+                self._map(
+                    partial(add_b_product, rows, self.scale), members, [totals[0]] * 2, images
+                )
+            )
         return image
 
     def m_products(

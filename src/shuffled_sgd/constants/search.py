@@ -19,18 +19,50 @@ _MAX_ROWS_MOVED = 2000  # among more rows, moving one changes next to nothing
 
 @dataclass(frozen=True)
 class FoundOrder:
+    """The result of a search, which does not prove that no order is more extreme."""
+
     order: np.ndarray
     l_hat: float
 
 
 def worst_order(A: Any, batch_size: int = 1, weights: ArrayLike | None = None) -> FoundOrder:
-    """An order with a large L̂_π, which bounds the maximum over all orders from below."""
+    """An order with a large L̂_π, which bounds the maximum over all orders from below.
+
+    Parameters
+    ----------
+    A : array-like, sparse matrix or data frame
+        n rows of features.
+    batch_size : int
+        b.
+    weights : float or array-like, optional
+        L_i, for all rows or for each. The default is 1.
+
+    Returns
+    -------
+    FoundOrder
+        The worst `order` found, and its `l_hat`.
+    """
     smoothness = Smoothness.of(A, weights, orders=_SORTS)
     return search_worst(smoothness, checks.batch_size(batch_size, smoothness.n))
 
 
 def best_order(A: Any, batch_size: int = 1, weights: ArrayLike | None = None) -> FoundOrder:
-    """An order with a small L̂_π, which allows IG a large step."""
+    """An order with a small L̂_π, which allows IG a large step.
+
+    Parameters
+    ----------
+    A : array-like, sparse matrix or data frame
+        n rows of features.
+    batch_size : int
+        b.
+    weights : float or array-like, optional
+        L_i, for all rows or for each. The default is 1.
+
+    Returns
+    -------
+    FoundOrder
+        The best `order` found, and its `l_hat`.
+    """
     smoothness = Smoothness.of(A, weights, orders=_SORTS)
     return search_best(smoothness, checks.batch_size(batch_size, smoothness.n))
 

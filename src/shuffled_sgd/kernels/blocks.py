@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from shuffled_sgd.kernels.jit import kernel
+from shuffled_sgd.kernels.jit import inline, kernel
 from shuffled_sgd.kernels.lanczos import (
     MAX_STEPS,
     RISK,
@@ -13,8 +13,17 @@ from shuffled_sgd.kernels.lanczos import (
     top_ritz,
     worth_testing,
 )
-from shuffled_sgd.kernels.product import add_g_product
-from shuffled_sgd.kernels.rows import Rows, dot
+from shuffled_sgd.kernels.product import add_b_product, add_bt_product
+from shuffled_sgd.kernels.rows import Rows, clear, dot
+
+
+@inline
+def _clear(rows: Rows, members: np.ndarray, running: np.ndarray) -> None:
+    if len(running) <= 16 * len(members):
+        running[:] = 0.0
+    else:
+        for i in members:
+            clear(rows, i, running)
 
 
 @kernel
@@ -60,7 +69,9 @@ def largest_block(
                     image[p] = dot(block, p, vectors[0])
             else:
                 image[:] = 0.0
-                add_g_product(rows, scale, members, q, running, image)
+                add_bt_product(rows, scale, members, q, running)
+                add_b_product(rows, scale, members, running, image)
+                _clear(rows, members, running)
             advance(q, previous, image, alpha, beta, k - 1)
             if worth_testing(beta, k):
                 if growth(alpha, beta, k, best) < 0:

@@ -1,13 +1,13 @@
 """Products with G = BBᵀ and with M, where M_pq = min(β_p, β_q) · G_pq, without forming M.
 
 B is diag(scale)·rows. Vectors run by position: position p holds row order[p] and lies in batch
-β_p = batch[p]. `running` is room for one row, and is zero before and after.
+β_p = batch[p].
 """
 
 import numpy as np
 
 from shuffled_sgd.kernels.jit import kernel
-from shuffled_sgd.kernels.rows import Rows, add, add_then_dot, clear, dot, dot_then_add, look_ahead
+from shuffled_sgd.kernels.rows import Rows, add, add_then_dot, dot, dot_then_add, look_ahead
 
 _TILE_ROWS, _TILE_COLUMNS = 32, 1024
 
@@ -22,7 +22,7 @@ def add_m_product(
     running: np.ndarray,
     out: np.ndarray,
 ) -> None:
-    """out += Mv, by one running sum of rows in each direction."""
+    """out += Mv, by one running sum of rows in each direction. It starts and ends at zero."""
     for p in range(len(order)):
         look_ahead(rows, order, p, 1)
         own = scale[np.uint64(order[p])]
@@ -36,24 +36,21 @@ def add_m_product(
 
 
 @kernel
-def add_g_product(
-    rows: Rows,
-    scale: np.ndarray,
-    members: np.ndarray,
-    v: np.ndarray,
-    running: np.ndarray,
-    out: np.ndarray,
+def add_bt_product(
+    rows: Rows, scale: np.ndarray, members: np.ndarray, v: np.ndarray, total: np.ndarray
 ) -> None:
-    """out += (the block of G that these rows make)·v."""
+    """total += Bᵀv for these rows of B: the first half of a product with G."""
     for p, i in enumerate(members):
-        add(rows, i, scale[i] * v[p], running)
+        add(rows, i, scale[i] * v[p], total)
+
+
+@kernel
+def add_b_product(
+    rows: Rows, scale: np.ndarray, members: np.ndarray, x: np.ndarray, out: np.ndarray
+) -> None:
+    """out += Bx for these rows of B: the second half."""
     for p, i in enumerate(members):
-        out[p] += scale[i] * dot(rows, i, running)
-    if len(running) <= 16 * len(members):
-        running[:] = 0.0
-    else:
-        for i in members:
-            clear(rows, i, running)
+        out[p] += scale[i] * dot(rows, i, x)
 
 
 @kernel
