@@ -39,12 +39,12 @@ class _FilePerSignature(IndexDataCacheFile):
         return f"{self._index_name}.{hashlib.sha256(identity).hexdigest()[:16]}.nbc"
 
 
-def kernel(function: Callable[..., Any]) -> Callable[..., Any]:
+def kernel(function: Callable[..., Any], **options: Any) -> Callable[..., Any]:
     """Compile on first use, and keep the machine code on disk where that is possible."""
     # numba misses edits to a function that a cached one calls from another file. It names cache
     # files after __qualname__, so this makes an edit to any kernel recompile them all.
     function.__qualname__ += f"_{_DIGEST}"
-    compiled: Any = njit(**OPTIONS)(function)
+    compiled: Any = njit(**OPTIONS | options)(function)
     with suppress(RuntimeError):  # no folder is writable
         compiled.enable_caching()
         compiled._cache._cache_file.__class__ = _FilePerSignature

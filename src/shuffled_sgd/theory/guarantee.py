@@ -72,8 +72,8 @@ class AtOptimum(NamedTuple):
         assert solution.x is not None
         at = AtPoint(constants.problem, solution.x)
         dual_norm = (at.squares / constants.of_terms).sum() if constants.ridge else at.dual_norm
-        excess = getattr(solution, "error", 0.0)
-        return cls(at.distance, float(at.squares.mean()), dual_norm, excess, at.gradient_norm)
+        variance = float(at.squares.mean())
+        return cls(at.distance, variance, dual_norm, solution.error, at.gradient_norm)
 
 
 def guarantee(
