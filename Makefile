@@ -30,8 +30,8 @@ lint: install
 	$(BIN)/snakemake --lint
 
 bench: install
-	$(BIN)/python -m benchmarks.speed '$(DATA)'
-	$(BIN)/python -m benchmarks.scaling
+	$(BIN)/python -m benchmarks.speed '$(DATA)' '$(COPIES)' $(PARTS)
+	$(if $(PARTS),,$(BIN)/python -m benchmarks.scaling)
 
 bench-paper: install
 	$(BIN)/python -m benchmarks.whole_paper '$(DATA)' '$(SCRATCH)' $(CONFIG)

@@ -13,6 +13,19 @@ def _top(operator: np.ndarray | LinearOperator) -> float:
     return eigsh(operator, 1, which="LA", tol=1e-4, ncv=6, v0=np.ones(n))[0][0] / n**2
 
 
+def products(A: np.ndarray | sparse.csr_array, count: int) -> None:
+    x = np.ones(A.shape[1])
+    for _ in range(count):
+        A.T @ (A @ x)
+
+
+def dense_gram(A: sparse.csr_array) -> np.ndarray:
+    gram, transposed = np.empty((A.shape[0],) * 2), A.T.tocsr()
+    for first in range(0, len(gram), 1000):
+        gram[first : first + 1000] = (A[first : first + 1000] @ transposed).toarray()
+    return gram
+
+
 def explicit_l_hat(gram: np.ndarray, order: np.ndarray) -> float:
     M = gram[np.ix_(order, order)]
     positions = np.arange(1.0, len(order) + 1)

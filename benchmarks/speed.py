@@ -1,178 +1,167 @@
-"""The library against its peers, side by side on one thread.
+"""The library against its peers, side by side on one thread. Each part prints one table.
 
-python -m benchmarks.speed DATA_FOLDER [constants|batches|sgd|threads ...]
+python -m benchmarks.speed DATA COPIES [products|constants|sgd|options|reading|threads ...]
 """
 
 import sys
-import time
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
-from statistics import median
-from typing import Any, NamedTuple
+from tempfile import TemporaryDirectory
+from typing import Any
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
-from sklearn.preprocessing import normalize
 from threadpoolctl import threadpool_limits
 
 import shuffled_sgd as ss
+from benchmarks import datasets as named
 from benchmarks import peers
-from benchmarks.stand_ins import cell_images, text_matrix
-from shuffled_sgd.data.images import read_idx
+from benchmarks.datasets import Datasets, two_classes
+from benchmarks.timing import ms, print_table, race
 from shuffled_sgd.data.read import read_file
 from shuffled_sgd.experiments.gaussian import batch_sweep, divisors, gaussian
 from shuffled_sgd.orders import permutation
+from shuffled_sgd.solver.plan import Plan
 from shuffled_sgd.solver.problem import Problem
 from shuffled_sgd.solver.sweep import sweep
 
-ORDERS, REPEATS = 100, 3
-SWEEP_EPOCHS = 20  # fewer than ORDERS, or the peer would take very long
-MAX_EXPLICIT_ROWS = 21_000  # two n × n matrices then take 7 GB
+ORDERS = 100
+SPARSE_EPOCHS, DENSE_EPOCHS, FEW_EPOCHS = 100, 20, 5  # fewer where the peer would take long
 
-Data = dict[str, tuple[Any, np.ndarray]]
-
-
-class Row(NamedTuple):
-    work: str
-    data: str
-    ours: float
-    peer: float
-    target: float  # times faster; below 1, the inverse of a number of products
-
-    def __str__(self) -> str:
-        gain = self.peer / self.ours
-        shown = f"{gain:.1f}× | {self.target:g}×"
-        if self.target < 1:
-            shown = f"{1 / gain:.1f} products | {1 / self.target:g}"
-        verdict = "met" if gain >= self.target else "**missed**"
-        times = f"{1e3 * self.ours:,.2f} | {1e3 * self.peer:,.2f}"
-        return f"| {self.work} | {self.data} | {times} | {shown} | {verdict} |"
+Rows = Iterator[tuple[str, ...]]
 
 
-def seconds(work: Callable[[], Any], repeats: int = REPEATS) -> tuple[float, Any]:
-    """The median time, and the result."""
-    times = []
-    for _ in range(repeats):
-        start = time.perf_counter()
-        result = work()
-        times.append(time.perf_counter() - start)
-    return median(times), result
+def _times(first: float, second: float, ratio: float) -> tuple[str, ...]:
+    return ms(first), ms(second), f"{ratio:.{1 if ratio >= 3 else 2}f}"
 
 
-def race(*works: Callable[[], Any]) -> list[tuple[float, Any]]:
-    """`seconds` for each, taken in turns so that a busy spell of the machine hits all alike."""
-    rounds = [[seconds(work, 1) for work in works] for _ in range(REPEATS)]
-    return [(median(t for t, _ in runs), runs[0][1]) for runs in zip(*rounds, strict=True)]
+def _faster(ours: float, peer: float) -> tuple[str, ...]:
+    return _times(ours, peer, peer / ours)
 
 
-def load(folder: Path) -> Data:
-    """The stand-ins, and whichever real files `folder` has."""
-    data = {}
-    if folder.is_dir():
-        a9a = read_file(folder / "mirror/a9a")
-        news = read_file(folder / "own/news20_multiclass.bz2")
-        mnist = read_idx(*sorted(folder.glob("mirror/train-*-ubyte.gz")))
-        data["a9a"] = a9a.matrix, a9a.labels
-        data["news20_multiclass"] = normalize(news.matrix), np.where(news.labels > 10, 1.0, -1.0)
-        data["MNIST"] = mnist.matrix, np.where(mnist.labels > 4, 1.0, -1.0)
-    else:
-        print(f"{folder} is absent, so only the stand-ins run", file=sys.stderr)
-    stand_ins = {name: text_matrix(name) for name in ("rcv1", "news20")}
-    stand_ins["BBBC005"] = np.array([image.ravel() for image in cell_images(400)])
-    for name, A in stand_ins.items():
-        data[f"stand-in for {name}"] = A, np.random.default_rng(0).choice([-1.0, 1.0], A.shape[0])
-    return data
+def _dearer(ours: float, base: float) -> tuple[str, ...]:
+    return _times(ours, base, ours / base)
 
 
-def peer_seconds(l_hat: Callable[[np.ndarray], float], n: int, ours: np.ndarray) -> float:
-    """The median over the first orders, on which both sides must agree."""
-    runs = [seconds(partial(l_hat, permutation(n, 0, k)), 1) for k in range(REPEATS)]
-    np.testing.assert_allclose(ours[:REPEATS], [value for _, value in runs], rtol=1e-6)
-    return median(elapsed for elapsed, _ in runs)
-
-
-def dense_gram(A: sparse.csr_array) -> np.ndarray:
-    gram, transposed = np.empty((A.shape[0],) * 2), A.T.tocsr()
-    for first in range(0, len(gram), 1000):
-        gram[first : first + 1000] = (A[first : first + 1000] @ transposed).toarray()
-    return gram
-
-
-def constants(data: Data) -> Iterator[Row]:
-    for name, (A, _) in data.items():
-        total, frame = seconds(partial(ss.sample_constants, A, ORDERS))
-        row = partial(Row, data=name, ours=total / ORDERS)
-        against = partial(peer_seconds, n=A.shape[0], ours=frame.l_hat.to_numpy())
-        if sparse.issparse(A):
-            if A.shape[0] <= MAX_EXPLICIT_ROWS:
-                peer = against(partial(peers.explicit_l_hat, dense_gram(A)))
-                yield row("L̂, explicit matrix", peer=peer, target=100)
-            yield row("L̂, matrix-free", peer=against(partial(peers.sparse_l_hat, A)), target=10)
-        else:
-            yield row("L̂, matrix-free", peer=against(partial(peers.dense_l_hat, A)), target=100)
-        if not name.startswith("stand-in"):
-            B, x = A.astype(float), np.ones(A.shape[1])
-            floor, _ = seconds(lambda B=B, x=x: B.T @ (B @ x), 21)
-            yield row("L̂, one product", peer=floor, target=1 / 8)
-
-
-def batches(_: Data) -> Iterator[Row]:
-    for n in (100, 500, 1000, 2000):
-        A = gaussian(n, 500, 0)
-        total, frame = seconds(partial(batch_sweep, A, ORDERS, 0))
-        order = permutation(n, 0, 0)
-        peer, values = seconds(
-            lambda A=A, order=order: [peers.svd_l_tilde(A, order, b) for b in divisors(len(A))]
+def products(data: Datasets) -> Rows:
+    sparse_sets = named.A9A, named.NEWS_UNIT, named.NEWS_TFIDF, named.RCV1
+    for name, A, _ in data.each(*sparse_sets, named.A9A_STANDARDISED, named.MNIST_STANDARDISED):
+        (ours, _), (peer, _) = race(
+            partial(ss.sample_constants, A, ORDERS), partial(peers.products, A, ORDERS)
         )
-        np.testing.assert_allclose(frame.l_tilde[frame.order == 0], values, rtol=1e-6)
-        yield Row("L̃ sweep", f"Gaussian, n = {n}", total / ORDERS, peer, 5)
+        yield name, *_dearer(ours / ORDERS, peer / ORDERS)
 
 
-def sgd(data: Data) -> Iterator[Row]:
-    for name, (A, y) in data.items():
-        if "BBBC005" not in name:
-            yield from _sgd_rows(name, A, y)
-
-
-def _sgd_rows(name: str, A: Any, y: np.ndarray) -> Iterator[Row]:
-    """`ss.sgd` also evaluates f and averages after every epoch; the peer does neither."""
-    steps = np.geomspace(1e-3, 1, 16) / ss.l_max(A)
-    fit = partial(peers.fit, A.astype(float), y)
-    (whole, _), (bare, _), (peer, _) = race(
-        partial(ss.sgd, A, y, "logistic", steps[8], ORDERS),
-        partial(_bare_epochs, A, y, steps[8]),
-        partial(fit, steps[8], ORDERS),
+def constants(data: Datasets) -> Rows:
+    for name, A, _ in data.each(named.NEWS_UNIT):
+        peer = partial(peers.explicit_l_hat, peers.dense_gram(A))
+        yield "L̂: the explicit matrix and ARPACK", name, *_l_hat_against(peer, A)
+    for name, A, _ in data.each(named.A9A, named.RCV1, named.MNIST):
+        peer = partial(peers.sparse_l_hat if sparse.issparse(A) else peers.dense_l_hat, A)
+        yield "L̂: a matrix-free operator and ARPACK", name, *_l_hat_against(peer, A)
+    A = gaussian(1000, 500, 0)
+    (ours, frame), (peer, values) = race(
+        partial(batch_sweep, A, ORDERS, 0),
+        lambda: [peers.svd_l_tilde(A, permutation(1000, 0, 0), b) for b in divisors(1000)],
     )
-    yield Row("SGD epoch in `ss.sgd`", name, whole / ORDERS, peer / ORDERS, 1.5)
-    yield Row("SGD epoch alone", name, bare / ORDERS, peer / ORDERS, 1.5)
-    ours, _ = seconds(lambda: sweep(Problem.of(A, y, "logistic"), steps, SWEEP_EPOCHS))
-    peer = len(steps) * median(seconds(partial(fit, step, SWEEP_EPOCHS), 1)[0] for step in steps)
-    yield Row("16 steps", name, ours / SWEEP_EPOCHS, peer / SWEEP_EPOCHS, 6)
+    np.testing.assert_allclose(frame.l_tilde[frame.order == 0], values, rtol=1e-6)
+    yield "Figure 2's L̃: a loop of SVDs", "Gaussian, 1000 × 500", *_faster(ours / ORDERS, peer)
 
 
-def _bare_epochs(A: Any, y: np.ndarray, step: float) -> None:
-    """The peer's own work: set-up, shuffles and updates."""
-    problem, columns = Problem.of(A, y, "logistic").compacted()
-    x = np.zeros(len(columns))
-    for k in range(ORDERS):
-        problem.epoch(permutation(len(y), 0, k), 1, np.array([step]), x)
+def _l_hat_against(peer: Callable[[np.ndarray], float], A: Any) -> tuple[str, ...]:
+    (ours, frame), (theirs, value) = race(
+        partial(ss.sample_constants, A, ORDERS), partial(peer, permutation(A.shape[0], 0, 0))
+    )
+    np.testing.assert_allclose(frame.l_hat[0], value, rtol=1e-6)
+    return _faster(ours / ORDERS, theirs)
 
 
-def threads(data: Data) -> Iterator[Row]:
-    for name, (A, _) in data.items():
+def sgd(data: Datasets) -> Rows:
+    for name, A, labels in data.each(named.A9A, named.NEWS_TFIDF, named.RCV1, named.MNIST):
+        yield "Logistic", name, *_sgd_against(A, two_classes(labels), "logistic", _epochs(A))
+    for name, A, labels in data.each(named.MNIST):
+        yield (
+            "Softmax, or one against the rest",
+            name,
+            *_sgd_against(A, labels, "softmax", FEW_EPOCHS),
+        )
+    for name, A, labels in data.each(named.A9A, named.RCV1):
+        yield "A sweep of 16 steps, or 16 fits", name, *_sweep_against(A, two_classes(labels))
+
+
+def _epochs(A: Any) -> int:
+    return SPARSE_EPOCHS if sparse.issparse(A) else DENSE_EPOCHS
+
+
+def _step(A: Any) -> float:
+    return 0.04 / ss.l_max(A)
+
+
+def _sgd_against(A: Any, y: np.ndarray, loss: str, epochs: int) -> tuple[str, ...]:
+    (ours, _), (peer, _) = race(
+        partial(ss.sgd, A, y, loss, _step(A), epochs),
+        partial(peers.fit, A.astype(float), y, _step(A), epochs),
+    )
+    return _faster(ours / epochs, peer / epochs)
+
+
+def _sweep_against(A: Any, y: np.ndarray) -> tuple[str, ...]:
+    steps, epochs = np.geomspace(1e-3, 1, 16) / ss.l_max(A), 10
+    (ours, _), (peer, _) = race(
+        lambda: sweep(Problem.of(A, y, "logistic"), Plan.of(len(y), epochs), steps),
+        lambda: [peers.fit(A, y, step, epochs) for step in steps],
+    )
+    return _faster(ours / epochs, peer / epochs)
+
+
+def options(data: Datasets) -> Rows:
+    for name, A, labels in data.each(named.RCV1, named.MNIST):
+        epochs = _epochs(A) // 2
+        run = partial(ss.sgd, A, two_classes(labels), "logistic", _step(A), epochs)
+        for option, base, changed in (
+            ('`average="steps"`, both with ridge', {"ridge": 1e-4}, {"average": "steps"}),
+            ('`scheme="balanced"`', {}, {"scheme": "balanced"}),
+        ):
+            (ours, _), (plain, _) = race(partial(run, **base, **changed), partial(run, **base))
+            yield option, name, *_dearer(ours / epochs, plain / epochs)
+
+
+def reading(_: Datasets) -> Rows:
+    with TemporaryDirectory() as folder:
+        path, rng = Path(folder) / "table.csv", np.random.default_rng(0)
+        table = np.c_[rng.standard_normal((105_000, 50)), rng.integers(2, size=105_000)]
+        header = ",".join([*(f"x{j}" for j in range(50)), "label"])
+        np.savetxt(path, table, ["%.6f"] * 50 + ["%d"], ",", header=header, comments="")
+        (ours, dataset), (peer, frame) = race(
+            partial(read_file, path, target="label"), partial(pd.read_csv, path)
+        )
+        np.testing.assert_allclose(dataset.matrix, frame.drop(columns="label"), rtol=1e-12)
+        yield f"A generated CSV of {path.stat().st_size / 1e6:.0f} MB", *_dearer(ours, peer)
+
+
+def threads(data: Datasets) -> Rows:
+    for name, A, _ in data.each(named.RCV1, named.MNIST, named.CIFAR):
         work = partial(ss.sample_constants, A, ORDERS)
-        (one, alone), (two, together) = race(work, partial(work, threads=2))
+        (two, together), (one, alone) = race(partial(work, threads=2), work)
         np.testing.assert_array_equal(alone, together)
-        yield Row("2 threads", name, two / ORDERS, one / ORDERS, 1.7)
+        yield name, *_faster(two / ORDERS, one / ORDERS)
 
+
+HEADINGS = {
+    products: (["Data"], ["L̂ of an order (ms)", "Aᵀ(Ax) (ms)", "Products"]),
+    constants: (["Work and peer", "Data"], ["Ours (ms)", "Peer (ms)", "Times as fast"]),
+    sgd: (["An epoch", "Data"], ["Ours (ms)", "`SGDClassifier` (ms)", "Times as fast"]),
+    options: (["Option", "Data"], ["With (ms)", "Without (ms)", "Times as long"]),
+    reading: (["File"], ["Ours (ms)", "`pandas.read_csv` (ms)", "Times as long"]),
+    threads: (["Data"], ["Two threads (ms)", "One (ms)", "Times as fast"]),
+}
 
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (constants, batches, sgd, threads)}
-    loaded = load(Path(sys.argv[1]))
-    print("| Work | Data | Ours (ms) | Peer (ms) | Result | Target | |")
-    print("|---|---|--:|--:|--:|--:|---|")
+    parts = {part.__name__: part for part in HEADINGS}
+    chosen = [parts[name] for name in sys.argv[3:] or parts]
+    present = Datasets(Path(sys.argv[1]), Path(sys.argv[2]))
     with threadpool_limits(1):
-        for part in sys.argv[2:] or parts:
-            for result in parts[part](loaded):
-                print(result, flush=True)
+        for part in chosen:
+            print_table(*HEADINGS[part], part(present))

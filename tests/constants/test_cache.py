@@ -25,9 +25,10 @@ def wait_for(name):
         time.sleep(0.01)
 
 def in_turns(source, target, replace=os.replace):
-    # Both have read the cache before either writes, and the first one's code is written last.
+    # Both have read the cache before either writes, and u1 writes between the two writes of f8.
     Path(own).touch()
     wait_for(other)
+    time.sleep(0.3 * (own == "u1"))
     if target.endswith(".nbc") and own == "f8":
         wait_for("u1 saved")
     replace(source, target)

@@ -1,0 +1,36 @@
+"""Taking times, and printing them as docs/performance.md shows them."""
+
+import time
+from collections.abc import Callable, Iterable
+from typing import Any
+
+ROUNDS = 3
+PATIENCE = 15  # seconds, after which two rounds are enough
+
+
+def race(*works: Callable[[], Any]) -> list[tuple[float, Any]]:
+    """The least seconds and the result of each, run in turns so that a busy spell hits all alike.
+
+    There are at least two rounds, since the first may have to compile.
+    """
+    outcomes, began = [(float("inf"), None)] * len(works), time.perf_counter()
+    for done in range(ROUNDS):
+        if done >= 2 and time.perf_counter() - began > PATIENCE:
+            break
+        for k, work in enumerate(works):
+            start = time.perf_counter()
+            result = work()
+            outcomes[k] = min(outcomes[k][0], time.perf_counter() - start), result
+    return outcomes
+
+
+def ms(seconds: float) -> str:
+    return f"{1e3 * seconds:,.{max(0, 2 - (seconds >= 0.01) - (seconds >= 0.1))}f}"
+
+
+def print_table(words: list[str], numbers: list[str], rows: Iterable[Iterable[str]]) -> None:
+    """Each row appears as soon as it is measured."""
+    print("\n|", " | ".join(words + numbers), "|")
+    print("|" + "---|" * len(words) + "--:|" * len(numbers))
+    for row in rows:
+        print("|", " | ".join(row), "|", flush=True)
