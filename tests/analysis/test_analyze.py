@@ -75,7 +75,7 @@ def test_tuning_finds_the_best_of_the_runs_that_will_be_made(scheme, average):
 
 
 def test_a_step_at_the_edge_is_not_called_the_best():
-    found = ss.analyze(np.eye(4), [1, 1, -1, -1], "logistic", tune=True)
+    found = ss.analyze(np.diag([1, 0.1]), [1, -1], "logistic", tune=True)
     assert found.measured_at_edge
     assert "A step beyond may do better" in " ".join(str(found).split())
 

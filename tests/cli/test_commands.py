@@ -124,7 +124,8 @@ def ordinary_table():
     return flowers
 
 
-TABLE_OPTIONS = ["--target=kind", "--drop=record", "--one-hot", "--missing=mean", "--loss=softmax", "--scale=standardise", "--intercept", "--step=measured"]
+TABLE_OPTIONS = ["--target=kind", "--drop=record", "--one-hot", "--missing=mean", "--loss=softmax"]
+TABLE_OPTIONS += ["--scale=standardise", "--intercept", "--step=measured"]
 
 
 def test_an_ordinary_table_goes_to_a_held_out_accuracy_in_one_command():

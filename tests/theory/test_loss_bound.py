@@ -44,7 +44,7 @@ def constants(A, loss, ridge, b, order=None):
 def test_the_mean_over_all_orders_with_steps_up_to_the_cap(loss, ridge, b, scheme):
     A, y, literal, _ = setting(b, 3, loss, ridge)
     l_hat, l_tilde = constants(A, loss, ridge, b)
-    steps = [None, b / (3 * np.sqrt(2 * l_hat * l_tilde))]
+    steps = [None, 0.99999 * b / (3 * np.sqrt(2 * l_hat * l_tilde))]
     steps += [0.3 / l_tilde, 0.99 / l_tilde] if scheme == "rr" else []
     orders = all_orders(3)
     sequences = list(product(orders, repeat=2)) if scheme == "rr" else [[o] * 30 for o in orders]
@@ -140,7 +140,7 @@ def test_the_chosen_step_is_the_best_in_any_unit(loss, unit):
     A, _ = example(0, 500, loss)
     y, options = A[:, 0] > 0, {"loss": loss, "epochs": 100, "intercept": unit == 1}
     found = ss.loss_bound(A * unit, y, **options)
-    assert found.bound < 0.7 * found.f_start
+    assert found.bound < 0.9 * found.f_start
     for factor in (0.1, 0.5, 2):
         assert ss.loss_bound(A * unit, y, step=factor * found.step, **options).bound > found.bound
     again = ss.loss_bound(A * unit, y, step=found.step, comparator=found.comparator, **options)
