@@ -5,39 +5,38 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
-from shuffled_sgd.data.columns import Table, column_names, encode
-from shuffled_sgd.data.dataset import Dataset
+from shuffled_sgd.data.columns import Table, column_names
 from shuffled_sgd.data.formats import Reading
 from shuffled_sgd.data.table import read_table
 from shuffled_sgd.data.text import blocks, quote
 from shuffled_sgd.errors import InputError
 
 
-def read_excel(path: Path, how: Reading, like: dict[str, Any]) -> Dataset:
+def read_excel(path: Path, how: Reading) -> Table:
     """The first sheet, as if saved as text: it has titles and headers as a CSV file does."""
     with _library(path, "a spreadsheet", "excel"), pd.ExcelFile(path.absolute()) as book:
         sheets = book.sheet_names
         frame = book.parse(header=None, dtype=object, na_filter=False)
     text = frame.to_csv(sep=",", header=False, index=False, lineterminator="\n")
-    dataset = read_table(path, replace(how, separator=","), like, text)
-    notes = [f"Read only the first sheet, {quote(sheets[0])}."] if len(sheets) > 1 else []
-    return replace(dataset, notes=(*dataset.notes, *notes))
+    table = read_table(path, replace(how, separator=","), text)
+    if len(sheets) > 1:
+        table.notes.append(f"Read only the first sheet, {quote(sheets[0])}.")
+    return table
 
 
-def read_parquet(path: Path, how: Reading, like: dict[str, Any]) -> Dataset:
+def read_parquet(path: Path) -> Table:
     with _library(path, "a Parquet file", "parquet"):
         frame = pd.read_parquet(path.absolute())
     frame = frame.reset_index(drop=not any(frame.index.names), allow_duplicates=True)
     for name in frame.columns[frame.dtypes == "object"]:
         frame[name] = frame[name].map(str, na_action="ignore")  # a list has no hash
-    return _encode(path, frame, how, like)
+    return _table(path, frame)
 
 
-def read_arff(path: Path, how: Reading, like: dict[str, Any]) -> Dataset:
+def read_arff(path: Path) -> Table:
     from scipy.io.arff import loadarff
 
     text = io.StringIO("".join(blocks(path)))
@@ -46,14 +45,12 @@ def read_arff(path: Path, how: Reading, like: dict[str, Any]) -> Dataset:
     columns = {
         n: rows[n].astype(str) if rows[n].dtype.kind == "S" else rows[n] for n in rows.dtype.names
     }
-    return _encode(path, pd.DataFrame(columns), how, like)
+    return _table(path, pd.DataFrame(columns))
 
 
-def _encode(path: Path, frame: pd.DataFrame, how: Reading, like: dict[str, Any]) -> Dataset:
-    if frame.empty:
-        raise InputError(f"{path}: the table is empty")
+def _table(path: Path, frame: pd.DataFrame) -> Table:
     frame.columns = column_names([str(name).strip() for name in frame])
-    return encode(Table(path, frame, []), how, like)
+    return Table(path, frame, [])
 
 
 @contextmanager

@@ -9,6 +9,7 @@ import numpy as np
 
 from shuffled_sgd.data import arrays, frames, images, libsvm, store, table
 from shuffled_sgd.data.dataset import Dataset, RowStream
+from shuffled_sgd.data.encoding import encode
 from shuffled_sgd.data.formats import FORMATS, OPTIONS, Reading, flag, format_of
 from shuffled_sgd.data.text import listing
 from shuffled_sgd.errors import InputError
@@ -16,11 +17,11 @@ from shuffled_sgd.errors import InputError
 # A reader takes the path, the options, and the training file's encoding (empty without one).
 _READERS: dict[str, Callable[[Path, Reading, dict[str, Any]], Dataset | RowStream]] = {
     "libsvm": libsvm.read_libsvm,
-    "csv": table.read_table,
-    "tsv": table.read_table,
-    "excel": frames.read_excel,
-    "parquet": frames.read_parquet,
-    "arff": frames.read_arff,
+    "csv": lambda path, how, like: encode(table.read_table(path, how), how, like),
+    "tsv": lambda path, how, like: encode(table.read_table(path, how), how, like),
+    "excel": lambda path, how, like: encode(frames.read_excel(path, how), how, like),
+    "parquet": lambda path, how, like: encode(frames.read_parquet(path), how, like),
+    "arff": lambda path, how, like: encode(frames.read_arff(path), how, like),
     "npy": lambda path, how, like: arrays.read_npy(path, how),
     "npz": lambda path, how, like: arrays.read_npz(path, how),
     "mat": lambda path, how, like: arrays.read_mat(path, how),

@@ -9,9 +9,8 @@ from typing import Any
 
 import pandas as pd
 
-from shuffled_sgd.data.cells import COMMA_NUMBER, EXACT_FLOATS, MISSING_SPELLINGS
-from shuffled_sgd.data.columns import Table, column_names, encode, find_column
-from shuffled_sgd.data.dataset import Dataset
+from shuffled_sgd.data.cells import COMMA_NUMBER, EXACT_FLOATS, MISSING_SPELLINGS, TRUTH, is_word
+from shuffled_sgd.data.columns import Table, column_names, find_column
 from shuffled_sgd.data.formats import Reading
 from shuffled_sgd.data.table_layout import Layout
 from shuffled_sgd.data.text import OPENERS, quote
@@ -20,32 +19,30 @@ from shuffled_sgd.errors import InputError
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
 
 
-def read_table(path: Path, how: Reading, like: dict[str, Any], text: str | None = None) -> Dataset:
+def read_table(path: Path, how: Reading, text: str | None = None) -> Table:
     """Read the file, or `text` in its place."""
     layout = Layout(path, how, text)
-    header = layout.header or [str(k + 1) for k in range(layout.width)]
-    names = column_names(header[: layout.width])
-    commas = any(COMMA_NUMBER.fullmatch(cell) for _, cells in layout.sample for cell in cells)
-    decimal = how.decimal or (_decimal(layout, names, how) if commas else ".")
+    header, first = layout.header, (layout.sample[0][1] + [""] * layout.width)[: layout.width]
+    names = column_names(header or [str(k + 1) for k in range(layout.width)])[: layout.width]
+    early = any(COMMA_NUMBER.fullmatch(c) for _, row in layout.sample for c in row if "," in c)
+    decimal = how.decimal or (_decimal(layout, names, how) if early else ".")
     frame = _parse(layout, decimal)
-    if not (how.decimal or commas) and any(map(_has_commas, (c for _, c in frame.items()))):
+    odd = (k for k, kind in frame.dtypes.items() if kind.kind == "O" and not is_word(first[k]))
+    late = (COMMA_NUMBER.fullmatch(str(cell)) for k in odd for cell in frame[k].unique())
+    if not (how.decimal or early) and any(late):
         frame = _parse(layout, decimal := _decimal(layout, names, how))
-    notes = layout.notes + ["Commas are decimal marks."] * (decimal == ",")
-    frame.columns = names
-    gaps = [k for k, cell in enumerate(layout.sample[0][1][: layout.width]) if not cell]
-    blank = [k for k in gaps if not (layout.header and header[k]) and frame.iloc[:, k].isna().all()]
-
-    def place(row: int) -> str:
-        return f"line {next(islice(layout.data(), row, None))[0]}"
-
-    return encode(Table(path, frame, notes, place, decimal, [names[k] for k in blank]), how, like)
+    unnamed = (k for k, cell in enumerate(first) if not (cell or (header and header[k])))
+    blank = [names[k] for k in unnamed if frame[k].isna().all()]
+    notes = list(dict.fromkeys(layout.notes)) + ["Commas are decimal marks."] * (decimal == ",")
+    return Table(path, frame.set_axis(names, axis=1), notes, layout.place, decimal, blank)
 
 
 def _parse(layout: Layout, decimal: str, spare: bool = True) -> pd.DataFrame:
     """One row for each of `layout.data()`, with the columns numbered from 0."""
-    cells = layout.sample[0][1]
+    cells, last = layout.sample[0][1], layout.width - 1
     # pandas may cut a long row without a word. A spare column shows what it would have cut.
     names = range(max(len(cells), layout.width) + 1 if spare else layout.width)
+    spelt = [k for k, cell in enumerate(cells) if cell.lower() in TRUTH and not cell.istitle()]
     try:
         with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
             frame = pd.read_csv(
@@ -59,10 +56,7 @@ def _parse(layout: Layout, decimal: str, spare: bool = True) -> pd.DataFrame:
                 decimal=decimal,
                 keep_default_na=False,
                 na_values=MISSING_SPELLINGS,
-                # Labels keep their spelling.
-                dtype={
-                    k: str for k, c in enumerate(cells) if re.fullmatch("TRUE|FALSE|true|false", c)
-                },
+                dtype=dict.fromkeys(spelt, str) or None,  # the label TRUE must not become True
                 **EXACT_FLOATS,
             )
     except (pd.errors.ParserError, UnicodeDecodeError) as error:
@@ -70,12 +64,11 @@ def _parse(layout: Layout, decimal: str, spare: bool = True) -> pd.DataFrame:
         if spare:
             return _parse(layout, decimal, spare=False)
         raise InputError(f"{layout.path}: is a quote open? ({str(error).strip()})") from None
-    last = layout.width - 1
-    if frame[last].hasnans:
-        frame = frame.dropna(how="all", ignore_index=True)
-    # pandas pads a short row with missing values.
+    if frame[last].hasnans and (empty := frame.isna().all(axis=1)).any():
+        frame = frame[~empty].reset_index(drop=True)
+        layout.notes.append(f"Skipped the rows without any value: {empty.sum():,}.")
     if frame[last].hasnans or frame.iloc[:, last + 1 :].notna().any(axis=None):
-        sum(1 for _ in layout.data())
+        sum(1 for _ in layout.data())  # pandas pads a short row with missing values
     return frame.iloc[:, : last + 1]
 
 
@@ -91,10 +84,6 @@ def _source(layout: Layout) -> dict[str, Any]:
     rest = islice(layout.lines(), skip, None)
     stream = SimpleNamespace(read=lambda size: "".join(islice(rest, 100)), __iter__=None)
     return {"filepath_or_buffer": stream}
-
-
-def _has_commas(column: pd.Series) -> bool:
-    return column.dtype.kind == "O" and any(COMMA_NUMBER.fullmatch(str(c)) for c in column.unique())
 
 
 def _decimal(layout: Layout, names: list[str], how: Reading) -> str:

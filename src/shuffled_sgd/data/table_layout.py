@@ -4,7 +4,7 @@ import csv
 import io
 from collections import Counter
 from collections.abc import Iterator
-from itertools import islice
+from itertools import islice, zip_longest
 from pathlib import Path
 
 from shuffled_sgd.data.cells import COMMA_NUMBER, MISSING, is_number, is_word, value
@@ -68,9 +68,12 @@ class Layout:
                     raise self.error(line, f"{fault}; mend the line, or pass --separator")
                 yield line, cells
 
+    def place(self, row: int) -> str:
+        return f"line {next(islice(self.data(), row, None))[0]}"
+
     def _has_header(self, target: str | None) -> bool:
         (line, cells), below = self.sample[0], [row for _, row in self.sample[1:]]
-        columns = [(cell, [r[k] for r in below if k < len(r)]) for k, cell in enumerate(cells)]
+        columns = [(c[0], list(filter(None, c[1:]))) for c in zip_longest(cells, *below) if c[0]]
         words = [(cell, column) for cell, column in columns if is_word(cell)]
         numbers = [(cell, column) for cell, column in columns if is_number(cell)]
         new = [cell for cell, column in words if column and cell not in column]
@@ -112,7 +115,7 @@ def _separator(path: Path) -> str:
     bare = ["x".join(line.split('"')[::2]).strip(" \n") for line in sample]
 
     def numbers(separator: str) -> float:
-        count = sum(is_number(cell) for line in bare for cell in line.split(separator, 100))
+        count = sum(is_number(cell) for line in bare for cell in line.split(separator, 20)[:20])
         return min(count, 0.5) if separator == " " else count  # text has spaces anyway
 
     # Commas lose a tie, because they may also mark decimals.
