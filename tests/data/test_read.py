@@ -1,16 +1,18 @@
 import bz2
 import gzip
 import lzma
+import re
 
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given
+from hypothesis import assume, example, given
 from hypothesis import strategies as st
 from scipy import io, sparse
 from sklearn.datasets import dump_svmlight_file, load_svmlight_file
 
 from shuffled_sgd.data.read import read_file
+from shuffled_sgd.errors import InputError
 
 MATRIX, LABELS = [[1.5, 0, -2], [0, 0, 0], [0.25, 4, 0]], [1, -1, 1]
 LIBSVM = "+1 1:1.5 3:-2\n-1\n+1 1:.25 2:4\n"
@@ -89,6 +91,8 @@ def test_a_table_without_a_header_or_a_target(tmp_path):
         ("x", "1 1:1,5\n", "line 1.*point"),
         ("x", f"1 {10**20}:1\n", "line 1.*10\\^15"),
         ("x", CSV, "csv"),
+        ("x", "3 3 2\n" + LIBSVM + "1 1:1\n", "line 1: announces 3 rows.*has 4"),
+        ("x", f"1 1:1 #{'.' * 999}\n" * 2000 + "1 1.0:1\n", "line 2001.*whole number"),
         ("x.bz2", bz2.compress(LIBSVM.encode())[:-9], "cut short"),
         ("x.csv", "<!doctype html>", "HTML page"),
         ("x.csv", CSV + "1,,2,1\n", "line 5, column 'b'.*empty"),
@@ -110,15 +114,47 @@ def test_a_table_without_a_header_or_a_target(tmp_path):
         ("x.mtx", "%%MatrixMarket matrix coordinate integer general\n2 2 1\n2 2 2.9", "line 3"),
         ("x.json", "PK", "save the data as CSV"),
         ("x.npy", "text", "NumPy"),
+        ("x.mat", "text", "MATLAB"),
+        ("x.arff", "text", "ARFF"),
+        ("x.xlsx", "text", "spreadsheet"),
         ("x.h5", "text", "HDF5"),
     ],
     ids=lambda value: value[:24] if isinstance(value, str) else "",
 )
 def test_a_bad_file_gets_one_line_that_names_it(tmp_path, name, content, cause):
-    with pytest.raises(ValueError, match=cause) as error:
+    with pytest.raises(InputError, match=cause) as error:
         read(tmp_path, name, content, target="y" if name.endswith("csv") else None)
     assert str(error.value).startswith(str(tmp_path / name))
     assert "\n" not in str(error.value)
+
+
+@given(st.text("01-+.e: ", min_size=1, max_size=8))
+@example("1:1:1 1")
+@example("1:1e")
+@example("1e1:1")
+def test_libsvm_entries_are_read_as_python_reads_them(tmp_path_factory, text):
+    folder, content = tmp_path_factory.mktemp("entries"), f"1 0:7\n1 {text}\n"
+    try:
+        pairs = [token.split(":") for token in re.sub(": +", ":", text).split()]
+        expected = {int(index): float(value) for index, value in pairs}
+    except ValueError:
+        with pytest.raises(InputError, match="line 2"):
+            read(folder, "x", content)
+    else:
+        assume(min(expected, default=0) >= 0 and sorted(expected) == [int(k) for k, _ in pairs])
+        row = read(folder, "x", content).matrix[[1]]
+        assert dict(zip(row.indices, row.data, strict=True)) == {
+            k: v for k, v in expected.items() if v
+        }
+
+
+def test_a_libsvm_test_file_has_the_training_columns(tmp_path):
+    from_one, from_zero = (read(tmp_path, "x", text) for text in ("1 1:1 3:1", "1 0:1 2:1"))
+    assert dense(read(tmp_path, "x", "1 1:5", like=from_one).matrix).tolist() == [[5, 0, 0]]
+    assert dense(read(tmp_path, "x", "1 1:5", like=from_zero).matrix).tolist() == [[0, 5, 0]]
+    test = read(tmp_path, "x", "1 0:4 2:5 9:6", like=from_one)
+    assert dense(test.matrix).tolist() == [[0, 5, 0]]
+    assert "Left out 2 entries" in test.notes[0]
 
 
 def test_saved_arrays(tmp_path):

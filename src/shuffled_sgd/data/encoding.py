@@ -1,5 +1,6 @@
 """From a table to a matrix: numbers, one-hot categories, missing values and labels."""
 
+import re
 from typing import Any
 
 import numpy as np
@@ -10,11 +11,12 @@ from shuffled_sgd.data.cells import TRUTH, is_number, value
 from shuffled_sgd.data.columns import Table, choose_columns, refuse_summaries
 from shuffled_sgd.data.dataset import Dataset
 from shuffled_sgd.data.formats import Reading
-from shuffled_sgd.data.labels import parse_labels
+from shuffled_sgd.data.labels import number, parse_labels
 from shuffled_sgd.data.text import listing, quote
 from shuffled_sgd.errors import InputError
 
 _MOST_CODES = 10  # whole numbers among a column's words, as in 0, 1, 2, 3+
+_OTHER_MARK = "has the other decimal mark; use comma or point alone, and see --decimal"
 _PANEL = 64  # columns copied at a time: pandas would copy them all, and then again to order them
 _SPARSE_WIDENING = 10  # a table is stored sparse if one-hot columns widen it more
 
@@ -37,6 +39,8 @@ def encode(table: Table, how: Reading, like: dict[str, Any]) -> Dataset:
     worded = [name for name in features if name in texts and frame[name].dtype == "category"]
     if worded and not how.one_hot:
         fix = f"pass --one-hot, or --drop the text columns: {listing(worded)}"
+        if all(re.fullmatch(r"\d+:[^:]+", str(cell)) for cell in frame[worded].iloc[0]):
+            fix += "; if this is a LIBSVM file, leave out --target"
         raise InputError(f"{table.where(frame[worded[0]].notna())}: holds text; {fix}")
     refuse_summaries(table, plan["index"])
     if target and frame[target].dtype.kind not in "iuf":
@@ -86,9 +90,9 @@ def _numbers_or_words(table: Table, name: str, known: dict[str, Any] | None) -> 
     if plain if known is None else name in known:
         return column.cat.rename_categories(_spelling)
     if words:
-        fault = "is text among numbers; mend it, or --drop the column"
-        if is_number(words[0]):
-            fault = "has the other decimal mark; use comma or point alone, and see --decimal"
+        fault = (
+            _OTHER_MARK if is_number(words[0]) else "is text among numbers; mend it, or use --drop"
+        )
         raise InputError(f"{table.where(rows)}: {quote(words[0])} {fault}")
     return column.astype(float)
 
@@ -141,5 +145,8 @@ def _labels(table: Table, column: pd.Series) -> np.ndarray:
     if column.dtype.kind in "iuf" and np.isfinite(column).all():
         return np.array(column, float)
     codes, cells = pd.factorize(column)
+    for cell in cells if table.decimal == "," else []:
+        if isinstance(cell, str) and number(cell) is not None:
+            raise InputError(f"{table.where(column == cell)}: {quote(cell)} {_OTHER_MARK}")
     labels = parse_labels(list(map(_spelling, cells)), lambda k: table.where(column == cells[k]))
     return labels[codes]

@@ -19,7 +19,7 @@ def read_excel(path: Path, how: Reading) -> Table:
     """The first sheet, as if saved as text: it has titles and headers as a CSV file does."""
     with _library(path, "a spreadsheet", "excel"), pd.ExcelFile(path.absolute()) as book:
         sheets = book.sheet_names
-        frame = book.parse(header=None, dtype=object, na_filter=False)
+        frame = pd.read_excel(book, header=None, dtype=object, na_filter=False)
     text = frame.to_csv(sep=",", header=False, index=False, lineterminator="\n")
     table = read_table(path, replace(how, separator=","), text)
     if len(sheets) > 1:

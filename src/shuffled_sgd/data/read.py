@@ -72,11 +72,12 @@ def read_source(
 ) -> Dataset | RowStream:
     """As `read_file`, but images stay a stream, since they may not fit in memory."""
     path, trained = Path(path), like.encoding if like else {}
-    given = trained.get("options", {}) | _given(options)
+    # The training table's target goes by its name: the columns may be in another order.
+    given = trained.get("options", {}) | _given({"target": trained.get("target")}) | _given(options)
     format = given.pop("format", None) or format_of(path, set(given))
     format = format or trained.get("format", "libsvm")
     for name in sorted(set(given) - {"no_target", *FORMATS[format].options}):
-        if name in options:
+        if not like:
             fault = "has its own labels and takes" if name == "target" else "takes"
             raise InputError(
                 f"{path}: the format {format} {fault} no {flag(name)}; for a table of text,"

@@ -1,0 +1,61 @@
+"""Small made-up files, each with a fault that real files have, through the command line."""
+
+import json
+import re
+import shlex
+from pathlib import Path
+
+import pytest
+from click.testing import CliRunner
+
+from shuffled_sgd.cli.main import main
+
+CASES = Path(__file__).parent / "cases"
+READ = [
+    ("id-named.csv --target bought --loss logistic --drop 'Member ID'", 12, 3, 17.57725, "bought"),
+    ("id-no-header.data --target 2 --loss logistic --drop 1", 12, 3, 17.57725, "no header"),
+    ("second-target.csv --target y1 --drop y2", 12, 3, 70.309, "y1"),
+    ("text-column.csv --target y --drop town", 12, 3, 70.309, "'y'"),
+    ("text-column.csv --target y --one-hot", 12, 15, 71.309, "'town' became 12 columns"),
+    ("table.data --target 4", 12, 3, 70.309, "no header"),
+    ("numbered-header.csv --target 4 --header", 12, 3, 70.309, "'4'"),
+    ("numbered-header.csv --target 4 --no-header", 13, 3, 70.309, "'4'"),
+    ("pandas-default-header.csv --target 4 --header", 12, 3, 70.309, "'3'"),
+    ("true-false-no-header.csv --target 3 --loss logistic", 4, 2, 0.5, "no header"),
+    ("r-write-table.csv --target y", 3, 2, 6.25, "row index"),
+    ("semicolon-in-cell.csv --target y --loss logistic", 3, 2, 15.25, "x;z"),
+    ("size-line.txt --positive 2 --loss logistic", 3, 3, 2.25, "line 1 for a header"),
+    ("count-line.svm", 3, 2, 9, "line 1 for a header.*--no-header"),
+    ("count-line.svm --no-header", 4, 2, 9, ""),
+    ("space-after-colon.svm --loss logistic", 2, 3, 0.3125, ""),
+    ("label-weight.svm --loss logistic", 3, 4, 5.25, "Warning.*label:weight"),
+]
+REFUSED = [
+    ("text-column.csv --target y", "'town'.*--one-hot.*--drop"),
+    ("numbered-header.csv --target 4", "line 1.*--header or --no-header"),
+    ("pandas-default-header.csv --target 4", "line 1.*--header or --no-header"),
+    ("units-row.csv --target y", "line 2.*'kg' is text"),
+    ("units-row.csv --target y --one-hot --missing mean", "line 2.*'kg' is text"),
+    ("missing-space.svm --loss logistic", "line 1.*a space .* is missing"),
+    ("no-banner.mtx", "first line.*%%MatrixMarket"),
+]
+
+
+def analyze(arguments):
+    name, *options = shlex.split(arguments)
+    command = ["analyze", str(CASES / name), *options, "--json", "--permutations", "2"]
+    return CliRunner().invoke(main, command, catch_exceptions=False)
+
+
+@pytest.mark.parametrize(("arguments", "n", "d", "l_max", "note"), READ)
+def test_the_right_values(arguments, n, d, l_max, note):
+    result = json.loads(analyze(arguments).stdout)
+    assert (result["n"], result["d"], result["l_max"]) == (n, d, pytest.approx(l_max))
+    assert re.search(note, " ".join(result["notes"]))
+
+
+@pytest.mark.parametrize(("arguments", "cause"), REFUSED)
+def test_a_refusal_names_its_cause(arguments, cause):
+    result = analyze(arguments)
+    assert result.exit_code == 1
+    assert re.search(cause, result.stderr)

@@ -1,0 +1,196 @@
+"""The options for tables, and a test file that is read as the training file was."""
+
+import gzip
+import json
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import sparse
+
+from shuffled_sgd.data.read import read_file
+from shuffled_sgd.data.text import LONGEST_LINE
+from shuffled_sgd.errors import InputError
+
+PEOPLE = """id,name,age,town,kids,member,y
+1,"Ann, Dr",30,Oslo,0,TRUE,a
+2,Bob,,Rome,3+,FALSE,b
+3,Cy,50, Oslo ,1,TRUE,c
+4,Di,70,?,3+,FALSE,a
+5,Ed,90,Bern,1,TRUE,NA
+"""
+OPTIONS = {"target": "y", "drop": "name", "one_hot": True}
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(text, name="x.csv", **options):
+        content = text.encode()
+        (tmp_path / name).write_bytes(gzip.compress(content) if name.endswith("gz") else content)
+        return read_file(tmp_path / name, **options)
+
+    return read
+
+
+def test_means_and_categories_come_from_the_labelled_rows(read):
+    dataset = read(PEOPLE, missing="mean", **OPTIONS)
+    towns, kids = ("town=Oslo", "town=Rome"), ("kids=0", "kids=1", "kids=3+")
+    assert dataset.columns == ("age", "member", *towns, *kids)
+    assert dataset.matrix.tolist() == [
+        [30, 1, 1, 0, 1, 0, 0],
+        [50, 0, 0, 1, 0, 0, 1],
+        [50, 1, 1, 0, 0, 1, 0],
+        [70, 0, 0, 0, 0, 0, 1],
+    ]
+    assert dataset.labels.tolist() == list("abca")
+    assert "Dropped 1 of 5 rows for missing values in 'y'." in dataset.notes
+    assert json.loads(json.dumps(dataset.encoding)) == dataset.encoding
+
+
+def test_incomplete_rows_are_dropped_and_counted(read):
+    dataset = read(PEOPLE + "NA,?,,,,,\n", missing="drop", **OPTIONS)
+    assert dataset.matrix.tolist() == [[30, 1, 1, 1, 0], [50, 1, 1, 0, 1]]
+    assert dataset.labels.tolist() == ["a", "c"]
+    assert "Dropped 3 of 5 rows" in " ".join(dataset.notes)
+    assert "Skipped the rows without any value: 1." in dataset.notes
+
+
+def test_a_test_file_is_encoded_as_the_training_file(read):
+    train = read(PEOPLE, missing="mean", **OPTIONS | {"target": 7})
+    text = "y;kids;town;member;age\nb;1;Bern;;NA\nc;0;Rome;false;2,5\n"
+    test = read(text, "held.out", like=train)
+    assert test.columns == train.columns
+    assert test.matrix.tolist() == [[50, 0.5, 0, 0, 0, 1, 0], [2.5, 0, 0, 1, 1, 0, 0]]
+    assert test.labels.tolist() == ["b", "c"]
+    assert "unseen 'Bern'" in " ".join(test.notes)
+    with pytest.raises(InputError, match="differ in 'age', 'years'"):
+        read(text.replace("age", "years"), like=train)
+    with pytest.raises(InputError, match="line 2, column 'age': 'old' is text"):
+        read("y,kids,town,member,age\nb,1,Bern,1,old\n", like=train)
+
+
+def test_many_categories_are_stored_sparse(read):
+    frame = pd.DataFrame({"a": np.arange(60) / 7, "b": [f"k{k % 40}" for k in range(60)]})
+    dataset = read(frame.to_csv(index=False), no_target=True, one_hot=True)
+    expected = pd.get_dummies(frame, prefix_sep="=", dtype=float)
+    assert sparse.issparse(dataset.matrix)
+    assert dataset.columns == tuple(expected)
+    assert (dataset.matrix.toarray() == expected.to_numpy()).all()
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "matrix"),
+    [
+        ('"a, b",c,d,y\n1,2,3,0\n', {"drop": ["a, b", "D"]}, [[2]]),
+        ("a,b,c,y\n1,2,3,0\n", {"drop": "a, 3"}, [[2]]),
+        ("a,a,y\n1,2,0\n", {"drop": "a (column 1)"}, [[2]]),
+        ("id,a,y\n7,1,0\nx7,2,1\n", {"drop": "id"}, [[1], [2]]),
+        ("a;y\n1,200;0\n", {"decimal": ","}, [[1.2]]),
+        ("a:b:y\n1:2:0\n", {"separator": ":"}, [[1, 2]]),
+        ("a\tb\ty\n1\t2\t0\n", {"separator": "tab"}, [[1, 2]]),
+        ("a y\nu 1 0\nv 2 1\n", {}, [[1], [2]]),
+        ("a y\n17 1 0\n4 2 1\n", {"header": True}, [[1], [2]]),
+        ("a,y\r\r1,0\r2,1\r", {}, [[1], [2]]),
+        ('a, "b,", y\n1,2,0\n3,4,"1"\n', {}, [[1, 2], [3, 4]]),
+        ('"a\nb",y\n1,0,,,\n2,1\n3,1,,,,,,\n4,1\n', {}, [[1], [2], [3], [4]]),
+        ("a;y\n" + "1;0\n" * 60 + "2,5;1\n", {}, [[1]] * 60 + [[2.5]]),
+        ("p,x\ne,x\n", {"target": 1, "header": False, "one_hot": True}, [[1], [1]]),
+    ],
+)
+@pytest.mark.parametrize("name", ["x.csv", "x.csv.gz"])
+def test_options_and_awkward_layouts(read, name, text, options, matrix):
+    assert read(text, name, **{"target": "y"} | options).matrix.tolist() == matrix
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "cause"),
+    [
+        (PEOPLE, {}, "--one-hot, or --drop the text columns: 'name', 'town', 'kids'"),
+        (PEOPLE, OPTIONS, "line 3, column 'age'.*--missing.*'age', 'town', 'y'"),
+        (PEOPLE, {"drop": "nmae"}, "no column 'nmae'"),
+        ("a,b,y\n1,2,0\n\n1,1\n3,4,1\n", {"missing": "mean"}, "line 4: 2 cells"),
+        ('a,b,y\n1,"x\ny",0\n\n,,\n,z,1\n', {"drop": "b"}, "line 6, column 'a'"),
+        ("a,y\n1.5,0\nbad,1\nbad,1\n", {"one_hot": True}, "line 3.*'bad' is text among"),
+        ("a;b;y\n1,5;2.5;0\n", {"one_hot": True}, "line 2.*'2.5'.*--decimal"),
+        ("a;y\n1,5;1.500\n", {}, "line 2.*'1.500'.*--decimal"),
+        ("a,b,y\n1,,0\n2,,1\n", {"missing": "mean"}, "no values in 'b'; use --drop"),
+        ("a,b,y\n1,,0\n,2,1\n", {"missing": "drop"}, "every row lacks"),
+        ("a,y\n1,0\ninf,1\n", {"missing": "drop"}, "line 3.*not finite"),
+        ("t,a,y\nu,1,0\nv,2,1\nTotal,3,1\n", {"drop": "t"}, "line 4.*summary"),
+        ("p,x\ne,x\n", {"target": 1, "one_hot": True}, "--header or --no-header"),
+        ("a,y\n7,1,0\n4,2,1\n", {}, "line 1: the header has 2 cells.*--header"),
+        ("a,y\nNA,NA\n", {}, "empty"),
+        ('a,y\n1,0\n2,"1\n', {}, "quote"),
+        ("1 1:2 2:3\n0 1:1 2:5\n", {"target": 1}, "LIBSVM.*--target"),
+        ("a,y\n1,0\n", {"separator": ";;"}, "one character"),
+    ],
+)
+def test_a_refusal_names_its_cure(read, text, options, cause):
+    with pytest.raises(InputError, match=cause):
+        read(text, **{"target": "y"} | options)
+
+
+def test_a_long_column_that_changes_its_kind(read):
+    """pandas infers a type for each stretch of rows."""
+    n = 300_000
+    dataset = read("a;b;y\n" + "1;0,5;0\n" * n + "x;true;1\nx;2;1\n", target="y", one_hot=True)
+    assert dataset.columns == ("b", "a=1", "a=x")
+    assert dataset.matrix.sum(axis=0).tolist() == [n / 2 + 3, n, 2]
+
+
+def test_floats_come_back_to_the_last_bit(read):
+    rng = np.random.default_rng(0)
+    A = rng.standard_normal((500, 3)) * 10.0 ** rng.integers(-300, 300, (500, 3))
+    for marks in ({}, {"sep": ";", "decimal": ","}):
+        text = pd.DataFrame(A, columns=list("abc")).to_csv(index=False, **marks)
+        assert (read(text, no_target=True).matrix == A).all()
+    text = "".join(f"1 1:{a!r} 2:{b!r} 3:{c!r}\n" for a, b, c in A.tolist())
+    assert (read(text, "x.svm").matrix.toarray() == A).all()
+
+
+@pytest.mark.parametrize("name", ["x.csv.gz", "x.svm.gz", "x.mtx.gz"])
+def test_a_line_past_the_limit_is_refused(read, name):
+    with pytest.raises(InputError, match=f"more than {LONGEST_LINE:,} characters"):
+        read("1," * LONGEST_LINE, name)
+
+
+FRAME = pd.DataFrame({"a": [0.1, None, 0.7], "b": ["u", "v", "u"], "y": ["no", "yes", "no"]})
+
+
+def assert_frame(path):
+    dataset = read_file(path, target="y", one_hot=True, missing="drop")
+    assert dataset.columns == ("a", "b=u")
+    assert (dataset.matrix.tolist(), dataset.labels.tolist()) == ([[0.1, 1], [0.7, 1]], ["no"] * 2)
+    return dataset
+
+
+def test_excel(tmp_path):
+    pytest.importorskip("openpyxl")
+    with pd.ExcelWriter(tmp_path / "x.xlsx") as book:
+        FRAME.to_excel(book, sheet_name="first", startrow=2, startcol=1)
+        book.sheets["first"]["A1"] = "A title"
+        FRAME.head(1).to_excel(book, sheet_name="second")
+    assert "only the first sheet" in " ".join(assert_frame(tmp_path / "x.xlsx").notes)
+    with pytest.raises(InputError, match="line 5, column 'a'"):
+        read_file(tmp_path / "x.xlsx", target="y", one_hot=True)
+
+
+def test_parquet(tmp_path):
+    pytest.importorskip("pyarrow")
+    for frame in (FRAME, FRAME.convert_dtypes(), FRAME.astype({"b": "category"}).set_index("y")):
+        frame.to_parquet(tmp_path / "x.parquet")
+        assert_frame(tmp_path / "x.parquet")
+
+
+def test_a_missing_library_is_named(read, monkeypatch):
+    monkeypatch.setitem(sys.modules, "pyarrow", None)
+    monkeypatch.setitem(sys.modules, "fastparquet", None)
+    with pytest.raises(InputError, match=r"pip install 'shuffled-sgd\[parquet\]'"):
+        read("PAR1", "x.parquet", target="y")
+
+
+def test_arff(tmp_path):
+    head = "% A remark\n@relation r\n@attribute a real\n@attribute b {u,v}\n@attribute y {no,yes}\n"
+    (tmp_path / "x.arff").write_text(head + "@data\n0.1,u,no\n?,v,yes\n0.3,?,no\n0.7,u,no\n")
+    assert_frame(tmp_path / "x.arff")
