@@ -13,6 +13,8 @@ from numba.core.caching import IndexDataCacheFile
 OPTIONS: Any = {"fastmath": {"reassoc", "contract"}, "error_model": "numpy", "nogil": True}
 # For steps that allocate nothing. Counting references to their arrays would cost more than they do.
 INLINE: Any = OPTIONS | {"forceinline": True, "_nrt": False}
+# Only kernels call them, and a wrapper for Python takes longer to compile than the step itself.
+INLINE |= {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 
 _SOURCES = sorted(Path(__file__).parent.glob("*.py"))
 _SOURCES.append(Path(__file__).parents[1] / "definitions" / "losses.py")
