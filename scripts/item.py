@@ -9,7 +9,7 @@ with job(snakemake) as item:
     if item["table"]:
         write_table(frame, library(item["table"]), output.md, output.tex, output.html)
     if item["figure"]:
+        draw = library(item["figure"])
         from shuffled_sgd.report.style import save_figure  # a table need not load Matplotlib
 
-        figure = library(item["figure"])(frame, **item["figure_options"])
-        save_figure(figure, output.pdf, output.png)
+        save_figure(draw(frame, **item["figure_options"]), output.pdf, output.png)

@@ -1,5 +1,6 @@
 """What every script does around its work: the log, the receipts, and a clear line on bad input."""
 
+import gc
 import sys
 import traceback
 from collections.abc import Iterator
@@ -10,6 +11,9 @@ from typing import Any
 
 from pipeline import receipts
 from shuffled_sgd import errors
+
+# A short job would spend a fifth of its time looking for garbage among the objects of its imports.
+gc.disable()  # until `library` has loaded them
 
 
 @contextmanager
@@ -34,7 +38,11 @@ def job(snakemake: Any) -> Iterator[dict[str, Any]]:
 
 def library(name: str) -> Any:
     module, _, attribute = name.rpartition(".")
-    return resolve_name(f"shuffled_sgd.{module}:{attribute}")
+    gc.disable()
+    found = resolve_name(f"shuffled_sgd.{module}:{attribute}")
+    gc.freeze()
+    gc.enable()
+    return found
 
 
 def result(snakemake: Any) -> Any:

@@ -180,3 +180,10 @@ def test_a_folder_of_images_with_classes(tmp_path):
     dataset = stored(tmp_path / "pets", sha256=hashlib.sha256(lines.encode()).hexdigest())
     np.testing.assert_array_equal(dataset.matrix, images.reshape(3, 20), strict=True)
     assert dataset.labels.tolist() == ["cat", "cat", "dog"]
+
+
+def test_a_table_takes_the_reading_options_and_warns_of_a_dominant_column(tmp_path):
+    (path := tmp_path / "t.csv").write_text("time,a,b,y\n9000,1,2,0\n7000,3,,1\n8000,5,4,1\n")
+    assert "'time' makes up" in stored(path, target="y", missing="mean").notes[-1]
+    dataset = stored(path, target="y", missing="mean", drop=["time"])
+    assert dataset.matrix.tolist() == [[1, 2], [3, 3], [5, 4]]

@@ -14,15 +14,18 @@ from jsonschema.exceptions import best_match
 from shuffled_sgd.data.catalogue import ARCHIVE_FORMATS
 from shuffled_sgd.data.formats import FORMATS, OPTIONS
 from shuffled_sgd.definitions.choices import AVERAGES, SCALES
+from shuffled_sgd.definitions.losses import LOSSES
 from shuffled_sgd.definitions.studies import ROWS
 from shuffled_sgd.errors import InputError
 
 _SCHEMAS = Path(__file__).parents[1] / "schemas"
 _WORDS = {"true": True, "yes": True, "false": False, "no": False}
+# The experiments measure gaps, and the reference optimum is for losses with one output.
+_ONE_OUTPUT = [name for name, loss in LOSSES.items() if loss.labels != "multiclass"]
 # What a schema means by `!list NAME`.
 _LISTS = {
-    "losses": ["squared", "logistic", "huber", "squared_hinge", "hinge", "absolute"],
-    "smooth_losses": ["squared", "logistic", "huber", "squared_hinge"],
+    "losses": _ONE_OUTPUT,
+    "smooth_losses": [name for name in _ONE_OUTPUT if LOSSES[name].smooth],
     "scales": list(SCALES),
     "averages": list(AVERAGES),
     "rows": list(ROWS),

@@ -13,7 +13,7 @@ for each in plan.rules:
             each.entry.log_path("log"),
         benchmark:
             each.entry.log_path("tsv")
-        priority: int(each.entry.script == "preprocess")
+        priority: each.priority
         group:
             each.group
         conda:

@@ -2,8 +2,6 @@
 
 import numpy as np
 from scipy import sparse
-from sklearn import datasets
-from sklearn.preprocessing import minmax_scale, normalize
 
 from shuffled_sgd.data.dataset import Dataset
 
@@ -14,9 +12,12 @@ def read_builtin(name: str, n: int, d: int) -> Dataset:
         matrix = _wide(rng, n, d) if name == "generated_wide" else _sparse(rng, n, d)
         scores = matrix @ rng.standard_normal(d)
         return Dataset(matrix, np.where(scores > np.median(scores), 1.0, -1.0))
+    from sklearn import datasets, preprocessing  # which takes longer than the rest of a job
+
     matrix, labels = getattr(datasets, f"load_{name}")(return_X_y=True)
     note = "Columns are scaled to [-1, 1], like LIBSVM's scaled sets."
-    return Dataset(minmax_scale(matrix, (-1, 1)), labels.astype(np.float64), (note,))
+    scaled = preprocessing.minmax_scale(matrix, (-1, 1))
+    return Dataset(scaled, labels.astype(np.float64), (note,))
 
 
 def _wide(rng: np.random.Generator, n: int, d: int) -> np.ndarray:
@@ -29,4 +30,5 @@ def _sparse(rng: np.random.Generator, n: int, d: int) -> sparse.csr_array:
     frequencies = 1 / np.arange(5, d + 5)
     words = rng.choice(d, 30 * n, p=frequencies / frequencies.sum())
     counts = sparse.csr_array((np.ones(30 * n), (np.arange(30 * n) // 30, words)), (n, d))
-    return sparse.csr_array(normalize(counts))
+    counts.data /= np.repeat(np.sqrt(counts.power(2).sum(axis=1)), np.diff(counts.indptr))
+    return counts

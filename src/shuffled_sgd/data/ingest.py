@@ -46,6 +46,11 @@ def ingest(name: str, entry: Entry, paths: Sequence[Path], destination: Path) ->
             f"{paths[0]}: has {n} rows and {d} columns, but {name} has {expected[0]} and"
             f" {expected[1]}; mend its source, or replace the file"
         )
+    if isinstance(dataset, Dataset) and (columns := dataset.columns):
+        from shuffled_sgd.dominance import dominance_notes  # it loads numba
+
+        warnings = dominance_notes(dataset.matrix, columns.__getitem__)
+        dataset = replace(dataset, notes=(*dataset.notes, *warnings))
     store.save(destination, dataset, checksums)
     return dataset.notes if isinstance(dataset, Dataset) else ()
 
