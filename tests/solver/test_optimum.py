@@ -146,6 +146,7 @@ def test_badly_scaled_problems_are_solved_or_refused(loss):
 
 @pytest.mark.parametrize("loss", exact.LOSSES)
 @pytest.mark.parametrize("direct", [True, False])
+@np.errstate(all="ignore")
 def test_the_lower_bounds_hold_whatever_the_solver_proposes(loss, direct):
     useful = 0
     for seed in range(12):
@@ -156,11 +157,19 @@ def test_the_lower_bounds_hold_whatever_the_solver_proposes(loss, direct):
         least, (z, u) = float(exact.infimum(A, y, loss, ridge)), next(proposals(f, True))
         for noise in (1e-6, 1e-2, 1):
             wrong = z + noise * rng.standard_normal(2), u * (1 + noise * rng.standard_normal(5))
-            with np.errstate(all="ignore"):
-                bounds = [bound for bound, _ in lower_bounds(f, *wrong, direct)]
+            bounds = [bound for bound, _ in lower_bounds(f, *wrong, direct)]
             assert not any(bound > least + 1e-15 for bound in bounds)
             useful += any(bound > 0.99 * least > 0 for bound in bounds)
     assert useful >= 6
+
+
+def test_a_large_separable_problem_with_contradicting_rows(monkeypatch):
+    rng = np.random.default_rng(0)
+    words = sparse.random_array((600, 3000), density=0.005, rng=rng, format="csr")
+    y = rng.choice([-1.0, 1.0], 600)
+    problem = Problem.of(sparse.vstack([words, words[:3]]), np.r_[y, -y[:3]], "logistic")
+    monkeypatch.setattr(optimum, "FACTORISED_ENTRIES", 10)
+    assert optimum.infimum(problem) == pytest.approx(6 * np.log(2) / 603)
 
 
 def test_products_keep_the_digits_that_cancel():

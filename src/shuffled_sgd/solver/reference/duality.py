@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
+from shuffled_sgd.matrix import compact_columns
 from shuffled_sgd.solver.losses import derivatives
 from shuffled_sgd.solver.reference.factor import ROUNDING, Dependence, Factor
 from shuffled_sgd.solver.reference.scaled import EPS, Scaled, blocks, product
@@ -17,6 +18,7 @@ from shuffled_sgd.solver.reference.solvers import conjugate_gradients
 
 _EVALUATION = 64 * EPS  # the relative rounding of a loss, a slope, and NumPy's pairwise sums
 _REPAIRS = 8
+_FEW_ROWS = 500
 
 
 def value_at(f: Scaled, z: np.ndarray) -> tuple[float, float]:
@@ -54,7 +56,7 @@ def lower_bounds(
     sizes = np.r_[f.row_sizes, np.ones(A.shape[0] - n)]
     slopes = np.r_[u, penalty * z][: len(sizes)]
     # A row that is fitted all but perfectly may have nothing to balance it.
-    slight = np.abs(slopes) * np.maximum(sizes, 1) < 1e-10 * np.abs(u).mean()
+    slight = np.abs(slopes) * np.maximum(sizes, 1) < 1e-10 * (u @ u) / np.abs(u).sum()
     for start in [np.where(slight, 0.0, slopes), slopes][: 1 + slight.any()]:
         for balanced, doubt in _repairs(A, start, sizes) if direct else _rough_repairs(f, start):
             if doubt < 0.5:
@@ -80,6 +82,9 @@ def _repairs(A: Any, u: np.ndarray, sizes: np.ndarray) -> Iterator[tuple[np.ndar
         if len(factor.kept) == A.shape[1] and factor.least > 0:
             worst = (np.abs(imbalance) + error)[factor.kept] / factor.lengths
             yield u, float(2 * np.linalg.norm(worst) / factor.least)
+        else:  # some direction is held by rows too light to be seen
+            u = np.where(np.abs(u) * sizes > 1e-8 * (np.abs(u) * sizes).max(), u, 0.0)
+            imbalance = product(A, u, transposed=True)[0]
         u = _shrunk(u, u * (A @ factor.solve(imbalance)))
 
 
@@ -87,12 +92,16 @@ def _rough_repairs(f: Scaled, u: np.ndarray) -> Iterator[tuple[np.ndarray, float
     """With no factorisation: slopes that balance for a matrix within rounding of this one."""
     A = f.matrix
     for _ in range(_REPAIRS):
+        if 0 < len(used := np.flatnonzero(u)) <= _FEW_ROWS < len(u):  # the rest are separated
+            for slopes, doubt in _repairs(compact_columns(A[used])[0], u[used], f.row_sizes[used]):
+                yield np.bincount(used, slopes, len(u)), doubt
+            return
         imbalance, error = product(A, u, transposed=True)
         terms = sum(np.abs(u[rows]) @ abs(block) for rows, block in blocks(A))
         if (np.abs(imbalance) + error <= ROUNDING * terms).all():
             yield u, 0.0
         u = _shrunk(
-            u, A @ conjugate_gradients(f, np.abs(u), imbalance, 1e-8, steps=1000) * np.sign(u)
+            u, A @ conjugate_gradients(f, np.abs(u), imbalance, 1e-8, steps=500) * np.sign(u)
         )
 
 

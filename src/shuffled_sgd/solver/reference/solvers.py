@@ -21,11 +21,8 @@ def proposals(f: Scaled, direct: bool) -> Iterator[tuple[np.ndarray, np.ndarray]
     if not d or not f.losses(0.0).any():
         yield np.zeros(d), f.slopes(0.0)
     elif f.loss.smooth:
-        z = (
-            _in_row_span(f)
-            if direct and d > n and f.penalty.any()
-            else _newton_from_afar(f, direct)
-        )
+        wide = direct and d > n and f.penalty.any()
+        z = _in_row_span(f) if wide else _newton_from_afar(f, direct)
         p = product(f.matrix, z)[0]
         yield z, f.slopes(p)
         if direct:
