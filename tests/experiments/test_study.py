@@ -12,6 +12,7 @@ from shuffled_sgd.data.dataset import Dataset
 from shuffled_sgd.errors import InputError
 from shuffled_sgd.experiments.runs import problem_of
 from shuffled_sgd.experiments.study import Study, arranged
+from shuffled_sgd.report import study_figure
 from shuffled_sgd.report.run_summaries import study_curves
 from shuffled_sgd.solver.problem import Problem
 
@@ -73,11 +74,24 @@ def test_the_table_has_means_over_runs_and_describes_the_last_order():
         "gap_mean": np.mean(ends),
         "gap_std": np.std(ends, ddof=1),
         "infimum": by_hand.LEAST,
+        "f_mean": np.mean(ends) + by_hand.LEAST,
         "l_hat": np.mean([L * dense_l_hat(A, each[-1]) for each in orders]),
         "drift": np.mean(tails) / ((g**2).sum() * (N + 1) / 6),
     }
     assert table.loc["rr", list(expected)].to_dict() == approx(expected, rel=1e-3)
     assert table.loc["iid", ["l_hat", "drift"]].isna().all()
+
+
+def test_without_an_infimum_there_is_f_and_no_gap():
+    problem = Problem.of(A, Y, "hinge", ridge=0.1)
+    with pytest.raises(InputError):
+        study(["ig"], [0.1], problem)
+    frame = study(["ig"], [0.1], problem, describe_orders=True, needs_infimum=False)
+    table = study_curves(frame.assign(dataset="x", rows="given"))
+    assert table[["gap_mean", "infimum"]].isna().all(axis=None)
+    alone = ss.sgd(A, Y, "hinge", 0.1, EPOCHS, "ig", ridge=0.1)
+    assert table.f_mean.tolist() == approx(alone.objective)
+    assert study_figure.study(table).axes[0].get_ylabel() == "$f(x_k)$"
 
 
 def test_a_proved_step_holds_for_every_seeds_orders():

@@ -71,6 +71,7 @@ def study_runs(
             "rows": getattr(w, "rows", "given"),
             "batch_size": int(getattr(w, "batch_size", 1)),
             "needs_labels": not built_in,
+            "needs_infimum": built_in,
             "describe_orders": not built_in,
         } | {key: study[key] for key in ("schemes", "steps", "average", "epochs", "runs", "seed")}
 

@@ -100,7 +100,7 @@ class Comparison:
             at, bound = AtOptimum.of(self.constants, self.solution), self._no_bounds()
             smoothness, epochs = self.constants.of_terms, self.plan.epochs
             step, bound[-1] = liu(self.plan.n, epochs, at.distance, at.variance, smoothness)
-            yield self._runs("liu", replace(self.plan, average="steps"), step, bound)
+            yield self._runs("liu", replace(self.plan, average="steps"), step, bound + at.excess)
 
     def _tuned(self) -> pd.DataFrame:
         tuning = Evidence(self.constants, self.plan).tuning

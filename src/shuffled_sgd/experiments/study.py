@@ -16,6 +16,7 @@ from shuffled_sgd.definitions.studies import (
     own_scheme,
     study_scheme,
 )
+from shuffled_sgd.errors import InputError, NotConvergedError
 from shuffled_sgd.experiments.own_schemes import loaded
 from shuffled_sgd.experiments.runs import evidence_for, gaps, repeats
 from shuffled_sgd.lazy import lazy
@@ -44,6 +45,7 @@ class Study:
     batch_size: int = 1
     average: str | None = None
     describe_orders: bool = False  # add L̂ and the drift of each run's last order
+    needs_infimum: bool = True  # or else, where there is none, `gap` holds f and `infimum` is empty
     per_order: pd.DataFrame | None = None  # the dataset's sampled constants, if they apply
 
     def gaps(self) -> pd.DataFrame:
@@ -51,9 +53,9 @@ class Study:
         # Every step is found first, so that a rule that does not apply is refused at once.
         plans = {name: self._plan(name) for name in self.schemes}
         cases = [(name, *self._step(plans[name], step)) for name in plans for step in self.steps]
-        least = infimum(self.problem)
+        least = self._infimum()
         frames = (
-            self._run(plan, step, least).assign(scheme=name, step_rule=rule, step=step)
+            self._run(plan, step, least or 0.0).assign(scheme=name, step_rule=rule, step=step)
             for name, rule, step in cases
             for plan in repeats(plans[name], self.runs)
         )
@@ -65,6 +67,15 @@ class Study:
         n, b = self.problem.n, self.batch_size
         plan = Plan.of(n, self.epochs, "rr", b, self.seed, average=self.average)
         return evidence_for(ProblemConstants(self.problem, self.runs), plan, self.per_order)
+
+    def _infimum(self) -> float | None:
+        try:
+            return infimum(self.problem)
+        except (InputError, NotConvergedError) as error:
+            if self.needs_infimum:
+                raise
+            print(f"The study shows f in place of the gap: {error}")
+            return None
 
     def _plan(self, name: str) -> Plan:
         scheme, known = study_scheme(name), self._reshuffling

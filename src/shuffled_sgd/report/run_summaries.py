@@ -31,9 +31,14 @@ def curves(per_epoch: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
 
 
 def study_curves(per_epoch: pd.DataFrame) -> pd.DataFrame:
-    each_run = per_epoch.drop_duplicates([*_STUDY, "run"]).groupby(_STUDY)
-    means = each_run[["infimum", "l_hat", "drift"]].mean()
-    return curves(per_epoch, _STUDY).join(means, on=_STUDY)
+    """Where the infimum is unknown the runs give f itself, and there is no gap."""
+    each_run = per_epoch.drop_duplicates([*_STUDY, "run"]).astype({"infimum": float})
+    means = each_run.groupby(_STUDY)[["infimum", "l_hat", "drift"]].mean()
+    table = curves(per_epoch, _STUDY).join(means, on=_STUDY)
+    return table.assign(
+        f_mean=table.gap_mean + table.infimum.fillna(0),
+        gap_mean=table.gap_mean.where(table.infimum.notna()),
+    )
 
 
 def bound_curves(per_epoch: pd.DataFrame) -> pd.DataFrame:

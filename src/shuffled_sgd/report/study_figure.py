@@ -44,6 +44,8 @@ def study(table: pd.DataFrame, width: float = WIDTH) -> Figure:
     if table.empty:
         return placeholder(NO_LABELS, width)
     table = pd.DataFrame(_DEFAULTS | dict(table.reset_index(drop=True)))
+    if of_f := table.gap_mean.isna().any():
+        table["gap_mean"] = table.f_mean
     rows = list(table.itertuples())
     words = pd.DataFrame({key: [say(row) for row in rows] for key, say in _WORDS.items()})
     curve = "scheme" if table.scheme.nunique() > 1 else "step"
@@ -73,7 +75,7 @@ def study(table: pd.DataFrame, width: float = WIDTH) -> Figure:
             axes.set_ylim(max(panel.gap_mean.min(), FLOOR) / 2, top)
         heading(axes, "; ".join([problem_name(panel), *varying]))
     point = "x" if rows[0].output == "last" else r"\bar{x}"
-    label_edges(grid, "epoch $k$", rf"$f({point}_k) - \inf f$")
+    label_edges(grid, "epoch $k$", f"$f({point}_k)$" if of_f else rf"$f({point}_k) - \inf f$")
     shared = [words[key][0] for key in words if key not in (curve, *facets)]
     shared_legend(figure, note=_note(table, [each for each in shared if each != ROWS["given"]]))
     return figure
