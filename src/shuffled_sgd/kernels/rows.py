@@ -25,8 +25,9 @@ class Csr(NamedTuple):
 Rows = np.ndarray | Csr
 
 _ROWS_AHEAD = 4
-_LINES_AHEAD = 16  # the processor follows a longer row by itself
+_LINES_AHEAD = 32  # the processor follows a longer row by itself
 _CACHE_LINE = 64
+_U1, _U2, _U3, _U4 = map(np.uint64, range(1, 5))
 
 
 def span(rows: Rows, i: int) -> tuple[int, int]:
@@ -41,6 +42,11 @@ def entry(rows: Rows, i: int, k: int) -> tuple[int, float]:
 
 def request(rows: Rows, i: int, later: int) -> None:
     """Start loading row i into the cache, and where row `later` begins."""
+    raise NotImplementedError("for compiled code only")
+
+
+def dot(rows: Rows, i: int, x: np.ndarray) -> float:
+    """(row i)ᵀx."""
     raise NotImplementedError("for compiled code only")
 
 
@@ -93,13 +99,40 @@ def look_ahead(rows: Rows, order: np.ndarray, position: int, direction: int) -> 
         request(rows, order[np.uint64(soon)], order[np.uint64(later)])
 
 
+@overload(dot, jit_options=INLINE, strict=False)
+def _dense_dot(rows: Any, i: Any, x: Any) -> Any:
+    def dense(rows: Any, i: Any, x: Any) -> float:
+        total = 0.0
+        for k in range(*span(rows, i)):
+            total += _term(rows, i, k, x)
+        return total
+
+    return dense if isinstance(rows, types.Array) else None
+
+
+# Four sums that may not be reordered: the gathers that the compiler would make of them are slower.
+@overload(dot, jit_options=INLINE | {"fastmath": {"contract"}}, strict=False)
+def _sparse_dot(rows: Any, i: Any, x: Any) -> Any:
+    def sparse(rows: Any, i: Any, x: Any) -> float:
+        k, stop = span(rows, i)
+        first = second = third = fourth = 0.0
+        while k + _U4 <= stop:
+            first += _term(rows, i, k, x)
+            second += _term(rows, i, k + _U1, x)
+            third += _term(rows, i, k + _U2, x)
+            fourth += _term(rows, i, k + _U3, x)
+            k += _U4
+        for rest in range(k, stop):
+            first += _term(rows, i, rest, x)
+        return (first + second) + (third + fourth)
+
+    return None if isinstance(rows, types.Array) else sparse
+
+
 @inline
-def dot(rows: Rows, i: int, x: np.ndarray) -> float:
-    total = 0.0
-    for k in range(*span(rows, i)):
-        j, a = entry(rows, i, k)
-        total += a * x[j]
-    return total
+def _term(rows: Rows, i: int, k: int, x: np.ndarray) -> float:
+    j, a = entry(rows, i, k)
+    return a * x[j]
 
 
 @inline

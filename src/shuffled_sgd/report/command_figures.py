@@ -21,7 +21,7 @@ Part = tuple[Mapping[str, Any], pd.DataFrame, pd.DataFrame | None]
 def analysis(parts: Sequence[Part], title: str) -> Figure:
     """A row for each batch size."""
     columns = 1 if parts[0][2] is None else 2
-    figure, grid = panels(columns * len(parts), columns, (4.5, 2.6))
+    figure, grid = panels(columns * len(parts), columns, (4, 3))
     for k, (summary, samples, tuning) in enumerate(parts):
         _gains(grid[columns * k], summary, samples)
         if tuning is not None:
