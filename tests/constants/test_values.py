@@ -205,3 +205,10 @@ def test_independently_measured_values(real_data, file, in_file_order, ratio, sp
     assert ss.l_hat(A) == close(in_file_order)
     sampled = ss.l_max(A) / ss.sample_constants(A, 400).l_hat.mean()
     assert sampled == pytest.approx(ratio, abs=5 * spread / 20 + 0.001 * ratio)
+
+
+@pytest.mark.parametrize("odd_one", [255, 256, -1, 0.5])
+def test_sparse_counts_are_narrowed_only_without_loss(odd_one):
+    A = np.random.default_rng(0).integers(1, 4, (20, 7000)).astype(float)
+    A[-1, -100:] = odd_one
+    assert ss.l_hat(sparse.csr_array(A)) == close(dense_l_hat(A))

@@ -1,4 +1,4 @@
-"""What M is made of besides G: the matrix min(β_p, β_q) of the positions' batches."""
+"""What M is made of besides Γ: the matrix min(β_p, β_q) of the positions' batches."""
 
 from functools import lru_cache
 

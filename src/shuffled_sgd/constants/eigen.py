@@ -75,7 +75,7 @@ def top_eigenvalue(multiply: Operator, noise: np.ndarray, accuracy: Accuracy) ->
 
 
 def remainder(gram: Operator, W: np.ndarray, slack: float, seed: int) -> float:
-    """An s with G ⪯ WWᵀ + sI, within `slack` of the least. W must not depend on the seed."""
+    """An s with Γ ⪯ WWᵀ + sI, within `slack` of the least. W must not depend on the seed."""
     accuracy = Accuracy(0.0, slack, CERTAIN)
     noise = np.random.default_rng(seed).standard_normal(len(W))
     return accuracy.ceiling(top_eigenvalue(lambda v: gram(v) - W @ (v @ W), noise, accuracy))

@@ -1,4 +1,4 @@
-"""G = BBᵀ for B = diag(scale)·A, with no second n × n array where A is dense."""
+"""Γ = BBᵀ for B = diag(scale)·A, with no second n × n array where A is dense."""
 
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -12,7 +12,7 @@ from shuffled_sgd.kernels import byte_products
 from shuffled_sgd.kernels.byte_products import BLOCK, LINE
 from shuffled_sgd.matrix import panels
 
-_BLOCK = 512  # rows of G at a time
+_BLOCK = 512  # rows of Γ at a time
 # So many products of two numbers in [−128, 127] add up to at most 2²⁴, which float32 holds exactly.
 _EXACT_COLUMNS = 1024
 _INTEGER_COLUMNS = 4096  # a few rows this long fill the first-level cache

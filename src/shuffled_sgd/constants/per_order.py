@@ -1,4 +1,4 @@
-"""The constants of one order. G = BBᵀ, where B is diag(√weights)·A with its rows in that order."""
+"""The constants of one order. Γ = BBᵀ, where B is diag(√weights)·A with its rows in that order."""
 
 from typing import Any
 
@@ -31,7 +31,7 @@ def l_max(A: Any, weights: ArrayLike | None = None) -> float:
 def l_hat(
     A: Any, order: ArrayLike | None = None, batch_size: int = 1, weights: ArrayLike | None = None
 ) -> float:
-    """L̂_π = (b/n²)·λ_max(M), where M_pq = min(batch of p, batch of q)·G_pq.
+    """L̂_π = (b/n²)·λ_max(M), where M_pq = min(batch of p, batch of q)·Γ_pq.
 
     Parameters
     ----------
@@ -58,7 +58,7 @@ def l_hat(
 def l_tilde(
     A: Any, order: ArrayLike | None = None, batch_size: int = 1, weights: ArrayLike | None = None
 ) -> float:
-    """L̃_π = (1/b)·the largest eigenvalue among the batches' blocks of G.
+    """L̃_π = (1/b)·the largest eigenvalue among the batches' blocks of Γ.
 
     Parameters
     ----------

@@ -1,4 +1,4 @@
-"""A model wwᵀ + sI above G, whose worst order is known. docs/constants.md has the proof."""
+"""A model wwᵀ + sI above Γ, whose worst order is known. docs/constants.md has the proof."""
 
 import numpy as np
 
@@ -41,13 +41,13 @@ class RankOneBound:
 
 def rank_one_bound(B: ScaledMatrix) -> RankOneBound | None:
     """In units of L_max; None unless one direction stands out."""
-    w = _leading(B.g_product, B.n)
+    w = _leading(B.gram_product, B.n)
     if not w.any():
         return None
 
     def rest(w: np.ndarray, parts: int) -> float:
         """Within 1/parts of ‖w‖², and from a start of its own, since w may follow from another."""
-        return remainder(B.g_product, w[:, None], max(w @ w, 1.0) / parts, seed=parts)
+        return remainder(B.gram_product, w[:, None], max(w @ w, 1.0) / parts, seed=parts)
 
     second = max(rest(w, 100) - (w @ w) / 100, 0.0)
     if second >= 0.75 * (w @ w):
@@ -57,7 +57,7 @@ def rank_one_bound(B: ScaledMatrix) -> RankOneBound | None:
 
 
 def _leading(gram: Operator, n: int) -> np.ndarray:
-    """w = Bx for a unit x near the top right singular vector, so that wwᵀ ⪯ G."""
+    """w = Bx for a unit x near the top right singular vector, so that wwᵀ ⪯ Γ."""
     u = 1 + np.random.default_rng(20231209).standard_normal(n) / 10
     u /= np.linalg.norm(u)
     for _ in range(_POWER_STEPS):

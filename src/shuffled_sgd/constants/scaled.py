@@ -1,4 +1,4 @@
-"""The matrix B = diag(√L_i)·A, and the routes to a product with G or M."""
+"""The matrix B = diag(√L_i)·A, and the routes to a product with Γ or M."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Executor
@@ -19,10 +19,11 @@ from shuffled_sgd.kernels.product import (
     add_m_product,
     stored_products,
 )
-from shuffled_sgd.kernels.rows import Rows, sums_of_squares
+from shuffled_sgd.kernels.rows import Csr, Rows, sums_of_squares
 from shuffled_sgd.lazy import lazy
 from shuffled_sgd.matrix import as_rows, panels
 
+_CACHED_ENTRIES = 2**17  # so many stay near the processor in any type
 _SMALLEST = 1e-290  # below this, squares that underflow would cost digits
 
 
@@ -33,9 +34,9 @@ class OnDisk(NamedTuple):
 
 
 class ScaledMatrix:
-    """B, divided by √L_max so that no product overflows or underflows. Nothing is copied.
+    """B, divided by √L_max so that no product overflows or underflows. A stays as it is.
 
-    The number of `products` expected decides whether they come from the rows or from a stored G.
+    The number of `products` expected decides whether they come from the rows or from a stored Γ.
     """
 
     def __init__(self, A: Any, weights: ArrayLike | None, products: int = 0) -> None:
@@ -69,7 +70,13 @@ class ScaledMatrix:
     def rows(self) -> Rows:
         if self.on_disk:
             raise InputError("a matrix that is streamed from disk needs batch_size=1")
-        return as_rows(self._matrix)
+        rows = as_rows(self._matrix)
+        if isinstance(rows, Csr) and self.entries > _CACHED_ENTRIES:
+            with np.errstate(invalid="ignore"):
+                narrow = rows.data.astype(np.uint8)
+            if np.array_equal(narrow, rows.data):  # ones or counts, which are then quicker to read
+                return rows._replace(data=narrow)
+        return rows
 
     @lazy
     def gram(self) -> np.ndarray:
@@ -77,12 +84,12 @@ class ScaledMatrix:
 
     @lazy
     def disjoint(self) -> bool:
-        """Whether the rows are sparse and share no column, so that G is diagonal."""
+        """Whether the rows are sparse and share no column, so that Γ is diagonal."""
         few = self._sparse and self.entries <= self.width
         return few and len(np.unique(self._matrix.indices)) == self.entries
 
     def gram_pays(self, products: int, entries_read: int) -> bool:
-        """Whether G is worth building for so many products, each reading so many of its entries."""
+        """Whether Γ is worth building for so many products, each reading so many of its entries."""
         # In units of one entry read: BLAS is far faster than that, a sparse product slower.
         building = self.n * self.entries * (3 if self._sparse else 1 / 12)
         saved = products * (2 * self.entries - entries_read)
@@ -91,15 +98,15 @@ class ScaledMatrix:
 
     @contextmanager
     def helped_by(self, pool: Executor) -> Iterator[None]:
-        """Meanwhile, products with G run on two of the pool's threads, to the same digits."""
+        """Meanwhile, products with Γ run on two of the pool's threads, to the same digits."""
         self._map = pool.map
         try:
             yield
         finally:
             self._map = map
 
-    def g_product(self, v: np.ndarray) -> np.ndarray:
-        """Gv, with both vectors by row."""
+    def gram_product(self, v: np.ndarray) -> np.ndarray:
+        """Γv, with both vectors by row."""
         in_turn = np.arange(self.n)
         if self._stored:
             return self.m_products([in_turn], np.ones(self.n), [v])[0]
@@ -135,7 +142,7 @@ class ScaledMatrix:
         return images
 
     def _parts(self) -> Iterable[tuple[Rows, int]]:
-        """Sets of columns, and their widths. G and M are sums over them."""
+        """Sets of columns, and their widths. Γ and M are sums over them."""
         if self.on_disk:
             return ((panel, panel.shape[1]) for panel in panels(self._matrix))
         return [(self.rows, self.width)]

@@ -91,7 +91,7 @@ def _search(smoothness: Smoothness, b: int, sign: int) -> FoundOrder:
 
     if b == n or not smoothness.l_max:
         return better(np.arange(n))
-    singular = np.abs(_top_vector(smoothness.matrix.g_product, n))
+    singular = np.abs(_top_vector(smoothness.matrix.gram_product, n))
     found = better(np.arange(n), by(smoothness.matrix.norms), by(singular))
 
     order, score = found.order, np.zeros(n)
@@ -100,7 +100,7 @@ def _search(smoothness: Smoothness, b: int, sign: int) -> FoundOrder:
         v[order] = _top_vector(partial(smoothness.product, order, b), n)
         batch[order] = np.arange(n) // b + 1
         # Summed over the rounds, or the order would swing to and fro.
-        score += v * smoothness.matrix.g_product(batch * v)
+        score += v * smoothness.matrix.gram_product(batch * v)
         order = by(score)
         found = better(found, order)
 

@@ -74,7 +74,7 @@ class Smoothness:
     @lazy
     def full_smoothness(self) -> float:
         """‖B‖²/n, the smoothness constant of f itself."""
-        top = top_eigenvalue(self.matrix.g_product, self._noise, Accuracy(risk=CERTAIN))
+        top = top_eigenvalue(self.matrix.gram_product, self._noise, Accuracy(risk=CERTAIN))
         return top / self.n * self.l_max
 
     @lazy

@@ -1,6 +1,6 @@
 """A start for Lanczos near M's top eigenvector, and a bound on the second eigenvalue.
 
-Both come from models of low rank around G. docs/constants.md has the proof.
+Both come from models of low rank around Γ. docs/constants.md has the proof.
 """
 
 from bisect import bisect_left
@@ -17,7 +17,7 @@ from shuffled_sgd.orders import permutation
 
 
 class _Effort(NamedTuple):
-    products: int  # with G, to find the leading directions
+    products: int  # with Γ, to find the leading directions
     rank: int
     refinements: int  # of each order's start
     up_to: float  # the σ₂²/σ₁² for which that is enough
@@ -30,12 +30,12 @@ _ROUNDING = 1e-3  # far more than the count of eigenvalues can be off by
 
 
 class WarmStart:
-    """For WWᵀ ⪯ G ⪯ W·diag(shares)·Wᵀ + sI, in units of L_max."""
+    """For WWᵀ ⪯ Γ ⪯ W·diag(shares)·Wᵀ + sI, in units of L_max."""
 
     def __init__(
         self, gram: Operator, W: np.ndarray, spectrum: np.ndarray, refinements: int
     ) -> None:
-        """Column j of W is near G's j-th eigenvector, with a squared length near spectrum[j]."""
+        """Column j of W is near Γ's j-th eigenvector, with a squared length near spectrum[j]."""
         rank = W.shape[1]
         top, second, covered = spectrum[[0, 1, rank]]  # sI covers a part of each column too
         shares = 1 - covered / np.maximum(spectrum[:rank], max(covered, 1e-12 * top))
@@ -82,9 +82,9 @@ def warm_start(B: ScaledMatrix) -> WarmStart | None:
     efforts = _EFFORTS
     if efforts[-1].products * B.n > max(_SMALL_BASIS, B.entries):
         efforts = efforts[:-1]
-    for effort, (W, spectrum) in zip(efforts, _leading(B.g_product, B.n, efforts), strict=True):
+    for effort, (W, spectrum) in zip(efforts, _leading(B.gram_product, B.n, efforts), strict=True):
         if spectrum[1] < effort.up_to * spectrum[0]:
-            return WarmStart(B.g_product, W, spectrum, effort.refinements)
+            return WarmStart(B.gram_product, W, spectrum, effort.refinements)
         if not spectrum[1] < efforts[-1].up_to * spectrum[0]:  # more products only raise it
             break
     return None
@@ -93,9 +93,9 @@ def warm_start(B: ScaledMatrix) -> WarmStart | None:
 def _leading(
     gram: Operator, n: int, efforts: Sequence[_Effort]
 ) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """After each effort's products, a W with WWᵀ ⪯ G, and the Ritz values in falling order."""
+    """After each effort's products, a W with WWᵀ ⪯ Γ, and the Ritz values in falling order."""
     most = efforts[-1].products
-    basis, H = np.zeros((most + 1, n)), np.zeros((most + 1, most))  # G·basis[k] = H[:, k] @ basis
+    basis, H = np.zeros((most + 1, n)), np.zeros((most + 1, most))  # Γ·basis[k] = H[:, k] @ basis
     basis[0] = 1 + np.random.default_rng(20231209).standard_normal(n)
     basis[0] /= np.linalg.norm(basis[0])
     done = 0

@@ -1,4 +1,4 @@
-"""The largest eigenvalue among the diagonal batch blocks of G = BBᵀ."""
+"""The largest eigenvalue among the diagonal batch blocks of Γ = BBᵀ."""
 
 import numpy as np
 

@@ -46,14 +46,15 @@ def prefetch(_: Any, array: Any, offset: Any) -> Any:
     return types.void(array, types.intp), generate
 
 
-def _row(context: Any, builder: Any, kind: Any, array: Any, i: Any, lanes: _Lanes) -> Any:
-    """A pointer to array[i] as one vector."""
-    address = _address(context, builder, kind, array, builder.mul(i, i.type(lanes.count)))
+def _row(context: Any, builder: Any, signature: Any, arguments: Any, lanes: Any) -> Any:
+    """A pointer to array[i], the first two arguments, as one vector."""
+    offset = builder.mul(arguments[1], arguments[1].type(lanes.count))
+    address = _address(context, builder, signature.args[0], arguments[0], offset)
     return builder.bitcast(address, lanes.vector.as_pointer())
 
 
 def _load(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-    row = _row(context, builder, signature.args[0], *arguments[:2], signature.return_type)
+    row = _row(context, builder, signature, arguments, signature.return_type)
     return builder.load(row, align=8)
 
 
@@ -93,7 +94,7 @@ def load_like(_: Any, array: Any, i: Any, lanes: Any) -> Any:
 @intrinsic
 def store_lanes(_: Any, array: Any, i: Any, lanes: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        row = _row(context, builder, signature.args[0], *arguments[:2], lanes)
+        row = _row(context, builder, signature, arguments, lanes)
         builder.store(arguments[2], row, align=8)
 
     return types.void(array, types.intp, lanes), generate

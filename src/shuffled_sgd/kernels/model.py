@@ -1,4 +1,4 @@
-"""M for a model of low rank, G = W·diag(shares)·Wᵀ + sI. docs/constants.md has the proofs.
+"""M for a model of low rank, Γ = W·diag(shares)·Wᵀ + sI. docs/constants.md has the proofs.
 
 `shares` is a tuple, because its length is then known when compiling, and a row of W fits in lanes.
 """
@@ -58,7 +58,7 @@ def at_most_above(
 def refine(
     v: np.ndarray, shift: float, W: np.ndarray, shares: tuple[float, ...], batch: np.ndarray
 ) -> float:
-    """Replace v by (M − shift·I)v for G = WWᵀ, and return the Rayleigh quotient that v had."""
+    """Replace v by (M − shift·I)v for Γ = WWᵀ, and return the Rayleigh quotient that v had."""
     earlier = later = load_like(np.zeros((1, len(shares))), 0, lanes_of(shares))
     for p in range(len(v)):
         later = add_scaled(later, v[p], load_like(W, p, later))

@@ -1,4 +1,4 @@
-"""Products with G = BBᵀ and with M, where M_pq = min(β_p, β_q) · G_pq, without forming M.
+"""Products with Γ = BBᵀ and with M, where M_pq = min(β_p, β_q) · Γ_pq, without forming M.
 
 B is diag(scale)·rows. Vectors run by position: position p holds row order[p] and lies in batch
 β_p = batch[p].
@@ -39,7 +39,7 @@ def add_m_product(
 def add_bt_product(
     rows: Rows, scale: np.ndarray, members: np.ndarray, v: np.ndarray, total: np.ndarray
 ) -> None:
-    """total += Bᵀv for these rows of B: the first half of a product with G."""
+    """total += Bᵀv for these rows of B: the first half of a product with Γ."""
     for p, i in enumerate(members):
         add(rows, i, scale[i] * v[p], total)
 
@@ -55,7 +55,7 @@ def add_b_product(
 
 @kernel
 def stored_products(gram: np.ndarray, batch: np.ndarray, v: np.ndarray, out: np.ndarray) -> None:
-    """out[k] += Mv[k] from a stored G, for the batches batch[k]. Here vectors run by row of G.
+    """out[k] += Mv[k] from a stored Γ, for the batches batch[k]. Here vectors run by row of Γ.
 
     Memory sets the pace, so the triangle is read once, in tiles that serve every k from the cache.
     """
