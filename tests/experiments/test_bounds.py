@@ -8,10 +8,12 @@ from experiments import by_hand
 from experiments.by_hand import LEAST, NORM, X_STAR, A, L, N, Y, reshuffled, run_seed
 from oracles import dense_l_hat, dense_l_tilde
 from pytest import approx
+from report.printed import assert_printable
 from scipy.optimize import minimize
 
 import shuffled_sgd as ss
 from shuffled_sgd.experiments.bounds import Comparison
+from shuffled_sgd.report import columns, run_figures, tables
 from shuffled_sgd.report.run_summaries import bound_curves, guarantees
 from shuffled_sgd.solver.problem import Problem
 
@@ -121,6 +123,11 @@ def test_the_figures_table_ends_at_those_bounds_and_shows_a_violation(per_epoch)
     broken = per_epoch.assign(bound=per_epoch.bound.where(per_epoch.theory != "ours", 0.0))
     assert (~bound_curves(broken).holds).sum() == EPOCHS
     assert not guarantees(broken).set_index("theory").holds.ours
+
+
+def test_the_figure_and_the_table_fit_a_page(per_epoch):
+    assert_printable(run_figures.bounds(bound_curves(per_epoch)), 5.5)
+    assert "Liu, minimiser" in tables.latex(guarantees(per_epoch), columns.GUARANTEES)
 
 
 def test_without_a_minimiser_the_bounds_against_any_point_remain():

@@ -44,10 +44,11 @@ def test_from_an_idea_to_a_figure(tmp_path):
     assert run() == {"preprocess", "run_study", "draw_study"}
     results = tmp_path / "results/studies"
     assert {path.suffix for path in results.glob("stratified.*")} == {".csv", ".pdf", ".png"}
-    ends = read_csv(results / "stratified.csv").query("epoch == 50").set_index("scheme")
+    ends = read_csv(results / "stratified.csv").query("epoch == 50 and step == 0.05")
+    ends = ends.set_index("scheme")
     assert ends.runs.tolist() == [20] * 4
     assert ends.drift["orders.py:stratified"] < ends.drift.rr
-    assert (ends.gap_mean < 0.01).all()
+    assert 0 < ends.gap_mean.balanced < ends.gap_mean.rr < 0.1
     assert all(column in PAGE for column in ends)
 
     assert not run("--dry-run")

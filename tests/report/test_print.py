@@ -5,6 +5,7 @@ import subprocess
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from report.printed import assert_printable
 
@@ -40,6 +41,44 @@ def reference(name):
 @pytest.mark.parametrize("name", FIGURES)
 def test_a_figure_is_drawn_at_its_printed_size(name, width):
     assert_printable(FIGURES[name](reference(name), width), width, name == "beyond/orders")
+
+
+def study(**cases):
+    """A made-up study with each combination of the cases. The step 9 blows up."""
+    cases = {"dataset": ["$x{"], "scheme": ["rr"], "step": [0.1], "rows": ["given"]} | cases
+    table = pd.MultiIndex.from_product([*cases.values(), range(6)], names=[*cases, "epoch"])
+    table = table.to_frame(index=False).assign(loss="squared", step_rule="fixed", runs=2)
+    gaps = table.step**table.epoch * table.index.to_series().add(1000) / 1000
+    return table.assign(gap_mean=gaps, gap_std=gaps / 10, diverged=table.step == 9)
+
+
+@pytest.mark.parametrize(
+    ("cases", "panel_count", "curves"),
+    [
+        ({"step": [0.1, 0.5, 9]}, 1, ["step 0.1", "step 0.5", "step 9", "then diverged"]),
+        ({"scheme": ["a.py:f", "b.py:f"], "step": [0.1, 0.5]}, 2, ["a.py:f", "b.py:f"]),
+        (
+            {"scheme": ["so", "a.py:_f"], "dataset": ["x", "y"], "rows": ["given", "sorted"]},
+            4,
+            ["one shuffle", "_f"],
+        ),
+    ],
+)
+def test_a_study_has_a_curve_for_each_row_of_its_table(cases, panel_count, curves):
+    table = study(**cases)
+    figure = study_figure.study(table)
+    assert len(figure.axes) == panel_count
+    assert [text.get_text().strip() for text in figure.legends[0].texts] == curves
+    lines = [line for axes in figure.axes for line in axes.lines if line.get_marker() != "x"]
+    assert sorted(y for line in lines for y in line.get_ydata()) == sorted(table.gap_mean)
+    assert_printable(figure, 5.5)
+
+
+def test_the_figures_say_what_is_sampled_and_what_best_means():
+    legend = study_figure.study(reference("figure1")).legends[0]
+    assert ["(sampled)" in text.get_text() for text in legend.texts] == [False, True, True]
+    note = study_figure.study(reference("beyond/schemes")).legends[0].get_title().get_text()
+    assert r"are so for $\hat{L}$ alone; nothing is proved for sampling" in " ".join(note.split())
 
 
 @style()

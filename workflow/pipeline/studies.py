@@ -8,7 +8,7 @@ from typing import Any
 
 from pipeline.budgets import Budgets
 from pipeline.datasets import PER_ORDER, STORE
-from pipeline.records import Entry, Experiment, Item, Wildcards
+from pipeline.records import Entry, Experiment, Item, Paths, Wildcards
 from pipeline.schema import unknown
 from pipeline.settings import Settings
 from shuffled_sgd.definitions.studies import (
@@ -79,11 +79,11 @@ def study_runs(
         cases = len(study["schemes"]) * len(study["steps"])
         return _PASSES_TO_PREPARE + 3 * cases * study["runs"] * study["epochs"]
 
+    inputs: dict[str, Paths] = {"path": STORE, "scheme_files": lambda w: _files(whole(w))}
     return Experiment(
         rule=rule,
         function="experiments.stored.run_study",
-        inputs={"path": STORE, "scheme_files": lambda w: _files(whole(w))}
-        | ({"per_order": PER_ORDER} if built_in else {}),
+        inputs=inputs | {"per_order": PER_ORDER} if built_in else inputs,
         outputs=[path],
         options=options,
         cost=lambda w: budget.training(w.dataset, passes(whole(w))),

@@ -91,7 +91,7 @@ class Comparison:
         for b, scheme in product(sizes, ("rr", "so", "ig")):
             plan = Plan.of(self.plan.n, self.plan.epochs, scheme, b, self.plan.seed, None, "epochs")
             promise = guarantee_for(self.constants, self.solution, plan)
-            if promise.steps is not None:
+            if promise.steps is not None and promise.bound is not None:
                 yield self._runs("printed", plan, promise.steps[0], promise.bound)
 
     def _liu(self) -> Iterator[pd.DataFrame]:
@@ -110,7 +110,7 @@ class Comparison:
     def _no_bounds(self) -> np.ndarray:
         return np.full(self.plan.epochs, np.nan)
 
-    def _runs(self, theory: str, plan: Plan, step: float, bound: np.ndarray | None) -> pd.DataFrame:
+    def _runs(self, theory: str, plan: Plan, step: float, bound: np.ndarray) -> pd.DataFrame:
         """Theories often choose the same step, and then share their runs."""
         if (key := (plan.scheme.name, plan.b, plan.average, step)) not in self._done:
             self._done[key] = repeated_gaps(self.problem, self.least, plan, step, self.runs)

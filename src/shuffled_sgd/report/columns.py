@@ -61,8 +61,8 @@ GUARANTEES = (
         "label",
         "Theory",
         note="Random reshuffling with b = 1. Each theory has the step with its lowest bound on f"
-        " at its own average, against a minimiser or against any point. A tuned run ends at its"
-        " last iterate.",
+        " at its own average, against a minimiser or against any point (our form of the"
+        " theorem). A tuned run ends at its last iterate.",
     ),
     Column("step", "Step", format=".1e"),
     Column("f_bound", "Bound (proved)", r"Bound\\(proved)", _digits),

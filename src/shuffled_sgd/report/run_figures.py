@@ -1,11 +1,12 @@
 """Figures of the steps and the bounds."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
 from shuffled_sgd.definitions.studies import STUDY_STEP_RULES
-from shuffled_sgd.report.run_summaries import THEORIES
 from shuffled_sgd.report.style import (
     FLOOR,
     WIDTH,
@@ -31,11 +32,16 @@ _MARKS = {
 }
 _MEASURED = {"best": "best in the sweep (measured)", "edge": "lowest, at the sweep's edge"}
 # The last is the thinnest, since it may coincide with the one before.
-_THEORY_LOOKS = {"prior": ("C1", 1.1), "paper": ("C0", 1.8), "ours": ("C2", 1.0)}
+_THEORIES = {
+    "prior": ("step of Mishchenko et al.", "C1", 1.1),
+    "paper": ("step of Cai et al.", "C0", 1.7),
+    "ours": ("step with the lowest bound", "C2", 0.9),
+}
+_KINDS = {"proved bound, against any point": "--", "runs, mean ± s.d.": "-", "the start": ":"}
 
 
-def problem_name(rows: pd.DataFrame) -> str:
-    return f"{rows.dataset.iloc[0]}, {rows.loss.iloc[0].replace('_', ' ')} loss"
+def problem_name(row: Any) -> str:
+    return f"{row.dataset}, {row.loss.replace('_', ' ')} loss"
 
 
 def rule_label(name: str, formula: bool = False) -> str:
@@ -62,9 +68,9 @@ def steps(table: pd.DataFrame, width: float = WIDTH) -> Figure:
         for limit in marks.step[marks.mark == "limit"]:
             axes.axvline(limit, color="C3", linestyle="--", label="no better than the start")
         axes.set_ylim(top=10 * start)
-        heading(axes, problem_name(rows))
+        heading(axes, problem_name(rows.iloc[0]))
     label_edges(grid, r"step $\eta$", rf"$f(x_{{{table.epochs.iloc[0]:.0f}}}) - \inf f$")
-    shared_legend(figure, 3, "One run of random reshuffling at each step; b = 1.")
+    shared_legend(figure, 3, "one run of random reshuffling at each step; b = 1")
     return figure
 
 
@@ -75,16 +81,17 @@ def bounds(table: pd.DataFrame, width: float = WIDTH) -> Figure:
     )
     figure, grid = panels(groups.ngroups, 3, (5, 4), width)
     for axes, (_, rows) in zip(grid, groups, strict=True):
-        for theory, (color, thickness) in _THEORY_LOOKS.items():
+        for theory, (label, color, thickness) in _THEORIES.items():
             mean, std, bound = (rows[f"{theory}_{key}"] for key in ("gap_mean", "gap_std", "bound"))
             if bound.notna().any():
-                look, name = {"color": color, "linewidth": thickness}, THEORIES[theory]
-                axes.plot(rows.epoch, bound, "--", label=f"{name}: proved bound", **look)
-                ribbon(axes, rows.epoch, mean, std, label=f"{name}: runs", **look)
-        start = max(rows.gap_at_start.iloc[0], FLOOR)
-        axes.axhline(start, color="0.3", linestyle=":", linewidth=0.8, label="the start")
-        heading(axes, problem_name(rows))
+                ribbon(axes, rows.epoch, mean, std, label=label, color=color, linewidth=thickness)
+                axes.plot(rows.epoch, bound, "--", color=color, linewidth=thickness)
+        axes.axhline(max(rows.gap_at_start.iloc[0], FLOOR), color="0.3", linestyle=":")
+        heading(axes, problem_name(rows.iloc[0]))
+    for label, dashes in _KINDS.items():
+        grid[-1].plot([], [], dashes, color="0.3", label=label)
     label_edges(grid, "epoch $k$", r"$f(\bar{x}_k) - \inf f$")
-    note = "Random reshuffling, b = 1. Each theory has its own step and average."
-    shared_legend(figure, 2, note)
+    shared_legend(
+        figure, 2, "random reshuffling; b = 1; each bound has its own average of iterates"
+    )
     return figure

@@ -6,7 +6,7 @@ _PROBLEM = ["dataset", "loss"]
 _STUDY = [*_PROBLEM, "rows", "batch_size", "output", "scheme", "step_rule", "step"]
 _PLOTTED = ("prior", "paper", "ours")
 
-THEORIES = {
+_THEORIES = {
     "prior": "Mishchenko et al., any point",
     "printed": "Cai et al., minimiser",
     "paper": "Cai et al., any point",
@@ -69,8 +69,8 @@ def guarantees(per_epoch: pd.DataFrame) -> pd.DataFrame:
     problem = ends.groupby(_PROBLEM, sort=False).ngroup()
     table = ends.assign(
         problem=problem,
-        place=ends.theory.map(list(THEORIES).index),
-        label=ends.theory.map(THEORIES),
+        place=ends.theory.map(list(_THEORIES).index),
+        label=ends.theory.map(_THEORIES),
         epochs=per_epoch.epoch.max(),
         f_bound=ends.bound + ends.infimum,
         f_mean=(ends.gap_mean + ends.infimum).where(ends.diverged == 0),

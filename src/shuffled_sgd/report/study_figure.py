@@ -1,13 +1,14 @@
 """The figure of a study, which Figure 1 and the comparison of schemes are too."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import pandas as pd
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from shuffled_sgd.definitions.choices import AVERAGES
-from shuffled_sgd.definitions.schemes import Theorems
 from shuffled_sgd.definitions.studies import FIXED, ROWS, STUDY_STEP_RULES, study_scheme
 from shuffled_sgd.report.run_figures import NO_LABELS, problem_name, rule_label
 from shuffled_sgd.report.style import (
@@ -22,6 +23,7 @@ from shuffled_sgd.report.style import (
     shared_legend,
     style,
 )
+from shuffled_sgd.report.symbols import L_HAT
 
 _DASHES = ("-", "--", "-.", ":")
 _HIGHEST = 1000  # times the start: a run that blows up must not flatten the others
@@ -29,10 +31,11 @@ _DEFAULTS = {"scheme": "rr", "batch_size": 1, "rows": "given", "output": "last"}
 
 # What may vary in a study, in words, from a row of its table.
 _WORDS: dict[str, Callable[[Any], str]] = {
+    "problem": problem_name,
     "scheme": lambda row: study_scheme(row.scheme).label,
     "batch_size": lambda row: f"b = {row.batch_size}",
     "step": lambda row: (
-        f"step {row.step:g}" if row.step_rule == FIXED else rule_label(row.step_rule)
+        f"step {row.step:.10g}" if row.step_rule == FIXED else rule_label(row.step_rule)
     ),
     "rows": lambda row: ROWS[row.rows],
 }
@@ -46,56 +49,56 @@ def study(table: pd.DataFrame, width: float = WIDTH) -> Figure:
     table = pd.DataFrame(_DEFAULTS | dict(table.reset_index(drop=True)))
     if of_f := table.gap_mean.isna().any():
         table["gap_mean"] = table.f_mean
-    rows = list(table.itertuples())
-    words = pd.DataFrame({key: [say(row) for row in rows] for key, say in _WORDS.items()})
+    words = pd.DataFrame({key: map(say, table.itertuples()) for key, say in _WORDS.items()})
     curve = "scheme" if table.scheme.nunique() > 1 else "step"
-    facets = [key for key in words if key != curve and words[key].nunique() > 1]
-    # Two files may each have a function of one name.
-    names = table.scheme if curve == "scheme" else words.step
-    places = {name: place for place, name in enumerate(names.unique())}
+    table["label"] = _labels(table, words, curve)
+    table["look"] = pd.factorize(table.label)[0]
 
-    groups = table.groupby([table.dataset, *(words[key] for key in facets)], sort=False)
-    groups = sorted(groups, key=lambda group: _place(group[1].index[0], table, words[facets]))
-    columns = min(words[facets[-1]].nunique(), 3) if facets else 3
-    figure, grid = panels(len(groups), columns, (8, 7) if columns == 3 else (5, 3), width)
-    for axes, ((_, *varying), panel) in zip(grid, groups, strict=True):
-        for name, own in panel.groupby(names, sort=False):
-            first, place = rows[own.index[0]], places[name]
-            label = plain(words[curve][first.Index])
-            if curve == "step" and first.step_rule != FIXED:
-                label = rule_label(first.step_rule, formula=True)
-            elif curve == "scheme" and len(places) > words.scheme.nunique():
-                label = plain(name)
-            look = {"color": f"C{place}", "linestyle": _DASHES[place % len(_DASHES)]}
-            ribbon(axes, own.epoch, own.gap_mean, own.gap_std, label=label, **look)
-            if own.diverged.any():
-                end = min(own.gap_mean.iloc[-1], _HIGHEST * own.gap_mean.iloc[0])
-                axes.plot(own.epoch.iloc[-1], end, "kx", label="then diverged", clip_on=False)
-        if 0 < (top := _HIGHEST * panel.gap_mean.iloc[0]) < panel.gap_mean.max():
-            axes.set_ylim(max(panel.gap_mean.min(), FLOOR) / 2, top)
-        heading(axes, "; ".join([problem_name(panel), *varying]))
-    point = "x" if rows[0].output == "last" else r"\bar{x}"
+    facets = [key for key in words if key != curve and words[key].nunique() > 1] or ["problem"]
+    groups = table.groupby([pd.factorize(words[key])[0] for key in facets])
+    columns = 3 if facets[-1] == "problem" else min(words[facets[-1]].nunique(), 3)
+    figure, grid = panels(groups.ngroups, columns, (8, 7) if columns == 3 else (5, 3), width)
+    for axes, (_, panel) in zip(grid, groups, strict=True):
+        _curves(axes, panel)
+        first, *others = words.loc[panel.index[0], facets]
+        heading(axes, first, *(["; ".join(others)] if others else []))
+    point = "x" if table.output[0] == "last" else r"\bar{x}"
     label_edges(grid, "epoch $k$", f"$f({point}_k)$" if of_f else rf"$f({point}_k) - \inf f$")
-    shared = [words[key][0] for key in words if key not in (curve, *facets)]
+    shared = words.drop(columns=[curve, *facets]).iloc[0]
     shared_legend(figure, note=_note(table, [each for each in shared if each != ROWS["given"]]))
     return figure
 
 
-def _place(row: int, table: pd.DataFrame, facets: pd.DataFrame) -> list[int]:
-    """Sorts the panels by dataset, then by each facet, in the order in which they first appear."""
-    return [pd.factorize(values)[0][row] for values in (table.dataset, *dict(facets).values())]
+def _labels(table: pd.DataFrame, words: pd.DataFrame, curve: str) -> pd.Series:
+    if curve == "step":
+        ruled = table.step_rule[table.step_rule != FIXED]
+        return ruled.map(partial(rule_label, formula=True)).reindex(table.index).fillna(words.step)
+    # Two files may each have a function of one name.
+    distinct = words.scheme.nunique() == table.scheme.nunique()
+    labels = (words if distinct else table).scheme.map(plain)
+    return labels.str.replace("^_", " _", regex=True)  # Matplotlib hides a label that starts so
+
+
+def _curves(axes: Axes, panel: pd.DataFrame) -> None:
+    top = _HIGHEST * panel.gap_mean.iloc[0]
+    for (look, label), own in panel.groupby(["look", "label"]):
+        line = {"color": f"C{look}", "linestyle": _DASHES[look % len(_DASHES)], "label": label}
+        ribbon(axes, own.epoch, own.gap_mean, own.gap_std, **line)
+        if own.diverged.any():
+            end = own.epoch.iloc[-1], min(own.gap_mean.iloc[-1], top)
+            axes.plot(*end, "kx", label="then diverged", clip_on=False)
+    if 0 < top < panel.gap_mean.max():
+        axes.set_ylim(max(panel.gap_mean.min(), FLOOR) / 2, top)
 
 
 def _note(table: pd.DataFrame, shared: list[str]) -> str:
+    """What all curves have in common, and what a reader might mistake."""
     runs, output = table.runs.max(), table.output[0]
-    parts = [*shared, *([] if output == "last" else [AVERAGES[output]])]
-    parts += [f"mean ± s.d. of {runs} runs"] if runs > 1 else []
-    text = "; ".join(parts)
-    sentences = [f"{text[0].upper()}{text[1:]}." if text and text[:2] != "b " else f"{text}."]
-    schemes = [study_scheme(name) for name in table.scheme.unique()]
-    if {"ig_best", "ig_worst"} & set(table.scheme):
-        sentences.append("“Best” and “worst” are so for L̂ alone.")
-    if any(STUDY_STEP_RULES[r].basis == "proved" for r in {*table.step_rule} - {FIXED}):
-        bare = [each.label for each in schemes if each.covered_by == Theorems.NONE]
-        sentences += [f"Nothing is proved for {label}." for label in bare]
-    return " ".join(sentences).lstrip(". ")
+    facts = [*map(plain, shared), *([] if output == "last" else [AVERAGES[output]])]
+    facts += [f"mean ± s.d. of {runs} runs"] if runs > 1 else []
+    if {"ig_best", "ig_worst"} & {*table.scheme}:
+        facts.append(f"“best” and “worst” are so for ${L_HAT}$ alone")
+    if any(STUDY_STEP_RULES[rule].basis == "proved" for rule in {*table.step_rule} - {FIXED}):
+        schemes = map(study_scheme, table.scheme.unique())
+        facts += [f"nothing is proved for {s.label}" for s in schemes if not s.covered_by]
+    return "; ".join(facts)

@@ -1,7 +1,7 @@
 """The look of every figure, and how it is saved. A figure is drawn at the size it is printed."""
 
 import textwrap
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from math import ceil
 from pathlib import Path
@@ -86,7 +86,7 @@ def heading(axes: Axes, *lines: str) -> None:
         return max(each.get_title().count("\n") for each in figure.axes)
 
     before, (rows, columns) = breaks(), _grid_shape(axes)
-    _break(axes.title, lines, figure.bbox.width / columns - _BESIDE_AXES * figure.dpi)
+    _break(axes.title, lines, figure.bbox.width / columns - _BESIDE_AXES * figure.dpi, plain)
     figure.set_figheight(figure.get_figheight() + (breaks() - before) * rows * _LINE)
 
 
@@ -109,7 +109,10 @@ def ribbon(axes: Axes, x: ArrayLike, mean: ArrayLike, std: ArrayLike, **line: An
 
 
 def shared_legend(figure: Figure, columns: int = 5, note: str = "") -> None:
-    """One legend below all panels, in as many columns as fit. The figure grows to hold it."""
+    """One legend below all panels, in as many columns as fit. The figure grows to hold it.
+
+    `note` stands above it, and may have formulas without spaces.
+    """
     entries: dict[str, Any] = {}
     for axes in figure.axes:
         handles, labels = axes.get_legend_handles_labels()
@@ -119,7 +122,7 @@ def shared_legend(figure: Figure, columns: int = 5, note: str = "") -> None:
         legend = figure.legend(
             entries.values(), entries.keys(), loc="outside lower center", ncols=count, title=note
         )
-        _break(legend.get_title(), [note], 0.95 * figure.bbox.width)
+        _break(legend.get_title(), [note], 0.95 * figure.bbox.width, str)
         box = legend.get_window_extent()
         if box.width < 0.98 * figure.bbox.width:
             break
@@ -152,13 +155,13 @@ def _grid_shape(axes: Axes) -> tuple[int, int]:
     return cast(Any, axes.get_gridspec()).get_geometry()
 
 
-def _break(text: Text, lines: Sequence[str], pixels: float) -> None:
-    """Fill `text` with the lines, each broken into at most four that are no wider than this."""
+def _break(text: Text, lines: Sequence[str], pixels: float, escape: Callable[[str], str]) -> None:
+    """Fill `text` with the lines, each broken into at most six that are no wider than this."""
+    text.set(linespacing=1.1, multialignment="center")
     letters = max(map(len, lines))
     while letters:
-        parts = [textwrap.fill(line, letters, max_lines=4, placeholder="…") for line in lines]
-        text.set_linespacing(1.1)
-        text.set_text(plain("\n".join(parts)))
+        parts = [textwrap.fill(line, letters, max_lines=6, placeholder="…") for line in lines]
+        text.set_text(escape("\n".join(parts)))
         if (wide := text.get_window_extent().width) <= pixels:
             return
         letters = int(letters * pixels / wide)
