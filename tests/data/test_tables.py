@@ -70,6 +70,11 @@ def test_a_test_file_is_encoded_as_the_training_file(read):
         read("y,kids,town,member,age\nb,1,Bern,1,old\n", like=train)
 
 
+def test_categories_that_look_alike_get_a_warning(read):
+    dataset = read("a,y\nOslo,0\nRome,1\noslo,1\n", target="y", one_hot=True)
+    assert dataset.notes[-1].startswith("Warning: 'Oslo', 'oslo' look alike")
+
+
 def test_many_categories_are_stored_sparse(read):
     frame = pd.DataFrame({"a": np.arange(60) / 7, "b": [f"k{k % 40}" for k in range(60)]})
     dataset = read(frame.to_csv(index=False), no_target=True, one_hot=True)
@@ -153,6 +158,11 @@ def test_floats_come_back_to_the_last_bit(read):
 def test_a_line_past_the_limit_is_refused(read, name):
     with pytest.raises(InputError, match=f"more than {LONGEST_LINE:,} characters"):
         read("1," * LONGEST_LINE, name)
+
+
+def test_a_table_past_the_limit_of_columns_is_refused(read):
+    with pytest.raises(InputError, match="over 500,000 columns"):
+        read("1," * 500_001, no_target=True)
 
 
 FRAME = pd.DataFrame({"a": [0.1, None, 0.7], "b": ["u", "v", "u"], "y": ["no", "yes", "no"]})

@@ -16,8 +16,8 @@ from shuffled_sgd.data.text import listing, quote
 from shuffled_sgd.errors import InputError
 
 _MOST_CODES = 10  # whole numbers among a column's words, as in 0, 1, 2, 3+
+_MIXED = "is text among numbers; mend it, or --drop the column (--one-hot is for categories)"
 _OTHER_MARK = "has the other decimal mark; use comma or point alone, and see --decimal"
-_PANEL = 64  # columns copied at a time: pandas would copy them all, and then again to order them
 _SPARSE_WIDENING = 10  # a table is stored sparse if one-hot columns widen it more
 
 
@@ -47,9 +47,9 @@ def encode(table: Table, how: Reading, like: dict[str, Any]) -> Dataset:
         frame[target] = _parsed(table, target, truth={})
 
     numeric = [name for name in features if name not in worded]
-    matrix = np.empty((len(frame), len(numeric)))
-    for k in range(0, len(numeric), _PANEL):
-        matrix[:, k : k + _PANEL] = frame[numeric[k : k + _PANEL]].to_numpy(float)
+    matrix, step = np.empty((len(frame), len(numeric))), max(64, len(numeric) // 16)
+    for k in range(0, len(numeric), step):  # all at once would take a third copy of the table
+        matrix[:, k : k + step] = frame[numeric[k : k + step]].to_numpy(float)
     gaps = [numeric[k] for k in np.flatnonzero(~np.isfinite(matrix).all(axis=0))]
     for name in gaps:
         if (infinite := np.isinf(frame[name].astype(float))).any():
@@ -91,7 +91,7 @@ def _numbers_or_words(table: Table, name: str, known: dict[str, Any] | None) -> 
         return column.cat.rename_categories(_spelling)
     if words:
         fault = (
-            _OTHER_MARK if is_number(words[0]) else "is text among numbers; mend it, or use --drop"
+            _OTHER_MARK if is_number(words[0]) else _MIXED
         )
         raise InputError(f"{table.where(rows)}: {quote(words[0])} {fault}")
     return column.astype(float)
@@ -136,6 +136,9 @@ def _one_hot(table: Table, column: pd.Series, categories: list[str]) -> sparse.c
     rows, unseen = np.flatnonzero(codes >= 0), column[codes < 0].dropna().unique().tolist()
     left = f", without the unseen {listing(unseen)}" if unseen else ""
     table.notes.append(f"Column {quote(column.name)} became {len(categories):,} columns{left}.")
+    plain = pd.Series(categories, dtype=object).str.normalize("NFKC").str.casefold().str.rstrip(".")
+    if alike := [categories[k] for k in np.flatnonzero(plain.duplicated(keep=False))]:
+        table.notes.append(f"Warning: {listing(alike)} look alike, but are separate categories.")
     return sparse.csr_array(
         (np.ones(len(rows)), (rows, codes[rows])), (len(codes), len(categories))
     )

@@ -14,6 +14,7 @@ from shuffled_sgd.errors import InputError
 
 Row = tuple[int, list[str]]  # a line's number, and its cells
 _SAMPLE_ROWS = 50
+_MOST_COLUMNS = 500_000  # pandas has a cost for each
 _TYPICAL_ROWS = 5  # fewer do not show what a column is like
 
 
@@ -26,6 +27,8 @@ class Layout:
         rows = self.sample = list(islice(self._rows(), _SAMPLE_ROWS))
         if not rows:
             raise InputError(f"{path}: the file is empty")
+        if max(len(cells) for _, cells in rows) > _MOST_COLUMNS:
+            raise InputError(f"{path}: has over {_MOST_COLUMNS:,} columns; save it as .npy or .npz")
         widths = Counter(len(cells) for _, cells in rows if any(map(is_number, cells)))
         width = widths.most_common(1)[0][0] if widths else len(rows[-1][1])
         while len(rows) > 1 and _is_title(rows[0][1], width):
