@@ -5,11 +5,8 @@ import re
 
 import pandas as pd
 
-from shuffled_sgd.data.labels import number
+from shuffled_sgd.data.labels import MISSING, number
 
-# How spreadsheets, R and pandas write a missing value. Any other case counts too.
-MISSING_SPELLINGS = ("", "NA", "N/A", "#N/A", "<NA>", "NaN", "nan", "NULL", "?")
-MISSING = {text.lower() for text in MISSING_SPELLINGS}
 COMMA_NUMBER = re.compile(r"\s*[-+]?\d*,\d+([eE][-+]?\d+)?\s*")
 TRUTH = {"true": 1.0, "false": 0.0}
 _PANDAS = tuple(map(int, pd.__version__.split(".")[:2]))

@@ -90,9 +90,7 @@ def _numbers_or_words(table: Table, name: str, known: dict[str, Any] | None) -> 
     if plain if known is None else name in known:
         return column.cat.rename_categories(_spelling)
     if words:
-        fault = (
-            _OTHER_MARK if is_number(words[0]) else _MIXED
-        )
+        fault = _OTHER_MARK if is_number(words[0]) else _MIXED
         raise InputError(f"{table.where(rows)}: {quote(words[0])} {fault}")
     return column.astype(float)
 

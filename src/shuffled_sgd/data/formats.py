@@ -21,7 +21,7 @@ FORMATS = {
     "libsvm": Format((), ("header",)),
     "csv": Format(("csv",), (*_SHEET, "separator")),
     "tsv": Format(("tsv", "tab"), (*_SHEET, "separator")),
-    "excel": Format(("xlsx", "xlsm", "xls"), _SHEET),
+    "excel": Format(("xlsx", "xlsm", "xls", "ods"), _SHEET),
     "parquet": Format(("parquet", "pq"), _FRAME),
     "arff": Format(("arff",), _FRAME),
     "npy": Format(("npy",), _ARRAY),
@@ -34,7 +34,7 @@ FORMATS = {
 }
 _BY_ENDING = {ending: name for name, format in FORMATS.items() for ending in format.endings}
 _TABLE_OR_LIBSVM = ("data", "txt", "dat")
-_FOREIGN = ("feather", "json", "ods", "pkl", "pt", "zip")
+_FOREIGN = ("feather", "json", "pkl", "pt", "zip")
 
 
 class Option(NamedTuple):

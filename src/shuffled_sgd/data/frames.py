@@ -17,7 +17,8 @@ from shuffled_sgd.errors import InputError
 
 def read_excel(path: Path, how: Reading) -> Table:
     """The first sheet, as if saved as text: it has titles and headers as a CSV file does."""
-    with _library(path, "a spreadsheet", "excel"), pd.ExcelFile(path.absolute()) as book:
+    engine = "openpyxl" if path.suffix.lower() in (".xlsx", ".xlsm") else "calamine"
+    with _library(path, "a spreadsheet", "excel"), pd.ExcelFile(path.absolute(), engine) as book:
         sheets = book.sheet_names
         frame = pd.read_excel(book, header=None, dtype=object, na_filter=False)
     text = frame.to_csv(sep=",", header=False, index=False, lineterminator="\n")

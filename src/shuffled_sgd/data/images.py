@@ -151,7 +151,8 @@ def _pixels(where: str, content: bytes) -> np.ndarray:
 
 @contextmanager
 def _reading(where: str | Path, *faults: type[Exception]) -> Iterator[None]:
+    faults += struct.error, tarfile.TarError, zipfile.BadZipFile, *DAMAGE
     try:
         yield
-    except (struct.error, tarfile.TarError, zipfile.BadZipFile, *DAMAGE, *faults) as error:
+    except faults as error:
         raise InputError(f"{where}: cut short, damaged or of another format ({error})") from None

@@ -8,8 +8,9 @@ import numpy as np
 from shuffled_sgd.data.text import quote
 from shuffled_sgd.errors import InputError
 
-# How spreadsheets, R and pandas write a missing value.
-MISSING = {"na", "n/a", "#n/a", "<na>", "nan", "null", "?"}
+# How spreadsheets, R and pandas write a missing value. Any other case counts too.
+MISSING_SPELLINGS = ("", "NA", "N/A", "#N/A", "<NA>", "NaN", "nan", "NULL", "?")
+MISSING = {text.lower() for text in MISSING_SPELLINGS}
 
 
 def number(text: str) -> float | None:
@@ -24,7 +25,8 @@ def parse_labels(texts: Sequence[str], where: Callable[[int], str]) -> np.ndarra
     """Floats if every text is a number, else the texts. `where(i)` locates text i for an error."""
     values = {text: number(text) for text in dict.fromkeys(texts)}
     for text, value in values.items():
-        if text.lower() in MISSING or (value is not None and not math.isfinite(value)):
+        # An empty text is an empty set of labels.
+        if (text and text.lower() in MISSING) or (value is not None and not math.isfinite(value)):
             raise InputError(
                 f"{where(texts.index(text))}: the label {quote(text)} is missing or not finite"
             )

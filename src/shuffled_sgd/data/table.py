@@ -9,9 +9,10 @@ from typing import Any
 
 import pandas as pd
 
-from shuffled_sgd.data.cells import COMMA_NUMBER, EXACT_FLOATS, MISSING_SPELLINGS, TRUTH, is_word
+from shuffled_sgd.data.cells import COMMA_NUMBER, EXACT_FLOATS, TRUTH, is_word
 from shuffled_sgd.data.columns import Table, column_names, find_column
 from shuffled_sgd.data.formats import Reading
+from shuffled_sgd.data.labels import MISSING_SPELLINGS
 from shuffled_sgd.data.table_layout import Layout
 from shuffled_sgd.data.text import OPENERS, quote
 from shuffled_sgd.errors import InputError
@@ -69,7 +70,8 @@ def _parse(layout: Layout, decimal: str, spare: bool = True) -> pd.DataFrame:
         layout.notes.append(f"Skipped the rows without any value: {empty.sum():,}.")
     if frame[last].hasnans or frame.iloc[:, last + 1 :].notna().any(axis=None):
         sum(1 for _ in layout.data())  # pandas pads a short row with missing values
-    return frame.iloc[:, : last + 1]
+    # A copy joins the columns in one block, which speeds up all later work on a wide table.
+    return (frame.copy() if last > len(frame) else frame).iloc[:, : last + 1]
 
 
 def _source(layout: Layout) -> dict[str, Any]:

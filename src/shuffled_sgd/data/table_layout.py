@@ -7,8 +7,9 @@ from collections.abc import Iterator
 from itertools import islice, zip_longest
 from pathlib import Path
 
-from shuffled_sgd.data.cells import COMMA_NUMBER, MISSING, is_number, is_word, value
+from shuffled_sgd.data.cells import COMMA_NUMBER, is_number, is_word, value
 from shuffled_sgd.data.formats import Reading
+from shuffled_sgd.data.labels import MISSING
 from shuffled_sgd.data.text import lines, quote
 from shuffled_sgd.errors import InputError
 
