@@ -1,6 +1,12 @@
+import logging
+from pathlib import Path
+
 import pytest
+import yaml
 
 from pipeline import fingerprint as module
+from pipeline.plan import Plan
+from pipeline.records import Item
 
 FILES = {
     "__init__.py": "if TYPE_CHECKING:\n    from shuffled_sgd.a.public import f",
@@ -53,3 +59,17 @@ def test_one_module_does_not_bring_the_interface(hashed):
 def test_an_import_that_leads_nowhere(hashed):
     with pytest.raises(ImportError, match=r"line 2: there is no module shuffled_sgd\.gone"):
         hashed("import os\nfrom shuffled_sgd.gone import f")
+
+
+def test_an_edit_to_a_plot_reaches_no_experiment(monkeypatch):
+    config = yaml.safe_load((Path(__file__).parents[2] / "config.yaml").read_text(encoding="utf-8"))
+    rules, parsed = Plan(config, None, logging.getLogger()).rules, module._parsed
+    before = [rule.code() for rule in rules]
+
+    def edited(file):
+        digest, imports = parsed(file)
+        return digest + b"edit" * (file.parent.name == "report"), imports
+
+    monkeypatch.setattr(module, "_parsed", edited)
+    for rule, code in zip(rules, before, strict=True):
+        assert (rule.code() != code) == isinstance(rule.entry, Item), rule.entry.rule

@@ -17,8 +17,7 @@ from shuffled_sgd.data.catalogue import File
 
 _SCRIPTS = Path(__file__).parents[2] / "scripts"
 
-
-Redo = Callable[[Sequence[str], str], None]
+Redo = Callable[[Sequence[str], str], None]  # takes the files to force, and the reason
 
 
 class Download:
@@ -83,9 +82,11 @@ class Rule:
         return paths
 
     def recipe(self, wildcards: Any) -> dict[str, Any]:
+        return self.entry.recipe(_plain(wildcards)) | {"code": self.code()}
+
+    def code(self) -> str:
         scripts = [_SCRIPTS / f"{name}.py" for name in ("job", self.entry.script)]
-        code = fingerprint([*scripts, *map(home, filter(None, self.entry.library.values()))])
-        return self.entry.recipe(_plain(wildcards)) | {"code": code}
+        return fingerprint([*scripts, *map(home, filter(None, self.entry.library.values()))])
 
     def group(self, wildcards: Any) -> str | None:
         return self.entry.cost(_plain(wildcards)).group
@@ -101,6 +102,8 @@ class Rule:
 
 
 class Plan:
+    """All that a config asks for. Raises an InputError that names a faulty key."""
+
     def __init__(self, config: Mapping[str, Any], workflow: Any, logger: logging.Logger) -> None:
         self.settings, self._workflow, self._logger = Settings(config), workflow, logger
         self._said: set[str] = set()

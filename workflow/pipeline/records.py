@@ -34,6 +34,7 @@ class Entry:
     cost: Callable[[Wildcards], Cost] = lambda _: Cost()
     threaded: bool = False  # `function` takes `threads`
     log: str | None = None  # by default, the first output's path under logs/
+    # Whether an output that no receipt vouches for is to be kept.
     trusted_without_receipt: Callable[[Wildcards], bool] = lambda _: False
 
     @property
