@@ -70,6 +70,10 @@ def test_idx_images_find_their_labels(tmp_path):
     (tmp_path / "t10k-labels-idx1-ubyte.gz").write_bytes(gzip.compress(labels))
     dataset = read_file(images)
     assert (dataset.matrix.tolist(), dataset.labels.tolist()) == ([[1, 2], [3, 4]], [7, 9])
+    (tmp_path / "other").write_bytes(labels[:-1] + bytes([8]))
+    train = read_file(images, target=tmp_path / "other")
+    assert train.labels.tolist() == [7, 8]
+    assert read_file(images, like=train).labels.tolist() == [7, 9]
 
 
 def test_a_folder_of_images(tmp_path):

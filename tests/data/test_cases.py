@@ -54,6 +54,15 @@ def test_the_right_values(arguments, n, d, l_max, note):
     assert re.search(note, " ".join(result["notes"]))
 
 
+@pytest.mark.parametrize(
+    ("arguments", "column"),
+    [("id-named.csv --target bought", "Member ID"), ("id-no-header.data --target 2", "1")],
+)
+def test_a_record_number_is_named(arguments, column):
+    notes = json.loads(analyze(f"{arguments} --loss logistic").stdout)["notes"]
+    assert any(repr(column) in note and "--drop" in note for note in notes)
+
+
 @pytest.mark.parametrize(("arguments", "cause"), REFUSED)
 def test_a_refusal_names_its_cause(arguments, cause):
     result = analyze(arguments)

@@ -11,6 +11,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
+from typing import Any
 
 import numpy as np
 from PIL import Image
@@ -37,11 +38,12 @@ def read_idx(images: Path, labels: Path | None = None) -> Dataset:
     return Dataset(pixels.reshape(len(pixels), -1), classes)
 
 
-def read_idx_pair(path: Path, how: Reading) -> Dataset:
+def read_idx_pair(path: Path, how: Reading, like: dict[str, Any]) -> Dataset:
     """IDX images, with the labels in the file `how.target` or else in MNIST's twin of the name."""
     twin = path.with_name(path.name.replace("images", "labels").replace("idx3", "idx1"))
-    labels = Path(how.target) if how.target else twin
-    if how.no_target or (not how.target and (twin == path or not twin.exists())):
+    target = None if like else how.target  # it names the training file's labels
+    labels = Path(target) if target else twin
+    if how.no_target or (not target and (twin == path or not twin.exists())):
         return read_idx(path)
     return replace(read_idx(path, labels), notes=(f"The labels are from {labels.name}.",))
 

@@ -26,7 +26,7 @@ _READERS: dict[str, Callable[[Path, Reading, dict[str, Any]], Dataset | RowStrea
     "npz": lambda path, how, like: arrays.read_npz(path, how),
     "mat": lambda path, how, like: arrays.read_mat(path, how),
     "mtx": lambda path, how, like: arrays.read_mtx(path, how),
-    "idx": lambda path, how, like: images.read_idx_pair(path, how),
+    "idx": images.read_idx_pair,
     "images": lambda path, how, like: images.read_folder(path),
     "hdf5": lambda path, how, like: store.load(path),
 }
