@@ -123,6 +123,8 @@ def test_a_mapped_matrix_is_not_copied_into_memory(tmp_path):
         (FRAME, "label", "names no column"),
         ([[1, 2], [3]], [1, -1], "equal length"),
         (A, [*WORDS[1:], None], "row 20 has no label"),
+        (A, [*WORDS[1:], np.nan], "row 20 has no label"),
+        (A, ["1.1", "1.10"] * 10, "how a number is written"),
         (A, np.c_[Y, Y], "one label for each of 20 rows"),
     ],
 )

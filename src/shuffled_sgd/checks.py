@@ -35,6 +35,11 @@ def ridge(value: object) -> float:
     return number
 
 
+def function(name: str, value: object) -> None:
+    if value is not None and not callable(value):
+        raise InputError(f"{name} must be a function, not {value!r}")
+
+
 def array(name: str, values: object) -> np.ndarray:
     if np.ma.is_masked(values):
         raise InputError(f"{name} has masked entries: fill them or drop their rows")

@@ -77,7 +77,8 @@ def as_labels(y: Any, n: int) -> np.ndarray:
     """One label for each row: all float64, or all text."""
     if np.ma.is_masked(y):
         raise InputError(f"row {np.ma.getmaskarray(y).argmax() + 1} has no label")
-    labels = checks.array("y", y)
+    # NumPy would turn a NaN among words into the word "nan".
+    labels = np.array(y, object) if isinstance(y, list | tuple) else checks.array("y", y)
     if labels.shape not in ((n,), (n, 1)):
         raise InputError(f"y must hold one label for each of {n} rows; its shape is {labels.shape}")
     labels = labels.ravel()
@@ -131,9 +132,12 @@ def _members(labels: np.ndarray) -> tuple[list[list[str]], np.ndarray]:
         raise InputError(_unlabelled(labels))
     names = [class_name(text) for text in texts]
     spellings: dict[str, str] = {}
-    for name in names:
-        if (other := spellings.setdefault(name.casefold(), name)) != name:
-            raise InputError(f"the labels {quote(other)} and {quote(name)} differ only in case")
+    for name, text in zip(names, map(str.strip, texts), strict=True):
+        if (other := spellings.setdefault(name.casefold(), text)) != text:
+            raise InputError(
+                f"the labels {quote(other)} and {quote(text)} differ only in case or in how a"
+                " number is written"
+            )
     return [[name] for name in names], rows
 
 

@@ -90,11 +90,20 @@ def test_the_answer_comes_first_and_is_that_of_the_library():
     assert found.to_dict()["notes"] == found.notes == ["The positive class is '1'."]
 
     text = " ".join(str(found).split())
-    step, bound = re.search(r"step is (\S+)\. It is proved .*? at most (\S+)", text).groups()
+    step, bound = re.search(r"step is (\S+)\. Proved: .*? at most (\S+)", text).groups()
     assert ss.loss_bound(A, Y, "logistic", epochs=7, step=float(step)).bound <= float(bound)
     assert text.index(step) < text.index("batch size 1 batch size 5") < text.index("L_max")
     unlabelled = ss.analyze(A)
     assert unlabelled.step_best_bound is unlabelled.loss_bound is unlabelled.drift is None
+
+
+def test_the_bound_is_for_the_average_that_is_asked_for():
+    many, y = np.tile(A, (20, 1)), np.tile(Y, 20)
+    for average, bounded in ((None, "steps"), ("epochs", "epochs")):
+        assert ss.analyze(many, y, average=average, permutations=1).bound_average == bounded
+    assert ss.analyze(A, Y, scheme="so", average="steps").loss_bound is None
+    assert "proved" not in re.search("guaranteed step.*", str(ss.analyze(A, Y, scheme="iid")))[0]
+    assert "out of float64's range" in str(ss.analyze(A, Y * 1e200))
 
 
 def test_notes():
@@ -143,6 +152,8 @@ def test_the_printed_code_for_scikit_learn_runs_our_algorithm(loss, storage, opt
         ({"tune": True}, "no labels"),
         ({"y": Y[:5]}, "each of 30 rows"),
         ({"y": np.arange(30), "loss": "logistic"}, "name the positive class"),
+        ({"y": Y, "scheme": lambda epoch: [0, 1]}, "order for epoch 0"),
+        ({"batch_size": [1, 2.5]}, "not 2.5"),
         ({"scale": "big"}, "scale must be"),
         ({"A": 0 * A}, "every feature is zero"),
     ],

@@ -188,12 +188,12 @@ def test_orders_tells_a_sorted_file_from_a_shuffled_one():
     np.savez("shuffled.npz", A=A, y=y)
     np.savez("sorted.npz", A=A[by_label], y=y[by_label])
     options = ["--loss=logistic", "--epochs=2", "--buffers=10,600"]
-    assert "given order does as well as RR" in run("orders", "shuffled.npz", *options).stdout
+    assert "given order ends no higher" in run("orders", "shuffled.npz", *options).stdout
 
     found = json.loads(run("orders", "sorted.npz", *options, "--json", "--plot=x.pdf").stdout)
     rows = {row["scheme"]: row for row in found["schemes"]}
     assert list(rows) == ["ig", "so", "rr", "buffer:10", "buffer:600", "balanced"]
-    assert found["smallest_buffer"] == 600
+    assert (found["smallest_buffer"], found["given_order_hurts"]) == (600, True)
     assert rows["balanced"]["drift"] < rows["rr"]["drift"] < 12 < rows["ig"]["drift"]
     assert rows["ig"]["l_hat"] == approx(ss.l_hat(A[by_label]) / 4)
     for step, key in (

@@ -131,6 +131,7 @@ def test_orders_that_are_not_known_in_advance_get_the_worst_case(loss, ridge, b)
         assert "for any orders" in found.statement
         assert found.bound >= max(each.bound for each in fixed)
     reverse = ss.loss_bound(A, y, loss, scheme=lambda epoch: [4, 3, 2, 1, 0], **options)
+    assert "depends on the epoch alone" in reverse.statement
     assert reverse.bound == approx(fixed[-1].bound, 1e-9)
 
 

@@ -18,9 +18,10 @@ from shuffled_sgd.theory.evidence import Evidence
 from shuffled_sgd.theory.point import AtPoint
 from shuffled_sgd.theory.problem_constants import ProblemConstants
 
-RUNS = 3  # seeds for each scheme that has one
 _BUFFER_SHARES = (0.001, 0.01, 0.03, 0.1, 0.3, 0.5, 0.8)
 _CLOSE = 0.01  # of what RR takes off f
+_SIGMAS = 3
+_WORK = 2_000_000  # entries and rows over all seeds: small data is noisy, and affords more of them
 
 
 @dataclass(frozen=True)
@@ -28,48 +29,47 @@ class Comparison:
     table: pd.DataFrame  # a row for each scheme
     sweeps: pd.DataFrame  # a row for each scheme and step
     step: float  # RR's best
-    at_edge: bool
-    f_start: float
+    runs: int  # of each scheme that has a seed
+    tolerance: float  # by which a scheme may end above RR, and still do as well
+    given_order_hurts: bool  # it ends above what one random order would
     smallest_buffer: int | None  # of those that do as well as RR
 
 
+@np.errstate(invalid="ignore")  # the spread of runs that diverged
 def compare_orders(problem: Problem, plan: Plan, buffers: Sequence[int] = ()) -> Comparison:
     """`plan` is RR's. All schemes get its steps, and the drift is taken where its best run ends."""
     constants = ProblemConstants(problem, orders=len(_BUFFER_SHARES))
     steps = Evidence(constants, plan).tuning.steps
-    sizes = buffers or [int(float(f"{share * plan.n:.2g}")) for share in _BUFFER_SHARES]
-    names = [
-        "ig",
-        "so",
-        "rr",
-        *(f"buffer:{size}" for size in sorted(set(sizes)) if size > 1 or buffers),
-        "balanced",
-    ]
+    runs = int(np.clip(_WORK // (problem.matrix.size + 10 * plan.n), 3, 40))
+    # With seeds of its own, or RR would be judged on the runs that its step was lucky in.
+    best = _sweeps(problem, replace(plan, seed=plan.seed + runs), steps, runs).mean(axis=0).argmin()
+
+    sizes = buffers or {int(float(f"{share * plan.n:.2g}")) for share in _BUFFER_SHARES} - {0, 1}
+    names = ["ig", "so", "rr", *(f"buffer:{size}" for size in sorted(sizes)), "balanced"]
     plans = {name: replace(plan, scheme=scheme_named(name)) for name in names}
     ends = {
-        name: _seeded_sweeps(problem, plans[name], steps)
+        name: _sweeps(problem, plans[name], steps, runs)
         for name in with_progress(names, "schemes", len(names), True)
     }
     tunings = {name: Tuning(steps, ends[name].mean(axis=0)) for name in names}
-    best, step = tunings["rr"].ends.argmin(), tunings["rr"].step
-    reached = ends["rr"][:, best]
-    good = reached.mean() + max(
-        _CLOSE * (problem.at_zero - reached.mean()), 2 * reached.std(ddof=1)
-    )
+    given, once, reshuffled = (ends[name][:, best] for name in ("ig", "so", "rr"))
+    close = _CLOSE * (problem.at_zero - reshuffled.mean())
+    tolerance = float(np.fmax(close, _SIGMAS * reshuffled.std(ddof=1) * np.sqrt(2 / runs)))
+    hurts = given[0] > once.mean() + np.fmax(close, _SIGMAS * once.std(ddof=1))
 
-    at, rows = AtPoint(problem, solve(problem, plan, step).x), []
+    at, rows = AtPoint(problem, solve(problem, plan, steps[best]).x), []
     for name, tuning in tunings.items():
-        order = _typical_order(problem, plans[name], step)
+        order = _typical_order(problem, plans[name], steps[best])
         rows.append(
             {
                 "scheme": name,
-                "l_hat": constants.paper.l_hat(order, plan.b),
+                "l_hat": constants.linear.l_hat(order, plan.b),
                 "drift": drift_at(at, order, plan.b),
                 "loss_at_rr_step": tuning.ends[best],
                 "own_step": tuning.step,
                 "own_step_at_edge": tuning.at_edge,
                 "loss_at_own_step": tuning.ends.min(),
-                "as_good_as_rr": tuning.ends[best] <= good,
+                "as_good_as_rr": tuning.ends[best] <= reshuffled.mean() + tolerance,
             }
         )
     enough = (plans[row["scheme"]].scheme.size for row in rows if row["as_good_as_rr"])
@@ -79,13 +79,13 @@ def compare_orders(problem: Problem, plan: Plan, buffers: Sequence[int] = ()) ->
     )
     smallest = min(filter(None, enough), default=None)
     return Comparison(
-        pd.DataFrame(rows), sweeps, step, tunings["rr"].at_edge, problem.at_zero, smallest
+        pd.DataFrame(rows), sweeps, steps[best], runs, tolerance, bool(hurts), smallest
     )
 
 
-def _seeded_sweeps(problem: Problem, plan: Plan, steps: np.ndarray) -> np.ndarray:
+def _sweeps(problem: Problem, plan: Plan, steps: np.ndarray, runs: int) -> np.ndarray:
     """A row for each seed. An adaptive scheme cannot share passes between steps, and gets one."""
-    runs = RUNS if plan.scheme.seeded and not plan.scheme.adaptive else 1
+    runs = runs if plan.scheme.seeded and not plan.scheme.adaptive else 1
     return np.array([sweep(problem, replace(plan, seed=plan.seed + k), steps) for k in range(runs)])
 
 

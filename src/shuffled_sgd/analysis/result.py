@@ -71,6 +71,7 @@ class Analysis:
     epochs: int | None
     samples: pd.DataFrame = field(repr=False, compare=False)
     tuning: pd.DataFrame | None = field(repr=False, compare=False)
+    bound_sense: str | None = field(repr=False, compare=False)
     plan: Plan = field(repr=False, compare=False)
     preparation: Preparation = field(repr=False, compare=False)
     coding: Coding = field(repr=False, compare=False)

@@ -71,6 +71,8 @@ def analyze(
     A, y = split_labels(A, y)
     columns = column_names(A) if columns is None and is_frame(A) else columns
     problem = Problem.of(A, None, loss, ridge, intercept, scale=scale, needs_labels=False)
+    if columns is not None and len(columns) != problem.preparation.width:
+        raise InputError(f"columns must name each of {problem.preparation.width} features")
     notes = []
     if y is not None or tune or positive is not None:
         needed = tune or positive is not None or problem.loss.classification
@@ -86,7 +88,7 @@ def analyze(
         raise InputError("classification needs two classes, but every label is the same")
     notes += problem_notes(problem, columns)
 
-    sizes = np.ravel(batch_size).tolist() or [None]
+    sizes = np.array(batch_size, object).ravel().tolist() or [None]
     plans = [Plan.of(problem.n, epochs, scheme, b, seed, average=average) for b in sizes]
     constants = ProblemConstants(
         problem, permutations := checks.count("permutations", permutations)
@@ -103,11 +105,8 @@ def _analysis(known: Evidence, tune: bool) -> Analysis:
     mean, upper, spread = known.sampled, known.certificate, _spread(known.samples)
     bound = drift = None
     if len(problem.labels):
-        try:
-            bound = known.bound
-            drift = drift_at(AtPoint(problem, np.zeros(problem.shape)), np.arange(plan.n), plan.b)
-        except InputError:  # out of float64's range, which the constants are not
-            pass
+        bound = known.bound
+        drift = drift_at(AtPoint(problem, np.zeros(problem.shape)), np.arange(plan.n), plan.b)
     tuning = known.tuning if tune else None
 
     def step(rule: str) -> float | None:
@@ -148,6 +147,7 @@ def _analysis(known: Evidence, tune: bool) -> Analysis:
         epochs=plan.epochs if tuning else None,
         samples=known.samples,
         tuning=pd.DataFrame({"step": tuning.steps, "objective": tuning.ends}) if tuning else None,
+        bound_sense=bound.sense if bound else None,
         plan=plan,
         preparation=problem.preparation,
         coding=problem.coding,

@@ -49,11 +49,11 @@ def _answer(found: "Analysis") -> Iterator[str]:
         yield f"No step has a bound below f(0) = {found.f_start:.4g} after {run}."
     else:
         bound = bound_at_printed_step(found.loss_bound, found.step_best_bound)
+        yield f"The best-bound step is {down(found.step_best_bound)}."
         yield (
-            f"The best-bound step is {down(found.step_best_bound)}. It is proved to take f from"
-            f" {found.f_start:.4g} to at most {bound} in {run}."
+            f"Proved: in {run}, f goes from {found.f_start:.4g} to at most {bound} at"
+            f" {AVERAGES[str(found.bound_average)]}, {found.bound_sense}."
         )
-        yield str(found.bound_statement)
     if found.tuning is not None and found.step_measured is not None:
         ends = found.tuning.set_index("step").objective
         output = AVERAGES[found.plan.average] if found.plan.average else "the last iterate"
@@ -83,9 +83,11 @@ def _table(found: "Analysis") -> str:
 
 def _column(found: "Analysis") -> Iterator[tuple[str, str, object]]:
     """The name, the basis and the text of each row. There is no text where there is no value."""
+    covered = bool(found.plan.scheme.covered_by)
     for name, rule in STEP_RULES.items():
         step = getattr(found, f"step_{name.replace('-', '_')}", None)
-        yield f"{name} step", rule.basis, step and down(step)
+        basis = rule.basis if covered or rule.basis == "measured" else "not for this scheme"
+        yield f"{name} step", basis, step and down(step)
     bound = None
     if found.loss_bound is not None and found.step_best_bound:
         bound = bound_at_printed_step(found.loss_bound, found.step_best_bound)

@@ -86,8 +86,6 @@ def train(
         at_edge = rule == "measured" and known.tuning.at_edge
         if rule == "best-bound":
             bound = known.best_bound
-            if plan.average not in (None, bound.average):
-                raise InputError(f"the best bound is about --average {bound.average}")
             plan = replace(plan, average=bound.average)
     run = solve(problem, plan, step, average_objective=True, progress=True)
     return Trained(problem, plan, step, run, bound, at_edge)

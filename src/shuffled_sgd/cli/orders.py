@@ -20,6 +20,7 @@ from shuffled_sgd.cli.reading import read
 
 if TYPE_CHECKING:
     from shuffled_sgd.analysis.ordering import Comparison
+    from shuffled_sgd.solver.problem import Problem
 
 
 @click.command(context_settings={"show_default": True})
@@ -55,7 +56,9 @@ def orders(
         from shuffled_sgd.report.style import save_figure
 
         save_figure(
-            command_figures.orders(found.sweeps, found.step, found.f_start, plan.epochs, file.name),
+            command_figures.orders(
+                found.sweeps, found.step, problem.at_zero, plan.epochs, file.name
+            ),
             plot,
         )
     if as_json:
@@ -64,17 +67,22 @@ def orders(
             "file": str(file),
             "notes": [*dataset.notes, *notes],
             **options,
-            "f_start": found.f_start,
+            "f_start": problem.at_zero,
+            "runs": found.runs,
+            "tolerance": found.tolerance,
+            "given_order_hurts": found.given_order_hurts,
             "rr_step": found.step,
             "schemes": table.mask(table.isna() | (table == float("inf")), None).to_dict("records"),
             "smallest_buffer": found.smallest_buffer,
         }
         click.echo(json.dumps(whole, indent=2, allow_nan=False))
     else:
-        click.echo("\n".join([what_was_read(file, dataset), *notes, *_lines(found, plan.epochs)]))
+        click.echo(
+            "\n".join([what_was_read(file, dataset), *notes, *_lines(found, problem, plan.epochs)])
+        )
 
 
-def _lines(found: "Comparison", epochs: int) -> Iterator[str]:
+def _lines(found: "Comparison", problem: "Problem", epochs: int) -> Iterator[str]:
     from tabulate import tabulate
 
     def show(value: float) -> str:
@@ -89,10 +97,11 @@ def _lines(found: "Comparison", epochs: int) -> Iterator[str]:
         ]
         for row in found.table.itertuples()
     ]
-    yield f"\nMeasured: f after {epochs} epochs, from {found.f_start:.4g}. ig is the given order.\n"
+    yield f"\nMeasured: f after {epochs} epochs, from {problem.at_zero:.4g}. ig is the given order."
+    yield f"Each f is a mean over {found.runs} seeds, but for ig and balanced.\n"
     titles = [
         "scheme",
-        "L_hat",
+        "L_hat" if problem.loss.smooth else "G_hat",
         "drift",
         f"f at RR's step, {found.step:.3g}",
         "own step",
@@ -101,10 +110,11 @@ def _lines(found: "Comparison", epochs: int) -> Iterator[str]:
     yield tabulate(rows, titles, disable_numparse=True)
     if found.table.own_step_at_edge.any():
         yield "* At an end of the sweep, so a step beyond it may do better."
-    given = found.table.set_index("scheme").as_good_as_rr["ig"]
-    yield f"\nAt RR's step, the given order {'does as well as' if given else 'does worse than'} RR."
+    verdict = "hurts: it ends higher" if found.given_order_hurts else "ends no higher"
+    yield f"\nAt RR's step, the given order {verdict} than a random order would."
+    yield f"As well as RR means at that step, and to within {found.tolerance:.2g}."
     if found.smallest_buffer:
         size = found.smallest_buffer
         yield f"The smallest buffer tried that does as well as RR holds {size:,} rows."
     else:
-        yield "No buffer tried does as well as RR: shuffle the whole file."
+        yield "No buffer tried does as well as RR, which shuffles all rows in each epoch."

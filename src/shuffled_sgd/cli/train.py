@@ -102,11 +102,11 @@ def train(
     _save(trained, dataset, record, file, output)
     if trained.run.status == "diverged":
         raise InputError(
-            f"{trained.run.warning} than {trained.step:.4g}. {output} has the epochs before"
+            f"{trained.run.warning()} than {trained.step:.4g}. {output} has the epochs before"
         )
     click.echo("\n".join([*_summary(trained, record), f"Saved {', '.join(_FILES)} in {output}."]))
-    if trained.run.warning:
-        click.echo(f"Warning: {trained.run.warning}.", err=True)
+    if warning := trained.run.warning(averaged=bool(trained.plan.average)):
+        click.echo(f"Warning: {warning}.", err=True)
 
 
 def _save(
@@ -125,7 +125,7 @@ def _save(
 
 
 def _summary(trained: "Trained", record: dict[str, Any]) -> Iterator[str]:
-    from shuffled_sgd.analysis.rounding import up
+    from shuffled_sgd.analysis.rounding import bound_at_printed_step, down
     from shuffled_sgd.theory.loss_bound import why_uncovered
 
     (first, *_, last), rule, average = (
@@ -135,12 +135,13 @@ def _summary(trained: "Trained", record: dict[str, Any]) -> Iterator[str]:
     )
     if reason := why_uncovered(trained.problem, trained.plan):
         yield reason
-    yield f"Step {trained.step:.4g} ({rule}): f went from {first:.6g} to {last:.6g}."
+    yield f"Step {down(trained.step)} ({rule}): f went from {first:.6g} to {last:.6g}."
     if average:
         reached = trained.curve().objective_average.iloc[-1]
         yield f"The model is {AVERAGES[average]} (weight_average), with f = {reached:.6g}."
     if trained.bound and trained.bound.bound is not None:
-        yield f"Its bound is {up(trained.bound.bound)}. {trained.bound.statement}"
+        bound = bound_at_printed_step(trained.bound.bound, trained.step)
+        yield f"Its bound is {bound}. {trained.bound.statement}"
         if trained.bound.bound >= first:
             yield "That is no better than the start: try --step measured, or more --epochs."
     if trained.at_edge:

@@ -28,6 +28,7 @@ class Scheme:
     seeded: bool = True  # another seed gives other orders
     from_given: bool = False  # it starts from the given order, or from the argument `order`
     adaptive: bool = False  # its orders depend on the iterates
+    users_own: bool = False  # a function, of which nothing is known
     size: int | None = None
 
 
@@ -97,9 +98,11 @@ def scheme_named(name: object) -> Scheme:
         return name
     if callable(name):
         label = getattr(name, "__name__", "function")
-        return Scheme(
-            label, label, lambda deck, epoch: deck.checked(name, epoch), Theorems.ANY_ORDERS
-        )
+
+        def order(deck: Any, epoch: int) -> Any:
+            return deck.checked(name, epoch)
+
+        return Scheme(label, label, order, Theorems.ANY_ORDERS, users_own=True)
     family, _, size = str(name).partition(":")
     if (record := SCHEMES.get(f"{family}:SIZE")) is None:
         return named("scheme", name, SCHEMES)

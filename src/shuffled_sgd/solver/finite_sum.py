@@ -51,6 +51,7 @@ def sgd_finite_sum(
     Run
     """
     plan = Plan.of(checks.whole_number("n", n, 1), epochs, scheme, batch_size, seed, order, average)
+    checks.function("callback", callback)
     state = _Iterate(gradient, objective, plan, checks.vector("x0", x0, np.size(x0)))
     return with_warning(descend(state, plan, step, average_objective, callback))
 

@@ -53,6 +53,14 @@ class Plan:
 
     def orders_are_known(self) -> bool:
         """Whether a run's orders can be told in advance. A user's function may draw them anew."""
-        if self.scheme.adaptive:
-            return False
-        return all(map(np.array_equal, self.distinct_orders(), self.distinct_orders()))
+        if not self.scheme.users_own:
+            return not self.scheme.adaptive
+        first, second = ([hash(order.tobytes()) for order in self.orders()] for _ in range(2))
+        return first == second
+
+    @property
+    def known_orders_sense(self) -> str:
+        """In which a bound from the known orders holds. A function could still follow the run."""
+        if self.scheme.users_own:
+            return "provided that the function depends on the epoch alone"
+        return "for this run's orders"

@@ -55,16 +55,16 @@ class Run:
     status: Literal["finished", "diverged"]
     transform: Callable[[Any], Any] = field(default=as_matrix, repr=False, compare=False)
 
-    @property
-    def warning(self) -> str | None:
-        """What to tell the user of a run that went wrong."""
-        first, last = self.objective[[0, -1]]
+    def warning(self, averaged: bool = False) -> str | None:
+        """What to tell the user of a run whose last iterate, or average, went wrong."""
         if self.status == "diverged":
             return f"the run diverged in epoch {len(self.objective)}: take a smaller step"
+        first, last = np.asarray(self.objective_average if averaged else self.objective)[[0, -1]]
         if last > first + 1e-9 * abs(first):
             return (
-                f"the run ended above its start, at f = {last:.4g} from {first:.4g}: the step is"
-                " too large for these orders"
+                f"the run ended above its start: f is {last:.4g} at the"
+                f" {'average' if averaged else 'last iterate'}, and was {first:.4g}. The step may"
+                " be too large for these orders"
             )
         return None
 
@@ -123,8 +123,8 @@ def descend(
 
 def with_warning(run: Run) -> Run:
     """For the public functions' last line."""
-    if run.warning:
-        warnings.warn(run.warning, RuntimeWarning, stacklevel=3)
+    if warning := run.warning():
+        warnings.warn(warning, RuntimeWarning, stacklevel=3)
     return run
 
 

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from shuffled_sgd import checks
 from shuffled_sgd.orders import SchemeLike
 from shuffled_sgd.solver.iterates import Iterates
 from shuffled_sgd.solver.plan import Plan
@@ -84,6 +85,7 @@ def sgd(
     options: dict[str, Any] = {"scale": scale, "positive": positive, "all_columns": x0 is not None}
     problem = Problem.of(A, y, loss, ridge, intercept, **options)
     plan = Plan.of(problem.n, epochs, scheme, batch_size, seed, order, average)
+    checks.function("callback", callback)
     spread = problem.preparation.spread
     spread(start := problem.point("x0", x0))  # too many columns are refused before the work
     each_epoch = callback and (lambda epoch, x: callback(epoch, spread(x)))

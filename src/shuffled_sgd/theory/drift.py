@@ -42,7 +42,7 @@ def drift(
     -------
     float
         Q_π of the centred gradients over its mean for random orders, which so have 1 on average.
-        NaN for one batch or equal gradients, where all orders are alike.
+        NaN for one batch or equal gradients, where all orders are alike, and on overflow.
     """
     options: dict[str, Any] = {"scale": scale, "positive": positive, "all_columns": x is not None}
     problem = Problem.of(A, y, loss, 0.0, intercept, **options)
@@ -52,7 +52,6 @@ def drift(
 
 def drift_at(at: AtPoint, order: np.ndarray, b: int) -> float:
     n = len(order)
-    checks.representable(n**3 * at.mean_square)
-    if b == n or at.variance <= _EQUAL * n * at.mean_square:
+    if b == n or not at.in_range or at.variance <= _EQUAL * n * at.mean_square:
         return nan
     return at.tail_sums(order, b, centred=True) / mean_tail_sums(n, b, at.variance, 0.0)

@@ -220,7 +220,7 @@ def _apply(
     elif scheme.repeats:
         statement = f"Theorem {family.fixed_order}, for this run's orders."
     else:
-        statement = "Our bound for any sequence of orders, for this run's orders."
+        statement = f"Our bound for any sequence of orders, {plan.known_orders_sense}."
     return Guarantee(steps, bound + at.excess, basis, statement)
 
 

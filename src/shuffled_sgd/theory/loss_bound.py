@@ -45,6 +45,8 @@ class LossBound:
         f(u), D = ‖u‖, σ² and ‖∇f(u)‖.
     l_max, l_hat, l_tilde : float
         The constants, with ridge. For a nonsmooth loss, those with G_i² for L_i.
+    sense : str
+        In which the bound holds, such as "in expectation".
     """
 
     step: float | None
@@ -60,6 +62,7 @@ class LossBound:
     l_max: float | None = None
     l_hat: float | None = None
     l_tilde: float | None = None
+    sense: str | None = None
 
 
 def loss_bound(
@@ -136,9 +139,12 @@ def bound_for(
     if not constants.linear.l_max:
         return none("Every feature is zero, so no step changes f.")
     at = AtPoint(problem, np.zeros(problem.shape) if comparator is None else comparator)
-    checks.representable([at.value, at.distance**2, plan.n**3 * at.mean_square])
+    if not at.in_range:
+        return none("The bound's terms are out of float64's range: scale the data towards 1.")
 
     candidates, choices = list(theorems or theorems_for(constants, plan)), []
+    if not candidates:
+        return none(f"No theorem covers {AVERAGES[str(plan.average)]} for this scheme and loss.")
     for theorem in candidates:
         if step is None or step <= theorem.cap * (1 + _ROUNDING):
             if comparator is None:
@@ -166,4 +172,5 @@ def bound_for(
         *terms,
         l_max,
         *theorem.constants,
+        theorem.sense,
     )

@@ -14,6 +14,7 @@ from shuffled_sgd.solver.problem import Problem
 class AtPoint:
     """With g_i = ∇f_i(u) and their mean ḡ. Runs start at zero."""
 
+    @np.errstate(all="ignore")
     def __init__(self, problem: Problem, u: np.ndarray) -> None:
         self.problem, self.u = problem, u
         self.value, self._gradient, self._duals = problem.slope(u)
@@ -24,6 +25,12 @@ class AtPoint:
         self._dual_squares = np.einsum("ij,ij->i", self._duals, self._duals)
         self.mean_square = float(np.mean(self._dual_squares * problem.norms))
         self.variance = max(self.mean_square - float(np.vdot(self._mean, self._mean)), 0.0)  # σ²
+
+    @property
+    def in_range(self) -> bool:
+        """Whether sums over the orders stay finite."""
+        largest = self.value + self.distance * self.distance + self.problem.n**3 * self.mean_square
+        return bool(np.isfinite(largest))
 
     @lazy
     def squares(self) -> np.ndarray:

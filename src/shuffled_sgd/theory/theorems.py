@@ -1,4 +1,4 @@
-"""The bounds on f against any comparator u, for a constant step. docs/method.md has the proofs."""
+"""The bounds on f against any comparator u, for a constant step. docs/bounds.md has the proofs."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -30,11 +30,11 @@ class Theorem:
 
 
 def theorems_for(constants: ProblemConstants, plan: Plan) -> Iterator[Theorem]:
-    """Those that cover the plan's scheme, from the smallest steps to the largest."""
+    """Those that cover the plan's scheme and any average that it names, small steps first."""
     problem, covered_by = constants.problem, plan.scheme.covered_by
-    if Theorems.ANY_ORDERS in covered_by:
+    if Theorems.ANY_ORDERS in covered_by and plan.average != "steps":
         yield papers_theorem(constants, plan)
-    if Theorems.RESHUFFLED in covered_by and problem.loss.smooth:
+    if Theorems.RESHUFFLED in covered_by and problem.loss.smooth and plan.average != "epochs":
         yield _large_steps(constants, plan)
 
 
@@ -50,7 +50,7 @@ def papers_theorem(constants: ProblemConstants, plan: Plan, earlier: bool = Fals
     else:
         pairs = [constants.stacked(b)]
     pair = largest(pairs)
-    sense = "in expectation" if uniform else "for this run's orders" if known else "for any orders"
+    sense = "in expectation" if uniform else plan.known_orders_sense if known else "for any orders"
 
     if not constants.problem.loss.smooth:
         g_bar = float(np.sqrt(pairs).prod(axis=1).mean())
