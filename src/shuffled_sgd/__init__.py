@@ -23,6 +23,8 @@ if TYPE_CHECKING:
     from shuffled_sgd.constants.search import worst_order as worst_order
     from shuffled_sgd.errors import InputError as InputError
     from shuffled_sgd.errors import NotConvergedError as NotConvergedError
+    from shuffled_sgd.estimators import ShuffledSGDClassifier as ShuffledSGDClassifier
+    from shuffled_sgd.estimators import ShuffledSGDRegressor as ShuffledSGDRegressor
     from shuffled_sgd.solver.finite_sum import sgd_finite_sum as sgd_finite_sum
     from shuffled_sgd.solver.optimum import Optimum as Optimum
     from shuffled_sgd.solver.optimum import reference_optimum as reference_optimum
@@ -47,6 +49,8 @@ _HOMES = {
     "Optimum": "solver.optimum",
     "Run": "solver.run",
     "UpperBounds": "constants.certificate",
+    "ShuffledSGDClassifier": "estimators",
+    "ShuffledSGDRegressor": "estimators",
     "analyze": "analysis.summary",
     "best_order": "constants.search",
     "complexities": "theory.complexity",

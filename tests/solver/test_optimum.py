@@ -172,6 +172,16 @@ def test_a_large_separable_problem_with_contradicting_rows(monkeypatch):
     assert optimum.infimum(problem) == pytest.approx(6 * np.log(2) / 603)
 
 
+def test_the_infimum_of_softmax_with_ridge():
+    classes = np.arange(80) % 2 + (Y > 0)
+    problem = Problem.of(A, classes, "softmax", 0.1)
+    peer = LogisticRegression(C=1 / 8, fit_intercept=False, solver="newton-cholesky", tol=1e-12)
+    expected = problem.objective(peer.fit(A, classes).coef_.T)
+    assert optimum.infimum(problem) == pytest.approx(expected, rel=1e-8)
+    with pytest.raises(ss.NotConvergedError):
+        optimum.infimum(Problem.of(A * [1, 1, 1, 1e12, 1], classes, "softmax", 0.1))
+
+
 def test_products_keep_the_digits_that_cancel():
     row, v = np.array([[1e16, 1 + 2.0**-30, -1e16, -1]]), np.array([3, 1 - 2.0**-30, 3, 1])
     assert product(row[:, 1::2], v[1::2])[0] == -(2.0**-60)

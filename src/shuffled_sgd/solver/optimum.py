@@ -7,14 +7,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import linalg
+from scipy import linalg, optimize
 
 from shuffled_sgd.errors import InputError, NotConvergedError
 from shuffled_sgd.limits import FACTORISED_ENTRIES
 from shuffled_sgd.solver.problem import Problem
 from shuffled_sgd.solver.reference.duality import lower_bounds, value_at
 from shuffled_sgd.solver.reference.factor import Dependence
-from shuffled_sgd.solver.reference.scaled import Coordinates, Scaled, product
+from shuffled_sgd.solver.reference.scaled import EPS, Coordinates, Scaled, product
 from shuffled_sgd.solver.reference.solvers import proposals
 
 _QUICK_FACTORISATION = 4e10  # operations
@@ -108,6 +108,8 @@ def infimum(problem: Problem) -> float:
     n, d = problem.matrix.shape
     if not problem.loss.smooth:
         return optimum(problem).value
+    if problem.outputs > 1 and problem.ridge:
+        return _by_strong_convexity(problem)
     quick = n * d <= FACTORISED_ENTRIES and n * d * min(n, d) <= _QUICK_FACTORISATION
     f = Coordinates.of(_supported(problem)).scaled(problem)
     if quick and not problem.ridge:
@@ -115,9 +117,27 @@ def infimum(problem: Problem) -> float:
     return _solve(f, quick).value
 
 
+def _by_strong_convexity(problem: Problem) -> float:
+    """With ridge, f(x) − inf f is at most ‖∇f(x)‖² / (2·ridge)."""
+
+    def slope(x: np.ndarray) -> tuple[float, np.ndarray]:
+        value, gradient, _ = problem.slope(x.reshape(problem.shape))
+        return value, gradient.ravel()
+
+    size = np.prod(problem.shape)
+    options = {"ftol": 0, "gtol": np.sqrt(1e-9 * problem.ridge / size), "maxiter": 5000}
+    found = optimize.minimize(slope, np.zeros(size), jac=True, method="L-BFGS-B", options=options)
+    squares = problem.norms.mean()
+    rounding = EPS * sum(problem.matrix.shape) * (squares**0.5 + squares * np.linalg.norm(found.x))
+    error = (np.linalg.norm(found.jac) + rounding) ** 2 / (2 * problem.ridge)
+    if not error <= _TOLERANCE * problem.at_zero:
+        raise _unverified(f"inf f may lie {error:.3g} below {found.fun:.7g}")
+    return float(found.fun)
+
+
 def _supported(problem: Problem) -> Problem:
     for unsupported, what in (
-        (problem.outputs > 1, ""),
+        (problem.outputs > 1, ", other than of inf f with ridge"),
         (problem.ridge and not problem.loss.smooth, " with ridge"),
         (problem.weights is not None, " with sample weights"),
     ):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any, Self
 
 import numpy as np
@@ -39,8 +40,7 @@ class Factor:
         n, d = A.shape
         below = [np.diag(diagonal)] if diagonal is not None and diagonal.any() else []
         if n >= d or below:  # Cholesky is several times as fast, if it is accurate enough
-            gram = sum(block.T @ block for block in below)
-            gram = sum((block.T @ block for block in weighted_blocks(A, weights)), gram)
+            gram: Any = sum(block.T @ block for block in chain(below, weighted_blocks(A, weights)))
             kept = np.flatnonzero(np.diag(gram))
             lengths = np.sqrt(np.diag(gram)[kept])
             R, failed = linalg.lapack.dpotrf(gram[np.ix_(kept, kept)] / lengths / lengths[:, None])

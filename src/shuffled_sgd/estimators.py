@@ -1,0 +1,327 @@
+"""The solver behind scikit-learn's interface."""
+
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from numbers import Integral
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy import special
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.exceptions import ConvergenceWarning
+from sklearn.utils import Tags, check_random_state
+from sklearn.utils.metaestimators import available_if
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, validate_data
+
+from shuffled_sgd import checks
+from shuffled_sgd.definitions.lookup import named
+from shuffled_sgd.definitions.losses import LOSSES, Loss
+from shuffled_sgd.errors import InputError
+from shuffled_sgd.kernels.intrinsics import LANES
+from shuffled_sgd.orders import SchemeLike
+from shuffled_sgd.solver.losses import derivatives, values
+from shuffled_sgd.solver.plan import Plan
+from shuffled_sgd.solver.problem import Problem
+from shuffled_sgd.solver.sgd import solve
+from shuffled_sgd.solver.sweep import tune
+from shuffled_sgd.theory.evidence import Evidence
+from shuffled_sgd.theory.problem_constants import ProblemConstants
+
+_ROW_VISITS = 200_000  # by default, within the limits on the epochs
+_EPOCHS = 5, 100
+_SWEEP = 0.01, 30.0  # times b over the mean smoothness
+
+
+class _ShuffledSGD(BaseEstimator):
+    def __init__(
+        self,
+        loss: str | None = None,
+        *,
+        step: float | str = "measured",
+        epochs: int | None = None,
+        ridge: float | None = None,
+        fit_intercept: bool = True,
+        scheme: SchemeLike = "rr",
+        batch_size: int = 1,
+        average: str | None = "steps",
+        random_state: Any = 0,
+    ) -> None:
+        self.loss = loss
+        self.step = step
+        self.epochs = epochs
+        self.ridge = ridge
+        self.fit_intercept = fit_intercept
+        self.scheme = scheme
+        self.batch_size = batch_size
+        self.average = average
+        self.random_state = random_state
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags
+
+    def _loss(self, default: str, classification: bool) -> Loss:
+        offered = {n: loss for n, loss in LOSSES.items() if loss.classification == classification}
+        return named("loss", default if self.loss is None else self.loss, offered)
+
+    def _checked(self, *data: Any, **options: Any) -> Any:
+        with _as_input_error():
+            return validate_data(self, *data, accept_sparse="csr", dtype=np.float64, **options)
+
+    def _fit(self, X: Any, targets: list[np.ndarray], loss: Loss, weights: np.ndarray) -> None:
+        """One run for each target. `coef_` gets a row for each output of each run."""
+        # Weights count as repetitions: f is their weighted mean, and more of them weaken the ridge.
+        ridge = _stiffness(loss, targets[0]) / weights.sum() if self.ridge is None else self.ridge
+        relative = None if np.ptp(weights) == 0 else weights / weights.mean()
+        unlabelled = Problem.of(
+            X,
+            None,
+            loss.name,
+            ridge,
+            self.fit_intercept,
+            sample_weight=relative,
+            needs_labels=False,
+        )
+        plan = self._plan(unlabelled.n)
+        runs = [self._run(unlabelled.labelled(target), plan) for target in targets]
+        steps, points = zip(*runs, strict=True)
+        x = np.column_stack(points).T
+        self.coef_ = x[:, : X.shape[1]].copy()
+        self.intercept_ = x[:, -1].copy() if self.fit_intercept else np.zeros(len(x))
+        self.step_ = steps[0] if len(steps) == 1 else np.array(steps)
+        self.n_iter_ = plan.epochs
+
+    def _plan(self, n: int) -> Plan:
+        epochs = int(np.clip(_ROW_VISITS // n, *_EPOCHS)) if self.epochs is None else self.epochs
+        seed: Any = self.random_state
+        if not isinstance(seed, Integral):
+            with _as_input_error():
+                seed = check_random_state(seed).randint(2**31)
+        # A fold may have fewer rows than a batch.
+        b = min(checks.whole_number("batch_size", self.batch_size, 1), n)
+        return Plan.of(n, epochs, self.scheme, b, seed, average=self.average)
+
+    def _run(self, problem: Problem, plan: Plan) -> tuple[float, np.ndarray]:
+        step, plan = self._step(problem, plan)
+        run = solve(problem, plan, step)
+        if run.status == "diverged":
+            raise InputError(run.warning)
+        x = run.x_average if plan.average else run.x
+        if problem.objective(x) > 1.01 * problem.at_zero:
+            message = "the model fits worse than zero weights: take a smaller step, or scale X"
+            warnings.warn(message, ConvergenceWarning, stacklevel=2)
+        return step, problem.preparation.spread(x)
+
+    def _step(self, problem: Problem, plan: Plan) -> tuple[float, Plan]:
+        if not isinstance(self.step, str):
+            return checks.positive("step", self.step), plan
+        evidence = Evidence(ProblemConstants(problem), plan)
+        if self.step == "measured":  # a shorter sweep than the rule's own
+            steps = np.geomspace(*_SWEEP, LANES if problem.outputs == 1 else 6)
+            evidence.tuning = tune(
+                problem, plan, steps * plan.b / evidence.constants.of_terms.mean()
+            )
+        if self.step == "best-bound":
+            plan = replace(plan, average=evidence.best_bound.average)
+        return evidence.step(self.step), plan
+
+    def _predictions(self, X: Any) -> np.ndarray:
+        check_is_fitted(self)
+        return self._checked(X, reset=False) @ self.coef_.T + self.intercept_
+
+
+class ShuffledSGDClassifier(ClassifierMixin, _ShuffledSGD):
+    """A linear classifier, trained by shuffled SGD at a step that it chooses. Scale X first.
+
+    Parameters
+    ----------
+    loss : str, optional
+        A classification loss. By default logistic for two classes, and softmax for more. A binary
+        loss takes each of more classes against the rest.
+    step : float or str
+        A number, or a step rule: "measured" has the lowest f in a short sweep, and "best-bound"
+        the lowest proved bound on f.
+    epochs : int, optional
+        By default enough to visit 200,000 rows, but from 5 to 100.
+    ridge : float, optional
+        λ in the penalty (λ/2)‖x‖², which includes the intercept. By default one over the number
+        of rows, or the sum of their weights, like `LogisticRegression`'s C = 1.
+    fit_intercept : bool
+    scheme, batch_size
+        As in `sgd`.
+    average : {"steps", "epochs"} or None
+        The average that becomes the model; None is the last iterate. "best-bound" takes the one
+        that its bound is about instead.
+    random_state : int, RandomState or None
+        An int is the `seed` of `sgd`.
+
+    Attributes
+    ----------
+    classes_ : ndarray of shape (C,)
+    coef_ : ndarray of shape (C, d), or (1, d) for two classes
+    intercept_ : ndarray of shape (C,), or (1,) for two classes
+    step_ : float, or ndarray of shape (C,) for each class against the rest
+    n_iter_ : int
+        The epochs.
+    """
+
+    def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        """Choose the step and train, from zero.
+
+        Parameters
+        ----------
+        X : array-like or sparse matrix of shape (n, d)
+        y : array-like of shape (n,)
+        sample_weight : array-like of shape (n,), optional
+
+        Returns
+        -------
+        self
+        """
+        X, labels = self._checked(X, y)
+        with _as_input_error():
+            check_classification_targets(labels)
+        classes, codes = np.unique(labels, return_inverse=True)
+        if len(classes) < 2:
+            raise InputError("classification needs two classes, but y has one class")
+        loss = self._loss("softmax" if len(classes) > 2 else "logistic", classification=True)
+        against_rest = loss.labels == "binary" and len(classes) > 2
+        targets = [codes == k for k in range(len(classes))] if against_rest else [codes]
+        self._fit(X, targets, loss, _weights(sample_weight, len(codes)))
+        if len(self.coef_) == 2:  # only the difference between two classes' predictions counts
+            self.coef_, self.intercept_ = np.diff(self.coef_, axis=0), np.diff(self.intercept_)
+        self.classes_, self._loss_name = classes, loss.name
+        return self
+
+    def decision_function(self, X: Any) -> np.ndarray:
+        """The linear predictions.
+
+        Parameters
+        ----------
+        X : array-like or sparse matrix of shape (n, d)
+
+        Returns
+        -------
+        ndarray of shape (n, C), or (n,) for two classes, where positive stands for `classes_[1]`
+        """
+        z = self._predictions(X)
+        return z[:, 0] if len(self.classes_) == 2 else z
+
+    def predict(self, X: Any) -> np.ndarray:
+        """The class with the highest prediction.
+
+        Parameters
+        ----------
+        X : array-like or sparse matrix of shape (n, d)
+
+        Returns
+        -------
+        ndarray of shape (n,)
+        """
+        z = self.decision_function(X)
+        return self.classes_[z.argmax(axis=1) if z.ndim == 2 else (z > 0).astype(int)]
+
+    @available_if(lambda self: self._loss("logistic", classification=True).likelihood)
+    def predict_proba(self, X: Any) -> np.ndarray:
+        """The probability of each class, for a loss that is a negative log-likelihood.
+
+        Parameters
+        ----------
+        X : array-like or sparse matrix of shape (n, d)
+
+        Returns
+        -------
+        ndarray of shape (n, C)
+        """
+        z, loss = self._predictions(X), LOSSES[self._loss_name]
+        if len(self.classes_) == 2:
+            z = np.hstack([-z, z]) / (1 if loss.labels == "binary" else 2)
+        return special.softmax(-values(loss, z, 1.0) if loss.labels == "binary" else z, axis=1)
+
+
+class ShuffledSGDRegressor(RegressorMixin, _ShuffledSGD):
+    """A linear regressor, trained by shuffled SGD at a step that it chooses. Scale X first.
+
+    Parameters
+    ----------
+    loss : str, optional
+        A regression loss, by default squared.
+    ridge : float, optional
+        By default as in `ShuffledSGDClassifier`, like `Ridge`'s alpha = 1. For a loss with a
+        bounded slope it shrinks as y grows, so that y's unit does not matter.
+    fit_intercept : bool
+        The intercept starts at the mean of y, and ridge draws it towards that.
+    step, epochs, scheme, batch_size, average, random_state
+        As in `ShuffledSGDClassifier`.
+
+    Attributes
+    ----------
+    coef_ : ndarray of shape (d,)
+    intercept_ : float
+    step_ : float
+    n_iter_ : int
+        The epochs.
+    """
+
+    def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+        """Choose the step and train.
+
+        Parameters
+        ----------
+        X : array-like or sparse matrix of shape (n, d)
+        y : array-like of shape (n,)
+        sample_weight : array-like of shape (n,), optional
+
+        Returns
+        -------
+        self
+        """
+        X, labels = self._checked(X, y, y_numeric=True)
+        labels, weights = (
+            checks.vector("y", labels, len(labels)),
+            _weights(sample_weight, len(labels)),
+        )
+        centre = np.average(labels, weights=weights) if self.fit_intercept else 0.0
+        self._fit(X, [labels - centre], self._loss("squared", classification=False), weights)
+        self.coef_, self.intercept_ = self.coef_[0], self.intercept_[0] + centre
+        return self
+
+    def predict(self, X: Any) -> np.ndarray:
+        """The linear predictions.
+
+        Parameters
+        ----------
+        X : array-like or sparse matrix of shape (n, d)
+
+        Returns
+        -------
+        ndarray of shape (n,)
+        """
+        return self._predictions(X)
+
+
+def _stiffness(loss: Loss, t: np.ndarray) -> float:
+    """A regression loss's slope over the error. Times this, a ridge suits labels in any unit."""
+    if loss.classification or not t.any():
+        return 1.0
+    return np.abs(derivatives(loss, 0.0, t)).sum() / np.abs(t).sum()
+
+
+def _weights(sample_weight: ArrayLike | None, n: int) -> np.ndarray:
+    weights = checks.weights(sample_weight, n, "sample_weight")
+    if not weights.any():
+        raise InputError("every sample_weight is zero")
+    return weights
+
+
+@contextmanager
+def _as_input_error() -> Iterator[None]:
+    try:
+        yield
+    except ValueError as error:
+        raise InputError(str(error)) from error
