@@ -69,17 +69,13 @@ def _repairs(A: Any, u: np.ndarray, sizes: np.ndarray) -> Iterator[tuple[np.ndar
     With N = diag(u)·A, let w be the projection of a vector of ones on N's columns. Then the
     u_i·(1 − w_i) balance exactly, and ‖w‖ ≤ ‖Nᵀ1‖ / σ_min(N).
     """
+    rank = A.shape[1]  # at least that of the rows in use, which only ever get fewer
     for _ in range(_REPAIRS):
         factor = Factor.of(A, u)
-        if len(factor.kept) < A.shape[1] or factor.least <= 0:
-            # The rows in use only ever get fewer, so a dependent column stays so.
-            A = A[:, np.sort(Dependence.of(A, (u != 0) / sizes).independent)]
-            factor = Factor.of(A, u)
-        if not len(factor.kept):  # no row is left, or they are empty
-            yield u * (not A.shape[1]), 0.0
-            return
+        if len(factor.kept) < rank:
+            rank = len(Dependence.of(A, (u != 0) / sizes).independent)
         imbalance, error = product(A, u, transposed=True)
-        if len(factor.kept) == A.shape[1] and factor.least > 0:
+        if len(factor.kept) == rank and factor.least > 0:
             worst = (np.abs(imbalance) + error)[factor.kept] / factor.lengths
             yield u, float(2 * np.linalg.norm(worst) / factor.least)
         else:  # some direction is held by rows too light to be seen
