@@ -19,7 +19,7 @@ import shuffled_sgd as ss
 from benchmarks import datasets as named
 from benchmarks import peers
 from benchmarks.datasets import Datasets, two_classes
-from benchmarks.timing import ms, print_table, race
+from benchmarks.timing import digits, ms, print_table, race
 from shuffled_sgd.data.read import read_file
 from shuffled_sgd.experiments.gaussian import batch_sweep, divisors, gaussian
 from shuffled_sgd.orders import permutation
@@ -34,7 +34,7 @@ Rows = Iterator[tuple[str, ...]]
 
 
 def _times(first: float, second: float, ratio: float) -> tuple[str, ...]:
-    return ms(first), ms(second), f"{ratio:.{1 if ratio >= 3 else 2}f}"
+    return ms(first), ms(second), digits(ratio)
 
 
 def _faster(ours: float, peer: float) -> tuple[str, ...]:

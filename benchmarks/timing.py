@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 ROUNDS = 3
-PATIENCE = 15  # seconds, after which two rounds are enough
+PATIENCE = 10  # seconds, after which two rounds are enough
 
 
 def race(*works: Callable[[], Any]) -> list[tuple[float, Any]]:
@@ -24,8 +24,13 @@ def race(*works: Callable[[], Any]) -> list[tuple[float, Any]]:
     return outcomes
 
 
+def digits(number: float) -> str:
+    """About three of them."""
+    return f"{number:,.{2 - (number >= 10) - (number >= 100)}f}"
+
+
 def ms(seconds: float) -> str:
-    return f"{1e3 * seconds:,.{max(0, 2 - (seconds >= 0.01) - (seconds >= 0.1))}f}"
+    return digits(1e3 * seconds)
 
 
 def print_table(words: list[str], numbers: list[str], rows: Iterable[Iterable[str]]) -> None:

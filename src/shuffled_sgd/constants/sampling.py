@@ -1,7 +1,7 @@
 """The constants of many orders."""
 
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import chain, islice
 from typing import Any
@@ -108,16 +108,17 @@ def sample(
 def _on_threads(
     smoothness: Smoothness,
     measure: Callable[[Orders], Values],
-    groups: Iterable[Orders],
+    groups: Iterator[Orders],
     threads: int,
 ) -> Iterator[Values]:
     """`map`, with only a few groups in memory at a time."""
     pool, pending = ThreadPoolExecutor(threads), deque[Future[Values]]()
     try:
-        for group in groups:
-            if not pending:  # the first order fills the caches that the threads then share
-                with smoothness.matrix.helped_by(pool):
-                    measure(group[:1])
+        first, *others = next(groups)
+        with smoothness.matrix.helped_by(pool):
+            head = measure([first])  # it fills the caches that the threads then share
+        yield head
+        for group in chain([others], groups):
             pending.append(pool.submit(measure, group))
             if len(pending) > 2 * threads:
                 yield pending.popleft().result()
