@@ -26,6 +26,7 @@ _ONE_OUTPUT = [name for name, loss in LOSSES.items() if loss.labels != "multicla
 _LISTS = {
     "losses": _ONE_OUTPUT,
     "smooth_losses": [name for name in _ONE_OUTPUT if LOSSES[name].smooth],
+    "all_losses": list(LOSSES),
     "scales": list(SCALES),
     "averages": list(AVERAGES),
     "rows": list(ROWS),

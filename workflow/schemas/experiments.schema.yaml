@@ -46,7 +46,7 @@ properties:
       required: [datasets]
       properties:
         datasets: {<<: *names, minItems: 1}
-        loss: {enum: !list losses}
+        loss: {enum: !list all_losses}
         ridge: {type: number, minimum: 0}
         scale: {enum: !list scales}
         intercept: {type: boolean}
