@@ -21,14 +21,15 @@ from shuffled_sgd.report.style import (
 
 NO_LABELS = "None of the chosen datasets has labels."
 
-_MARKS = {
-    "prior": ("C1", "v"),
-    "guaranteed": ("C0", "s"),
-    "paper": ("C6", "^"),
-    "best-bound": ("C2", "o"),
-    "inverse_l_max": ("C4", "D"),
-    "best": ("k", "*"),
-    "edge": ("k", ">"),
+_MARKS: dict[str, dict[str, Any]] = {
+    "prior": {"color": "C1", "marker": "v"},
+    "guaranteed": {"color": "C0", "marker": "s"},
+    "paper": {"color": "C6", "marker": "^"},
+    # A ring, since it may coincide with another.
+    "best-bound": {"color": "C2", "marker": "o", "markersize": 9, "fillstyle": "none"},
+    "inverse_l_max": {"color": "C4", "marker": "D"},
+    "best": {"color": "k", "marker": "*", "markersize": 6},
+    "edge": {"color": "k", "marker": ">"},
 }
 _MEASURED = {"best": "best in the sweep (measured)", "edge": "lowest, at the sweep's edge"}
 # The last is the thinnest, since it may coincide with the one before.
@@ -61,10 +62,10 @@ def steps(table: pd.DataFrame, width: float = WIDTH) -> Figure:
         shown = rows.assign(gap=rows.gap.fillna(np.inf).clip(FLOOR, 100 * start))
         marks = shown.assign(mark=rows.marks.fillna("").str.split()).explode("mark")
         axes.loglog(shown.step, shown.gap, color="0.4", linewidth=0.9)
-        for name, (color, marker) in _MARKS.items():
+        for name, look in _MARKS.items():
             if len(own := marks[marks.mark == name]):
-                label, size = _MEASURED.get(name) or rule_label(name), 7 if marker == "*" else 4
-                axes.plot(own.step, own.gap, marker, color=color, markersize=size, label=label)
+                label = _MEASURED.get(name) or rule_label(name)
+                axes.plot(own.step, own.gap, linestyle="", label=label, **look)
         for limit in marks.step[marks.mark == "limit"]:
             axes.axvline(limit, color="C3", linestyle="--", label="no better than the start")
         axes.set_ylim(top=10 * start)
