@@ -38,12 +38,13 @@ def read_table(path: Path, how: Reading, text: str | None = None) -> Table:
     return Table(path, frame.set_axis(names, axis=1), notes, layout.place, decimal, blank)
 
 
-def _parse(layout: Layout, decimal: str, spare: bool = True) -> pd.DataFrame:
+def _parse(layout: Layout, decimal: str, spare: bool = True, trim: bool = False) -> pd.DataFrame:
     """One row for each of `layout.data()`, with the columns numbered from 0."""
     cells, last = layout.sample[0][1], layout.width - 1
     # pandas may cut a long row without a word. A spare column shows what it would have cut.
     names = range(max(len(cells), layout.width) + 1 if spare else layout.width)
     spelt = [k for k, cell in enumerate(cells) if cell.lower() in TRUTH and not cell.istitle()]
+    trim = trim or any(map(is_word, cells))  # it is slower, and numbers do not need it
     try:
         with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
             frame = pd.read_csv(
@@ -53,7 +54,7 @@ def _parse(layout: Layout, decimal: str, spare: bool = True) -> pd.DataFrame:
                 names=names,
                 usecols=None if spare else names,
                 index_col=False,
-                skipinitialspace=True,
+                skipinitialspace=trim,
                 decimal=decimal,
                 keep_default_na=False,
                 na_values=MISSING_SPELLINGS,
@@ -63,8 +64,10 @@ def _parse(layout: Layout, decimal: str, spare: bool = True) -> pd.DataFrame:
     except (pd.errors.ParserError, UnicodeDecodeError) as error:
         sum(1 for _ in layout.data())  # raises at a bad line; else rows only end in empty cells
         if spare:
-            return _parse(layout, decimal, spare=False)
+            return _parse(layout, decimal, spare=False, trim=True)
         raise InputError(f"{layout.path}: is a quote open? ({str(error).strip()})") from None
+    if not trim and any(kind.kind == "O" for kind in frame.dtypes):
+        return _parse(layout, decimal, trim=True)
     if frame[last].hasnans and (empty := frame.isna().all(axis=1)).any():
         frame = frame[~empty].reset_index(drop=True)
         layout.notes.append(f"Skipped the rows without any value: {empty.sum():,}.")
