@@ -32,6 +32,8 @@ def objective(A, y, loss, ridge, x):
 
 
 def infimum(A, y, loss, ridge):
+    if loss == "logistic" and not ridge and (sum(_raised_margins(A, y), 0 * y) > 0).all():
+        return Decimal(0)
     A, y, ridge = exactly(A, loss), exactly(y, loss), exactly(ridge, loss)[()]
     n, d = A.shape
     penalty = n * ridge * np.eye(d, dtype=object)
@@ -46,11 +48,17 @@ def infimum(A, y, loss, ridge):
 
 
 def recedes(A, y):
-    """Whether a direction raises a margin and lowers none. If so, an edge of their cone does."""
+    """Whether a direction raises a margin and lowers none."""
+    return bool(_raised_margins(A, y))
+
+
+def _raised_margins(A, y):
+    """Which margins rise along each edge of the cone of directions that lower none."""
     signed = exactly(A * y[:, None], "exact")
     unit = np.eye(A.shape[1], dtype=object) * Fraction(1)
     edges = (_solve(signed[list(rows)], unit[0]) for rows in _first_and_others(*A.shape))
-    return any(edge is not None and (signed @ edge >= 0).all() for edge in edges)
+    margins = (signed @ edge for edge in edges if edge is not None)
+    return [each > 0 for each in margins if (each >= 0).all()]
 
 
 def _first_and_others(n, d):
