@@ -149,15 +149,16 @@ def test_badly_scaled_problems_are_solved_or_refused(loss):
 @np.errstate(all="ignore")
 def test_the_lower_bounds_hold_whatever_the_solver_proposes(loss, direct):
     useful = 0
-    for seed in range(12):
+    for seed in range(8):
         rng = np.random.default_rng(seed)
         A, y = rng.standard_normal((5, 2)), rng.choice([-1.0, 1.0], 5)
         ridge = 0.1 if seed % 3 == 0 and LOSSES[loss].smooth else 0.0
         f = Scaled.as_given(Problem.of(A, y, loss, ridge))
         least, (z, u) = float(exact.infimum(A, y, loss, ridge)), next(proposals(f, True))
         for noise in (1e-6, 1e-2, 1):
-            wrong = z + noise * rng.standard_normal(2), u * (1 + noise * rng.standard_normal(5))
-            bounds = [bound for bound, _ in lower_bounds(f, *wrong, direct)]
+            wrong = z + noise * rng.standard_normal(2)
+            duals = f.slopes(A @ wrong), u * (1 + noise * rng.standard_normal(5))
+            bounds = [bound for v in duals for bound, _ in lower_bounds(f, wrong, v, direct)]
             assert not any(bound > least + 1e-15 for bound in bounds)
             useful += any(bound > 0.99 * least > 0 for bound in bounds)
     assert useful >= 6
@@ -222,6 +223,12 @@ def test_a_tiny_row_is_enough_for_a_minimiser():
     A, y = [[1], [1e-9]], [1, -1]
     assert verified(A, y, "logistic").x == pytest.approx([np.log(2e9)])
     assert ss.guarantee(A, y, "logistic", epochs=5).basis == "proved"
+
+
+@pytest.mark.parametrize("last", [-1, 2])
+def test_rows_with_no_loss_to_speak_of_can_decide_on_a_minimiser(last):
+    A, y = [[1, 0], [1, 0], [1, 0], [100, 1], [100, last]], [1, 1, -1, 1, 1]
+    assert (verified(A, y, "logistic").x is None) == (last > 0)
 
 
 def test_a_polynomial_in_years_is_solved_until_float64_runs_out():
