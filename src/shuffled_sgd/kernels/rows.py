@@ -114,6 +114,7 @@ def _dense_dot(rows: Any, i: Any, x: Any) -> Any:
 @overload(dot, jit_options=INLINE | {"fastmath": {"contract"}}, strict=False)
 def _sparse_dot(rows: Any, i: Any, x: Any) -> Any:
     def sparse(rows: Any, i: Any, x: Any) -> float:
+        k: Any
         k, stop = span(rows, i)
         first = second = third = fourth = 0.0
         while k + _U4 <= stop:
