@@ -31,6 +31,9 @@ TABLES = {
     "beyond/table1": columns.TABLE1,
     "beyond/orders": columns.ORDERS,
 }
+if (REFERENCE / "studies").is_dir():
+    FIGURES |= {"studies/a9a_orders": study_figure.study, "beyond/bounds": run_figures.bounds}
+    TABLES |= {"beyond/guarantees": columns.GUARANTEES}
 
 
 def reference(name):
@@ -85,7 +88,7 @@ def test_the_figures_say_what_is_sampled_and_what_best_means():
 def test_any_range_gets_three_ticks_and_any_name_fits():
     rng = np.random.default_rng(0)
     figure, grid = panels(24, 3)
-    for axes, decades in zip(grid, np.geomspace(0.01, 40, 24), strict=True):
+    for axes, decades in zip(grid, [1e-12, *np.geomspace(0.01, 40, 23)], strict=True):
         axes.semilogy([0, 3], 10 ** (rng.uniform(-3, 3) - np.array([0, decades])))
     heading(grid[1], "W" * 100)
     assert_printable(figure, 5.5)

@@ -38,6 +38,7 @@ _THEORIES = {
     "paper": ("step of Cai et al.", "C0", 1.7),
     "ours": ("step with the lowest bound", "C2", 0.9),
 }
+_VACUOUS = "no bound is\nbelow the start"
 _KINDS = {"proved bound, against any point": "--", "runs, mean ± s.d.": "-", "the start": ":"}
 
 
@@ -87,7 +88,9 @@ def bounds(table: pd.DataFrame, width: float = WIDTH) -> Figure:
             if bound.notna().any():
                 ribbon(axes, rows.epoch, mean, std, label=label, color=color, linewidth=thickness)
                 axes.plot(rows.epoch, bound, "--", color=color, linewidth=thickness)
-        axes.axhline(max(rows.gap_at_start.iloc[0], FLOOR), color="0.3", linestyle=":")
+        axes.axhline(start := max(rows.gap_at_start.iloc[0], FLOOR), color="0.3", linestyle=":")
+        if rows.ours_bound.iloc[-1] >= start:
+            axes.text(0.5, 0.1, _VACUOUS, transform=axes.transAxes, ha="center", size=8)
         heading(axes, problem_name(rows.iloc[0]))
     for label, dashes in _KINDS.items():
         grid[-1].plot([], [], dashes, color="0.3", label=label)

@@ -25,8 +25,8 @@ _NARROWEST, _LOWEST, _TALLEST = 1.35, 1.5, 2.2  # inches of a panel with its lab
 _LINE = 0.15  # inches of a title's line
 _BESIDE_AXES = 0.5  # inches that a y axis's labels take
 
-# seaborn's palette for colour-blind readers.
-_COLOURS = "#0173b2 #de8f05 #029e73 #d55e00 #cc78bc #ca9161 #56b4e9 #949494 #fbafe4 #ece133"
+# seaborn's palette for colour-blind readers, with black for its third orange.
+_COLOURS = "#0173b2 #de8f05 #029e73 #d55e00 #cc78bc #333333 #56b4e9 #949494 #fbafe4 #ece133"
 _SETTINGS: Any = {
     "axes.formatter.useoffset": False,
     "axes.formatter.use_mathtext": True,

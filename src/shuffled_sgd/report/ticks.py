@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import AutoLocator, MaxNLocator, NullLocator
 
 _FEWEST, _INTERVALS = 3, 4
+_LEAST_SPAN = 1.02  # of a logarithmic axis: a flat curve must look flat
 _DECIMAL = 1e-3, 1e5  # beyond these a decimal has too many zeros to read
 
 
@@ -31,6 +32,9 @@ def _evenly() -> MaxNLocator:
 
 def _log_ticks(axis: Axis) -> np.ndarray:
     low, high = axis.get_view_interval()
+    if high < _LEAST_SPAN * low:
+        low, high = low / _LEAST_SPAN, high * _LEAST_SPAN
+        axis.set_view_interval(low, high)
     visible = (ticks[(low <= ticks) & (ticks <= high)] for ticks in _ever_finer(low, high))
     ticks = next(ticks for ticks in visible if len(ticks) >= _FEWEST)
     return ticks[::2] if len(ticks[::2]) >= _FEWEST else ticks
