@@ -129,7 +129,7 @@ def test_the_outputs(finished):
     assert ends.step_rule.tolist() == ["prior", "theorem", "paper"] * 2
     l_max, l_hat = table2.l_max[0] / 4, table2.l_hat[0] / 4  # Figure 1 takes Table 2's orders
     roots = np.sqrt([2 * l_max**2, 2 * l_hat * l_max, l_hat * l_max])
-    assert ends.step[:3].tolist() == pytest.approx(1 / (30 * roots))
+    assert ends.step[ends.dataset == "tiny"].tolist() == pytest.approx(list(1 / (30 * roots)))
     assert (np.diff(ends.gap_mean.to_numpy().reshape(2, 3)) < 0).all()
     assert read_csv(results / "figure2.csv").batch_size.tolist() == [1, 2, 3, 4, 6, 12]
     assert read_csv(results / "beyond/bounds.csv").holds.all()

@@ -60,11 +60,11 @@ GUARANTEES = (
     Column(
         "label",
         "Theory",
-        note="Random reshuffling with b = 1. Each theory has the step with its lowest bound on the"
-        " expected f at its own average, against a minimiser or against any point (our form of the"
-        " theorem). A tuned run ends at its last iterate.",
+        note="K epochs of random reshuffling with b = 1. Each theory has the step with its lowest"
+        " bound on the expected f at its own average, against a minimiser or against any point (our"
+        " form of the theorem). A tuned run ends at its last iterate.",
     ),
-    Column("epochs", "Epochs", format="d"),
+    Column("epochs", "K", "$K$", "d"),
     Column("step", "Step", format=".1e"),
     Column("f_bound", "Bound (proved)", r"Bound\\(proved)", _digits),
     Column("f_mean", "Runs (mean)", r"Runs\\(mean)", _digits),
