@@ -120,14 +120,16 @@ class _ShuffledSGD(BaseEstimator):
     def _step(self, problem: Problem, plan: Plan) -> tuple[float, Plan]:
         if not isinstance(self.step, str):
             return checks.positive("step", self.step), plan
+        if self.step == "best-bound":  # of any average
+            promise = Evidence(ProblemConstants(problem), replace(plan, average=None)).best_bound
+            assert promise.step is not None
+            return promise.step, replace(plan, average=promise.average)
         evidence = Evidence(ProblemConstants(problem), plan)
         if self.step == "measured":  # a shorter sweep than the rule's own
             steps = np.geomspace(*_SWEEP, LANES if problem.outputs == 1 else 6)
             evidence.tuning = tune(
                 problem, plan, steps * plan.b / evidence.constants.of_terms.mean()
             )
-        if self.step == "best-bound":
-            plan = replace(plan, average=evidence.best_bound.average)
         return evidence.step(self.step), plan
 
     def _predictions(self, X: Any) -> np.ndarray:
