@@ -2,9 +2,10 @@
 
 import numpy as np
 
+from shuffled_sgd.kernels.intrinsics import prefetch
 from shuffled_sgd.kernels.jit import inline, kernel
 from shuffled_sgd.kernels.outputs import Targets, move, predict, to_dual
-from shuffled_sgd.kernels.rows import Rows, look_ahead
+from shuffled_sgd.kernels.rows import ROWS_AHEAD, Rows, look_ahead
 
 
 @inline
@@ -47,7 +48,9 @@ def epoch(
         # Dual step: y_i = ℓ_i′(a_iᵀx).
         for slot in range(size):
             look_ahead(rows, order, first + slot, 1)
-            i = order[first + slot]
+            soon = min(first + slot + ROWS_AHEAD, len(order) - 1)
+            prefetch(targets.labels, order[np.uint64(soon)])
+            i = order[np.uint64(first + slot)]
             predict(rows, i, x, y, slot)
             for run in range(runs):
                 if ridge:

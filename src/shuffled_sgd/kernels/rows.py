@@ -24,7 +24,7 @@ class Csr(NamedTuple):
 
 Rows = np.ndarray | Csr
 
-_ROWS_AHEAD = 4
+ROWS_AHEAD = 4
 _LINES_AHEAD = 32  # the processor follows a longer row by itself
 _CACHE_LINE = 64
 _U1, _U2, _U3, _U4 = map(np.uint64, range(1, 5))
@@ -94,7 +94,7 @@ def _request(rows: Any, i: Any, later: Any) -> Any:
 @inline
 def look_ahead(rows: Rows, order: np.ndarray, position: int, direction: int) -> None:
     """Request a row that comes soon: no processor can guess a shuffled order."""
-    soon, later = position + direction * _ROWS_AHEAD, position + 2 * direction * _ROWS_AHEAD
+    soon, later = position + direction * ROWS_AHEAD, position + 2 * direction * ROWS_AHEAD
     if 0 <= later < len(order):
         request(rows, order[np.uint64(soon)], order[np.uint64(later)])
 
