@@ -1,6 +1,7 @@
 """The examples in the manual run, and its links and lists are complete."""
 
 import doctest
+import inspect
 import os
 import re
 import subprocess
@@ -12,6 +13,9 @@ import yaml
 
 import shuffled_sgd as ss
 from pipeline.settings import Settings
+from shuffled_sgd.definitions.losses import LOSSES
+from shuffled_sgd.definitions.schemes import SCHEMES
+from shuffled_sgd.definitions.step_rules import STEP_RULE_NAMES
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -43,6 +47,19 @@ def test_own_data_examples(tmp_path, monkeypatch):
     (config,) = blocks("docs/own-data.md", "yaml")
     defaults = yaml.safe_load((ROOT / "config.yaml").read_text(encoding="utf-8"))
     assert "tumours" in Settings(defaults | yaml.safe_load(config)).chosen_or_own("paper", [])
+
+
+@pytest.mark.parametrize("name", [name for name in ss.__all__ if name.islower()])
+def test_every_public_function_describes_its_parameters_and_result(name):
+    function = getattr(ss, name)
+    parameters, returns = function.__doc__.partition("Parameters\n")[2].split("Returns\n")
+    assert set(inspect.signature(function).parameters) <= set(re.findall(r"\w+", parameters))
+    assert returns.strip("- \n")
+
+
+def test_every_record_is_documented():
+    text = (ROOT / "docs/method.md").read_text(encoding="utf-8")
+    assert [name for name in (*LOSSES, *SCHEMES, *STEP_RULE_NAMES) if f"`{name}`" not in text] == []
 
 
 def test_every_public_name_is_documented():

@@ -17,10 +17,10 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from shuffled_sgd import checks
 from shuffled_sgd.definitions.lookup import named
 from shuffled_sgd.definitions.losses import LOSSES, Loss
 from shuffled_sgd.errors import InputError
+from shuffled_sgd.inputs import checks
 from shuffled_sgd.kernels.intrinsics import LANES
 from shuffled_sgd.orders import SchemeLike
 from shuffled_sgd.solver.losses import derivatives, values

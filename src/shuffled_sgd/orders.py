@@ -6,9 +6,9 @@ from itertools import count
 import numpy as np
 from numpy.typing import ArrayLike
 
-from shuffled_sgd import checks
 from shuffled_sgd.definitions.schemes import Scheme, scheme_named
 from shuffled_sgd.errors import InputError
+from shuffled_sgd.inputs import checks
 from shuffled_sgd.kernels import shuffle
 
 SchemeLike = str | Scheme | Callable[[int], ArrayLike]

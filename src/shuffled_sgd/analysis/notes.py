@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from shuffled_sgd.dominance import dominance_notes
+from shuffled_sgd.inputs.dominance import dominance_notes
 from shuffled_sgd.solver.problem import Problem
 from shuffled_sgd.theory.drift import SUSPICIOUS
 

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 from shuffled_sgd.analysis.rounding import down
-from shuffled_sgd.data.labels import number
 from shuffled_sgd.definitions.losses import LOSSES
+from shuffled_sgd.words import number
 
 if TYPE_CHECKING:
     from shuffled_sgd.analysis.result import Analysis

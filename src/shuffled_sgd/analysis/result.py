@@ -6,9 +6,9 @@ from typing import Any
 import pandas as pd
 
 from shuffled_sgd.analysis.text import describe
-from shuffled_sgd.labels import Coding
-from shuffled_sgd.matrix import Matrix
-from shuffled_sgd.preparation import Preparation
+from shuffled_sgd.inputs.labels import Coding
+from shuffled_sgd.inputs.matrix import Matrix
+from shuffled_sgd.inputs.preparation import Preparation
 from shuffled_sgd.solver.plan import Plan
 
 

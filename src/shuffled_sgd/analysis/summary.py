@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from shuffled_sgd import checks
 from shuffled_sgd.analysis.notes import drift_notes, problem_notes
 from shuffled_sgd.analysis.result import Analysis
 from shuffled_sgd.errors import InputError
-from shuffled_sgd.frames import column_names, is_frame, split_labels
-from shuffled_sgd.labels import as_labels
+from shuffled_sgd.inputs import checks
+from shuffled_sgd.inputs.frames import column_names, is_frame, split_labels
+from shuffled_sgd.inputs.labels import as_labels
 from shuffled_sgd.orders import SchemeLike
 from shuffled_sgd.solver.plan import Plan
 from shuffled_sgd.solver.problem import Problem

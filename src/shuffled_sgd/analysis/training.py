@@ -10,8 +10,8 @@ from scipy import sparse
 
 from shuffled_sgd.data.dataset import Dataset
 from shuffled_sgd.errors import InputError
-from shuffled_sgd.labels import as_labels
-from shuffled_sgd.matrix import blank, row_blocks
+from shuffled_sgd.inputs.labels import as_labels
+from shuffled_sgd.inputs.scratch import blank, row_blocks
 from shuffled_sgd.orders import permutation
 from shuffled_sgd.solver.plan import Plan
 from shuffled_sgd.solver.problem import Problem

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from shuffled_sgd import checks
 from shuffled_sgd.constants.eigen import Accuracy
 from shuffled_sgd.constants.smoothness import Smoothness
+from shuffled_sgd.inputs import checks
 
 _ROUNDING = 1e-12  # where the bound is attained, it must not fall an ulp short
 

@@ -8,9 +8,9 @@ import numpy as np
 from scipy import sparse
 from threadpoolctl import threadpool_info
 
+from shuffled_sgd.inputs.matrix import panels
 from shuffled_sgd.kernels import byte_products
 from shuffled_sgd.kernels.byte_products import BLOCK, LINE
-from shuffled_sgd.matrix import panels
 
 _BLOCK = 512  # rows of Γ at a time
 # So many products of two numbers in [−128, 127] add up to at most 2²⁴, which float32 holds exactly.

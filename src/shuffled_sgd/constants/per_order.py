@@ -4,10 +4,10 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
-from shuffled_sgd import checks
 from shuffled_sgd.constants.scaled import ScaledMatrix
 from shuffled_sgd.constants.smoothness import Smoothness
-from shuffled_sgd.matrix import as_matrix
+from shuffled_sgd.inputs import checks
+from shuffled_sgd.inputs.matrix import as_matrix
 
 
 def l_max(A: Any, weights: ArrayLike | None = None) -> float:

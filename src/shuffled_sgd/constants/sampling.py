@@ -10,10 +10,10 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from shuffled_sgd import checks
 from shuffled_sgd.constants.smoothness import Smoothness
 from shuffled_sgd.definitions.schemes import Theorems, scheme_named
 from shuffled_sgd.errors import InputError
+from shuffled_sgd.inputs import checks
 from shuffled_sgd.orders import Deck, SchemeLike
 from shuffled_sgd.progress import with_progress
 

@@ -10,9 +10,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
-from shuffled_sgd import checks, limits
+from shuffled_sgd import limits
 from shuffled_sgd.constants.gram import gram_matrix
 from shuffled_sgd.errors import InputError
+from shuffled_sgd.inputs import checks
+from shuffled_sgd.inputs.matrix import as_rows, panels
 from shuffled_sgd.kernels.product import (
     add_b_product,
     add_bt_product,
@@ -21,7 +23,6 @@ from shuffled_sgd.kernels.product import (
 )
 from shuffled_sgd.kernels.rows import Csr, Rows, sums_of_squares
 from shuffled_sgd.lazy import lazy
-from shuffled_sgd.matrix import as_rows, panels
 
 _CACHED_ENTRIES = 2**17  # so many stay near the processor in any type
 _SMALLEST = 1e-290  # below this, squares that underflow would cost digits

@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.sparse.linalg import LinearOperator, eigsh
 
-from shuffled_sgd import checks
 from shuffled_sgd.constants.smoothness import Smoothness
+from shuffled_sgd.inputs import checks
 
 _SORTS = 10
 _MOVES = 300

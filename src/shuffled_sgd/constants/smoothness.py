@@ -12,9 +12,9 @@ from shuffled_sgd.constants.rank_one import RankOneBound, rank_one_bound
 from shuffled_sgd.constants.scaled import ScaledMatrix
 from shuffled_sgd.constants.warm_start import WarmStart, warm_start
 from shuffled_sgd.errors import NotConvergedError
+from shuffled_sgd.inputs.matrix import as_matrix, compact_columns
 from shuffled_sgd.kernels.blocks import largest_block
 from shuffled_sgd.lazy import lazy
-from shuffled_sgd.matrix import as_matrix, compact_columns
 
 _WARM_ORDERS = 4  # fewer orders do not repay the set-up of a warm start
 _TYPICAL_STEPS = 8

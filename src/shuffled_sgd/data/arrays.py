@@ -16,8 +16,10 @@ from scipy import sparse
 
 from shuffled_sgd.data.dataset import Dataset
 from shuffled_sgd.data.formats import Reading
-from shuffled_sgd.data.text import DAMAGE, lines, listing, quote
+from shuffled_sgd.data.text import DAMAGE, lines
 from shuffled_sgd.errors import InputError
+from shuffled_sgd.inputs.scratch import blank, row_blocks
+from shuffled_sgd.words import listing, quote
 
 _LABEL_NAMES = ("y", "labels", "label", "target", "targets")
 _KEPT_TYPES = (np.uint8, np.uint16, np.float32, np.float64)
@@ -182,8 +184,6 @@ def _dense_columns(matrix: np.ndarray, kept: list[slice], width: int) -> np.ndar
     dtype = matrix.dtype if matrix.dtype in _KEPT_TYPES else np.float64
     if len(kept) == 1 and matrix.dtype == dtype and matrix.flags.c_contiguous:
         return matrix
-    from shuffled_sgd.matrix import blank, row_blocks  # it loads numba
-
     features = blank((len(matrix), width), dtype, matrix)
     for rows in row_blocks(matrix):
         np.concatenate([matrix[rows, part] for part in kept], axis=1, out=features[rows])
@@ -191,8 +191,6 @@ def _dense_columns(matrix: np.ndarray, kept: list[slice], width: int) -> np.ndar
 
 
 def _first_not_finite(matrix: Any, dropped: set[int]) -> str:
-    from shuffled_sgd.matrix import row_blocks
-
     blocks = [slice(0, None)] if sparse.issparse(matrix) else row_blocks(matrix)
     for rows in blocks:
         block = matrix[rows]

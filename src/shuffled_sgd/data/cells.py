@@ -5,7 +5,8 @@ import re
 
 import pandas as pd
 
-from shuffled_sgd.data.labels import MISSING, number
+from shuffled_sgd.data.labels import MISSING
+from shuffled_sgd.words import number
 
 COMMA_NUMBER = re.compile(r"\s*[-+]?\d*,\d+([eE][-+]?\d+)?\s*")
 TRUTH = {"true": 1.0, "false": 0.0}

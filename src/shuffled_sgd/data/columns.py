@@ -1,6 +1,5 @@
 """A table of any format, and which of its columns are the target, an index or features."""
 
-import re
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -11,10 +10,9 @@ import pandas as pd
 
 from shuffled_sgd.data.cells import is_number
 from shuffled_sgd.data.formats import Reading
-from shuffled_sgd.data.text import listing, quote
 from shuffled_sgd.errors import InputError
+from shuffled_sgd.words import INDEX_NAME, listing, quote
 
-INDEX_NAME = re.compile(r"unnamed: \d+(\.\d+)?|id|index|idx|row|#", re.IGNORECASE)
 _TOTALS = ("total", "totals", "total:", "grand total", "subtotal", "sum", "mean", "average")
 _SUMMARIES = [case(w) for w in _TOTALS for case in (str, str.upper, str.title, str.capitalize)]
 

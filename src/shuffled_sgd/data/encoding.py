@@ -11,9 +11,9 @@ from shuffled_sgd.data.cells import TRUTH, is_number, value
 from shuffled_sgd.data.columns import Table, choose_columns, refuse_summaries
 from shuffled_sgd.data.dataset import Dataset
 from shuffled_sgd.data.formats import Reading
-from shuffled_sgd.data.labels import number, parse_labels
-from shuffled_sgd.data.text import listing, quote
+from shuffled_sgd.data.labels import parse_labels
 from shuffled_sgd.errors import InputError
+from shuffled_sgd.words import listing, number, quote
 
 _MOST_CODES = 10  # whole numbers among a column's words, as in 0, 1, 2, 3+
 _MIXED = "is text among numbers; mend it, or --drop the column (--one-hot is for categories)"

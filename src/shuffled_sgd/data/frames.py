@@ -11,8 +11,9 @@ import pandas as pd
 from shuffled_sgd.data.columns import Table, column_names
 from shuffled_sgd.data.formats import Reading
 from shuffled_sgd.data.table import read_table
-from shuffled_sgd.data.text import blocks, quote
+from shuffled_sgd.data.text import blocks
 from shuffled_sgd.errors import InputError
+from shuffled_sgd.words import quote
 
 
 def read_excel(path: Path, how: Reading) -> Table:

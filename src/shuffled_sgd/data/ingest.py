@@ -47,7 +47,7 @@ def ingest(name: str, entry: Entry, paths: Sequence[Path], destination: Path) ->
             f" {expected[1]}; mend its source, or replace the file"
         )
     if isinstance(dataset, Dataset) and (columns := dataset.columns):
-        from shuffled_sgd.dominance import dominance_notes  # it loads numba
+        from shuffled_sgd.inputs.dominance import dominance_notes  # it loads numba
 
         warnings = dominance_notes(dataset.matrix, columns.__getitem__)
         dataset = replace(dataset, notes=(*dataset.notes, *warnings))

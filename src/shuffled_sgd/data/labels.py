@@ -5,20 +5,12 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from shuffled_sgd.data.text import quote
 from shuffled_sgd.errors import InputError
+from shuffled_sgd.words import number, quote
 
 # How spreadsheets, R and pandas write a missing value. Any other case counts too.
 MISSING_SPELLINGS = ("", "NA", "N/A", "#N/A", "<NA>", "NaN", "nan", "NULL", "?")
 MISSING = {text.lower() for text in MISSING_SPELLINGS}
-
-
-def number(text: str) -> float | None:
-    """The number that `text` spells, if any."""
-    try:
-        return None if "_" in text else float(text)
-    except ValueError:
-        return None
 
 
 def parse_labels(texts: Sequence[str], where: Callable[[int], str]) -> np.ndarray:

@@ -16,8 +16,9 @@ from shuffled_sgd.data.cells import EXACT_FLOATS
 from shuffled_sgd.data.dataset import Dataset
 from shuffled_sgd.data.formats import Reading
 from shuffled_sgd.data.labels import parse_labels
-from shuffled_sgd.data.text import blocks, quote
+from shuffled_sgd.data.text import blocks
 from shuffled_sgd.errors import InputError
+from shuffled_sgd.words import quote
 
 _HEAD = re.compile(r"(?:([^\s:]++)(?:\s++|\Z))?(?:qid:\S++\s*+)?")
 _SIZES = re.compile(r"[0-9]{1,15}([ \t]+[0-9]{1,15}){0,2}")  # rows, columns, classes

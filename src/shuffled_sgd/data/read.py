@@ -11,8 +11,8 @@ from shuffled_sgd.data import arrays, frames, images, libsvm, store, table
 from shuffled_sgd.data.dataset import Dataset, RowStream
 from shuffled_sgd.data.encoding import encode
 from shuffled_sgd.data.formats import FORMATS, OPTIONS, Reading, flag, format_of
-from shuffled_sgd.data.text import listing
 from shuffled_sgd.errors import InputError
+from shuffled_sgd.words import listing
 
 # A reader takes the path, the options, and the training file's encoding (empty without one).
 _READERS: dict[str, Callable[[Path, Reading, dict[str, Any]], Dataset | RowStream]] = {

@@ -14,8 +14,9 @@ from shuffled_sgd.data.columns import Table, column_names, find_column
 from shuffled_sgd.data.formats import Reading
 from shuffled_sgd.data.labels import MISSING_SPELLINGS
 from shuffled_sgd.data.table_layout import Layout
-from shuffled_sgd.data.text import OPENERS, quote
+from shuffled_sgd.data.text import OPENERS
 from shuffled_sgd.errors import InputError
+from shuffled_sgd.words import quote
 
 _THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
 

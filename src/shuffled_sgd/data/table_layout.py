@@ -10,8 +10,9 @@ from pathlib import Path
 from shuffled_sgd.data.cells import COMMA_NUMBER, is_number, is_word, value
 from shuffled_sgd.data.formats import Reading
 from shuffled_sgd.data.labels import MISSING
-from shuffled_sgd.data.text import lines, quote
+from shuffled_sgd.data.text import lines
 from shuffled_sgd.errors import InputError
+from shuffled_sgd.words import quote
 
 Row = tuple[int, list[str]]  # a line's number, and its cells
 _SAMPLE_ROWS = 50

@@ -56,13 +56,3 @@ def blocks(path: Path) -> Iterator[str]:
 
 def lines(path: Path) -> Iterator[str]:
     return chain.from_iterable(map(io.StringIO, blocks(path)))
-
-
-def quote(text: str) -> str:
-    """A user's text for a one-line message."""
-    return repr(text if len(text) <= 40 else f"{text[:37]}...")
-
-
-def listing(texts: list[str], most: int = 8) -> str:
-    """The first few texts, quoted."""
-    return ", ".join(map(quote, texts[:most])) + (", ..." if len(texts) > most else "")

@@ -13,7 +13,7 @@ from shuffled_sgd.constants.scaled import OnDisk
 from shuffled_sgd.constants.smoothness import Smoothness
 from shuffled_sgd.data import store
 from shuffled_sgd.errors import InputError
-from shuffled_sgd.matrix import as_matrix, compact_columns
+from shuffled_sgd.inputs.matrix import as_matrix, compact_columns
 
 FORMAT_VERSION = 1
 

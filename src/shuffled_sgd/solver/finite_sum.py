@@ -5,8 +5,8 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import ArrayLike
 
-from shuffled_sgd import checks
 from shuffled_sgd.errors import InputError
+from shuffled_sgd.inputs import checks
 from shuffled_sgd.orders import SchemeLike
 from shuffled_sgd.solver.plan import Plan
 from shuffled_sgd.solver.run import Callback, Run, Step, descend, with_warning

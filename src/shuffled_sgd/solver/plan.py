@@ -8,10 +8,10 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from shuffled_sgd import checks
 from shuffled_sgd.definitions.choices import AVERAGES
 from shuffled_sgd.definitions.lookup import named
 from shuffled_sgd.definitions.schemes import Scheme
+from shuffled_sgd.inputs import checks
 from shuffled_sgd.orders import Deck, PairSigns, SchemeLike
 
 

@@ -7,21 +7,20 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from shuffled_sgd import checks
 from shuffled_sgd.definitions.losses import Loss, loss_named
 from shuffled_sgd.errors import InputError
-from shuffled_sgd.frames import column_names, is_frame, split_labels
+from shuffled_sgd.inputs import checks
+from shuffled_sgd.inputs.frames import column_names, is_frame, split_labels
+from shuffled_sgd.inputs.labels import Coding, as_labels
+from shuffled_sgd.inputs.matrix import Matrix, as_matrix, as_rows, squared_norms
+from shuffled_sgd.inputs.preparation import MAX_WEIGHTS, Preparation
 from shuffled_sgd.kernels.gradients import mean_loss
 from shuffled_sgd.kernels.intrinsics import LANES
 from shuffled_sgd.kernels.losses import CODES
 from shuffled_sgd.kernels.outputs import Targets
 from shuffled_sgd.kernels.rows import Rows
-from shuffled_sgd.labels import Coding, as_labels
 from shuffled_sgd.lazy import lazy
-from shuffled_sgd.matrix import Matrix, as_matrix, as_rows, squared_norms
-from shuffled_sgd.preparation import MAX_WEIGHTS, Preparation
-
-_INDEX_NAMES = ("id", "index", "idx", "unnamed: 0")
+from shuffled_sgd.words import INDEX_NAME
 
 
 class Slope(NamedTuple):
@@ -165,6 +164,6 @@ class Problem:
 
 def _warn_of_index(A: Any) -> None:
     for name in column_names(A) if is_frame(A) else ():
-        if str(name).lower() in _INDEX_NAMES:
+        if INDEX_NAME.fullmatch(str(name)):
             message = f"the column {name!r} is read as a feature: drop it if it is a row index"
             warnings.warn(message, stacklevel=4)

@@ -10,9 +10,9 @@ from typing import Any, Literal, Protocol
 import numpy as np
 from numpy.typing import ArrayLike
 
-from shuffled_sgd import checks
 from shuffled_sgd.errors import InputError
-from shuffled_sgd.matrix import as_matrix
+from shuffled_sgd.inputs import checks
+from shuffled_sgd.inputs.matrix import as_matrix
 from shuffled_sgd.progress import with_progress
 from shuffled_sgd.solver.plan import Plan
 

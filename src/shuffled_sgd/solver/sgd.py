@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from shuffled_sgd import checks
+from shuffled_sgd.inputs import checks
 from shuffled_sgd.orders import SchemeLike
 from shuffled_sgd.solver.iterates import Iterates
 from shuffled_sgd.solver.plan import Plan

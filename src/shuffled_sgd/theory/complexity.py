@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from shuffled_sgd import checks
 from shuffled_sgd.constants.certificate import certify
 from shuffled_sgd.constants.smoothness import Smoothness
+from shuffled_sgd.inputs import checks
 from shuffled_sgd.solver.optimum import Optimum, optimum
 from shuffled_sgd.solver.problem import Problem
 from shuffled_sgd.theory.guarantee import AtOptimum

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from shuffled_sgd import checks
+from shuffled_sgd.inputs import checks
 from shuffled_sgd.solver.problem import Problem
 from shuffled_sgd.theory.bounds import mean_tail_sums
 from shuffled_sgd.theory.point import AtPoint

@@ -6,12 +6,12 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
-from shuffled_sgd import checks
 from shuffled_sgd.constants.sampling import sample
 from shuffled_sgd.constants.smoothness import Smoothness
 from shuffled_sgd.definitions.schemes import Theorems
 from shuffled_sgd.definitions.step_rules import step_cap
 from shuffled_sgd.errors import InputError, NotConvergedError
+from shuffled_sgd.inputs import checks
 from shuffled_sgd.orders import SchemeLike
 from shuffled_sgd.solver.optimum import Optimum, optimum
 from shuffled_sgd.solver.plan import Plan

@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from shuffled_sgd import checks
 from shuffled_sgd.definitions.choices import AVERAGES
 from shuffled_sgd.definitions.schemes import Theorems
+from shuffled_sgd.inputs import checks
 from shuffled_sgd.orders import SchemeLike
 from shuffled_sgd.solver.plan import Plan
 from shuffled_sgd.solver.problem import Problem

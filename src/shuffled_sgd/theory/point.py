@@ -4,10 +4,10 @@ from math import sqrt
 
 import numpy as np
 
+from shuffled_sgd.inputs.matrix import times
 from shuffled_sgd.kernels.gradients import tail_sums
 from shuffled_sgd.kernels.rows import Rows
 from shuffled_sgd.lazy import lazy
-from shuffled_sgd.matrix import times
 from shuffled_sgd.solver.problem import Problem
 
 

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from shuffled_sgd.matrix import compact_columns
+from shuffled_sgd.inputs.matrix import compact_columns
 from shuffled_sgd.solver.losses import derivatives
 from shuffled_sgd.solver.reference.factor import ROUNDING, Dependence, Factor
 from shuffled_sgd.solver.reference.scaled import EPS, Scaled, blocks, product

@@ -9,9 +9,9 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 
 from shuffled_sgd.definitions.losses import Loss
+from shuffled_sgd.inputs.scratch import row_blocks
 from shuffled_sgd.kernels.compensated import accumulate
 from shuffled_sgd.lazy import lazy
-from shuffled_sgd.matrix import row_blocks
 from shuffled_sgd.solver.losses import derivatives, values
 from shuffled_sgd.solver.problem import Problem
 

@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from shuffled_sgd import checks
 from shuffled_sgd.errors import InputError
+from shuffled_sgd.inputs import checks
 
 
 def is_frame(A: Any) -> bool:

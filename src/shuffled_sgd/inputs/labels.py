@@ -5,11 +5,10 @@ from typing import Any, Self
 
 import numpy as np
 
-from shuffled_sgd import checks
-from shuffled_sgd.data.labels import number
-from shuffled_sgd.data.text import listing, quote
 from shuffled_sgd.definitions.losses import Loss
 from shuffled_sgd.errors import InputError
+from shuffled_sgd.inputs import checks
+from shuffled_sgd.words import listing, number, quote
 
 MAX_CLASSES = 1000
 

@@ -10,15 +10,8 @@ from scipy import sparse
 from shuffled_sgd.definitions.choices import SCALES
 from shuffled_sgd.definitions.lookup import named
 from shuffled_sgd.errors import InputError
-from shuffled_sgd.matrix import (
-    Matrix,
-    as_matrix,
-    blank,
-    compact_columns,
-    row_blocks,
-    squared_norms,
-    times,
-)
+from shuffled_sgd.inputs.matrix import Matrix, as_matrix, compact_columns, squared_norms, times
+from shuffled_sgd.inputs.scratch import blank, row_blocks
 
 MAX_WEIGHTS = 2**27  # 1 GiB for each copy of the iterate
 

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from shuffled_sgd.matrix import squared_norms
+from shuffled_sgd.inputs.matrix import squared_norms
 
 _NEARLY_ALL = 0.9
 

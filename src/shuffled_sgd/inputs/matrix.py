@@ -1,17 +1,15 @@
 """The user's matrix, checked and laid out for the kernels. It is never changed or widened."""
 
 from collections.abc import Iterator
-from mmap import mmap
-from tempfile import TemporaryFile
 from typing import Any, TypeAlias
 
 import numpy as np
-from numpy.typing import DTypeLike
 from scipy import sparse
 
-from shuffled_sgd import checks
 from shuffled_sgd.errors import InputError
-from shuffled_sgd.frames import frame_values, is_frame
+from shuffled_sgd.inputs import checks
+from shuffled_sgd.inputs.frames import frame_values, is_frame
+from shuffled_sgd.inputs.scratch import blank, row_blocks
 from shuffled_sgd.kernels.rows import Csr, Rows, sums_of_squares
 
 Matrix: TypeAlias = np.ndarray | sparse.csr_array
@@ -20,7 +18,6 @@ Matrix: TypeAlias = np.ndarray | sparse.csr_array
 PANEL = 512
 
 _CACHED_COLUMNS = 2**17  # a vector this long stays near the processor anyway
-_BLOCK_ENTRIES = 2**20
 _KEPT_TYPES = ("f8", "f4", "u1", "i1", "u2", "i2")
 
 
@@ -109,27 +106,6 @@ def compact_columns(A: Any) -> tuple[Matrix, np.ndarray]:
     compact = sparse.csr_array((A.data.copy(), rank[indices], A.indptr), shape=(n, used))
     compact.sort_indices()
     return compact, columns[ranking[:used]]
-
-
-def row_blocks(matrix: Any) -> Iterator[slice]:
-    """The rows in blocks of a few megabytes, for work that must not copy the whole matrix."""
-    n, d = matrix.shape
-    size = max(_BLOCK_ENTRIES // d, 1)
-    return (slice(first, min(first + size, n)) for first in range(0, n, size))
-
-
-def blank(shape: tuple[int, ...], dtype: DTypeLike, like: np.ndarray) -> np.ndarray:
-    """Room for a dense matrix made from `like`: in a scratch file if that is memory-mapped."""
-    source: Any = like
-    while isinstance(source, np.ndarray):
-        source = source.base
-    if not isinstance(source, mmap):
-        return np.empty(shape, dtype)
-    with TemporaryFile() as scratch:
-        # Written, not just mapped: a full disk is then an error and not a crash.
-        for rows in row_blocks(like):
-            scratch.write(np.zeros((rows.stop - rows.start, shape[1]), dtype).data)
-        return np.asarray(np.memmap(scratch, dtype, "r+", shape=shape))
 
 
 def times(matrix: Matrix, x: np.ndarray) -> np.ndarray:

@@ -1,0 +1,32 @@
+"""Work on a dense matrix that may be memory-mapped, and larger than the memory."""
+
+from collections.abc import Iterator
+from mmap import mmap
+from tempfile import TemporaryFile
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+_BLOCK_ENTRIES = 2**20
+
+
+def row_blocks(matrix: Any) -> Iterator[slice]:
+    """The rows in blocks of a few megabytes, for work that must not copy the whole matrix."""
+    n, d = matrix.shape
+    size = max(_BLOCK_ENTRIES // d, 1)
+    return (slice(first, min(first + size, n)) for first in range(0, n, size))
+
+
+def blank(shape: tuple[int, ...], dtype: DTypeLike, like: np.ndarray) -> np.ndarray:
+    """Room for a dense matrix made from `like`: in a scratch file if that is memory-mapped."""
+    source: Any = like
+    while isinstance(source, np.ndarray):
+        source = source.base
+    if not isinstance(source, mmap):
+        return np.empty(shape, dtype)
+    with TemporaryFile() as scratch:
+        # Written, not just mapped: a full disk is then an error and not a crash.
+        for rows in row_blocks(like):
+            scratch.write(np.zeros((rows.stop - rows.start, shape[1]), dtype).data)
+        return np.asarray(np.memmap(scratch, dtype, "r+", shape=shape))
