@@ -110,7 +110,7 @@ class _ShuffledSGD(BaseEstimator):
         step, plan = self._step(problem, plan)
         run = solve(problem, plan, step)
         if run.status == "diverged":
-            raise InputError(run.warning)
+            raise InputError(run.warning())
         x = run.x_average if plan.average else run.x
         if problem.objective(x) > 1.01 * problem.at_zero:
             message = "the model fits worse than zero weights: take a smaller step, or scale X"
