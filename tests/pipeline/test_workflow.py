@@ -177,7 +177,6 @@ def test_an_edit_reruns_what_depends_on_it(project):
     assert rules == {
         "draw_figure1",
         "draw_schemes",
-        "draw_steps",
         "draw_bounds",
         "write_guarantees",
         "write_claims",

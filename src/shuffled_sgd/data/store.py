@@ -27,10 +27,11 @@ _DAMAGE = (OSError, KeyError, RuntimeError, ValueError)  # from h5py, JSON and S
 def save(path: Path, dataset: Dataset | RowStream, checksums: Mapping[str, str]) -> None:
     """`checksums` has the SHA-256 of each source file, by its name."""
     # From version 1.10 on, HDF5 keeps checksums of its own bookkeeping too.
+    # Without a cache of chunks, a full disk fails the write, not a destructor that cannot raise.
     with (
         atomic(path) as partial,
         partial.open("w+b") as raw,
-        h5py.File(raw, "w", libver=("v110", "v110")) as file,
+        h5py.File(raw, "w", libver=("v110", "v110"), rdcc_nbytes=0) as file,
     ):
         file.attrs["format_version"] = FORMAT_VERSION
         file.attrs["source_sha256"] = json.dumps(checksums)
