@@ -1,6 +1,6 @@
 """The memory and time that a job declares, from the size of its dataset."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from math import ceil, isqrt
 from pathlib import Path
@@ -23,6 +23,7 @@ class Cost:
     bytes: float = 0
     seconds: float = 0
     group: str | None = None
+    priority: int = 0
     threads: int = 1
 
     @property
@@ -62,10 +63,10 @@ class _Size:
         """One pass over the rows, on a processor a few times slower than a recent one."""
         return self.entries * (1e-9 if self.pixel_bytes else 1e-8) + self.n * 2e-7
 
-    @property
-    def group(self) -> str | None:
-        """A small dataset's jobs take seconds each."""
-        return "small" if self.entries < 1_000_000 else None
+    def cost(self, bytes: float = 0, seconds: float = 0, threads: int = 1) -> Cost:
+        """A small dataset's jobs take seconds each. A large one's go first, not last and alone."""
+        group = "small" if self.entries < 1_000_000 else None
+        return Cost(bytes, seconds, group, self.entries, threads)
 
 
 class Budgets:
@@ -75,34 +76,32 @@ class Budgets:
         self._settings = settings
 
     def light(self, name: str) -> Cost:
-        return Cost(group=self._size(name).group)
+        return self._size(name).cost()
 
     def preprocessing(self, name: str) -> Cost:
         size = self._size(name)
         if not size.pixel_bytes:
-            return Cost(30 * size.entries, size.entries * 5e-6, size.group)
+            return size.cost(30 * size.entries, size.entries * 5e-6)
         block = min(size.n, 256) * size.d * size.pixel_bytes
-        return Cost(
-            3 * (block if size.streamed else size.stored), size.entries * 1.5e-7, size.group
-        )
+        return size.cost(3 * (block if size.streamed else size.stored), size.entries * 1.5e-7)
 
     def constants(self, name: str, orders: int) -> Cost:
         """Only a streamed Gram matrix takes threads: other chunks do better side by side."""
         size = self._size(name)
         if size.streamed and size.n <= min(limits.GRAM_ROWS_ON_DISK, 200 * orders):
             seconds = size.n * (size.entries * 5e-11 + size.n * orders * 1e-8)
-            return Cost(size.held + 8 * size.n**2, seconds, threads=_GRAM_THREADS)
-        return Cost(size.held, (8 * orders + 200) * size.pass_seconds, size.group)
+            return size.cost(size.held + 8 * size.n**2, seconds, threads=_GRAM_THREADS)
+        return size.cost(size.held, (8 * orders + 200) * size.pass_seconds)
 
     def training(self, name: str, passes: float = 2e4) -> Cost:
         """The reference solve factorises a dense copy, and a search of steps keeps 16 iterates."""
         size = self._size(name)
         dense = min(size.n * size.d, limits.FACTORISED_ENTRIES)
-        return Cost(size.held + 48 * dense + 400 * size.d, passes * size.pass_seconds, size.group)
+        return size.cost(size.held + 48 * dense + 400 * size.d, passes * size.pass_seconds)
 
     def gaussian(self, n: int, d: int, orders: int) -> Cost:
         size = _Size(n, d, n * d, None)
-        return Cost(size.held, 200 * orders * size.pass_seconds, "gaussian")
+        return replace(size.cost(size.held, 200 * orders * size.pass_seconds), group="gaussian")
 
     def _size(self, name: str) -> _Size:
         entry = self._settings.entry(name)

@@ -11,7 +11,7 @@ from pipeline.budgets import Budgets
 from pipeline.datasets import dataset_entries
 from pipeline.entries import entries
 from pipeline.fingerprint import fingerprint, home
-from pipeline.records import Entry, Item, Preprocessing
+from pipeline.records import Entry, Item
 from pipeline.settings import RAW, Settings
 from shuffled_sgd.data.catalogue import File
 
@@ -46,8 +46,6 @@ class Rule:
 
     def __init__(self, entry: Entry, redo: Redo) -> None:
         self.entry, self._redo = entry, redo
-        # What the rest waits for starts first, so that no long job is left to run alone.
-        self.priority = int(isinstance(entry, Preprocessing) or not entry.inputs)
 
     def input(self, wildcards: Any) -> dict[str, str | list[str]]:
         """Snakemake asks this of every job that a target needs, so it checks the receipts too."""
@@ -90,6 +88,9 @@ class Rule:
 
     def group(self, wildcards: Any) -> str | None:
         return self.entry.cost(_plain(wildcards)).group
+
+    def priority(self, wildcards: Any) -> int:
+        return self.entry.cost(_plain(wildcards)).priority
 
     def threads(self, wildcards: Any) -> int:
         return self.entry.cost(_plain(wildcards)).threads

@@ -8,7 +8,7 @@ rule fetch:
         RAW,
     log:
         "logs/fetch/{dataset}/{file}.log",
-    priority: 2
+    priority: 10**15  # above any dataset's number of entries
     localrule: True
     conda:
         ENVIRONMENT
