@@ -28,18 +28,18 @@ include: "workflow/rules/entries.smk"
 rule all:
     default_target: True
     input:
-        plan.files("paper"),
+        pipeline.files("paper"),
 
 
 rule demo:
     input:
-        plan.files("demo"),
+        pipeline.files("demo"),
 
 
-for target in plan.targets:  # table2, figure1, beyond, ...
+for target in pipeline.targets:  # table2, figure1, beyond, ...
 
     rule:
         name:
             target
         input:
-            plan.files("paper", target),
+            pipeline.files("paper", target),

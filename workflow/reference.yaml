@@ -11,3 +11,10 @@ sources:
     format: images
     n: 195
     copy: 195 of the 200 images, of version 1, from github.com/thien/worms
+studies:
+  a9a_steps: # the README's picture
+    datasets: [a9a]
+    steps: [prior, guaranteed, best-bound, tuned]
+    average: steps
+    epochs: 30
+    runs: 5

@@ -15,6 +15,9 @@ from shuffled_sgd.tidy import read_csv
 
 REFERENCE = Path(__file__).parents[2] / "results" / "reference"
 FIGURES = {
+    "studies/a9a_orders": study_figure.study,
+    "studies/a9a_steps": study_figure.study,
+    "beyond/bounds": run_figures.bounds,
     "figure1": study_figure.study,
     "figure2": constants_figures.figure2,
     "figure3": constants_figures.figure3,
@@ -25,15 +28,13 @@ FIGURES = {
     "beyond/steps": run_figures.steps,
 }
 TABLES = {
+    "beyond/guarantees": columns.GUARANTEES,
     "table2": columns.TABLE2,
     "claims": columns.CLAIMS,
     "provenance": columns.PROVENANCE,
     "beyond/table1": columns.TABLE1,
     "beyond/orders": columns.ORDERS,
 }
-if (REFERENCE / "studies").is_dir():
-    FIGURES |= {"studies/a9a_orders": study_figure.study, "beyond/bounds": run_figures.bounds}
-    TABLES |= {"beyond/guarantees": columns.GUARANTEES}
 
 
 def reference(name):

@@ -1,6 +1,6 @@
 # A rule for each entry of pipeline/datasets.py and pipeline/entries.py.
 
-for each in plan.rules:
+for each in pipeline.rules:
 
     rule:
         name:

@@ -3,7 +3,7 @@
 
 rule fetch:
     input:
-        plan.download.input,
+        pipeline.download.input,
     output:
         RAW,
     log:
@@ -18,9 +18,9 @@ rule fetch:
         runtime=240,
     params:
         script="fetch",
-        recipe=plan.download.recipe,
-        file=plan.download.file,
-        mirror=lambda _: plan.settings["mirror"],
-        offline=plan.settings["offline"],
+        recipe=pipeline.download.recipe,
+        file=pipeline.download.file,
+        mirror=lambda _: pipeline.settings["mirror"],
+        offline=pipeline.settings["offline"],
     script:
         "../../scripts/{params.script}.py"

@@ -1,4 +1,4 @@
-# Where the code is found, and the plan that the config asks for.
+# Where the code is found, and the rules that the config asks for.
 
 import shlex
 import shutil
@@ -9,14 +9,14 @@ if (ROOT / "src").is_dir():  # a checkout runs its own library, in conda environ
     sys.path.insert(0, str(ROOT / "src"))
     shell.prefix(f"set -euo pipefail; export PYTHONPATH={shlex.quote(sys.path[0])}; ")
 
-from pipeline.plan import Plan
+from pipeline.rules import Pipeline
 from pipeline.settings import RAW
 from shuffled_sgd.errors import InputError
 
 ENVIRONMENT = str(ROOT / "envs" / "shuffled-sgd.yaml")
 
 try:
-    plan = Plan(config, workflow, logger)
+    pipeline = Pipeline(config, workflow, logger)
 except InputError as error:
     sys.exit(f"Error in the configuration: {error}")
 

@@ -102,7 +102,7 @@ class Rule:
         return attempt * self.entry.cost(_plain(wildcards)).minutes
 
 
-class Plan:
+class Pipeline:
     """All that a config asks for. Raises an InputError that names a faulty key."""
 
     def __init__(self, config: Mapping[str, Any], workflow: Any, logger: logging.Logger) -> None:
