@@ -5,8 +5,8 @@ import pytest
 import yaml
 
 from pipeline import fingerprint as module
-from pipeline.plan import Plan
 from pipeline.records import Item
+from pipeline.rules import Pipeline
 
 FILES = {
     "__init__.py": "if TYPE_CHECKING:\n    from shuffled_sgd.a.public import f",
@@ -63,7 +63,7 @@ def test_an_import_that_leads_nowhere(hashed):
 
 def test_an_edit_to_a_plot_reaches_no_experiment(monkeypatch):
     config = yaml.safe_load((Path(__file__).parents[2] / "config.yaml").read_text(encoding="utf-8"))
-    rules, parsed = Plan(config, None, logging.getLogger()).rules, module._parsed
+    rules, parsed = Pipeline(config, None, logging.getLogger()).rules, module._parsed
     before = [rule.code() for rule in rules]
 
     def edited(file):

@@ -10,7 +10,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from pipeline.plan import Plan
+from pipeline.rules import Pipeline
 from shuffled_sgd.definitions.studies import STUDY_STEP_RULES
 from shuffled_sgd.errors import InputError
 from shuffled_sgd.tidy import read_csv
@@ -25,8 +25,8 @@ def blocks(language):
 
 
 def planned(config, target="studies"):
-    plan = Plan(DEFAULTS | config, None, logging.getLogger())
-    return [path for path in plan.files("paper", target)(None) if path.endswith(".png")]
+    pipeline = Pipeline(DEFAULTS | config, None, logging.getLogger())
+    return [path for path in pipeline.files("paper", target)(None) if path.endswith(".png")]
 
 
 def test_from_an_idea_to_a_figure(tmp_path):
