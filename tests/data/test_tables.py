@@ -75,6 +75,22 @@ def test_categories_that_look_alike_get_a_warning(read):
     assert dataset.notes[-1].startswith("Warning: 'Oslo', 'oslo' look alike")
 
 
+def test_rows_that_stray_quotes_swallow_get_a_warning(read):
+    text = 't\ta\ty\nok\t1\t0\n"Hi\t2\t1\nok\t3\t0\n"Bye\t4\t1\n'
+    notes = " ".join(read(text, target="y", drop="t").notes)
+    assert "column 't' join 2 lines" in notes
+    assert "join" not in " ".join(read(text.replace('"', ""), target="y", drop="t").notes)
+
+
+def test_a_training_category_is_no_summary_in_a_test_file(read):
+    train = read("q,y\nGood,0\nAverage,1\nAverage,0\n", target="y", one_hot=True)
+    assert read("q,y\nGood,0\nAverage,1\n", like=train).matrix.tolist() == [[0, 1], [1, 0]]
+
+
+def test_gaps_in_rows_without_a_label_are_not_filled(read):
+    assert "mean" not in " ".join(read("a,b,y\n1,2,0\n3,,\n", target="y", missing="mean").notes)
+
+
 def test_many_categories_are_stored_sparse(read):
     frame = pd.DataFrame({"a": np.arange(60) / 7, "b": [f"k{k % 40}" for k in range(60)]})
     dataset = read(frame.to_csv(index=False), no_target=True, one_hot=True)
@@ -89,6 +105,7 @@ def test_many_categories_are_stored_sparse(read):
     [
         ('"a, b",c,d,y\n1,2,3,0\n', {"drop": ["a, b", "D"]}, [[2]]),
         ("a,b,c,y\n1,2,3,0\n", {"drop": "a, 3"}, [[2]]),
+        ("a,b,y\n1,2,0\n", {"drop": "b,y"}, [[1]]),
         ("a,a,y\n1,2,0\n", {"drop": "a (column 1)"}, [[2]]),
         ("id,a,y\n7,1,0\nx7,2,1\n", {"drop": "id"}, [[1], [2]]),
         ("a;y\n1,200;0\n", {"decimal": ","}, [[1.2]]),
@@ -124,6 +141,7 @@ def test_options_and_awkward_layouts(read, name, text, options, matrix):
         ("a,b,y\n1,,0\n,2,1\n", {"missing": "drop"}, "every row lacks"),
         ("a,y\n1,0\ninf,1\n", {"missing": "drop"}, "line 3.*not finite"),
         ("t,a,y\nu,1,0\nv,2,1\nTotal,3,1\n", {"drop": "t"}, "line 4.*summary"),
+        ("t,a,y\nu,1,0\nv,2,1\nTotal,3,1\nMean,1.5,0.5\n", {"drop": "t"}, "line 4.*summary"),
         ("p,x\ne,x\n", {"target": 1, "one_hot": True}, "--header or --no-header"),
         ("a,y\n7,1,0\n4,2,1\n", {}, "line 1: the header has 2 cells.*--header"),
         ("a,y\nNA,NA\n", {}, "empty"),

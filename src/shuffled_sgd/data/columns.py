@@ -61,6 +61,7 @@ def choose_columns(table: Table, how: Reading) -> dict[str, Any]:
     target = None if how.target is None else find_column(path, names, how.target)
     texts = [part for text in how.drop for part in ([text] if text in names else text.split(","))]
     dropped = [find_column(path, names, text) for text in texts] + list(table.blank)
+    dropped = [name for name in dropped if name != target]
     rest = [name for name in names if name != target and name not in dropped]
     index = list(filter(INDEX_NAME.fullmatch, rest))
     if not (features := [name for name in rest if name not in index]):
@@ -70,14 +71,20 @@ def choose_columns(table: Table, how: Reading) -> dict[str, Any]:
     return {"target": target, "features": features, "dropped": dropped, "index": index}
 
 
-def refuse_summaries(table: Table, index: list[str]) -> None:
-    """A row of totals would pass for a sample. Its first cell, or its index, gives it away."""
+def refuse_summaries(table: Table, index: list[str], categories: dict[str, list[str]]) -> None:
+    """A row of totals would pass for a sample. Its first cell, or its index, gives it away.
+
+    A word that recurs, or is among the training file's `categories`, names a category instead.
+    """
     for name in table.frame.columns.intersection([table.frame.columns[0], *index]):
         column, fault = table.frame[name], "the row looks like a summary; delete it"
-        odd = column.isin(_SUMMARIES if column.dtype.kind == "O" else [])
-        if name in index:
+        words = set(_SUMMARIES).difference(categories.get(name, ()))
+        odd = column.isin(words if column.dtype.kind == "O" else [])
+        if name not in index:
+            odd = ~column[odd].duplicated(keep=False)
+        else:
             numbered = is_number(str(column.iloc[0]))
             odd |= (pd.to_numeric(column, errors="coerce") if numbered else column).isna()
             fault += ", or if it is none, --drop the column"
-        if odd.sum() == 1 or (odd.any() and name in index):
+        if odd.any():
             raise InputError(f"{table.where(odd)}: {fault}")

@@ -42,7 +42,7 @@ def encode(table: Table, how: Reading, like: dict[str, Any]) -> Dataset:
         if all(re.fullmatch(r"\d+:[^:]+", str(cell)) for cell in frame[worded].iloc[0]):
             fix += "; if this is a LIBSVM file, leave out --target"
         raise InputError(f"{table.where(frame[worded[0]].notna())}: holds text; {fix}")
-    refuse_summaries(table, plan["index"])
+    refuse_summaries(table, plan["index"], plan.get("categories", {}))
     if target and frame[target].dtype.kind not in "iuf":
         frame[target] = _parsed(table, target, truth={})
 
@@ -119,7 +119,7 @@ def _kept_rows(table: Table, frame: pd.DataFrame, target: str | None, missing: s
     if needed:
         count = f"{len(frame) - len(kept):,} of {len(frame):,} rows"
         table.notes.append(f"Dropped {count} for missing values in {listing(needed)}.")
-    if filled := [name for name in gaps if name not in needed]:
+    if filled := [name for name in gaps if kept[name].hasnans]:
         count = f"{kept[filled].isna().sum().sum():,} missing values in {listing(filled)}"
         table.notes.append(f"Took the mean, or no category, for {count}.")
     return kept

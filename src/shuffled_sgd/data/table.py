@@ -2,6 +2,7 @@
 
 import re
 import warnings
+from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 from types import SimpleNamespace
@@ -36,7 +37,18 @@ def read_table(path: Path, how: Reading, text: str | None = None) -> Table:
     unnamed = (k for k, cell in enumerate(first) if not (cell or (header and header[k])))
     blank = [names[k] for k in unnamed if frame[k].isna().all()]
     notes = list(dict.fromkeys(layout.notes)) + ["Commas are decimal marks."] * (decimal == ",")
-    return Table(path, frame.set_axis(names, axis=1), notes, layout.place, decimal, blank)
+    frame = frame.set_axis(names, axis=1)
+    return Table(path, frame, [*notes, *_joined_lines(frame)], layout.place, decimal, blank)
+
+
+def _joined_lines(frame: pd.DataFrame) -> Iterator[str]:
+    """A cell may span lines, but two stray quotes look the same, and swallow the rows between."""
+    for name in (name for name, kind in frame.dtypes.items() if kind.kind == "O"):
+        if count := "".join(map(str, frame[name].unique().tolist())).count("\n"):
+            yield (
+                f"Warning: quotes in column {quote(name)} join {count:,} lines to those above."
+                " If these are rows of their own, remove the quotes."
+            )
 
 
 def _parse(layout: Layout, decimal: str, spare: bool = True, trim: bool = False) -> pd.DataFrame:
