@@ -173,6 +173,16 @@ def test_a_large_separable_problem_with_contradicting_rows(monkeypatch):
     assert optimum.infimum(problem) == pytest.approx(6 * np.log(2) / 603)
 
 
+def test_standardised_one_hot_columns_need_no_factorisation(monkeypatch):
+    """They are dependent up to rounding alone, which conjugate gradients must not chase."""
+    rng = np.random.default_rng(0)
+    H = np.hstack([np.eye(k)[rng.integers(k, size=400)] for k in (2, 3, 5, 12)])
+    H, y = (H - H.mean(axis=0)) / H.std(axis=0), 1 + rng.standard_normal(400)
+    monkeypatch.setattr(optimum, "FACTORISED_ENTRIES", 10)
+    expected = np.mean((H @ np.linalg.lstsq(H, y, rcond=1e-10)[0] - y) ** 2) / 2
+    assert optimum.infimum(Problem.of(H, y, "squared")) == pytest.approx(expected, rel=1e-9)
+
+
 def test_the_infimum_of_softmax_with_ridge():
     classes = np.arange(80) % 2 + (Y > 0)
     problem = Problem.of(A, classes, "softmax", 0.1)

@@ -5,6 +5,7 @@ slopes u_i of such lines balance, Σ u_i·a_i = 0, their mean is a constant that
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -93,12 +94,14 @@ def _rough_repairs(f: Scaled, u: np.ndarray) -> Iterator[tuple[np.ndarray, float
                 yield np.bincount(used, slopes, len(u)), doubt
             return
         imbalance, error = product(A, u, transposed=True)
-        terms = sum(np.abs(u[rows]) @ abs(block) for rows, block in blocks(A))
+        terms: Any = sum(np.abs(u[rows]) @ abs(block) for rows, block in blocks(A))
         if (np.abs(imbalance) + error <= ROUNDING * terms).all():
             yield u, 0.0
-        u = _shrunk(
-            u, A @ conjugate_gradients(f, np.abs(u), imbalance, 1e-8, steps=500) * np.sign(u)
-        )
+        for trial in (f, replace(f, penalty=1e-12 * terms / len(u))):
+            step = conjugate_gradients(trial, np.abs(u), imbalance, 1e-8, steps=500)
+            if np.abs(step).max() < 1e13:  # else it ran off along columns that only rounding parts
+                break
+        u = _shrunk(u, A @ step * np.sign(u))
 
 
 def _shrunk(u: np.ndarray, shares: np.ndarray) -> np.ndarray:
