@@ -29,7 +29,7 @@ class Lanczos:
     """One run. Until it is `done`, multiply `vector` by the operator and `feed` it the result.
 
     The start must be Gaussian noise, unless `second` bounds the second eigenvalue from above.
-    Then any start will do whose Rayleigh quotient exceeds `second`, and there is no risk.
+    Then any start will do that has a part along the top eigenvector, and there is no risk.
     """
 
     def __init__(self, start: np.ndarray, accuracy: Accuracy, second: float | None = None) -> None:

@@ -66,8 +66,9 @@ def reference_optimum(
     Returns
     -------
     Optimum
-        `value` is inf f to within `error`. `x` attains it, and is None if no point does. It lies
-        in the span of the rows, so for squared loss it is the minimiser nearest zero.
+        `value` is inf f to within `error`. `x` attains it, and is None if no point does. Where
+        rounding allows, it lies in the span of the rows, so for squared loss it is the minimiser
+        nearest zero.
 
     Raises
     ------
