@@ -82,7 +82,7 @@ class Study:
         if own := own_scheme(name):
             scheme = loaded(scheme, own, self.problem)
         search = _SEARCHES.get(name)
-        order = search(known.constants.paper, known.b).order if search else None
+        order = search(known.constants.linear, known.b).order if search else None
         return replace(known.plan, scheme=scheme, order=order)
 
     def _step(self, plan: Plan, given: str | float) -> tuple[str, float]:
@@ -111,7 +111,7 @@ class Study:
         frame = gaps(self.problem, least, plan, noting_the_order)
         if Theorems.ANY_ORDERS not in plan.scheme.covered_by:  # its epochs are no permutations
             return frame.assign(l_hat=np.nan, drift=np.nan)
-        l_hat = self._reshuffling.constants.paper.l_hat(last, plan.b)
+        l_hat = self._reshuffling.constants.linear.l_hat(last, plan.b)
         return frame.assign(l_hat=l_hat, drift=drift_at(self._near_optimum, last, plan.b))
 
     @lazy
