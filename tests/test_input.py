@@ -74,9 +74,10 @@ def test_a_sparse_frame_stays_sparse():
     assert (matrix != wide).nnz == 0
 
 
+@pytest.mark.filterwarnings("ignore:the run")
 def test_a_column_named_id_is_a_feature_everywhere():
     frame = FRAME.assign(id=np.arange(1000, 1020))
-    with pytest.warns((UserWarning, RuntimeWarning), match="'id' is read as a feature"):
+    with pytest.warns(UserWarning, match="'id' is read as a feature"):
         found = ss.analyze(frame, Y)
         run = ss.sgd(frame, Y, "squared", found.step_guaranteed, 5)
     assert run.objective[-1] == approx(run.objective[0], rel=0.01)

@@ -9,10 +9,10 @@ import pytest
 from PIL import Image
 from scipy import io, sparse
 
-from shuffled_sgd import matrix
 from shuffled_sgd.data import arrays
 from shuffled_sgd.data.read import read_file, read_source
 from shuffled_sgd.errors import InputError
+from shuffled_sgd.inputs import scratch
 
 A, Y = np.arange(12.0).reshape(4, 3) / 8, np.array([1.0, 0, 0, 1])
 
@@ -42,7 +42,7 @@ def test_a_sparse_matlab_matrix(tmp_path):
 )
 def test_a_large_npy_file_stays_on_disk(tmp_path, monkeypatch, dtype, order, target):
     monkeypatch.setattr(arrays, "_MAPPED_BYTES", 2**20)
-    monkeypatch.setattr(matrix, "_BLOCK_ENTRIES", 2**12)
+    monkeypatch.setattr(scratch, "_BLOCK_ENTRIES", 2**12)
     saved = np.random.default_rng(0).integers(0, 99, (2000, 500)).astype(dtype, order)
     np.save(tmp_path / "x.npy", saved)
     tracemalloc.start()

@@ -62,8 +62,8 @@ class Run:
         first, last = np.asarray(self.objective_average if averaged else self.objective)[[0, -1]]
         if last > first + 1e-9 * abs(first):
             return (
-                f"the run ended above its start: f is {last:.4g} at the"
-                f" {'average' if averaged else 'last iterate'}, and was {first:.4g}. The step may"
+                f"the run ended above its start: f is {last:.6g} at the"
+                f" {'average' if averaged else 'last iterate'}, and was {first:.6g}. The step may"
                 " be too large for these orders"
             )
         return None
