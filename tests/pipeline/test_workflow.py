@@ -143,6 +143,9 @@ def test_the_report(project):
     page = (project.folder / "report.html").read_text(encoding="utf-8")
     for part in ("Beyond the paper", "Table 2", "Provenance", "standard error"):
         assert part in page
+    text = project.run("--report", "stale.html", "--config", "seed=7", fails=True)
+    assert "without --report first" in text
+    assert not (project.folder / "stale.html").exists()
 
 
 def test_a_second_run_does_nothing(project):
@@ -319,4 +322,6 @@ def test_a_mistake_in_the_config_and_a_skipped_figure(project):
     text = project.run("--config", "datasets=[a2a]", fails=True)
     assert "unknown dataset 'a2a'" in text
     assert "Traceback" not in text
-    assert "Figure 1 is skipped" in project.run("figure1", "--config", "datasets=[iris]")
+    text = project.run("figure1", "--config", "datasets=[iris]")
+    assert "Figure 1 is skipped" in text
+    assert "figure1.csv and its other formats are from an earlier run" in text

@@ -1,6 +1,7 @@
 """The entries as Snakemake needs them: the directives of each rule, the files of each target."""
 
 import logging
+import sys
 from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
 from types import SimpleNamespace
@@ -128,10 +129,16 @@ class Pipeline:
         ]
         if item.cases(run) and not cases:
             self._say(f"{item.title} is skipped: none of its datasets is chosen")
+            if Path(old := item.paths[0].format(run=run)).exists():
+                self._say(f"{old} and its other formats are from an earlier run")
         return [path.format(**case) for case in cases for path in item.paths]
 
     def _redo(self, paths: Sequence[str], why: str) -> None:
         """As --forcerun does. A cluster's job has been told what to run already."""
+        # --report runs no job, and would show the old files under the present config.
+        reporting = any(word.partition("=")[0] == "--report" for word in sys.argv)
+        if paths and reporting and self._workflow.executor_plugin is None:
+            raise SystemExit(f"Error: run this command without --report first, in which {why}")
         if self._workflow.is_main_process:
             self._workflow.dag.forcefiles.update(paths)
             self._say(why)
