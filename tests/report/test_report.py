@@ -115,3 +115,10 @@ def test_names_stay_text(tmp_path):
     assert r"=1+1 é\_5\% \textless{}b\textgreater{}\textbar{}" in tables.latex(frame, columns)
     assert r"é\_5% \<b\>\|" in tables.markdown(frame, columns)
     assert "&lt;b&gt;" in tables.html(frame, columns)
+
+
+@pytest.mark.parametrize("table", [columns.ORDERS, columns.GUARANTEES])
+def test_a_proved_bound_is_printed_rounded_up(table):
+    (proved,) = [column for column in table if "proved" in column.title]
+    text = tables.markdown(pd.DataFrame({proved.key: [3.23012, 0.5]}), [proved])
+    assert text.replace("|", " ").split()[-2:] == ["3.231", "0.5000"]

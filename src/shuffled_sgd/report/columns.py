@@ -1,5 +1,6 @@
 """What each table shows to a reader."""
 
+from shuffled_sgd.analysis.rounding import up
 from shuffled_sgd.report.symbols import L_HAT, L_MAX
 from shuffled_sgd.report.tables import Column
 
@@ -7,6 +8,11 @@ from shuffled_sgd.report.tables import Column
 def _digits(value: float) -> str:
     """Four significant digits, with their trailing zeros."""
     return f"{value:#.4g}".removesuffix(".")
+
+
+def _proved(bound: float) -> str:
+    """Rounded up, so that what is printed is a bound too."""
+    return _digits(float(up(bound, 4)))
 
 
 _DATASET = Column("dataset", "Dataset")
@@ -66,7 +72,7 @@ GUARANTEES = (
     ),
     Column("epochs", "K", "$K$", "d"),
     Column("step", "Step", format=".1e"),
-    Column("f_bound", "Bound (proved)", r"Bound\\(proved)", _digits),
+    Column("f_bound", "Bound (proved)", r"Bound\\(proved)", _proved),
     Column("f_mean", "Runs (mean)", r"Runs\\(mean)", _digits),
     Column("f_start", "f(0)", "$f(0)$", _digits),
 )
@@ -76,7 +82,7 @@ ORDERS = (
     Column("mean_sampled", "Mean (sampled)", r"Mean\\(sampled)", _digits),
     Column("estimate", "Closed form (estimate)", r"Closed form\\(estimate)", _digits),
     Column("worst_found", "Worst found", r"Worst\\found", _digits),
-    Column("certificate", "Certificate (proved)", r"Certificate\\(proved)", _digits),
+    Column("certificate", "Certificate (proved)", r"Certificate\\(proved)", _proved),
     Column("full_smoothness", "‖A‖²/n", r"$\|A\|^2/n$", _digits),
     Column("l_max", "L_max", f"${L_MAX}$", _digits),
 )
