@@ -215,7 +215,7 @@ def test_parquet(tmp_path):
 def test_a_missing_library_is_named(read, monkeypatch):
     monkeypatch.setitem(sys.modules, "pyarrow", None)
     monkeypatch.setitem(sys.modules, "fastparquet", None)
-    with pytest.raises(InputError, match=r"pip install 'shuffled-sgd\[parquet\]'"):
+    with pytest.raises(InputError, match="pip install pyarrow"):
         read("PAR1", "x.parquet", target="y")
 
 

@@ -93,10 +93,9 @@ def analyze(
     constants = ProblemConstants(
         problem, permutations := checks.count("permutations", permutations)
     )
-    first, *others = (
-        _analysis(Evidence(constants, plan, permutations, threads, progress), tune)
-        for plan in plans
-    )
+    evidence = [Evidence(constants, plan, permutations, threads, progress) for plan in plans]
+    with constants.showing_progress(progress):
+        first, *others = (_analysis(known, tune) for known in evidence)
     return replace(first, notes=notes + drift_notes(first.drift), others=tuple(others))
 
 

@@ -44,7 +44,10 @@ def _answer(found: "Analysis") -> Iterator[str]:
         f"{found.plan.epochs} epochs of {found.plan.scheme.label} at batch size {found.batch_size}"
     )
     if found.step_best_bound is None or found.loss_bound is None:
-        yield found.bound_statement or "With labels, there would be a larger step and a bound on f."
+        yield (
+            found.bound_statement
+            or "With usable labels, there would be a larger step and a bound on f."
+        )
     elif not found.loss_bound < (found.f_start or 0):
         yield f"No step has a bound below f(0) = {found.f_start:.4g} after {run}."
     else:

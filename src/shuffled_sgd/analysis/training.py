@@ -82,7 +82,8 @@ def train(
     bound, at_edge = None, False
     if isinstance(step, str):
         known = Evidence(ProblemConstants(problem, permutations), plan, permutations, threads, True)
-        rule, step = step, known.step(step)
+        with known.constants.showing_progress(True):
+            rule, step = step, known.step(step)
         at_edge = rule == "measured" and known.tuning.at_edge
         if rule == "best-bound":
             bound = known.best_bound

@@ -48,6 +48,7 @@ class ScaledMatrix:
         self.n, self.width = self._matrix.shape
         self.entries = self._matrix.nnz if self._sparse else self.n * self.width
 
+        self.on_reading: Callable[[], object] = lambda: None  # for a display of progress
         weights = checks.weights(weights, self.n)
         squares = np.zeros(self.n)
         for rows, _ in self._parts():
@@ -144,6 +145,7 @@ class ScaledMatrix:
 
     def _parts(self) -> Iterable[tuple[Rows, int]]:
         """Sets of columns, and their widths. Γ and M are sums over them."""
+        self.on_reading()
         if self.on_disk:
             return ((panel, panel.shape[1]) for panel in panels(self._matrix))
         return [(self.rows, self.width)]

@@ -19,7 +19,8 @@ from shuffled_sgd.words import quote
 def read_excel(path: Path, how: Reading) -> Table:
     """The first sheet, as if saved as text: it has titles and headers as a CSV file does."""
     engine = "openpyxl" if path.suffix.lower() in (".xlsx", ".xlsm") else "calamine"
-    with _library(path, "a spreadsheet", "excel"), pd.ExcelFile(path.absolute(), engine) as book:
+    package = engine.replace("calamine", "python-calamine")
+    with _library(path, "a spreadsheet", package), pd.ExcelFile(path.absolute(), engine) as book:
         sheets = book.sheet_names
         frame = pd.read_excel(book, header=None, dtype=object, na_filter=False)
     text = frame.to_csv(sep=",", header=False, index=False, lineterminator="\n")
@@ -30,7 +31,7 @@ def read_excel(path: Path, how: Reading) -> Table:
 
 
 def read_parquet(path: Path) -> Table:
-    with _library(path, "a Parquet file", "parquet"):
+    with _library(path, "a Parquet file", "pyarrow"):
         frame = pd.read_parquet(path.absolute())
     frame = frame.reset_index(drop=not any(frame.index.names), allow_duplicates=True)
     for name in frame.columns[frame.dtypes == "object"]:
@@ -56,11 +57,11 @@ def _table(path: Path, frame: pd.DataFrame) -> Table:
 
 
 @contextmanager
-def _library(path: Path, kind: str, extra: str | None = None) -> Iterator[None]:
+def _library(path: Path, kind: str, package: str | None = None) -> Iterator[None]:
     try:
         yield
     except ImportError:
-        raise InputError(f"{path}: to read {kind}, pip install 'shuffled-sgd[{extra}]'") from None
+        raise InputError(f"{path}: to read {kind}, pip install {package}") from None
     except MemoryError:
         raise
     except Exception as error:  # these libraries share no class for a bad file

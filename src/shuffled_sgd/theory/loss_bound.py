@@ -105,7 +105,8 @@ def loss_bound(
     plan = Plan.of(problem.n, epochs, scheme, batch_size, seed, order)
     step = None if step is None else checks.positive("step", step)
     u = None if comparator is None else problem.point("comparator", comparator)
-    found = bound_for(ProblemConstants(problem), plan, step, u, progress=progress)
+    with (constants := ProblemConstants(problem)).showing_progress(progress):
+        found = bound_for(constants, plan, step, u, progress=progress)
     if found.comparator is None:
         return found
     return replace(found, comparator=problem.preparation.spread(found.comparator))

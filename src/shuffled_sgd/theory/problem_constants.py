@@ -1,6 +1,7 @@
 """The smoothness constants of a problem, each computed once."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +10,7 @@ from shuffled_sgd.constants.certificate import certify
 from shuffled_sgd.constants.eigen import Accuracy
 from shuffled_sgd.constants.smoothness import Smoothness
 from shuffled_sgd.lazy import lazy
+from shuffled_sgd.progress import open_count
 from shuffled_sgd.solver.problem import Problem
 
 
@@ -61,6 +63,13 @@ class ProblemConstants:
     def paper(self) -> Smoothness:
         """What the paper's theorems take: with ridge, L̂ᵍ and L̃ᵍ."""
         return general_smoothness(self.of_terms, self._orders) if self.ridge else self.linear
+
+    @contextmanager
+    def showing_progress(self, shown: bool) -> Iterator[None]:
+        """On a flat spectrum one eigenvalue can take hundreds of passes."""
+        with open_count("passes over the data", shown) as bar:
+            self.linear.matrix.on_reading = bar.update
+            yield
 
     def stacked(self, b: int, order: np.ndarray | None = None) -> Pair:
         """Upper bounds for one order or for all, with ridge as a linear predictor of (a_iᵀ; I)."""
