@@ -59,7 +59,9 @@ def test_every_public_function_describes_its_parameters_and_result(name):
 
 def test_every_record_is_documented():
     text = (ROOT / "docs/method.md").read_text(encoding="utf-8")
-    assert [name for name in (*LOSSES, *SCHEMES, *STEP_RULE_NAMES) if f"`{name}`" not in text] == []
+    assert [name for name in (*LOSSES, *SCHEMES) if f"`{name}`" not in text] == []
+    for name, rule in STEP_RULE_NAMES.items():
+        assert re.search(rf"^\|[^|]*`{name}`.*\| {rule.basis} \|$", text, re.MULTILINE), name
 
 
 def test_every_public_name_is_documented():

@@ -11,7 +11,6 @@ import pytest
 import yaml
 
 from pipeline.rules import Pipeline
-from shuffled_sgd.definitions.studies import STUDY_STEP_RULES
 from shuffled_sgd.errors import InputError
 from shuffled_sgd.tidy import read_csv
 
@@ -61,11 +60,6 @@ def test_two_seeds_stand_side_by_side_and_datasets_narrows_the_studies():
     config = yaml.safe_load(blocks("yaml")[1])
     assert planned(config) == ["results/studies/first.png", "results/studies/second.png"]
     assert planned(config | {"datasets": ["a1a"]}) == []
-
-
-def test_every_step_rule_is_documented_with_its_basis():
-    for name, rule in STUDY_STEP_RULES.items():
-        assert re.search(rf"`{name}`[^|]*\| {rule.basis} \|", PAGE), name
 
 
 @pytest.mark.parametrize(
