@@ -48,6 +48,7 @@ class ProblemConstants:
     def __init__(self, problem: Problem, orders: int = 1) -> None:
         self.problem, self._orders = problem, orders
         self.ridge = problem.ridge if problem.loss.smooth else 0.0
+        self._l_hat_of_ones: dict[int, float] = {}  # by batch size: it is the same for any order
 
     @lazy
     def linear(self) -> Smoothness:
@@ -76,9 +77,7 @@ class ProblemConstants:
         pair = certified(self.linear, b) if order is None else of_order(self.linear, order, b)
         if not self.ridge:
             return pair
-        ones = of_order(self._ones, np.arange(self.problem.n), b)
-        return Pair(pair.l_hat + self.ridge * ones.l_hat, pair.l_tilde + self.ridge)
-
-    @lazy
-    def _ones(self) -> Smoothness:
-        return general_smoothness(np.ones(self.problem.n))
+        if b not in self._l_hat_of_ones:
+            ones = general_smoothness(np.ones(self.problem.n))
+            self._l_hat_of_ones[b] = of_order(ones, np.arange(ones.n), b).l_hat
+        return Pair(pair.l_hat + self.ridge * self._l_hat_of_ones[b], pair.l_tilde + self.ridge)
