@@ -1,8 +1,10 @@
 """What a figure must be like to go into a paper unscaled."""
 
+import io
+import re
 from itertools import combinations
 
-from matplotlib.text import Text
+import matplotlib as mpl
 
 from shuffled_sgd.report.style import style
 from shuffled_sgd.report.ticks import settle_ticks
@@ -15,13 +17,19 @@ def _tick_labels(axis):
     return [label for at, label in pairs if low - slack <= at <= high + slack and label.get_text()]
 
 
+def _type_sizes(figure):
+    """As the PDF sets them, so that sub- and superscripts count."""
+    with mpl.rc_context({"pdf.compression": 0}):
+        figure.savefig(pdf := io.BytesIO(), format="pdf")
+    return [float(size) for size in re.findall(rb"/F\d+\s+([\d.]+)\s+Tf", pdf.getvalue())]
+
+
 def assert_printable(figure, width, named_rows=False):
     """With `named_rows`, the y axis lists names, of which there may be fewer than three."""
     with style():
         settle_ticks(figure)
         figure.draw_without_rendering()
         assert figure.get_figwidth() == width
-        assert min(text.get_size() for text in figure.findobj(Text) if text.get_text()) >= 7
 
         boxes = [part.get_tightbbox() for part in [*figure.axes, *figure.legends]]
         page = figure.bbox.padded(1)
@@ -36,5 +44,6 @@ def assert_printable(figure, width, named_rows=False):
                 places = [label.get_window_extent().padded(-0.5) for label in labels]
                 assert not any(a.overlaps(b) for a, b in combinations(places, 2)), labels
                 if axis.get_scale() == "log":
-                    powers |= {"10^" in label.get_text() for label in labels}
+                    powers |= {"e" in label.get_text() for label in labels}
         assert len(powers) < 2
+        assert min(_type_sizes(figure)) >= 7

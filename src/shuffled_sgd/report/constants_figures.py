@@ -40,13 +40,14 @@ def figure2(table: pd.DataFrame, width: float = WIDTH) -> Figure:
         b, first = rows.batch_size, rows.iloc[0]
         ribbon(axes, b, rows.ratio_mean, rows.ratio_std, marker="o", markersize=2, label=_SAMPLED)
         fit = np.exp(first.intercept_fit) * b**first.exponent_fit
-        axes.plot(b, fit, label=r"fit of $b^\alpha$", **_FIT)
+        axes.plot(b, fit, label="fit of a power law", **_FIT)
         both = f"fit: {first.exponent_fit:.2f}\n$b = n$: {first.exponent_endpoint:.2f}"
         axes.text(1, 0.04, both, transform=axes.transAxes, ha="right", size=8)
         axes.set(xscale="log", title=f"$n = {n}$")
     label_edges(grid, "batch size $b$", rf"${L_MAX}\,/\,{L_TILDE}_\pi$")
     shared_legend(
-        figure, note=f"Gaussian data, d = {table.d.iloc[0]}. Inset: α by the fit, and at b = n."
+        figure,
+        note=f"Gaussian data, d = {table.d.iloc[0]}. Inset: the exponent by the fit, and at b = n.",
     )
     return figure
 
@@ -72,7 +73,7 @@ def growth(table: pd.DataFrame, width: float = WIDTH) -> Figure:
     n, first = table.n, table.iloc[0]
     ribbon(axes, n, table.ratio_mean, table.ratio_std, marker="o", label=_SAMPLED)
     fit = np.exp(first.intercept_fit) * n**first.exponent_fit
-    axes.plot(n, fit, label=rf"fit of $n^\alpha$: $\alpha = {first.exponent_fit:.2f}$", **_FIT)
+    axes.plot(n, fit, label=f"fit of a power law: exponent {first.exponent_fit:.2f}", **_FIT)
     axes.set(xscale="log", xlabel="$n = d$", ylabel=rf"${L_MAX}\,/\,{L_HAT}_\pi$")
     axes.set_title("Standard Gaussian data")
     shared_legend(figure)

@@ -1,5 +1,6 @@
 """The look of every figure, and how it is saved. A figure is drawn at the size it is printed."""
 
+import re
 import textwrap
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -24,13 +25,15 @@ FLOOR = 1e-16  # where a gap that has vanished is drawn
 _NARROWEST, _LOWEST, _TALLEST = 1.35, 1.5, 2.2  # inches of a panel with its labels
 _LINE = 0.15  # inches of a title's line
 _BESIDE_AXES = 0.5  # inches that a y axis's labels take
+_WITH_SCRIPTS = 10  # pt, at which sub- and superscripts have 7
+_SCRIPT = re.compile(r"(?<!\\)\$[^$]*[_^][^$]*\$")
 
 # seaborn's palette for colour-blind readers, with black for its third orange.
 _COLOURS = "#0173b2 #de8f05 #029e73 #d55e00 #cc78bc #333333 #56b4e9 #949494 #fbafe4 #ece133"
 _SETTINGS: Any = {
     "axes.formatter.useoffset": False,
-    "axes.formatter.use_mathtext": True,
     "axes.labelpad": 2,
+    "axes.labelsize": _WITH_SCRIPTS,
     "axes.linewidth": 0.6,
     "axes.prop_cycle": cycler(color=_COLOURS.split()),
     "axes.spines.right": False,
@@ -117,11 +120,13 @@ def shared_legend(figure: Figure, columns: int = 5, note: str = "") -> None:
     for axes in figure.axes:
         handles, labels = axes.get_legend_handles_labels()
         entries |= dict(zip(labels, handles, strict=True))
-    for count in range(min(columns, max(len(entries), 1)), 0, -1):
+    size = _WITH_SCRIPTS if any(map(_SCRIPT.search, entries)) else None
+    place: Any = {"loc": "outside lower center", "fontsize": size, "title": note}
+    layouts = [(count, list(entries)) for count in range(min(columns, len(entries)), 0, -1)]
+    formulas_below = [label.replace(": $", ":\n$") for label in entries]
+    for count, labels in [*layouts, (1, formulas_below)]:
         figure.legends.clear()
-        legend = figure.legend(
-            entries.values(), entries.keys(), loc="outside lower center", ncols=count, title=note
-        )
+        legend = figure.legend(entries.values(), labels, ncols=count, **place)
         _break(legend.get_title(), [note], 0.95 * figure.bbox.width, str)
         box = legend.get_window_extent()
         if box.width < 0.98 * figure.bbox.width:

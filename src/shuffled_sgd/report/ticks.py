@@ -42,8 +42,9 @@ def _log_ticks(axis: Axis) -> np.ndarray:
 
 def _ever_finer(low: float, high: float) -> Iterator[np.ndarray]:
     powers = np.arange(floor(log10(low)), floor(log10(high)) + 1)
-    for stride in range(max(ceil((len(powers) - 1) / _INTERVALS), 1), 0, -1):
+    for stride in range(max(ceil(len(powers) / _INTERVALS), 1), 0, -1):
         yield 10.0 ** powers[powers % stride == 0]
+        yield 10.0 ** powers[1::stride]  # less round, but as far apart
     for leading in ([1, 3], [1, 2, 5]):
         yield np.outer(10.0**powers, leading).ravel()
     for bins in range(2, 20):
@@ -51,6 +52,6 @@ def _ever_finer(low: float, high: float) -> Iterator[np.ndarray]:
 
 
 def _power(value: float) -> str:
+    """As in 3e−5: a raised exponent would be too small to read."""
     digits, exponent = f"{value:.9e}".split("e")
-    factor = "" if float(digits) == 1 else rf"{float(digits):.10g}{{\times}}"
-    return f"${factor}10^{{{int(exponent)}}}$"
+    return f"{float(digits):.10g}e{int(exponent)}".replace("-", "\N{MINUS SIGN}")
