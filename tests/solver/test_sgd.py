@@ -135,6 +135,38 @@ def test_the_average_over_steps_survives_strong_ridge(ridge):
     assert run.x_average == pytest.approx(visited.mean(axis=0), rel=1e-11)
 
 
+@pytest.mark.parametrize("loss", SCALAR)
+@pytest.mark.parametrize("epochs", [16, 35])
+def test_a_long_run_has_f_after_every_epoch(loss, epochs):
+    (A, y), ends = suited_example(0, 60, loss, d=3), []
+    literal, start = Literal(A, y, loss, 0.1), np.ones(3)
+    run = ss.sgd(
+        sparse.csr_array(A) if epochs % 2 else A, y, loss, 0.002, epochs, ridge=0.1, x0=start,
+        average_objective=True, callback=lambda _, x: ends.append(x),
+    )  # fmt: skip
+    averages = np.cumsum(ends, axis=0) / np.arange(1, epochs + 1)[:, None]
+    for curve, points in (run.objective, ends), (run.objective_average, averages):
+        assert curve == pytest.approx([literal.f(x) for x in (start, *points)], rel=1e-12)
+
+
+@pytest.mark.parametrize(
+    ("loss", "size", "ridge", "step"),
+    [("squared", 1e6, 0, 1e-11), ("squared", 1e-6, 1, 3), ("absolute", 1e-6, 1, 3)],
+)
+def test_a_long_run_stops_at_the_first_epoch_that_blows_up(loss, size, ridge, step):
+    (A, y), seen = example(n=60, d=2), []
+    literal = Literal(size * A, y, loss, ridge)
+    ends = literal.run([np.arange(60)] * 90, step, 60)[0]
+    values = np.array([literal.f(x) for x in (literal.zero, *ends)])
+    first = np.argmax(values >= 1e12 * max(values[0], 1))
+    run = ss.sgd(
+        size * A, y, loss, step, 90, "ig", 60, ridge=ridge, callback=lambda k, _: seen.append(k)
+    )
+    assert (run.status, seen) == ("diverged", list(range(first - 1)))
+    assert run.objective == pytest.approx(values[:first])
+    assert run.x == pytest.approx(ends[first - 2])
+
+
 def test_a_function_of_the_epoch_is_a_scheme():
     A, y = example()
     orders = [np.roll(np.arange(40), epoch) for epoch in range(3)]

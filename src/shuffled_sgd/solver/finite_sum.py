@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 from shuffled_sgd.errors import InputError
 from shuffled_sgd.inputs import checks
 from shuffled_sgd.orders import SchemeLike
+from shuffled_sgd.solver.curve import Curve
 from shuffled_sgd.solver.plan import Plan
 from shuffled_sgd.solver.run import Callback, Run, Step, descend, with_warning
 
@@ -82,6 +83,9 @@ class _Iterate:
 
     def objectives(self, x: np.ndarray) -> np.ndarray:
         return np.array([self._objective(x)], np.float64).ravel()
+
+    def curve(self, at_start: float) -> Curve:
+        return Curve(self.objectives, at_start)
 
     def pair_signs(self, order: np.ndarray) -> np.ndarray:
         running, plus = np.zeros_like(self.x), np.empty(len(order) // 2, bool)

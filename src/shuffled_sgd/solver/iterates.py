@@ -4,6 +4,7 @@ import numpy as np
 
 from shuffled_sgd.kernels.epoch import credit_rows, epoch
 from shuffled_sgd.kernels.gradients import add_rows, pair_signs
+from shuffled_sgd.solver.curve import Curve, DeferredCurve
 from shuffled_sgd.solver.plan import Plan
 from shuffled_sgd.solver.problem import Problem
 
@@ -21,6 +22,7 @@ class Iterates:
         self._sum, self._total = np.zeros_like(self.x), np.zeros(self.x[0].size)
         self._duals = np.empty((problem.n if self._over_steps else 0, self.x[0].size))
         self._credits = np.zeros_like(self._duals)
+        self._run_of = np.arange(len(self._total)) // problem.outputs % runs  # each output
 
     def advance(self, order: np.ndarray, steps: np.ndarray) -> None:
         """One epoch, with a step for each run."""
@@ -29,7 +31,7 @@ class Iterates:
 
     def accept(self, order: np.ndarray, steps: np.ndarray) -> None:
         """Count the epoch that was just made in the average."""
-        by_output = np.resize(np.repeat(steps, self._problem.outputs), len(self._total))
+        by_output = steps[self._run_of]
         if self._over_steps:
             b, ridge = self._plan.b, self._problem.ridge
             share = credit_rows(order, b, by_output / b, ridge, self._duals, self._credits)
@@ -50,6 +52,12 @@ class Iterates:
 
     def objectives(self, x: np.ndarray) -> np.ndarray:
         return self._problem.objectives(x, self._runs)
+
+    def curve(self, at_start: float) -> Curve:
+        """An empty record of f for one run that starts here."""
+        if DeferredCurve.pays(self._problem, self._plan.epochs):
+            return DeferredCurve(self._problem, self.x, at_start)
+        return Curve(self.objectives, at_start)
 
     def pair_signs(self, order: np.ndarray) -> np.ndarray:
         problem = self._problem

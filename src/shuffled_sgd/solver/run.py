@@ -14,6 +14,7 @@ from shuffled_sgd.errors import InputError
 from shuffled_sgd.inputs import checks
 from shuffled_sgd.inputs.matrix import as_matrix
 from shuffled_sgd.progress import with_progress
+from shuffled_sgd.solver.curve import Curve
 from shuffled_sgd.solver.plan import Plan
 
 Step = float | ArrayLike | Callable[[np.ndarray], float]
@@ -79,6 +80,7 @@ class State(Protocol):
     def accept(self, order: np.ndarray, steps: np.ndarray) -> None: ...
     def average(self) -> np.ndarray: ...
     def objectives(self, x: np.ndarray) -> np.ndarray: ...
+    def curve(self, at_start: float) -> Curve: ...
     def pair_signs(self, order: np.ndarray) -> np.ndarray: ...
 
 
@@ -97,28 +99,29 @@ def descend(
     progress: bool = False,
 ) -> Run:
     step_for = _schedule(step, plan.epochs)
-    curve, steps = [state.objectives(state.x)[0]], []
-    average_curve = curve.copy()
-    if not np.isfinite(curve[0]):
+    at_start, steps = state.objectives(state.x)[0], []
+    if not np.isfinite(at_start):
         raise InputError("the objective at the start is not finite")
+    curve = state.curve(at_start)
+    average_curve = state.curve(at_start) if average_objective else None
     status: Literal["finished", "diverged"] = "finished"
     orders = with_progress(plan.orders(state.pair_signs), "epochs", plan.epochs, progress)
     for epoch, order in enumerate(orders):
         eta = np.array([step_for(epoch, order)])
         state.advance(order, eta)
-        (value,) = state.objectives(state.x)
-        if not (abs(value) < divergence_limit(curve[0]) and np.isfinite(state.x.sum())):
+        curve.append(state.x)
+        if not (curve.ends_below(divergence_limit(at_start)) and np.isfinite(state.x.sum())):
             status = "diverged"
             break
         state.accept(order, eta)
-        curve.append(value)
         steps.append(eta[0])
-        if average_objective:
-            average_curve.append(state.objectives(state.average())[0])
+        if average_curve:
+            average_curve.append(state.average())
         if callback:
             callback(epoch, state.x.copy())
-    averaged = np.array(average_curve) if average_objective else None
-    return Run(state.kept, state.average(), np.array(curve), averaged, np.array(steps), status)
+    accepted = curve.values()[: len(steps) + 1]
+    averaged = average_curve.values() if average_curve else None
+    return Run(state.kept, state.average(), accepted, averaged, np.array(steps), status)
 
 
 def with_warning(run: Run) -> Run:

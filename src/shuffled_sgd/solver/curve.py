@@ -1,0 +1,71 @@
+"""f along a run."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from shuffled_sgd.kernels.intrinsics import LANES
+from shuffled_sgd.solver.problem import Problem
+
+
+class Curve:
+    """Evaluates each point as it comes."""
+
+    def __init__(self, objectives: Callable[[np.ndarray], np.ndarray], at_start: float) -> None:
+        self._objectives, self._values = objectives, [at_start]
+
+    def append(self, x: np.ndarray) -> None:
+        (value,) = self._objectives(x)
+        self._values.append(value)
+
+    def ends_below(self, limit: float) -> bool:
+        return abs(self._values[-1]) < limit
+
+    def values(self) -> np.ndarray:
+        return np.array(self._values)
+
+
+class DeferredCurve(Curve):
+    """Points of one output wait until LANES of them can share a pass over the data."""
+
+    def __init__(self, problem: Problem, start: np.ndarray, at_start: float) -> None:
+        super().__init__(lambda packed: problem.objectives(packed, self._count), at_start)
+        self._start_length = _length(start)
+        self._waiting, self._count = np.zeros((LANES, len(start))), 0
+        self._packed = problem.packed(start, LANES)
+        self._steepness = (problem.row_constants * problem.norms).max() + problem.ridge
+
+    @staticmethod
+    def pays(problem: Problem, epochs: int) -> bool:
+        """A shared pass costs about four others, and its points must not outgrow the data."""
+        d = problem.shape[0]
+        return problem.outputs == 1 and epochs >= LANES // 2 and LANES * d <= problem.matrix.size
+
+    def append(self, x: np.ndarray) -> None:
+        if self._count == LANES:
+            self._evaluate()
+        self._waiting[self._count] = x
+        self._count += 1
+
+    def ends_below(self, limit: float) -> bool:
+        # Within r of the start x₀, a smooth f ≥ 0 is at most 2f(x₀) + (L_max + ridge)·r²,
+        # since ‖∇f‖² ≤ 2Lf. With G² for L_max and 1 more, so is a G-Lipschitz loss with ridge.
+        r = self._start_length + _length(self._waiting[self._count - 1])
+        if 2 * self._values[0] + 1 + self._steepness * r**2 < limit:
+            return True
+        self._evaluate()
+        return super().ends_below(limit)
+
+    def values(self) -> np.ndarray:
+        self._evaluate()
+        return super().values()
+
+    def _evaluate(self) -> None:
+        if self._count:
+            self._packed[:] = self._waiting.T
+            self._values.extend(self._objectives(self._packed))
+            self._count = 0
+
+
+def _length(x: np.ndarray) -> float:
+    return np.sqrt(np.einsum("i,i", x, x))  # BLAS would wake its threads in every epoch
