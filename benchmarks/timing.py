@@ -4,8 +4,8 @@ import time
 from collections.abc import Callable, Iterable
 from typing import Any
 
-ROUNDS = 3
-PATIENCE = 10  # seconds, after which two rounds are enough
+ROUNDS = 5
+PATIENCE = 30  # seconds, after which two rounds are enough
 
 
 def race(*works: Callable[[], Any]) -> list[tuple[float, Any]]:
