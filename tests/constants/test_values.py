@@ -150,6 +150,15 @@ def test_a_streamed_matrix_gives_the_same_values(monkeypatch, stored):
     )
 
 
+@pytest.mark.parametrize("values", [[1], [1, 2, 255], [1, 256], [1, 0.5], [1, -1]])
+def test_large_sparse_ones_and_counts_give_the_same_values(monkeypatch, values):
+    monkeypatch.setattr(ScaledMatrix, "gram_pays", lambda *_: False)
+    rng, order = np.random.default_rng(0), permutation(300, 0, 0)
+    A = rng.choice(values, (300, 2000)) * (rng.random((300, 2000)) < rng.random((300, 1)))
+    found = ss.sample_constants(sparse.csr_array(A), 4, batch_size=7).iloc[0]
+    assert found.tolist() == close([dense_l_hat(A, order, 7), dense_l_tilde(A, order, 7)])
+
+
 def test_chunks_and_threads_change_nothing():
     A = np.random.default_rng(0).random((200, 20))
     whole = ss.sample_constants(A, 30, batch_size=3, seed=5)

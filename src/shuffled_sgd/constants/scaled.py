@@ -74,9 +74,11 @@ class ScaledMatrix:
             raise InputError("a matrix that is streamed from disk needs batch_size=1")
         rows = as_rows(self._matrix)
         if isinstance(rows, Csr) and self.entries > _CACHED_ENTRIES:
+            if (self._matrix.data == 1).all():
+                return rows._replace(data=None)
             with np.errstate(invalid="ignore"):
-                narrow = rows.data.astype(np.uint8)
-            if np.array_equal(narrow, rows.data):  # ones or counts, which are then quicker to read
+                narrow = self._matrix.data.astype(np.uint8)
+            if np.array_equal(narrow, self._matrix.data):  # counts, then quicker to read
                 return rows._replace(data=narrow)
         return rows
 

@@ -36,7 +36,8 @@ class WarmStart:
         self, gram: Operator, W: np.ndarray, spectrum: np.ndarray, refinements: int
     ) -> None:
         """Column j of W is near Γ's j-th eigenvector, with a squared length near spectrum[j]."""
-        rank = W.shape[1]
+        # Every order copies W. Rounding it costs no rigour, since s is found for the rounded one.
+        W, rank = W.astype(np.float32), W.shape[1]
         top, second, covered = spectrum[[0, 1, rank]]  # sI covers a part of each column too
         shares = 1 - covered / np.maximum(spectrum[:rank], max(covered, 1e-12 * top))
         self._W, self._shares, self._top = W, tuple(shares.tolist()), top

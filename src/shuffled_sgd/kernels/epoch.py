@@ -2,10 +2,9 @@
 
 import numpy as np
 
-from shuffled_sgd.kernels.intrinsics import prefetch
 from shuffled_sgd.kernels.jit import inline, kernel
 from shuffled_sgd.kernels.outputs import Targets, move, predict, to_dual
-from shuffled_sgd.kernels.rows import ROWS_AHEAD, Rows, look_ahead
+from shuffled_sgd.kernels.rows import Rows, look_ahead
 
 
 @inline
@@ -47,11 +46,10 @@ def epoch(
 
         # Dual step: y_i = ℓ_i′(a_iᵀx).
         for slot in range(size):
-            look_ahead(rows, order, first + slot, 1)
-            soon = min(first + slot + ROWS_AHEAD, len(order) - 1)
-            prefetch(targets.labels, order[np.uint64(soon)])
             i = order[np.uint64(first + slot)]
             predict(rows, i, x, y, slot)
+            # Only now, or these loads would hold up those of x.
+            look_ahead(rows, targets.labels, order, first + slot, 1)
             for run in range(runs):
                 if ridge:
                     _multiply(y, slot, run, classes, scale[run])

@@ -4,7 +4,7 @@ import numpy as np
 
 from shuffled_sgd.kernels.jit import kernel
 from shuffled_sgd.kernels.outputs import Targets, loss_at, move, predict, to_dual
-from shuffled_sgd.kernels.rows import Rows, dot_then_add, look_ahead
+from shuffled_sgd.kernels.rows import Rows, add, look_ahead
 
 
 @kernel
@@ -54,9 +54,9 @@ def tail_sums(
     running, shift_square = np.zeros(len(shift)), np.sum(shift**2)
     square = product = total = 0.0
     for p in range(len(order) - 1, -1, -1):
-        look_ahead(rows, order, p, -1)
+        look_ahead(rows, duals, order, p, -1)
         i = order[p]
-        square += duals[i] * (2 * dot_then_add(rows, i, duals[i], running) + duals[i] * norms[i])
+        square += duals[i] * (2 * add(rows, i, duals[i], running)[0] + duals[i] * norms[i])
         product += duals[i] * along[i]
         if p % b == 0:
             count = float(len(order) - p)
@@ -76,7 +76,7 @@ def pair_signs(
     for pair in range(len(plus)):
         product = 0.0
         for slot in range(2):
-            look_ahead(rows, order, 2 * pair + slot, 1)
+            look_ahead(rows, targets.labels, order, 2 * pair + slot, 1)
             i = order[2 * pair + slot]
             predict(rows, i, x, y, slot)
             to_dual(targets, i, x, y, slot, 0)

@@ -14,7 +14,7 @@ LANES = 16  # unless `lanes_of` gives another number
 
 
 class _Lanes(types.Type):
-    """One row of a C-ordered float64 array with `count` columns."""
+    """One row of a C-ordered array with `count` columns, in float64. float32 is only loaded."""
 
     def __init__(self, count: int) -> None:
         super().__init__(f"lanes{count}")
@@ -32,30 +32,34 @@ def _address(context: Any, builder: Any, kind: Any, array: Any, offset: Any) -> 
     return builder.gep(context.make_array(kind)(context, builder, array).data, [offset])
 
 
-@intrinsic
-def prefetch(_: Any, array: Any, offset: Any) -> Any:
-    """Ask for the cache line of array.flat[offset]. An offset out of range is harmless."""
+def _prefetch(locality: int) -> Any:
+    """A function that asks for the line of array.flat[offset]. Out of range, it is harmless."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         address = _address(context, builder, signature.args[0], *arguments)
         word, pointer = ir.IntType(32), cgutils.voidptr_t
         kind = ir.FunctionType(ir.VoidType(), [pointer, word, word, word])
         hint = builder.module.declare_intrinsic("llvm.prefetch", [pointer], kind)
-        builder.call(hint, [builder.bitcast(address, pointer), word(0), word(3), word(1)])
+        builder.call(hint, [builder.bitcast(address, pointer), word(0), word(locality), word(1)])
 
-    return types.void(array, types.intp), generate
+    return intrinsic(lambda _, array, offset: (types.void(array, types.intp), generate))
+
+
+# Into the first-level cache; and into the second, which leaves the first to the iterate.
+prefetch, prefetch_near = _prefetch(3), _prefetch(2)
 
 
 def _row(context: Any, builder: Any, signature: Any, arguments: Any, lanes: Any) -> Any:
     """A pointer to array[i], the first two arguments, as one vector."""
     offset = builder.mul(arguments[1], arguments[1].type(lanes.count))
     address = _address(context, builder, signature.args[0], arguments[0], offset)
-    return builder.bitcast(address, lanes.vector.as_pointer())
+    element = context.get_data_type(signature.args[0].dtype)
+    return builder.bitcast(address, ir.VectorType(element, lanes.count).as_pointer())
 
 
 def _load(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
     row = _row(context, builder, signature, arguments, signature.return_type)
-    return builder.load(row, align=8)
+    return builder.fpext(builder.load(row, align=4), signature.return_type.vector)
 
 
 def _vector(builder: Any, numbers: list[Any]) -> Any:

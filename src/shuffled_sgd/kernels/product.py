@@ -7,7 +7,7 @@ B is diag(scale)·rows. Vectors run by position: position p holds row order[p] a
 import numpy as np
 
 from shuffled_sgd.kernels.jit import kernel
-from shuffled_sgd.kernels.rows import Rows, add, add_then_dot, dot, dot_then_add, look_ahead
+from shuffled_sgd.kernels.rows import Rows, add, dot, look_ahead
 
 _TILE_ROWS, _TILE_COLUMNS = 32, 1024
 
@@ -24,14 +24,14 @@ def add_m_product(
 ) -> None:
     """out += Mv, by one running sum of rows in each direction. It starts and ends at zero."""
     for p in range(len(order)):
-        look_ahead(rows, order, p, 1)
+        look_ahead(rows, scale, order, p, 1)
         own = scale[np.uint64(order[p])]
-        out[p] += own * add_then_dot(rows, order[p], own * batch[p] * v[p], running)
+        out[p] += own * add(rows, order[p], own * batch[p] * v[p], running)[1]
     running[:] = 0.0
     for p in range(len(order) - 1, -1, -1):
-        look_ahead(rows, order, p, -1)
+        look_ahead(rows, scale, order, p, -1)
         own = scale[np.uint64(order[p])]
-        out[p] += own * batch[p] * dot_then_add(rows, order[p], own * v[p], running)
+        out[p] += own * batch[p] * add(rows, order[p], own * v[p], running)[0]
     running[:] = 0.0
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from numba import types
 from numba.extending import overload
 
-from shuffled_sgd.kernels.intrinsics import prefetch
+from shuffled_sgd.kernels.intrinsics import prefetch, prefetch_near
 from shuffled_sgd.kernels.jit import INLINE, inline, kernel
 
 
@@ -19,15 +19,17 @@ class Csr(NamedTuple):
 
     indptr: np.ndarray
     indices: np.ndarray
-    data: np.ndarray
+    data: np.ndarray | None  # None if all are 1
 
 
 Rows = np.ndarray | Csr
 
-ROWS_AHEAD = 4
+_ROWS_AHEAD = 4
 _LINES_AHEAD = 32  # the processor follows a longer row by itself
 _CACHE_LINE = 64
 _U1, _U2, _U3, _U4 = map(np.uint64, range(1, 5))
+# Sparse sums may not be reordered: the gathers that the compiler would make of them are slower.
+_IN_ORDER = INLINE | {"fastmath": {"contract"}}
 
 
 def span(rows: Rows, i: int) -> tuple[int, int]:
@@ -50,6 +52,11 @@ def dot(rows: Rows, i: int, x: np.ndarray) -> float:
     raise NotImplementedError("for compiled code only")
 
 
+def add(rows: Rows, i: int, factor: float, x: np.ndarray) -> tuple[float, float]:
+    """x += factor·(row i). Returns (row i)ᵀx before and after; an unused one costs nothing."""
+    raise NotImplementedError("for compiled code only")
+
+
 @overload(span, jit_options=INLINE, strict=False)
 def _span(rows: Any, i: Any) -> Any:
     if isinstance(rows, types.Array):
@@ -61,13 +68,16 @@ def _span(rows: Any, i: Any) -> Any:
 def _entry(rows: Any, i: Any, k: Any) -> Any:
     if isinstance(rows, types.Array):
         return lambda rows, i, k: (k, np.float64(rows[np.uint64(i), k]))
+    if rows[2] == types.none:
+        return lambda rows, i, k: (rows.indices[k], 1.0)
     return lambda rows, i, k: (rows.indices[k], np.float64(rows.data[k]))
 
 
 @overload(request, jit_options=INLINE, strict=False)
 def _request(rows: Any, i: Any, later: Any) -> Any:
     is_dense = isinstance(rows, types.Array)
-    per_line = 8 * _CACHE_LINE // (rows if is_dense else rows[2]).dtype.bitwidth
+    ones = not is_dense and rows[2] == types.none
+    per_line = 8 * _CACHE_LINE // (rows if is_dense else rows[1 if ones else 2]).dtype.bitwidth
 
     def dense(rows: Any, i: Any, later: Any) -> None:
         width = rows.shape[1]
@@ -81,22 +91,27 @@ def _request(rows: Any, i: Any, later: Any) -> Any:
         # A short row takes no branch, which would be mispredicted.
         prefetch(rows.indices, first)
         prefetch(rows.indices, last)
-        prefetch(rows.data, first)
-        prefetch(rows.data, first + per_line)
-        prefetch(rows.data, last)
+        if not ones:
+            prefetch(rows.data, first)
+            prefetch(rows.data, first + per_line)
+            prefetch(rows.data, last)
         for k in range(first + 2 * per_line, min(last, first + _LINES_AHEAD * per_line), per_line):
-            prefetch(rows.indices, k)
-            prefetch(rows.data, k)
+            prefetch_near(rows.indices, k)
+            if not ones:
+                prefetch_near(rows.data, k)
 
     return dense if is_dense else sparse
 
 
 @inline
-def look_ahead(rows: Rows, order: np.ndarray, position: int, direction: int) -> None:
-    """Request a row that comes soon: no processor can guess a shuffled order."""
-    soon, later = position + direction * ROWS_AHEAD, position + 2 * direction * ROWS_AHEAD
+def look_ahead(
+    rows: Rows, beside: np.ndarray, order: np.ndarray, position: int, direction: int
+) -> None:
+    """Request a row that comes soon, and its number in `beside`: no processor guesses a shuffle."""
+    soon, later = position + direction * _ROWS_AHEAD, position + 2 * direction * _ROWS_AHEAD
     if 0 <= later < len(order):
         request(rows, order[np.uint64(soon)], order[np.uint64(later)])
+        prefetch(beside, order[np.uint64(soon)])
 
 
 @overload(dot, jit_options=INLINE, strict=False)
@@ -110,8 +125,7 @@ def _dense_dot(rows: Any, i: Any, x: Any) -> Any:
     return dense if isinstance(rows, types.Array) else None
 
 
-# Four sums that may not be reordered: the gathers that the compiler would make of them are slower.
-@overload(dot, jit_options=INLINE | {"fastmath": {"contract"}}, strict=False)
+@overload(dot, jit_options=_IN_ORDER, strict=False)
 def _sparse_dot(rows: Any, i: Any, x: Any) -> Any:
     def sparse(rows: Any, i: Any, x: Any) -> float:
         k: Any
@@ -136,36 +150,48 @@ def _term(rows: Rows, i: int, k: int, x: np.ndarray) -> float:
     return a * x[j]
 
 
-@inline
-def add(rows: Rows, i: int, factor: float, x: np.ndarray) -> None:
-    """x += factor * (row i)."""
-    for k in range(*span(rows, i)):
-        j, a = entry(rows, i, k)
-        x[j] += factor * a
+@overload(add, jit_options=INLINE, strict=False)
+def _dense_add(rows: Any, i: Any, factor: Any, x: Any) -> Any:
+    def dense(rows: Any, i: Any, factor: Any, x: Any) -> tuple[float, float]:
+        return _add_entries(rows, i, factor, x, *span(rows, i))
+
+    return dense if isinstance(rows, types.Array) else None
+
+
+# Four loads and then four stores, since a row has no column twice. The compiler cannot know that.
+@overload(add, jit_options=_IN_ORDER, strict=False)
+def _sparse_add(rows: Any, i: Any, factor: Any, x: Any) -> Any:
+    def sparse(rows: Any, i: Any, factor: Any, x: Any) -> tuple[float, float]:
+        k: Any
+        k, stop = span(rows, i)
+        before = after = 0.0
+        while k + _U4 <= stop:
+            (p, a), (q, b) = entry(rows, i, k), entry(rows, i, k + _U1)
+            (r, c), (s, d) = entry(rows, i, k + _U2), entry(rows, i, k + _U3)
+            old = x[p], x[q], x[r], x[s]
+            new = old[0] + factor * a, old[1] + factor * b, old[2] + factor * c, old[3] + factor * d
+            x[p], x[q], x[r], x[s] = new
+            before += a * old[0] + b * old[1] + c * old[2] + d * old[3]
+            after += a * new[0] + b * new[1] + c * new[2] + d * new[3]
+            k += _U4
+        rest = _add_entries(rows, i, factor, x, k, stop)
+        return before + rest[0], after + rest[1]
+
+    return None if isinstance(rows, types.Array) else sparse
 
 
 @inline
-def dot_then_add(rows: Rows, i: int, factor: float, x: np.ndarray) -> float:
-    """`dot` and then `add`, in one reading of the row."""
-    total = 0.0
-    for k in range(*span(rows, i)):
+def _add_entries(
+    rows: Rows, i: int, factor: float, x: np.ndarray, first: int, stop: int
+) -> tuple[float, float]:
+    before = after = 0.0
+    for k in range(first, stop):
         j, a = entry(rows, i, k)
-        before = x[j]
-        total += a * before
-        x[j] = before + factor * a
-    return total
-
-
-@inline
-def add_then_dot(rows: Rows, i: int, factor: float, x: np.ndarray) -> float:
-    """`add` and then `dot`, in one reading of the row."""
-    total = 0.0
-    for k in range(*span(rows, i)):
-        j, a = entry(rows, i, k)
-        after = x[j] + factor * a
-        total += a * after
-        x[j] = after
-    return total
+        old = x[j]
+        x[j] = new = old + factor * a
+        before += a * old
+        after += a * new
+    return before, after
 
 
 @inline
