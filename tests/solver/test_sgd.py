@@ -167,6 +167,16 @@ def test_a_long_run_stops_at_the_first_epoch_that_blows_up(loss, size, ridge, st
     assert run.x == pytest.approx(ends[first - 2])
 
 
+@pytest.mark.parametrize(("entry", "label", "weight"), [(1, 1e150, 1), (1e151, 1e4, 0)])
+def test_a_long_run_that_overflows_has_diverged(entry, label, weight):
+    A, weights = np.ones((1000, 1)), np.ones(1000)
+    A[0], weights[0] = entry, weight
+    problem = Problem.of(A, np.full(1000, label), "squared", sample_weight=weights)
+    run = solve(problem, Plan.of(1000, 12, "ig", 1000), 3.0)
+    assert run.status == "diverged"
+    assert np.isfinite(run.objective).all()
+
+
 def test_a_function_of_the_epoch_is_a_scheme():
     A, y = example()
     orders = [np.roll(np.arange(40), epoch) for epoch in range(3)]

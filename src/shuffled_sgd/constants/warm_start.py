@@ -30,7 +30,7 @@ _ROUNDING = 1e-3  # far more than the count of eigenvalues can be off by
 
 
 class WarmStart:
-    """For WWᵀ ⪯ Γ ⪯ W·diag(shares)·Wᵀ + sI, in units of L_max."""
+    """For WWᵀ ⪯ Γ ⪯ W·diag(shares)·Wᵀ + sI, in units of L_max. Only the right is exact."""
 
     def __init__(
         self, gram: Operator, W: np.ndarray, spectrum: np.ndarray, refinements: int

@@ -7,6 +7,9 @@ import numpy as np
 from shuffled_sgd.kernels.intrinsics import LANES
 from shuffled_sgd.solver.problem import Problem
 
+_MOST_WAITING = 2**21  # numbers, which are held twice: 32 MiB
+_NO_OVERFLOW = 1e290  # an f whose sum over the rows is still finite
+
 
 class Curve:
     """Evaluates each point as it comes."""
@@ -33,13 +36,13 @@ class DeferredCurve(Curve):
         self._start_length = _length(start)
         self._waiting, self._count = np.zeros((LANES, len(start))), 0
         self._packed = problem.packed(start, LANES)
-        self._steepness = (problem.row_constants * problem.norms).max() + problem.ridge
+        self._steepness = problem.row_constants.max() * problem.norms.max() + problem.ridge
 
     @staticmethod
     def pays(problem: Problem, epochs: int) -> bool:
-        """A shared pass costs about four others, and its points must not outgrow the data."""
-        d = problem.shape[0]
-        return problem.outputs == 1 and epochs >= LANES // 2 and LANES * d <= problem.matrix.size
+        """A shared pass costs about four others, if the points are few beside the data."""
+        few = LANES * problem.shape[0] <= min(problem.matrix.size, _MOST_WAITING)
+        return few and problem.outputs == 1 and epochs >= LANES // 2
 
     def append(self, x: np.ndarray) -> None:
         if self._count == LANES:
@@ -51,7 +54,7 @@ class DeferredCurve(Curve):
         # Within r of the start x₀, a smooth f ≥ 0 is at most 2f(x₀) + (L_max + ridge)·r²,
         # since ‖∇f‖² ≤ 2Lf. With G² for L_max and 1 more, so is a G-Lipschitz loss with ridge.
         r = self._start_length + _length(self._waiting[self._count - 1])
-        if 2 * self._values[0] + 1 + self._steepness * r**2 < limit:
+        if 2 * self._values[0] + 1 + self._steepness * r**2 < min(limit, _NO_OVERFLOW):
             return True
         self._evaluate()
         return super().ends_below(limit)

@@ -54,7 +54,7 @@ class Iterates:
         return self._problem.objectives(x, self._runs)
 
     def curve(self, at_start: float) -> Curve:
-        """An empty record of f for one run that starts here."""
+        """A record of f for one run that starts here."""
         if DeferredCurve.pays(self._problem, self._plan.epochs):
             return DeferredCurve(self._problem, self.x, at_start)
         return Curve(self.objectives, at_start)

@@ -115,12 +115,12 @@ def descend(
             break
         state.accept(order, eta)
         steps.append(eta[0])
-        if average_curve:
+        if average_curve is not None:
             average_curve.append(state.average())
         if callback:
             callback(epoch, state.x.copy())
     accepted = curve.values()[: len(steps) + 1]
-    averaged = average_curve.values() if average_curve else None
+    averaged = None if average_curve is None else average_curve.values()
     return Run(state.kept, state.average(), accepted, averaged, np.array(steps), status)
 
 
