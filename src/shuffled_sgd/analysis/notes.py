@@ -32,7 +32,7 @@ def problem_notes(problem: Problem, columns: Sequence[object] | None) -> list[st
         return column + 1 if columns is None else columns[column]
 
     if preparation.scale is None:
-        notes += dominance_notes(problem.matrix, name_of)
+        notes += dominance_notes(problem.matrix, name_of, "--drop", "pass --scale standardise")
     return notes
 
 

@@ -94,7 +94,8 @@ def problem_from(dataset: "Dataset", options: dict[str, Any]) -> "Problem":
 
 def what_was_read(file: Path, dataset: "Dataset") -> str:
     (n, d), labels = dataset.shape, dataset.labels
-    held = "no labels" if labels is None else f"labels with {len(set(labels.tolist())):,} values"
+    count = 0 if labels is None else len(set(labels.tolist()))
+    held = {0: "no labels", 1: "labels with one value"}.get(count, f"labels with {count:,} values")
     return "\n".join([f"{file}: {n:,} rows, {d:,} columns of features, {held}.", *dataset.notes])
 
 

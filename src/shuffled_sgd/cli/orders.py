@@ -112,9 +112,9 @@ def _lines(found: "Comparison", problem: "Problem", epochs: int) -> Iterator[str
         yield "* At an end of the sweep, so a step beyond it may do better."
     verdict = "hurts: it ends higher" if found.given_order_hurts else "ends no higher"
     yield f"\nAt RR's step, the given order {verdict} than a random order would."
-    yield f"As well as RR means at that step, and to within {found.tolerance:.2g}."
     if found.smallest_buffer:
         size = found.smallest_buffer
         yield f"The smallest buffer tried that does as well as RR holds {size:,} rows."
     else:
         yield "No buffer tried does as well as RR, which shuffles all rows in each epoch."
+    yield f"As well as RR means at that step, and to within {found.tolerance:.2g}."

@@ -49,7 +49,8 @@ def ingest(name: str, entry: Entry, paths: Sequence[Path], destination: Path) ->
     if isinstance(dataset, Dataset) and (columns := dataset.columns):
         from shuffled_sgd.inputs.dominance import dominance_notes  # it loads numba
 
-        warnings = dominance_notes(dataset.matrix, columns.__getitem__)
+        cures = "the key drop", "scale the columns in the file"
+        warnings = dominance_notes(dataset.matrix, columns.__getitem__, *cures)
         dataset = replace(dataset, notes=(*dataset.notes, *warnings))
     store.save(destination, dataset, checksums)
     return dataset.notes if isinstance(dataset, Dataset) else ()

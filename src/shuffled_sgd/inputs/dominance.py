@@ -12,8 +12,13 @@ _NEARLY_ALL = 0.9
 
 
 @np.errstate(all="ignore")
-def dominance_notes(matrix: Any, name_of: Callable[[int], object]) -> list[str]:
-    """A warning if one column is nearly all of the longest row, and L_max halves without it."""
+def dominance_notes(
+    matrix: Any, name_of: Callable[[int], object], drop: str, scale: str
+) -> list[str]:
+    """A warning if one column is nearly all of the longest row, and L_max halves without it.
+
+    `drop` and `scale` say how the user can do either.
+    """
     norms = squared_norms(matrix)
     longest = int(norms.argmax())
     if matrix.shape[1] < 2 or not 0 < norms[longest] < np.inf:
@@ -27,5 +32,5 @@ def dominance_notes(matrix: Any, name_of: Callable[[int], object]) -> list[str]:
         return []
     return [
         f"Warning: column {name_of(k)!r} makes up {share:.0%} of L_max, and so sets every step."
-        " If it is an identifier, leave it out with --drop; otherwise pass --scale standardise."
+        f" If it is an identifier, leave it out with {drop}; otherwise {scale}."
     ]

@@ -45,10 +45,8 @@ def figure2(table: pd.DataFrame, width: float = WIDTH) -> Figure:
         axes.text(1, 0.04, both, transform=axes.transAxes, ha="right", size=8)
         axes.set(xscale="log", title=f"$n = {n}$")
     label_edges(grid, "batch size $b$", rf"${L_MAX}\,/\,{L_TILDE}_\pi$")
-    shared_legend(
-        figure,
-        note=f"Gaussian data, d = {table.d.iloc[0]}. Inset: the exponent by the fit, and at b = n.",
-    )
+    note = f"Gaussian data, $d={table.d.iloc[0]}$. Inset: the exponent by the fit, and at $b=n$."
+    shared_legend(figure, note=note)
     return figure
 
 
