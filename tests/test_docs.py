@@ -26,14 +26,18 @@ def blocks(page, language):
     return re.findall(rf"^```{language}\n(.*?)^```", text, re.MULTILINE | re.DOTALL)
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/api.md", "docs/estimators.md"])
-def test_python_examples(page):
+def assert_examples_hold(page):
     examples = doctest.DocTestParser().get_doctest(
         "\n".join(blocks(page, "pycon")), {}, page, page, 0
     )
     failed, attempted = doctest.DocTestRunner().run(examples)
     assert attempted
     assert not failed
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/api.md", "docs/estimators.md"])
+def test_python_examples(page):
+    assert_examples_hold(page)
 
 
 def test_own_data_examples(tmp_path, monkeypatch):
@@ -43,6 +47,7 @@ def test_own_data_examples(tmp_path, monkeypatch):
     printed = subprocess.check_output(["bash", "-ec", script], env=os.environ | {"PATH": path})
     (shown,) = blocks("docs/own-data.md", "text")
     assert shown in printed.decode()
+    assert_examples_hold("docs/own-data.md")
 
     (config,) = blocks("docs/own-data.md", "yaml")
     defaults = yaml.safe_load((ROOT / "config.yaml").read_text(encoding="utf-8"))
