@@ -88,14 +88,15 @@ def _request(rows: Any, i: Any, later: Any) -> Any:
         prefetch(rows.indptr, later)
         start, stop = span(rows, i)
         first, last = np.intp(start), np.intp(stop)
-        # A short row takes no branch, which would be mispredicted.
-        prefetch(rows.indices, first)
-        prefetch(rows.indices, last)
-        if not ones:
-            prefetch(rows.data, first)
-            prefetch(rows.data, first + per_line)
-            prefetch(rows.data, last)
-        for k in range(first + 2 * per_line, min(last, first + _LINES_AHEAD * per_line), per_line):
+        if last - first <= 2 * per_line:  # without a loop, whose end would be mispredicted
+            prefetch(rows.indices, first)
+            prefetch(rows.indices, last)
+            if not ones:
+                prefetch(rows.data, first)
+                prefetch(rows.data, first + per_line)
+                prefetch(rows.data, last)
+            return
+        for k in range(first, min(last, first + _LINES_AHEAD * per_line) + per_line - 1, per_line):
             prefetch_near(rows.indices, k)
             if not ones:
                 prefetch_near(rows.data, k)
