@@ -188,7 +188,9 @@ def test_orders_tells_a_sorted_file_from_a_shuffled_one():
     np.savez("shuffled.npz", A=A, y=y)
     np.savez("sorted.npz", A=A[by_label], y=y[by_label])
     options = ["--loss=logistic", "--epochs=2", "--buffers=10,600"]
-    assert "given order ends no higher" in run("orders", "shuffled.npz", *options).stdout
+    fine, bad = (run("orders", file, *options).stdout for file in ("shuffled.npz", "sorted.npz"))
+    assert "given order ends no higher" in fine and "needs no buffer" in fine
+    assert "given order hurts" in bad and "holds 600 rows" in bad
 
     found = json.loads(run("orders", "sorted.npz", *options, "--json", "--plot=x.pdf").stdout)
     rows = {row["scheme"]: row for row in found["schemes"]}

@@ -112,7 +112,9 @@ def _lines(found: "Comparison", problem: "Problem", epochs: int) -> Iterator[str
         yield "* At an end of the sweep, so a step beyond it may do better."
     verdict = "hurts: it ends higher" if found.given_order_hurts else "ends no higher"
     yield f"\nAt RR's step, the given order {verdict} than a random order would."
-    if found.smallest_buffer:
+    if found.table.set_index("scheme").as_good_as_rr["ig"] and not found.given_order_hurts:
+        yield "It does as well as RR, so it needs no buffer."
+    elif found.smallest_buffer:
         size = found.smallest_buffer
         yield f"The smallest buffer tried that does as well as RR holds {size:,} rows."
     else:
