@@ -10,10 +10,11 @@ import shuffled_sgd as ss
 from shuffled_sgd.data.read import read_file
 from shuffled_sgd.definitions.losses import LOSSES
 from shuffled_sgd.solver import optimum
+from shuffled_sgd.solver.optimum.duality import lower_bounds
+from shuffled_sgd.solver.optimum.linear_algebra import accurate_product
+from shuffled_sgd.solver.optimum.rescaled import Objective
+from shuffled_sgd.solver.optimum.solvers import candidates
 from shuffled_sgd.solver.problem import Problem
-from shuffled_sgd.solver.reference.duality import lower_bounds
-from shuffled_sgd.solver.reference.scaled import Scaled, product
-from shuffled_sgd.solver.reference.solvers import proposals
 
 RNG = np.random.default_rng(0)
 A = RNG.standard_normal((80, 5)) * [1, 10, 0.1, 100, 1]
@@ -63,7 +64,7 @@ def test_logistic_loss_without_a_minimiser():
 @pytest.mark.parametrize("loss", ["squared", "logistic"])
 def test_the_infimum_of_a_matrix_too_large_to_factorise(monkeypatch, loss):
     expected = ss.reference_optimum(A, Y, loss).value
-    monkeypatch.setattr(optimum, "FACTORISED_ENTRIES", 10)
+    monkeypatch.setattr(optimum.verified, "FACTORISED_ENTRIES", 10)
     assert optimum.infimum(Problem.of(A, Y, loss)) == pytest.approx(expected, rel=1e-9)
     with pytest.raises(ValueError, match="up to 10"):
         ss.reference_optimum(A, Y, loss)
@@ -153,11 +154,11 @@ def test_the_lower_bounds_hold_whatever_the_solver_proposes(loss, direct):
         rng = np.random.default_rng(seed)
         A, y = rng.standard_normal((5, 2)), rng.choice([-1.0, 1.0], 5)
         ridge = 0.1 if seed % 3 == 0 and LOSSES[loss].smooth else 0.0
-        f = Scaled.as_given(Problem.of(A, y, loss, ridge))
-        least, (z, u) = float(exact.infimum(A, y, loss, ridge)), next(proposals(f, True))
+        f = Objective.as_given(Problem.of(A, y, loss, ridge))
+        least, (z, u) = float(exact.infimum(A, y, loss, ridge)), next(candidates(f, True))
         for noise in (1e-6, 1e-2, 1):
             wrong = z + noise * rng.standard_normal(2)
-            duals = f.slopes(A @ wrong), u * (1 + noise * rng.standard_normal(5))
+            duals = f.derivatives(A @ wrong), u * (1 + noise * rng.standard_normal(5))
             bounds = [bound for v in duals for bound, _ in lower_bounds(f, wrong, v, direct)]
             assert not any(bound > least + 1e-15 for bound in bounds)
             useful += any(bound > 0.99 * least > 0 for bound in bounds)
@@ -169,7 +170,7 @@ def test_a_large_separable_problem_with_contradicting_rows(monkeypatch):
     words = sparse.random_array((600, 3000), density=0.005, rng=rng, format="csr")
     y = rng.choice([-1.0, 1.0], 600)
     problem = Problem.of(sparse.vstack([words, words[:3]]), np.r_[y, -y[:3]], "logistic")
-    monkeypatch.setattr(optimum, "FACTORISED_ENTRIES", 10)
+    monkeypatch.setattr(optimum.verified, "FACTORISED_ENTRIES", 10)
     assert optimum.infimum(problem) == pytest.approx(6 * np.log(2) / 603)
 
 
@@ -178,7 +179,7 @@ def test_standardised_one_hot_columns_need_no_factorisation(monkeypatch):
     rng = np.random.default_rng(0)
     H = np.hstack([np.eye(k)[rng.integers(k, size=400)] for k in (2, 3, 5, 12)])
     H, y = (H - H.mean(axis=0)) / H.std(axis=0), 1 + rng.standard_normal(400)
-    monkeypatch.setattr(optimum, "FACTORISED_ENTRIES", 10)
+    monkeypatch.setattr(optimum.verified, "FACTORISED_ENTRIES", 10)
     expected = np.mean((H @ np.linalg.lstsq(H, y, rcond=1e-10)[0] - y) ** 2) / 2
     assert optimum.infimum(Problem.of(H, y, "squared")) == pytest.approx(expected, rel=1e-9)
 
@@ -193,11 +194,20 @@ def test_the_infimum_of_softmax_with_ridge():
         optimum.infimum(Problem.of(A * [1, 1, 1, 1e12, 1], classes, "softmax", 0.1))
 
 
+@pytest.mark.parametrize("units", [{}, {"x_unit": 0.1, "value_unit": 30.0}])
+def test_lbfgs_adds_its_ridge_in_any_units(units):
+    problem, start = Problem.of(A, Y, "squared", 0.2), np.ones(5)
+    expected = Ridge(80 * 0.5, fit_intercept=False).fit(A, Y).coef_
+    found = optimum.minimise_by_lbfgs(problem, start, extra_ridge=0.3, ftol=0, gtol=1e-10, **units)
+    assert found == pytest.approx(expected, rel=1e-5)
+    assert optimum.minimise_by_lbfgs(problem, start, gtol=np.inf, **units) == pytest.approx(start)
+
+
 def test_products_keep_the_digits_that_cancel():
     row, v = np.array([[1e16, 1 + 2.0**-30, -1e16, -1]]), np.array([3, 1 - 2.0**-30, 3, 1])
-    assert product(row[:, 1::2], v[1::2])[0] == -(2.0**-60)
+    assert accurate_product(row[:, 1::2], v[1::2])[0] == -(2.0**-60)
     for matrix in (row[:, :3], sparse.csr_array(row[:, :3])):
-        assert product(matrix, np.ones(3))[0] == 1 + 2.0**-30
+        assert accurate_product(matrix, np.ones(3))[0] == 1 + 2.0**-30
 
 
 def test_one_huge_row_does_not_stop_the_solve():

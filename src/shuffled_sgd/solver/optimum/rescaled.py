@@ -1,6 +1,5 @@
 """The problem in coordinates that suit float64. The change is exact, so inf f stays the same."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -9,18 +8,15 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 
 from shuffled_sgd.definitions.losses import Loss
-from shuffled_sgd.inputs.scratch import row_blocks
-from shuffled_sgd.kernels.compensated import accumulate
 from shuffled_sgd.lazy import lazy
 from shuffled_sgd.solver.losses import derivatives, values
+from shuffled_sgd.solver.optimum.linear_algebra import blocks, dense, entries
 from shuffled_sgd.solver.problem import Problem
-
-EPS = float(np.finfo(float).eps)
 
 
 @dataclass(frozen=True)
-class Scaled:
-    """f(z) = (1/n) Σ ℓ(a_iᵀz, t_i) + ½ Σ penalty_j z_j², with typical entries near 1."""
+class Objective:
+    """f(z) = (1/n) Σ ℓ(a_iᵀz, t_i) + ½ Σ penalty_j z_j², with a ridge penalty for each column."""
 
     matrix: Any
     labels: np.ndarray
@@ -29,18 +25,19 @@ class Scaled:
 
     @classmethod
     def as_given(cls, problem: Problem) -> Self:
+        """In the user's coordinates."""
         penalty = np.full(problem.matrix.shape[1], problem.ridge)
         return cls(problem.matrix, problem.labels, problem.loss, penalty)
 
     def losses(self, predictions: ArrayLike) -> np.ndarray:
         return values(self.loss, predictions, self.labels)
 
-    def slopes(self, predictions: ArrayLike) -> np.ndarray:
+    def derivatives(self, predictions: ArrayLike) -> np.ndarray:
         return derivatives(self.loss, predictions, self.labels)
 
     @property
-    def may_escape(self) -> bool:
-        """Whether f may fall for ever. With ridge, or losses that reach zero, it cannot."""
+    def may_lack_minimiser(self) -> bool:
+        """Whether inf f may be unattained: there is no ridge, and the loss never reaches zero."""
         decays = self.loss.classification and values(self.loss, 100.0, 1.0) > 0
         return bool(decays and not self.penalty.any())
 
@@ -55,7 +52,10 @@ class Scaled:
 
 @dataclass(frozen=True)
 class Coordinates:
-    """The scaled matrix is (A − shift) / unit, where the constant column takes up the shift."""
+    """The change from A to (A − shift) / unit, whose typical entries are near 1.
+
+    Columns are shifted only if A has a constant column, whose weight then makes up for the shift.
+    """
 
     unit: np.ndarray  # powers of two
     shift: np.ndarray
@@ -67,10 +67,10 @@ class Coordinates:
         low, high = dense(A.min(axis=0)).astype(float), dense(A.max(axis=0)).astype(float)
         shift, constant = np.zeros((2, len(low)))
         if not problem.ridge and len(flat := np.flatnonzero((low == high) & (low != 0))):
-            # Timestamps, say. Numbers this close subtract exactly.
+            # Shift columns that barely vary, such as timestamps. Their entries subtract exactly.
             shift = np.where((low < high) & (high - low < 1e-4 * np.abs(low)), low, 0.0)
             constant[flat[-1]] = 1 / low[flat[-1]]
-        # The mean exponent, since one outlier would decide a norm.
+        # A column's unit comes from its mean exponent, since one outlier would decide a norm.
         exponents, counts = np.zeros((2, len(low)))
         for _, columns, data in entries(A):
             data = data - shift[columns]
@@ -80,45 +80,14 @@ class Coordinates:
         exponents = np.maximum(exponents // np.maximum(counts, 1), largest - 100)
         return cls(2 ** (exponents - 1), shift, constant)
 
-    def scaled(self, problem: Problem) -> Scaled:
+    def objective(self, problem: Problem) -> Objective:
         A: Any = problem.matrix.astype(np.float64)
         data, columns = (A.data, A.indices) if sparse.issparse(A) else (A, slice(None))
         data -= self.shift[columns]
         data /= self.unit[columns]
-        return Scaled(A, problem.labels, problem.loss, problem.ridge / self.unit / self.unit)
+        return Objective(A, problem.labels, problem.loss, problem.ridge / self.unit / self.unit)
 
     def to_user(self, z: np.ndarray) -> np.ndarray:
+        """The point x for which Ax is the rescaled matrix times z."""
         x = z / self.unit
         return x - self.shift @ x * self.constant
-
-
-def dense(A: Any) -> np.ndarray:
-    return A.toarray() if sparse.issparse(A) else A
-
-
-def blocks(A: Any) -> Iterator[tuple[slice, Any]]:
-    if sparse.issparse(A) or not A.size:
-        yield slice(0, None), A
-    else:
-        yield from ((rows, A[rows]) for rows in row_blocks(A))
-
-
-def entries(A: Any) -> Iterator[tuple[np.ndarray, np.ndarray, np.ndarray]]:
-    """Rows, columns and values, a block at a time."""
-    for rows, block in blocks(A):
-        if sparse.issparse(A):
-            counts, columns, data = np.diff(A.indptr), A.indices.astype(np.int64), A.data
-        else:
-            counts = np.full(len(block), A.shape[1])
-            columns, data = np.tile(np.arange(A.shape[1]), len(block)), block.ravel()
-        yield np.repeat(rows.start + np.arange(len(counts)), counts), columns, data.astype(float)
-
-
-def product(A: Any, v: np.ndarray, transposed: bool = False) -> tuple[np.ndarray, np.ndarray]:
-    """A @ v or v @ A, right to the last bit unless 20 digits cancel, and bounds on the errors."""
-    sums = np.zeros((A.shape[transposed], 3))
-    for rows, columns, data in entries(A):
-        targets, sources = (columns, rows) if transposed else (rows, columns)
-        accumulate(targets, data, v[sources], sums)
-    total = sums[:, 0] + sums[:, 1]
-    return total, EPS * np.abs(total) + (len(v) * EPS) ** 2 * sums[:, 2]

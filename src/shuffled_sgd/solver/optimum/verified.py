@@ -1,4 +1,4 @@
-"""The reference optimum: inf f and a point that attains it, each verified or else refused."""
+"""inf f and a point that attains it. Each is verified, or else NotConvergedError is raised."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -7,18 +7,19 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy import linalg, optimize
+from scipy import linalg
 
 from shuffled_sgd.errors import InputError, NotConvergedError
 from shuffled_sgd.limits import FACTORISED_ENTRIES
+from shuffled_sgd.solver.optimum.duality import lower_bounds, value_at
+from shuffled_sgd.solver.optimum.lbfgs import minimise_by_lbfgs
+from shuffled_sgd.solver.optimum.linear_algebra import EPS, ColumnDependence, accurate_product
+from shuffled_sgd.solver.optimum.rescaled import Coordinates, Objective
+from shuffled_sgd.solver.optimum.solvers import candidates
 from shuffled_sgd.solver.problem import Problem
-from shuffled_sgd.solver.reference.duality import lower_bounds, value_at
-from shuffled_sgd.solver.reference.factor import Dependence
-from shuffled_sgd.solver.reference.scaled import EPS, Coordinates, Scaled, product
-from shuffled_sgd.solver.reference.solvers import proposals
 
-_QUICK_FACTORISATION = 4e10  # operations
-_TOLERANCE = 1e-6  # of the value
+_FACTORISED_OPERATIONS = 4e10  # beyond so many, `infimum` solves its systems iteratively
+_TOLERANCE = 1e-6  # the error allowed, relative to the value
 
 
 @dataclass(frozen=True)
@@ -41,10 +42,12 @@ class Optimum:
 
 
 class _Solution(NamedTuple):
+    """A point in the rescaled coordinates, and a value within `error` of inf f."""
+
     z: np.ndarray
     value: float
     error: float
-    balanced: np.ndarray  # the rows that the lower bound rests on
+    dual_support: np.ndarray  # the rows whose duals are not zero in the lower bound
 
 
 def reference_optimum(
@@ -80,23 +83,24 @@ def reference_optimum(
 
 @np.errstate(all="ignore")  # no bound that overflows passes its check
 def optimum(problem: Problem) -> Optimum:
+    """`reference_optimum` for a problem that is already checked."""
     n, d = problem.matrix.shape
     if n * d > FACTORISED_ENTRIES:
         raise InputError(
             f"a minimiser is found for n·d up to {FACTORISED_ENTRIES:,}, not {n * d:,}"
         )
     coordinates = Coordinates.of(_supported(problem))
-    f = coordinates.scaled(problem)
-    dependence = None if problem.ridge else Dependence.of(f.matrix, 1 / f.row_sizes)
-    f, columns = _independent(f, dependence if problem.loss.smooth else None)
+    f = coordinates.objective(problem)
+    dependence = None if problem.ridge else ColumnDependence.of(f.matrix, 1 / f.row_sizes)
+    f, columns = _without_dependent_columns(f, dependence if problem.loss.smooth else None)
     found = _solve(f, direct=True)
-    if f.may_escape and _recedes(f, found):
+    if f.may_lack_minimiser and _has_no_minimiser(f, found):
         return Optimum(found.value, None, found.error)
 
     z = np.zeros(d)
     z[columns] = found.z
     for x in _minimisers(z, coordinates, dependence):
-        value, rounding = value_at(Scaled.as_given(problem), x)
+        value, rounding = value_at(Objective.as_given(problem), x)
         error = max(value - (found.value - found.error), 0.0) + rounding
         if error <= _tolerance(f, found.value):
             return Optimum(value, x, error)
@@ -110,33 +114,29 @@ def infimum(problem: Problem) -> float:
     if not problem.loss.smooth:
         return optimum(problem).value
     if problem.outputs > 1 and problem.ridge:
-        return _by_strong_convexity(problem)
-    quick = n * d <= FACTORISED_ENTRIES and n * d * min(n, d) <= _QUICK_FACTORISATION
-    f = Coordinates.of(_supported(problem)).scaled(problem)
-    if quick and not problem.ridge:
-        f, _ = _independent(f, Dependence.of(f.matrix, 1 / f.row_sizes))
-    return _solve(f, quick).value
+        return _infimum_by_strong_convexity(problem)
+    direct = n * d <= FACTORISED_ENTRIES and n * d * min(n, d) <= _FACTORISED_OPERATIONS
+    f = Coordinates.of(_supported(problem)).objective(problem)
+    if direct and not problem.ridge:
+        f, _ = _without_dependent_columns(f, ColumnDependence.of(f.matrix, 1 / f.row_sizes))
+    return _solve(f, direct).value
 
 
-def _by_strong_convexity(problem: Problem) -> float:
+def _infimum_by_strong_convexity(problem: Problem) -> float:
     """With ridge, f(x) − inf f is at most ‖∇f(x)‖² / (2·ridge)."""
-
-    def slope(x: np.ndarray) -> tuple[float, np.ndarray]:
-        value, gradient, _ = problem.slope(x.reshape(problem.shape))
-        return value, gradient.ravel()
-
-    size = np.prod(problem.shape)
-    options = {"ftol": 0, "gtol": np.sqrt(1e-9 * problem.ridge / size), "maxiter": 5000}
-    found = optimize.minimize(slope, np.zeros(size), jac=True, method="L-BFGS-B", options=options)
+    gtol = np.sqrt(1e-9 * problem.ridge / np.prod(problem.shape))
+    x = minimise_by_lbfgs(problem, ftol=0, gtol=gtol, maxiter=5000)
+    value, gradient, _ = problem.slope(x)
     squares = problem.norms.mean()
-    rounding = EPS * sum(problem.matrix.shape) * (squares**0.5 + squares * np.linalg.norm(found.x))
-    error = (np.linalg.norm(found.jac) + rounding) ** 2 / (2 * problem.ridge)
+    rounding = EPS * sum(problem.matrix.shape) * (squares**0.5 + squares * np.linalg.norm(x))
+    error = (np.linalg.norm(gradient) + rounding) ** 2 / (2 * problem.ridge)
     if not error <= _TOLERANCE * problem.at_zero:
-        raise _unverified(f"inf f may lie {error:.3g} below {found.fun:.7g}")
-    return float(found.fun)
+        raise _unverified(f"inf f may lie {error:.3g} below {value:.7g}")
+    return value
 
 
 def _supported(problem: Problem) -> Problem:
+    """The problem itself, unless it is of a kind that the solvers do not handle."""
     for unsupported, what in (
         (problem.outputs > 1, ", other than of inf f with ridge"),
         (problem.ridge and not problem.loss.smooth, " with ridge"),
@@ -147,17 +147,21 @@ def _supported(problem: Problem) -> Problem:
     return problem
 
 
-def _independent(f: Scaled, dependence: Dependence | None) -> tuple[Scaled, np.ndarray]:
+def _without_dependent_columns(
+    f: Objective, dependence: ColumnDependence | None
+) -> tuple[Objective, np.ndarray]:
+    """f on its independent columns alone, and their numbers."""
     if dependence is None or not len(dependence.dependent):
         return f, np.arange(len(f.penalty))
     columns = np.sort(dependence.independent)
     return replace(f, matrix=f.matrix[:, columns], penalty=f.penalty[columns]), columns
 
 
-def _solve(f: Scaled, direct: bool) -> _Solution:
+def _solve(f: Objective, direct: bool) -> _Solution:
+    """The first solution that is accurate enough. `direct` allows factorisations."""
     n, d = f.matrix.shape
     best = _Solution(np.zeros(d), np.inf, np.inf, np.zeros(n, bool))
-    for found in _attempts(f, direct):
+    for found in _solutions(f, direct):
         best = found if found.error < best.error else best
         if best.error <= _tolerance(f, best.value, exact_fit=1e-12):
             break
@@ -167,53 +171,58 @@ def _solve(f: Scaled, direct: bool) -> _Solution:
     return best
 
 
-def _attempts(f: Scaled, direct: bool) -> Iterator[_Solution]:
+def _solutions(f: Objective, direct: bool) -> Iterator[_Solution]:
+    """Each candidate with each of its lower bounds, of which the first is 0."""
     none = np.zeros(len(f.labels), bool)
-    for z, u in proposals(f, direct):
-        if f.may_escape:
-            p, error = product(f.matrix, z)
-            if (f.labels * p > error).all():  # then f vanishes along z
+    for z, u in candidates(f, direct):
+        if f.may_lack_minimiser:
+            p, error = accurate_product(f.matrix, z)
+            if (f.labels * p > error).all():  # z separates the classes, so inf f is 0
                 yield _Solution(z, 0.0, 0.0, none)
         value, rounding = value_at(f, z)
-        for bound, balanced in chain([(0.0, none)], lower_bounds(f, z, u, direct)):
-            yield _Solution(z, value, max(value - bound, 0.0) + rounding, balanced)
+        for bound, dual_support in chain([(0.0, none)], lower_bounds(f, z, u, direct)):
+            yield _Solution(z, value, max(value - bound, 0.0) + rounding, dual_support)
 
 
-def _tolerance(f: Scaled, value: float, exact_fit: float = _TOLERANCE) -> float:
-    """A share of the value, a little for an exact fit, and what the labels' last digits can do."""
+def _tolerance(f: Objective, value: float, exact_fit: float = _TOLERANCE) -> float:
+    """The error allowed in the value: the largest of three.
+
+    They are a fraction of the value; a fraction `exact_fit` of f(0), for values near zero; and the
+    change that rounding the labels can cause.
+    """
     t = f.labels
     typical = t + np.sqrt(value)
-    blur = np.abs(f.losses(typical + 1e-13 * np.abs(t)) - f.losses(typical)).mean()
-    return max(_TOLERANCE * value, exact_fit * min(f.losses(0.0).mean(), 1.0), blur)
+    label_rounding = np.abs(f.losses(typical + 1e-13 * np.abs(t)) - f.losses(typical)).mean()
+    return max(_TOLERANCE * value, exact_fit * min(f.losses(0.0).mean(), 1.0), label_rounding)
 
 
-def _recedes(f: Scaled, found: _Solution) -> bool:
-    """Whether some direction lowers no margin and raises one, so that f falls for ever.
+def _has_no_minimiser(f: Objective, found: _Solution) -> bool:
+    """Whether some direction lowers no margin and raises one, so that f keeps falling.
 
-    It cannot move rows whose slopes balance (Stiemke's lemma). What freedom they leave makes a
-    smaller problem of the other rows, with the same answer.
+    Such a direction cannot change the margin of a row whose feasible dual is not zero (Stiemke's
+    lemma). So the question is asked again of the other rows, in the null space of these.
     """
     if not found.value and not found.error:
         return True
-    if found.balanced.all():
+    if found.dual_support.all():
         return False
-    dependence = Dependence.of(f.matrix, found.balanced / f.row_sizes)
-    parts = zip(*dependence.leftovers(f.matrix, ~found.balanced), strict=True)
+    dependence = ColumnDependence.of(f.matrix, found.dual_support / f.row_sizes)
+    parts = zip(*dependence.residuals(f.matrix, ~found.dual_support), strict=True)
     free, terms = map(np.vstack, parts)
     if not free.any():
         return False
-    if not found.balanced.any() or ((free != 0) & (np.abs(free) < 1e-10 * terms)).any():
+    if not found.dual_support.any() or ((free != 0) & (np.abs(free) < 1e-10 * terms)).any():
         raise _unverified("rounding decides whether there is a minimiser")
     moved = free.any(axis=1)
     free = free[moved] / np.abs(free[moved]).max(axis=1, keepdims=True)
-    rest = Problem.of(free, f.labels[~found.balanced][moved], f.loss.name)
+    rest = Problem.of(free, f.labels[~found.dual_support][moved], f.loss.name)
     return optimum(rest).x is None
 
 
 def _minimisers(
-    z: np.ndarray, coordinates: Coordinates, dependence: Dependence | None
+    z: np.ndarray, coordinates: Coordinates, dependence: ColumnDependence | None
 ) -> list[np.ndarray]:
-    """The point with the predictions of z in the span of the rows, and one that needs no solve."""
+    """Points with the predictions of z, in the user's coordinates. The least in norm is first."""
     x = coordinates.to_user(z)
     if dependence is None or not dependence.coefficients.size:
         return [x]
@@ -228,7 +237,7 @@ def _minimisers(
 
 
 def _nearest_zero(W: np.ndarray, z: np.ndarray) -> np.ndarray:
-    """Among the solutions of W·x = z. Sorting and pivoting keep small columns accurate."""
+    """The least-norm solution of W·x = z. Sorting and pivoting keep small columns accurate."""
     by_size = np.argsort(-np.abs(W).max(axis=0))
     q, r, pivots = linalg.qr(W.T[by_size], mode="economic", pivoting=True)
     x = np.zeros(W.shape[1])
