@@ -5,6 +5,7 @@ import subprocess
 import sys
 
 import numpy as np
+import pytest
 from numba.core import caching
 
 from shuffled_sgd.kernels.jit import kernel
@@ -65,3 +66,14 @@ def test_kernels_run_where_nothing_is_writable(monkeypatch):
 def test_kernels_run_where_the_disk_is_full(monkeypatch):
     monkeypatch.setattr(caching.IndexDataCacheFile, "_open_for_write", refuse)
     assert kernel(lambda x: x[1])(np.arange(3.0)) == 1
+
+
+@pytest.mark.parametrize("command", ["analyze", "train", "orders"])
+def test_a_command_refuses_to_run_without_the_compiler(command, tmp_path):
+    (tmp_path / "rows.svm").write_text("1 1:2\n-1 1:1\n")
+    program = [sys.executable, "-c", "from shuffled_sgd.cli.main import main; main()"]
+    place = {"cwd": tmp_path, "env": os.environ | {"NUMBA_DISABLE_JIT": "1"}}
+    done = subprocess.run([*program, command, "rows.svm"], capture_output=True, text=True, **place)
+    (line,) = done.stderr.splitlines()
+    assert done.returncode == 1
+    assert line.endswith("unset NUMBA_DISABLE_JIT")

@@ -55,7 +55,7 @@ HARD = {
 @pytest.mark.parametrize("stored_gram", [False, True])
 @pytest.mark.parametrize("orders", [1, 1000], ids=["cold", "warm"])
 def test_every_route_matches_the_definition(case, storage, stored_gram, orders, monkeypatch):
-    monkeypatch.setattr(ScaledMatrix, "gram_pays", lambda *_: stored_gram)
+    monkeypatch.setattr(ScaledMatrix, "gram_is_cheaper", lambda *_: stored_gram)
     A = HARD[case](np.random.default_rng(1))
     n = len(A)
     data = Smoothness(storage(A), orders=orders)
@@ -126,7 +126,7 @@ def test_the_gram_matrix_of_bytes_is_exact(pixels, shape, as_integers, monkeypat
 
 
 def test_a_stored_gram_matrix_of_many_tiles_serves_many_orders(monkeypatch):
-    monkeypatch.setattr(ScaledMatrix, "gram_pays", lambda *_: True)
+    monkeypatch.setattr(ScaledMatrix, "gram_is_cheaper", lambda *_: True)
     A = np.random.default_rng(0).random((1100, 5))
     values = ss.sample_constants(A, 18, 3).l_hat
     assert values[17] == close(dense_l_hat(A, permutation(1100, 0, 17), 3))
@@ -142,7 +142,7 @@ def test_the_gram_matrix_is_whole_and_scaled(dtype):
 
 @pytest.mark.parametrize("stored", [False, True])
 def test_a_streamed_matrix_gives_the_same_values(monkeypatch, stored):
-    monkeypatch.setattr(ScaledMatrix, "gram_pays", lambda *_: stored)
+    monkeypatch.setattr(ScaledMatrix, "gram_is_cheaper", lambda *_: stored)
     A = np.random.default_rng(0).integers(0, 256, (30, 2500), dtype=np.uint8)
     streamed = sample(Smoothness(OnDisk(A), orders=6), range(6), 1, 0)
     assert streamed.l_hat.tolist() == close(
@@ -152,7 +152,7 @@ def test_a_streamed_matrix_gives_the_same_values(monkeypatch, stored):
 
 @pytest.mark.parametrize("values", [[1], [1, 2, 255], [1, 256], [1, 0.5], [1, -1]])
 def test_large_sparse_ones_and_counts_give_the_same_values(monkeypatch, values):
-    monkeypatch.setattr(ScaledMatrix, "gram_pays", lambda *_: False)
+    monkeypatch.setattr(ScaledMatrix, "gram_is_cheaper", lambda *_: False)
     rng, order = np.random.default_rng(0), permutation(300, 0, 0)
     A = rng.choice(values, (300, 2000)) * (rng.random((300, 2000)) < rng.random((300, 1)))
     found = ss.sample_constants(sparse.csr_array(A), 4, batch_size=7).iloc[0]

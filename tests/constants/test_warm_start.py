@@ -8,10 +8,10 @@ from oracles import dense_l_hat
 from scipy import sparse
 
 import shuffled_sgd as ss
-from shuffled_sgd.constants.batches import batch_numbers
 from shuffled_sgd.constants.eigen import Accuracy, Lanczos, top_eigenvalue
+from shuffled_sgd.constants.scaled import batch_numbers
 from shuffled_sgd.constants.smoothness import Smoothness
-from shuffled_sgd.kernels.model import at_most_above
+from shuffled_sgd.kernels.low_rank import few_eigenvalues_above
 from shuffled_sgd.orders import permutation
 
 
@@ -48,12 +48,12 @@ SPECTRA = {
 @given(st.integers(0, 2**32), st.integers(3, 40), st.sampled_from([4, 16]))
 def test_the_count_of_a_models_eigenvalues(seed, n, rank):
     rng = np.random.default_rng(seed)
-    W, shares, s, b = rng.standard_normal((n, rank)), rng.random(rank), rng.random(), seed % 3 + 1
-    values = eigenvalues_of_m(W * shares @ W.T + s * np.eye(n), b)
-    model = W, tuple(shares.tolist()), s, batch_numbers(n, b)
+    W, diagonal, s, b = rng.standard_normal((n, rank)), rng.random(rank), rng.random(), seed % 3 + 1
+    values = eigenvalues_of_m(W * diagonal @ W.T + s * np.eye(n), b)
+    model = W, tuple(diagonal.tolist()), s, batch_numbers(n, b)
     for above in (0, 1, 2):
-        assert at_most_above(above, values[above] * (1 + 1e-5), *model)
-        assert not at_most_above(above, values[above] * (1 - 1e-5), *model)
+        assert few_eigenvalues_above(above, values[above] * (1 + 1e-5), *model)
+        assert not few_eigenvalues_above(above, values[above] * (1 - 1e-5), *model)
 
 
 @pytest.mark.parametrize("case", SPECTRA)
@@ -65,7 +65,7 @@ def test_its_bounds_hold_and_the_values_match_the_definition(case):
         for order in (by_top, by_top[::-1].copy(), *(permutation(n, 0, k) for k in range(3))):
             first, second, *_ = eigenvalues_of_m(A[order] @ A[order].T, b)
             assert smoothness.l_hat(order, b) == pytest.approx(first * b / n**2, rel=6e-7)
-            bound = smoothness._start(order, b)._second
+            bound = smoothness._lanczos(order, b)._second_bound
             assert bound is None or second <= bound * smoothness.l_max < first
 
 
@@ -73,9 +73,9 @@ def test_its_bounds_hold_and_the_values_match_the_definition(case):
     ("case", "most"), [("one direction", 2), ("text", 4), ("centred images", 6)]
 )
 def test_few_products_suffice(case, most, monkeypatch):
-    smoothness, steps, feed = Smoothness(SPECTRA[case], orders=100), [], Lanczos.feed
+    smoothness, steps, advance = Smoothness(SPECTRA[case], orders=100), [], Lanczos.advance
     smoothness.l_hat(np.arange(300), 1)
-    monkeypatch.setattr(Lanczos, "feed", lambda *arguments: steps.append(feed(*arguments)))
+    monkeypatch.setattr(Lanczos, "advance", lambda *arguments: steps.append(advance(*arguments)))
     smoothness.l_hats([permutation(300, 0, k) for k in range(10)], 1)
     assert 10 <= len(steps) <= 10 * most
 
@@ -86,7 +86,7 @@ def test_a_warm_run_encloses_the_eigenvalue_whatever_its_start(second):
         for error in np.geomspace(1e-5, 1e-1, 60):
             run = Lanczos(np.array([1, error, error]), Accuracy(), second)
             while not run.done:
-                run.feed(np.array([1, rest, 0.99 * rest]) * run.vector)
+                run.advance(np.array([1, rest, 0.99 * rest]) * run.vector)
             assert run.value - 1e-15 <= 1 <= Accuracy().ceiling(run.value)
 
 
@@ -99,6 +99,6 @@ def test_a_spectrum_without_gaps_converges():
 
 @pytest.mark.parametrize("b", [1, 7])
 def test_rows_that_share_no_column_need_no_product(b, monkeypatch):
-    monkeypatch.delattr(Lanczos, "feed")
+    monkeypatch.delattr(Lanczos, "advance")
     A, order = sparse.diags_array(1 + np.arange(50.0) % 7), permutation(50, 0, 0)
     assert ss.l_hat(A, order, b) == pytest.approx(dense_l_hat(A, order, b), rel=1e-12)

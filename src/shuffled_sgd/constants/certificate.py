@@ -1,4 +1,7 @@
-"""What can be said of all orders at once. None of it is in the paper: see docs/constants.md."""
+"""Bounds on L̂ and L̃ that hold for every order, and an estimate of L̂ for a random one.
+
+Neither is in the paper. docs/constants.md derives them.
+"""
 
 from dataclasses import dataclass
 from typing import Any
@@ -29,9 +32,9 @@ def upper_bounds(A: Any, batch_size: int = 1, weights: ArrayLike | None = None) 
     A : array-like, sparse matrix or data frame
         n rows of features.
     batch_size : int
-        b.
+        The rows in one step, b.
     weights : float or array-like, optional
-        L_i, for all rows or for each. The default is 1.
+        The smoothness L_i of the loss, for all rows or for each. The default is 1.
 
     Returns
     -------
@@ -43,14 +46,15 @@ def upper_bounds(A: Any, batch_size: int = 1, weights: ArrayLike | None = None) 
 
 
 def certify(smoothness: Smoothness, b: int) -> UpperBounds:
+    """`upper_bounds` for a matrix that is already set up: the smaller of two bounds."""
     n = smoothness.n
     # In units of L_max. A set of s rows has a squared norm of at most ‖B‖², and at most its trace.
     norm = Accuracy().ceiling(smoothness.full_smoothness / (smoothness.l_max or 1.0) * n)
-    of_any_rows = np.minimum(norm, np.cumsum(np.sort(smoothness.matrix.norms)[::-1]))
-    l_hat = b / n**2 * of_any_rows[n - 1 :: -b].sum()
-    l_tilde = of_any_rows[b - 1] / b
-    if model := smoothness.rank_one_bound:
-        l_hat, l_tilde = min(l_hat, model.l_hat(b)), min(l_tilde, model.l_tilde(b))
+    subset_bounds = np.minimum(norm, np.cumsum(np.sort(smoothness.matrix.squared_norms)[::-1]))
+    l_hat = b / n**2 * subset_bounds[n - 1 :: -b].sum()
+    l_tilde = subset_bounds[b - 1] / b
+    if rank_one := smoothness.rank_one_bound:
+        l_hat, l_tilde = min(l_hat, rank_one.l_hat(b)), min(l_tilde, rank_one.l_tilde(b))
     unit = smoothness.l_max * (1 + _ROUNDING)
     return UpperBounds(float(l_hat * unit), float(l_tilde * unit))
 
@@ -63,9 +67,9 @@ def estimate_l_hat(A: Any, batch_size: int = 1, weights: ArrayLike | None = None
     A : array-like, sparse matrix or data frame
         n rows of features.
     batch_size : int
-        b.
+        The rows in one step, b.
     weights : float or array-like, optional
-        L_i, for all rows or for each. The default is 1.
+        The smoothness L_i of the loss, for all rows or for each. The default is 1.
 
     Returns
     -------
@@ -77,5 +81,6 @@ def estimate_l_hat(A: Any, batch_size: int = 1, weights: ArrayLike | None = None
 
 
 def estimate(smoothness: Smoothness, b: int) -> float:
+    """`estimate_l_hat` for a matrix that is already set up. It treats all rows as equal."""
     m = -(-smoothness.n // b)
     return float(smoothness.full_smoothness / (2 * m * np.sin(np.pi / (4 * m + 2))) ** 2)

@@ -1,4 +1,4 @@
-"""The largest eigenvalue of a positive semi-definite operator, to a stated accuracy."""
+"""Lanczos's method for the largest eigenvalue of a symmetric operator, to a stated accuracy."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -10,12 +10,15 @@ from shuffled_sgd.kernels import lanczos
 
 Operator = Callable[[np.ndarray], np.ndarray]
 
-CERTAIN = 1e-6  # the risk allowed in a figure on which every order relies
+SHARED_RISK = 1e-6  # the risk allowed in a value that all orders share
 
 
 @dataclass(frozen=True)
 class Accuracy:
-    """The eigenvalue lies between the result and `ceiling(result)`, but for the given risk."""
+    """The eigenvalue lies between the result and `ceiling(result)`.
+
+    `risk` bounds the probability that an unlucky random start makes this false.
+    """
 
     relative: float = lanczos.TOLERANCE
     absolute: float = 0.0
@@ -26,56 +29,62 @@ class Accuracy:
 
 
 class Lanczos:
-    """One run. Until it is `done`, multiply `vector` by the operator and `feed` it the result.
+    """One run. Until it is `done`, call `advance` with the operator times `vector`.
 
-    The start must be Gaussian noise, unless `second` bounds the second eigenvalue from above.
-    Then any start will do that has a part along the top eigenvector, and there is no risk.
+    The result is `value`. The start must be Gaussian noise, unless `second_bound` is an upper bound
+    on the second eigenvalue. Then any start will do that has a part along the top eigenvector, and
+    there is no risk.
     """
 
-    def __init__(self, start: np.ndarray, accuracy: Accuracy, second: float | None = None) -> None:
+    def __init__(
+        self, start: np.ndarray, accuracy: Accuracy, second_bound: float | None = None
+    ) -> None:
         self.vector = start.copy()
         lanczos.normalise(self.vector)
         self.value = 0.0
         self.steps = 0
         self.done = False
-        self._accuracy, self._second = accuracy, second
+        self._accuracy, self._second_bound = accuracy, second_bound
         self._previous = np.zeros(len(start))
         self._alpha, self._beta = np.empty(lanczos.MAX_STEPS), np.empty(lanczos.MAX_STEPS)
 
-    def feed(self, image: np.ndarray) -> None:
+    def advance(self, image: np.ndarray) -> None:
         lanczos.advance(self.vector, self._previous, image, self._alpha, self._beta, self.steps)
         self.steps += 1
-        if lanczos.worth_testing(self._beta, self.steps):
-            self.value = lanczos.top_ritz(self._alpha, self._beta, self.steps)
+        if lanczos.is_test_due(self._beta, self.steps):
+            self.value = lanczos.top_ritz_value(self._alpha, self._beta, self.steps)
             self.done = self._converged()
         if not np.isfinite(self.value) or (self.steps == len(self._alpha) and not self.done):
             raise NotConvergedError(f"Lanczos did not converge in {self.steps} steps")
 
     def _converged(self) -> bool:
-        if self._beta[self.steps - 1] == 0:
+        if self._beta[self.steps - 1] == 0:  # an invariant subspace: the value is exact
             return True
         tridiagonal = self._alpha, self._beta, self.steps
-        if self._second is None:
+        if self._second_bound is None:
+            # An eigenvector above the ceiling could only be an improbably small part of the start.
             ceiling = self._accuracy.ceiling(self.value)
             needed = np.sqrt(len(self.vector)) / self._accuracy.risk
-            return bool(lanczos.growth(*tridiagonal, ceiling) >= needed)
-        # The eigenvalue exceeds θ by at least r²/θ and at most r²/(θ − second): Kato and Temple.
+            return bool(lanczos.lanczos_polynomial(*tridiagonal, ceiling) >= needed)
+        # The eigenvalue exceeds the Ritz value θ by at least r²/θ, where r is the residual, and
+        # by at most r²/(θ − second_bound). That is the Kato–Temple inequality.
         ritz = self.value
         squared_residual = lanczos.ritz_residual(*tridiagonal, ritz) ** 2
         self.value = ritz + squared_residual / ritz
-        room = self._accuracy.ceiling(self.value) - ritz
-        return bool(squared_residual <= room * (ritz - self._second))
+        allowed_excess = self._accuracy.ceiling(self.value) - ritz
+        return bool(squared_residual <= allowed_excess * (ritz - self._second_bound))
 
 
 def top_eigenvalue(multiply: Operator, noise: np.ndarray, accuracy: Accuracy) -> float:
+    """A whole run, from Gaussian noise."""
     run = Lanczos(noise, accuracy)
     while not run.done:
-        run.feed(multiply(run.vector))
+        run.advance(multiply(run.vector))
     return run.value
 
 
-def remainder(gram: Operator, W: np.ndarray, slack: float, seed: int) -> float:
-    """An s with Γ ⪯ WWᵀ + sI, within `slack` of the least. W must not depend on the seed."""
-    accuracy = Accuracy(0.0, slack, CERTAIN)
+def remainder_bound(gram: Operator, W: np.ndarray, slack: float, seed: int) -> float:
+    """An s with Γ ⪯ WWᵀ + sI, at most `slack` above the least. W must not depend on the seed."""
+    accuracy = Accuracy(0.0, slack, SHARED_RISK)
     noise = np.random.default_rng(seed).standard_normal(len(W))
     return accuracy.ceiling(top_eigenvalue(lambda v: gram(v) - W @ (v @ W), noise, accuracy))

@@ -1,4 +1,4 @@
-"""Γ = BBᵀ for B = diag(scale)·A, with no second n × n array where A is dense."""
+"""The Gram matrix Γ = BBᵀ of B = diag(scale)·A. A dense A needs no second n × n array."""
 
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -34,7 +34,7 @@ def _bytes_as_integers(matrix: Any) -> np.ndarray:
     """AAᵀ without rounding, several times faster than BLAS, and on as many threads as it has."""
     n, d = matrix.shape
     gram, sums = np.zeros((n, n)), np.zeros(n)
-    # An odd number of lines, or the rows would compete for the same places in the cache.
+    # Rows get an odd number of cache lines, or they would compete for the same cache sets.
     padded = _aligned(-(-n // BLOCK) * BLOCK, (-(-min(d, _INTEGER_COLUMNS) // LINE) | 1) * LINE)
 
     def add_block(first: int) -> None:
@@ -53,8 +53,9 @@ def _bytes_as_integers(matrix: Any) -> np.ndarray:
 
 
 def _aligned(rows: int, width: int) -> np.ndarray:
-    room = np.zeros(rows * width + LINE, np.uint8)
-    return room[-room.ctypes.data % LINE :][: rows * width].reshape(rows, width)
+    """A matrix of zero bytes that starts on a cache line."""
+    buffer = np.zeros(rows * width + LINE, np.uint8)
+    return buffer[-buffer.ctypes.data % LINE :][: rows * width].reshape(rows, width)
 
 
 def _bytes_as_floats(matrix: Any) -> np.ndarray:
@@ -76,7 +77,7 @@ def _bytes_as_floats(matrix: Any) -> np.ndarray:
 
 
 def _sum_of_products(n: int, factors: Iterable[np.ndarray]) -> np.ndarray:
-    """Σ PPᵀ in float64."""
+    """Σ PPᵀ over the factors P, in float64."""
     gram = np.zeros((n, n))
     for factor in factors:
         for rows in _blocks(n):
@@ -85,7 +86,7 @@ def _sum_of_products(n: int, factors: Iterable[np.ndarray]) -> np.ndarray:
 
 
 def _mirrored(lower: np.ndarray) -> np.ndarray:
-    """The symmetric matrix with this lower triangle, in its place."""
+    """The symmetric matrix with this lower triangle, in place."""
     for rows in _blocks(len(lower)):
         lower[rows, rows] = np.tril(lower[rows, rows]) + np.tril(lower[rows, rows], -1).T
         lower[rows, rows.stop :] = lower[rows.stop :, rows].T

@@ -18,7 +18,7 @@ def l_max(A: Any, weights: ArrayLike | None = None) -> float:
     A : array-like, sparse matrix or data frame
         n rows of features.
     weights : float or array-like, optional
-        L_i, for all rows or for each. The default is 1.
+        The smoothness L_i of the loss, for all rows or for each. The default is 1.
 
     Returns
     -------
@@ -40,9 +40,9 @@ def l_hat(
     order : array-like, optional
         The rows as an epoch visits them. The default is the given order.
     batch_size : int
-        b.
+        The rows in one step, b.
     weights : float or array-like, optional
-        L_i, for all rows or for each. The default is 1.
+        The smoothness L_i of the loss, for all rows or for each. The default is 1.
 
     Returns
     -------
@@ -67,9 +67,9 @@ def l_tilde(
     order : array-like, optional
         The rows as an epoch visits them. The default is the given order.
     batch_size : int
-        b.
+        The rows in one step, b.
     weights : float or array-like, optional
-        L_i, for all rows or for each. The default is 1.
+        The smoothness L_i of the loss, for all rows or for each. The default is 1.
 
     Returns
     -------

@@ -42,9 +42,9 @@ def sample_constants(
     permutations : int
         The number of orders.
     batch_size : int
-        b.
+        The rows in one step, b.
     weights : float or array-like, optional
-        L_i, for all rows or for each. The default is 1.
+        The smoothness L_i of the loss, for all rows or for each. The default is 1.
     seed : int
         With the epoch and n, it decides each random order, as it does in `sgd`.
     scheme : str or callable
@@ -53,7 +53,7 @@ def sample_constants(
     first : int
         The first epoch.
     threads : int
-        It changes no digit.
+        The number of threads, which changes no digit of the result.
     progress : bool
         Show a bar on a terminal.
 
@@ -115,7 +115,7 @@ def _on_threads(
     pool, pending = ThreadPoolExecutor(threads), deque[Future[Values]]()
     try:
         first, *others = next(groups)
-        with smoothness.matrix.helped_by(pool):
+        with smoothness.matrix.using_threads(pool):
             head = measure([first])  # it fills the caches that the threads then share
         yield head
         for group in chain([others], groups):

@@ -1,9 +1,9 @@
-"""The matrix B = diag(√L_i)·A, and the routes to a product with Γ or M."""
+"""The matrix B = diag(√L_i)·A, and its products with Γ and M: from the rows, or from a stored Γ."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Executor
 from contextlib import contextmanager
-from functools import partial
+from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -24,8 +24,14 @@ from shuffled_sgd.kernels.product import (
 from shuffled_sgd.kernels.rows import Csr, Rows, sums_of_squares
 from shuffled_sgd.lazy import lazy
 
-_CACHED_ENTRIES = 2**17  # so many stay near the processor in any type
+_CACHED_ENTRIES = 2**17  # a matrix this small stays in the processor's cache, whatever its type
 _SMALLEST = 1e-290  # below this, squares that underflow would cost digits
+
+
+@lru_cache(maxsize=2)
+def batch_numbers(n: int, b: int) -> np.ndarray:
+    """β: the batch of each position, counted from 1."""
+    return np.arange(n) // b + 1.0
 
 
 class OnDisk(NamedTuple):
@@ -48,28 +54,29 @@ class ScaledMatrix:
         self.n, self.width = self._matrix.shape
         self.entries = self._matrix.nnz if self._sparse else self.n * self.width
 
-        self.on_reading: Callable[[], object] = lambda: None  # for a display of progress
+        self.on_reading: Callable[[], object] = lambda: None  # called for each pass over the data
         weights = checks.weights(weights, self.n)
         squares = np.zeros(self.n)
-        for rows, _ in self._parts():
+        for rows, _ in self._column_panels():
             sums_of_squares(rows, squares)
         with np.errstate(all="ignore"):
-            norms = weights * squares
-        self.l_max = float(norms.max())
+            squared_norms = weights * squares
+        self.l_max = float(squared_norms.max())
         if not np.isfinite(self.l_max):
             raise InputError("the squared row norms are too large for float64: scale A down")
         if self.l_max < _SMALLEST * max(1.0, weights.max()) and self._has_entries(weights > 0):
             raise InputError("the squared row norms are too small for float64: scale A up")
         unit = self.l_max or 1.0
-        self.norms = norms / unit
-        self.scale = np.sqrt(weights) / np.sqrt(unit)
-        self._stored = self.gram_pays(products, self.n**2)
-        # So many orders gain by sharing each reading of the data.
-        self.orders_at_once = 16 if self._stored else 125 if self.on_disk else 1
+        self.squared_norms = squared_norms / unit
+        self.scale = np.sqrt(weights) / np.sqrt(unit)  # B = diag(scale)·A
+        self._uses_gram = self.gram_is_cheaper(products, self.n**2)
+        # Orders are computed in groups of this size, which share each pass over the data.
+        self.orders_at_once = 16 if self._uses_gram else 125 if self.on_disk else 1
         self._map: Callable[..., Iterator[Any]] = map
 
     @lazy
     def rows(self) -> Rows:
+        """A for the kernels. A sparse A drops its values if all are 1, or keeps counts as bytes."""
         if self.on_disk:
             raise InputError("a matrix that is streamed from disk needs batch_size=1")
         rows = as_rows(self._matrix)
@@ -78,21 +85,22 @@ class ScaledMatrix:
                 return rows._replace(data=None)
             with np.errstate(invalid="ignore"):
                 narrow = self._matrix.data.astype(np.uint8)
-            if np.array_equal(narrow, self._matrix.data):  # counts, then quicker to read
+            if np.array_equal(narrow, self._matrix.data):
                 return rows._replace(data=narrow)
         return rows
 
     @lazy
     def gram(self) -> np.ndarray:
+        """Γ, indexed by the rows of A."""
         return gram_matrix(self._matrix, self.scale)
 
     @lazy
-    def disjoint(self) -> bool:
-        """Whether the rows are sparse and share no column, so that Γ is diagonal."""
+    def gram_is_diagonal(self) -> bool:
+        """True for sparse rows that share no column."""
         few = self._sparse and self.entries <= self.width
         return few and len(np.unique(self._matrix.indices)) == self.entries
 
-    def gram_pays(self, products: int, entries_read: int) -> bool:
+    def gram_is_cheaper(self, products: int, entries_read: int) -> bool:
         """Whether Γ is worth building for so many products, each reading so many of its entries."""
         # In units of one entry read: BLAS is far faster than that, a sparse product slower.
         building = self.n * self.entries * (3 if self._sparse else 1 / 12)
@@ -101,8 +109,8 @@ class ScaledMatrix:
         return self.n <= most_rows and building < saved
 
     @contextmanager
-    def helped_by(self, pool: Executor) -> Iterator[None]:
-        """Meanwhile, products with Γ run on two of the pool's threads, to the same digits."""
+    def using_threads(self, pool: Executor) -> Iterator[None]:
+        """Within this context, `gram_product` uses two of the pool's threads. No digit changes."""
         self._map = pool.map
         try:
             yield
@@ -110,14 +118,14 @@ class ScaledMatrix:
             self._map = map
 
     def gram_product(self, v: np.ndarray) -> np.ndarray:
-        """Γv, with both vectors by row."""
-        in_turn = np.arange(self.n)
-        if self._stored:
-            return self.m_products([in_turn], np.ones(self.n), [v])[0]
+        """Γv, with both vectors indexed by the rows of A."""
+        all_rows = np.arange(self.n)
+        if self._uses_gram:
+            return self.m_products([all_rows], np.ones(self.n), [v])[0]
         image = np.zeros(self.n)
-        middle = self.n // 2
-        members, vs, images = ((each[:middle], each[middle:]) for each in (in_turn, v, image))
-        for rows, width in self._parts():
+        half = self.n // 2
+        members, vs, images = ((each[:half], each[half:]) for each in (all_rows, v, image))
+        for rows, width in self._column_panels():
             totals = np.zeros((2, width))
             list(self._map(partial(add_bt_product, rows, self.scale), members, vs, totals))
             totals[0] += totals[1]
@@ -131,22 +139,22 @@ class ScaledMatrix:
     def m_products(
         self, orders: Sequence[np.ndarray], batch: np.ndarray, vectors: Sequence[np.ndarray]
     ) -> list[np.ndarray]:
-        """Mv for each order and its vector, by position, in one reading of the data."""
-        if self._stored:
+        """Mv for each order and its v, indexed by position, in one pass over the data."""
+        if self._uses_gram:
             row_batch, row_v, row_images = np.zeros((3, len(orders), self.n))
             for k, (order, v) in enumerate(zip(orders, vectors, strict=True)):
                 row_batch[k, order], row_v[k, order] = batch, v
             stored_products(self.gram, row_batch, row_v, row_images)
             return [image[order] for image, order in zip(row_images, orders, strict=True)]
         images = [np.zeros(self.n) for _ in orders]
-        for rows, width in self._parts():
+        for rows, width in self._column_panels():
             running = np.zeros(width)
             for order, v, image in zip(orders, vectors, images, strict=True):
                 add_m_product(rows, self.scale, order, batch, v, running, image)
         return images
 
-    def _parts(self) -> Iterable[tuple[Rows, int]]:
-        """Sets of columns, and their widths. Γ and M are sums over them."""
+    def _column_panels(self) -> Iterable[tuple[Rows, int]]:
+        """One pass over A, in sets of columns with their widths. Γ and M are sums over these."""
         self.on_reading()
         if self.on_disk:
             return ((panel, panel.shape[1]) for panel in panels(self._matrix))

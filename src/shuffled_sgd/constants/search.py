@@ -33,9 +33,9 @@ def worst_order(A: Any, batch_size: int = 1, weights: ArrayLike | None = None) -
     A : array-like, sparse matrix or data frame
         n rows of features.
     batch_size : int
-        b.
+        The rows in one step, b.
     weights : float or array-like, optional
-        L_i, for all rows or for each. The default is 1.
+        The smoothness L_i of the loss, for all rows or for each. The default is 1.
 
     Returns
     -------
@@ -54,9 +54,9 @@ def best_order(A: Any, batch_size: int = 1, weights: ArrayLike | None = None) ->
     A : array-like, sparse matrix or data frame
         n rows of features.
     batch_size : int
-        b.
+        The rows in one step, b.
     weights : float or array-like, optional
-        L_i, for all rows or for each. The default is 1.
+        The smoothness L_i of the loss, for all rows or for each. The default is 1.
 
     Returns
     -------
@@ -76,37 +76,41 @@ def search_best(smoothness: Smoothness, b: int) -> FoundOrder:
 
 
 def _search(smoothness: Smoothness, b: int, sign: int) -> FoundOrder:
-    """Maximise sign·L̂_π: plain sorts, then sorts by each row's share in it, then single moves."""
+    """Maximise sign·L̂_π: try plain sorts, sorts by each row's part in vᵀMv, and single moves."""
     n = smoothness.n
 
-    def better(*candidates: FoundOrder | np.ndarray) -> FoundOrder:
+    def most_extreme(*candidates: FoundOrder | np.ndarray) -> FoundOrder:
         measured = (
             c if isinstance(c, FoundOrder) else FoundOrder(c, smoothness.l_hat(c, b))
             for c in candidates
         )
         return max(measured, key=lambda found: sign * found.l_hat)
 
-    def by(score: np.ndarray) -> np.ndarray:
+    def sorted_by(score: np.ndarray) -> np.ndarray:
         return np.argsort(sign * score, kind="stable")  # a late row counts in more batches
 
     if b == n or not smoothness.l_max:
-        return better(np.arange(n))
+        return most_extreme(np.arange(n))
     singular = np.abs(_top_vector(smoothness.matrix.gram_product, n))
-    found = better(np.arange(n), by(smoothness.matrix.norms), by(singular))
+    found = most_extreme(
+        np.arange(n), sorted_by(smoothness.matrix.squared_norms), sorted_by(singular)
+    )
 
     order, score = found.order, np.zeros(n)
     for _ in range(_SORTS):
         v, batch = np.empty(n), np.empty(n)
-        v[order] = _top_vector(partial(smoothness.product, order, b), n)
+        v[order] = _top_vector(partial(smoothness.m_product, order, b), n)
         batch[order] = np.arange(n) // b + 1
-        # Summed over the rounds, or the order would swing to and fro.
+        # Summed over the rounds, or the order would oscillate.
         score += v * smoothness.matrix.gram_product(batch * v)
-        order = by(score)
-        found = better(found, order)
+        order = sorted_by(score)
+        found = most_extreme(found, order)
 
     rng = np.random.default_rng(0)
     for source, place in rng.integers(n, size=(_MOVES if n <= _MAX_ROWS_MOVED else 0, 2)):
-        found = better(found, np.insert(np.delete(found.order, source), place, found.order[source]))
+        found = most_extreme(
+            found, np.insert(np.delete(found.order, source), place, found.order[source])
+        )
     return found
 
 

@@ -6,23 +6,23 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from shuffled_sgd.constants.batches import batch_numbers
-from shuffled_sgd.constants.eigen import CERTAIN, Accuracy, Lanczos, top_eigenvalue
+from shuffled_sgd.constants.eigen import SHARED_RISK, Accuracy, Lanczos, top_eigenvalue
 from shuffled_sgd.constants.rank_one import RankOneBound, rank_one_bound
-from shuffled_sgd.constants.scaled import ScaledMatrix
+from shuffled_sgd.constants.scaled import ScaledMatrix, batch_numbers
 from shuffled_sgd.constants.warm_start import WarmStart, warm_start
 from shuffled_sgd.errors import NotConvergedError
 from shuffled_sgd.inputs.matrix import as_matrix, compact_columns
-from shuffled_sgd.kernels.blocks import largest_block
+from shuffled_sgd.kernels.batch_blocks import top_block_eigenvalue
 from shuffled_sgd.lazy import lazy
 
 _WARM_ORDERS = 4  # fewer orders do not repay the set-up of a warm start
-_TYPICAL_STEPS = 8
+_TYPICAL_STEPS = 8  # of Lanczos for one order, each a product with M
 
 
 class Smoothness:
-    """Does once what all orders share. `orders`, the number expected, only guides the route.
+    """L̂ and L̃ of a matrix in any order. Work that the orders share is done once.
 
+    `orders` is the number expected. It decides whether to store Γ and to set up a warm start.
     The matrix, orders and batch sizes are taken as checked. `of` checks a user's matrix.
     """
 
@@ -36,56 +36,61 @@ class Smoothness:
     def of(cls, A: Any, weights: ArrayLike | None = None, orders: int = 1) -> Self:
         return cls(compact_columns(as_matrix(A))[0], weights, orders)
 
-    def product(self, order: np.ndarray, b: int, v: np.ndarray) -> np.ndarray:
-        """Mv / L_max, with both vectors by position."""
+    def m_product(self, order: np.ndarray, b: int, v: np.ndarray) -> np.ndarray:
+        """Mv / L_max, with both vectors indexed by position."""
         return self.matrix.m_products([order], batch_numbers(self.n, b), [v])[0]
 
     def l_hat(self, order: np.ndarray, b: int) -> float:
         return self.l_hats([order], b)[0]
 
     def l_hats(self, orders: Sequence[np.ndarray], b: int) -> list[float]:
-        """L̂_π for orders that share each reading of the data."""
+        """L̂_π of each order. Their runs of Lanczos advance together, and share each pass over A."""
         if b == self.n:
             return [self.full_smoothness] * len(orders)
         batch, unit = batch_numbers(self.n, b), b / self.n**2 * self.l_max
-        if self.matrix.disjoint:  # Lanczos's worst case: eigenvalues as close as 1/n
-            return [float(np.max(batch * self.matrix.norms[order])) * unit for order in orders]
-        runs = [self._start(order, b) for order in orders]
+        if self.matrix.gram_is_diagonal:  # then so is M, and its close eigenvalues slow Lanczos
+            diagonal = self.matrix.squared_norms
+            return [float(np.max(batch * diagonal[order])) * unit for order in orders]
+        runs = [self._lanczos(order, b) for order in orders]
         while active := [k for k, run in enumerate(runs) if not run.done]:
             vectors = [runs[k].vector for k in active]
             images = self.matrix.m_products([orders[k] for k in active], batch, vectors)
             for k, image in zip(active, images, strict=True):
-                runs[k].feed(image)
+                runs[k].advance(image)
         return [run.value * unit for run in runs]
 
     def l_tilde(self, order: np.ndarray, b: int) -> float:
+        """L̃_π, by a run of Lanczos on each batch."""
         if b == 1:
             return self.l_max
         if b == self.n:
             return self.full_smoothness
         B = self.matrix
-        stored = B.gram_pays(self._orders * min(b, _TYPICAL_STEPS), self.n * b)
+        stored = B.gram_is_cheaper(self._orders * min(b, _TYPICAL_STEPS), self.n * b)
         gram = B.gram if stored else np.empty((0, 0))
-        top = largest_block(B.rows, B.scale, B.width, gram, B.norms, order, b, self._noise)
+        top = top_block_eigenvalue(
+            B.rows, B.scale, B.width, gram, B.squared_norms, order, b, self._noise
+        )
         if np.isnan(top):
             raise NotConvergedError("Lanczos did not converge on a batch")
         return top / b * self.l_max
 
     @lazy
     def full_smoothness(self) -> float:
-        """‖B‖²/n, the smoothness constant of f itself."""
-        top = top_eigenvalue(self.matrix.gram_product, self._noise, Accuracy(risk=CERTAIN))
+        """‖B‖²/n, the smoothness constant of the mean loss over all rows."""
+        top = top_eigenvalue(self.matrix.gram_product, self._noise, Accuracy(risk=SHARED_RISK))
         return top / self.n * self.l_max
 
     @lazy
     def rank_one_bound(self) -> RankOneBound | None:
-        """What the certificates of all batch sizes share."""
+        """The matrix above Γ from which `certificate` bounds all orders, at any batch size."""
         return rank_one_bound(self.matrix)
 
     @lazy
     def _warm_start(self) -> WarmStart | None:
         return warm_start(self.matrix) if self._orders >= _WARM_ORDERS else None
 
-    def _start(self, order: np.ndarray, b: int) -> Lanczos:
-        warm = self._warm_start and self._warm_start.run(order, b)
+    def _lanczos(self, order: np.ndarray, b: int) -> Lanczos:
+        """A new run for M in this order: from the warm start if it applies, else from noise."""
+        warm = self._warm_start and self._warm_start.lanczos(order, b)
         return warm or Lanczos(self._noise, Accuracy())

@@ -33,7 +33,7 @@ def _address(context: Any, builder: Any, kind: Any, array: Any, offset: Any) -> 
 
 
 def _prefetch(locality: int) -> Any:
-    """A function that asks for the line of array.flat[offset]. Out of range, it is harmless."""
+    """A function that prefetches array.flat[offset]. Out of range, it is harmless."""
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
         address = _address(context, builder, signature.args[0], *arguments)
@@ -46,7 +46,7 @@ def _prefetch(locality: int) -> Any:
 
 
 # Into the first-level cache; and into the second, which leaves the first to the iterate.
-prefetch, prefetch_near = _prefetch(3), _prefetch(2)
+prefetch, prefetch_l2 = _prefetch(3), _prefetch(2)
 
 
 def _row(context: Any, builder: Any, signature: Any, arguments: Any, lanes: Any) -> Any:

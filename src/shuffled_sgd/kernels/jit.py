@@ -6,8 +6,13 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from numba import njit
+from numba import config, njit
 from numba.core.caching import IndexDataCacheFile
+
+from shuffled_sgd.errors import InputError
+
+if config.DISABLE_JIT:  # type: ignore[attr-defined]
+    raise InputError("shuffled-sgd runs only with numba's compiler: unset NUMBA_DISABLE_JIT")
 
 # Sums may be reordered, so that they vectorise. NaN and infinity keep their meaning.
 OPTIONS: Any = {"fastmath": {"reassoc", "contract"}, "error_model": "numpy", "nogil": True}

@@ -1,14 +1,15 @@
-"""The Lanczos recurrence and two sound tests for stopping it; docs/constants.md has the proofs.
+"""The Lanczos recurrence and the parts of its two stopping tests.
 
 After k steps, alpha[:k] and beta[:k-1] form a tridiagonal matrix T, and beta[k-1] is the norm of
 what is left. Neither test needs the Lanczos vectors to stay orthogonal, so only two are kept.
+docs/constants.md has the proofs.
 """
 
 import numpy as np
 
 from shuffled_sgd.kernels.jit import kernel
 
-TOLERANCE = 5e-7
+TOLERANCE = 5e-7  # the relative error allowed in an eigenvalue
 # The chance that a random start hides an eigenvalue that the tolerance does not cover.
 RISK = 1e-4
 # Chebyshev's bound says that no spectrum needs this many steps at TOLERANCE.
@@ -38,10 +39,10 @@ def advance(
     k: int,
 ) -> None:
     """Take step k + 1 from image = Mq: the next vector replaces q, and q replaces `previous`."""
-    back = beta[k - 1] if k else 0.0
+    last_beta = beta[k - 1] if k else 0.0
     along = 0.0
     for p in range(len(q)):
-        image[p] -= back * previous[p]
+        image[p] -= last_beta * previous[p]
         along += image[p] * q[p]
     for p in range(len(q)):
         previous[p] = q[p]
@@ -50,10 +51,11 @@ def advance(
 
 
 @kernel
-def growth(alpha: np.ndarray, beta: np.ndarray, k: int, t: float) -> float:
+def lanczos_polynomial(alpha: np.ndarray, beta: np.ndarray, k: int, t: float) -> float:
     """The k-th Lanczos polynomial at t, or -1 if t is not above every eigenvalue of T.
 
-    An eigenvector whose eigenvalue is t or more makes up at most 1/growth of the start vector.
+    An eigenvector whose eigenvalue is t or more has a component of at most the inverse of this
+    value in the start vector.
     """
     value, carried = 1.0, 0.0
     for j in range(k):
@@ -66,14 +68,14 @@ def growth(alpha: np.ndarray, beta: np.ndarray, k: int, t: float) -> float:
 
 
 @kernel
-def top_ritz(alpha: np.ndarray, beta: np.ndarray, k: int) -> float:
+def top_ritz_value(alpha: np.ndarray, beta: np.ndarray, k: int) -> float:
     """The largest eigenvalue of T, by bisection. It is never above that of M."""
     low = high = alpha[0]
     for j in range(1, k):
         high = max(high, alpha[j]) + beta[j - 1]
     while high - low > 1e-15 * max(abs(low), abs(high), 1e-200):
         middle = (low + high) / 2
-        if growth(alpha, beta, k, middle) < 0:
+        if lanczos_polynomial(alpha, beta, k, middle) < 0:
             low = middle
         else:
             high = middle
@@ -85,15 +87,15 @@ def ritz_residual(alpha: np.ndarray, beta: np.ndarray, k: int, ritz: float) -> f
     """‖My − ritz·y‖ for the unit Ritz vector y, whose coordinates are the polynomials at `ritz`."""
     before, last, squares = 0.0, 1.0, 1.0
     for j in range(k - 1):
-        back = beta[j - 1] * before if j else 0.0
-        before, last = last, ((ritz - alpha[j]) * last - back) / beta[j]
+        last_beta = beta[j - 1] * before if j else 0.0
+        before, last = last, ((ritz - alpha[j]) * last - last_beta) / beta[j]
         squares += last**2
     return beta[k - 1] * abs(last) / np.sqrt(squares)
 
 
 @kernel
-def worth_testing(beta: np.ndarray, k: int) -> bool:
-    """A test costs O(k), so a long run makes only 64 of them each time that k doubles."""
+def is_test_due(beta: np.ndarray, k: int) -> bool:
+    """Whether to test for convergence at step k. It costs O(k), so long runs test less often."""
     stride = 1
     while 128 * stride <= k:
         stride *= 2

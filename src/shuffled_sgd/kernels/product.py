@@ -1,7 +1,7 @@
 """Products with Γ = BBᵀ and with M, where M_pq = min(β_p, β_q) · Γ_pq, without forming M.
 
-B is diag(scale)·rows. Vectors run by position: position p holds row order[p] and lies in batch
-β_p = batch[p].
+B is diag(scale)·rows. Vectors are indexed by position: position p holds row order[p] and lies in
+batch β_p = batch[p].
 """
 
 import numpy as np
@@ -19,20 +19,25 @@ def add_m_product(
     order: np.ndarray,
     batch: np.ndarray,
     v: np.ndarray,
-    running: np.ndarray,
+    row_sum: np.ndarray,
     out: np.ndarray,
 ) -> None:
-    """out += Mv, by one running sum of rows in each direction. It starts and ends at zero."""
+    """out += Mv, in one pass forwards and one backwards. With c_p the row of B at position p,
+
+        (Mv)_p = c_pᵀ Σ_{q≤p} β_q v_q c_q  +  β_p c_pᵀ Σ_{q>p} v_q c_q
+
+    `row_sum` holds each of the two sums in turn. It starts and ends at zero.
+    """
     for p in range(len(order)):
         look_ahead(rows, scale, order, p, 1)
-        own = scale[np.uint64(order[p])]
-        out[p] += own * add(rows, order[p], own * batch[p] * v[p], running)[1]
-    running[:] = 0.0
+        row_scale = scale[np.uint64(order[p])]
+        out[p] += row_scale * add(rows, order[p], row_scale * batch[p] * v[p], row_sum)[1]
+    row_sum[:] = 0.0
     for p in range(len(order) - 1, -1, -1):
         look_ahead(rows, scale, order, p, -1)
-        own = scale[np.uint64(order[p])]
-        out[p] += own * batch[p] * add(rows, order[p], own * v[p], running)[0]
-    running[:] = 0.0
+        row_scale = scale[np.uint64(order[p])]
+        out[p] += row_scale * batch[p] * add(rows, order[p], row_scale * v[p], row_sum)[0]
+    row_sum[:] = 0.0
 
 
 @kernel
@@ -55,20 +60,21 @@ def add_b_product(
 
 @kernel
 def stored_products(gram: np.ndarray, batch: np.ndarray, v: np.ndarray, out: np.ndarray) -> None:
-    """out[k] += Mv[k] from a stored Γ, for the batches batch[k]. Here vectors run by row of Γ.
+    """out[k] += Mv[k] from a stored Γ, for the batches batch[k]. Vectors are indexed by row of Γ.
 
-    Memory sets the pace, so the triangle is read once, in tiles that serve every k from the cache.
+    Reading memory is the bottleneck, so the triangle is read once, in tiles that serve every k from
+    the cache.
     """
     n = len(gram)
     for top in range(0, n, _TILE_ROWS):
         for left in range(0, min(top + _TILE_ROWS, n), _TILE_COLUMNS):
             for k in range(len(v)):
                 for i in range(top, min(top + _TILE_ROWS, n)):
-                    own_batch, own_v, total = batch[k, i], v[k, i], 0.0
+                    batch_i, v_i, total = batch[k, i], v[k, i], 0.0
                     for j in range(np.uint64(left), np.uint64(min(left + _TILE_COLUMNS, i))):
-                        element = min(own_batch, batch[k, j]) * gram[i, j]
+                        element = min(batch_i, batch[k, j]) * gram[i, j]
                         total += element * v[k, j]
-                        out[k, j] += element * own_v
+                        out[k, j] += element * v_i
                     out[k, i] += total
     for k in range(len(v)):
         for i in range(n):

@@ -1,6 +1,6 @@
 """Operations on one row, written once for dense and sparse storage.
 
-Only `span`, `entry` and `request` know the storage. Values keep their own type in memory and
+Only `span`, `entry` and `prefetch_row` know the storage. Values keep their own type in memory and
 become float64 in a register.
 """
 
@@ -10,7 +10,7 @@ import numpy as np
 from numba import types
 from numba.extending import overload
 
-from shuffled_sgd.kernels.intrinsics import prefetch, prefetch_near
+from shuffled_sgd.kernels.intrinsics import prefetch, prefetch_l2
 from shuffled_sgd.kernels.jit import INLINE, inline, kernel
 
 
@@ -42,8 +42,8 @@ def entry(rows: Rows, i: int, k: int) -> tuple[int, float]:
     raise NotImplementedError("for compiled code only")
 
 
-def request(rows: Rows, i: int, later: int) -> None:
-    """Start loading row i into the cache, and where row `later` begins."""
+def prefetch_row(rows: Rows, i: int, later: int) -> None:
+    """Start loading row i into the cache, and the offset at which row `later` begins."""
     raise NotImplementedError("for compiled code only")
 
 
@@ -73,7 +73,7 @@ def _entry(rows: Any, i: Any, k: Any) -> Any:
     return lambda rows, i, k: (rows.indices[k], np.float64(rows.data[k]))
 
 
-@overload(request, jit_options=INLINE, strict=False)
+@overload(prefetch_row, jit_options=INLINE, strict=False)
 def _request(rows: Any, i: Any, later: Any) -> Any:
     is_dense = isinstance(rows, types.Array)
     ones = not is_dense and rows[2] == types.none
@@ -97,22 +97,22 @@ def _request(rows: Any, i: Any, later: Any) -> Any:
                 prefetch(rows.data, last)
             return
         for k in range(first, min(last, first + _LINES_AHEAD * per_line) + per_line - 1, per_line):
-            prefetch_near(rows.indices, k)
+            prefetch_l2(rows.indices, k)
             if not ones:
-                prefetch_near(rows.data, k)
+                prefetch_l2(rows.data, k)
 
     return dense if is_dense else sparse
 
 
 @inline
 def look_ahead(
-    rows: Rows, beside: np.ndarray, order: np.ndarray, position: int, direction: int
+    rows: Rows, per_row: np.ndarray, order: np.ndarray, position: int, direction: int
 ) -> None:
-    """Request a row that comes soon, and its number in `beside`: no processor guesses a shuffle."""
+    """Prefetch a row that the order visits soon, and its entry in `per_row`."""
     soon, later = position + direction * _ROWS_AHEAD, position + 2 * direction * _ROWS_AHEAD
     if 0 <= later < len(order):
-        request(rows, order[np.uint64(soon)], order[np.uint64(later)])
-        prefetch(beside, order[np.uint64(soon)])
+        prefetch_row(rows, order[np.uint64(soon)], order[np.uint64(later)])
+        prefetch(per_row, order[np.uint64(soon)])
 
 
 @overload(dot, jit_options=INLINE, strict=False)

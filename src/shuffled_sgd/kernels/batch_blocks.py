@@ -8,10 +8,10 @@ from shuffled_sgd.kernels.lanczos import (
     RISK,
     TOLERANCE,
     advance,
-    growth,
+    is_test_due,
+    lanczos_polynomial,
     normalise,
-    top_ritz,
-    worth_testing,
+    top_ritz_value,
 )
 from shuffled_sgd.kernels.product import add_b_product, add_bt_product
 from shuffled_sgd.kernels.rows import Rows, clear, dot
@@ -27,35 +27,35 @@ def _clear(rows: Rows, members: np.ndarray, running: np.ndarray) -> None:
 
 
 @kernel
-def largest_block(
+def top_block_eigenvalue(
     rows: Rows,
     scale: np.ndarray,
     width: int,
     gram: np.ndarray,
-    norms: np.ndarray,
+    squared_norms: np.ndarray,
     order: np.ndarray,
     b: int,
     noise: np.ndarray,
 ) -> float:
     """Run Lanczos on each block until it is shown not to beat the best so far.
 
-    B is diag(scale)·rows, with squared row norms `norms`. Blocks are copied from `gram` unless
+    B is diag(scale)·rows, and `noise` is the random start. Blocks are copied from `gram` unless
     that is empty. Returns NaN if a run does not converge.
     """
     stored = len(gram) > 0
     alpha, beta = np.empty(MAX_STEPS), np.empty(MAX_STEPS)
     running, block = np.zeros(width), np.empty((b, b) if stored else (0, 0))
     vectors = np.zeros((3, b))
-    best = norms.max()
+    best = squared_norms.max()
     for first in range(0, len(order), b):
         members = order[first : first + b]
         size = len(members)
         q, previous, image = vectors[0, :size], vectors[1, :size], vectors[2, :size]
         trace = 0.0
         for p in range(size):
-            trace += norms[members[p]]
+            trace += squared_norms[members[p]]
             q[p] = noise[p]
-        if trace <= best:
+        if trace <= best:  # no eigenvalue exceeds the trace
             continue
         if stored:
             for p in range(size):
@@ -73,10 +73,13 @@ def largest_block(
                 add_b_product(rows, scale, members, running, image)
                 _clear(rows, members, running)
             advance(q, previous, image, alpha, beta, k - 1)
-            if worth_testing(beta, k):
-                if growth(alpha, beta, k, best) < 0:
-                    best = top_ritz(alpha, beta, k)
-                if growth(alpha, beta, k, best * (1 + TOLERANCE)) >= np.sqrt(size) / RISK:
+            if is_test_due(beta, k):
+                if lanczos_polynomial(alpha, beta, k, best) < 0:
+                    best = top_ritz_value(alpha, beta, k)
+                if (
+                    lanczos_polynomial(alpha, beta, k, best * (1 + TOLERANCE))
+                    >= np.sqrt(size) / RISK
+                ):
                     break
         else:
             return np.nan

@@ -1,6 +1,7 @@
-"""M for a model of low rank, Γ = W·diag(shares)·Wᵀ + sI. docs/constants.md has the proofs.
+"""Operations on M where Γ has a low rank: Γ = W·diag(diagonal)·Wᵀ + sI.
 
-`shares` is a tuple, because its length is then known when compiling, and a row of W fits in lanes.
+`diagonal` is a tuple, so that its length is known when compiling and a row of W fits in vector
+registers. docs/constants.md has the proofs.
 """
 
 import numpy as np
@@ -19,30 +20,31 @@ _SMALLEST_PIVOT = 1e-8  # relative; dividing by a smaller one would cost too man
 
 
 @kernel
-def at_most_above(
+def few_eigenvalues_above(
     allowed: int,
     level: float,
     W: np.ndarray,
-    shares: tuple[float, ...],
+    diagonal: tuple[float, ...],
     s: float,
     batch: np.ndarray,
 ) -> bool:
-    """Whether it is certain that at most so many eigenvalues of M lie above `level`.
+    """Whether it is certain that at most `allowed` eigenvalues of M lie above `level`.
 
-    They are as many as the negative pivots of level·I − M. W has a row for each position.
+    They are as many as the negative pivots in the elimination of level·I − M (Sylvester's law of
+    inertia). W has a row for each position.
     """
-    rank, share = len(shares), lanes_of(shares)
-    P, stored_g = np.zeros((rank, rank)), np.zeros((1, rank))
-    zero = g = load_like(P, 0, share)
+    rank, D = len(diagonal), lanes_of(diagonal)
+    Q, stored_g = np.zeros((rank, rank)), np.zeros((1, rank))
+    zero = g = load_like(Q, 0, D)
     inverse = 0.0
     for p in range(len(W)):
-        # P takes in each g one row late, so that a row need not wait for the last one's division.
-        w = load_like(W, p, share)
-        h = add_scaled(zero, batch[p], multiply_lanes(share, w))
+        # Q takes in each g one row late, so that a row need not wait for the last one's division.
+        w = load_like(W, p, D)
+        h = add_scaled(zero, batch[p], multiply_lanes(D, w))
         for k in range(rank):
-            row = load_like(P, k, share)
+            row = load_like(Q, k, D)
             h = add_scaled(h, W[p, k], row)
-            store_lanes(P, k, add_scaled(row, stored_g[0, k] * inverse, g))
+            store_lanes(Q, k, add_scaled(row, stored_g[0, k] * inverse, g))
         overlap = dot_lanes(g, w)
         g = add_scaled(h, overlap * inverse, g)
         store_lanes(stored_g, 0, g)
@@ -55,11 +57,11 @@ def at_most_above(
 
 
 @kernel
-def refine(
-    v: np.ndarray, shift: float, W: np.ndarray, shares: tuple[float, ...], batch: np.ndarray
+def shifted_power_step(
+    v: np.ndarray, shift: float, W: np.ndarray, diagonal: tuple[float, ...], batch: np.ndarray
 ) -> float:
     """Replace v by (M − shift·I)v for Γ = WWᵀ, and return the Rayleigh quotient that v had."""
-    earlier = later = load_like(np.zeros((1, len(shares))), 0, lanes_of(shares))
+    earlier = later = load_like(np.zeros((1, len(diagonal))), 0, lanes_of(diagonal))
     for p in range(len(v)):
         later = add_scaled(later, v[p], load_like(W, p, later))
     quadratic = squares = 0.0
