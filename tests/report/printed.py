@@ -7,7 +7,7 @@ from itertools import combinations
 import matplotlib as mpl
 
 from shuffled_sgd.report.style import style
-from shuffled_sgd.report.ticks import settle_ticks
+from shuffled_sgd.report.ticks import set_ticks
 
 
 def _tick_labels(axis):
@@ -24,10 +24,14 @@ def _type_sizes(figure):
     return [float(size) for size in re.findall(rb"/F\d+\s+([\d.]+)\s+Tf", pdf.getvalue())]
 
 
+def note_of(figure):
+    return " ".join(figure.legends[0].get_title().get_text().split())
+
+
 def assert_printable(figure, width, named_rows=False):
     """With `named_rows`, the y axis lists names, of which there may be fewer than three."""
     with style():
-        settle_ticks(figure)
+        set_ticks(figure)
         figure.draw_without_rendering()
         assert figure.get_figwidth() == width
 

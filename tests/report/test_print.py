@@ -7,10 +7,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from report.printed import assert_printable
+from report.printed import assert_printable, note_of
 
 from shuffled_sgd.report import columns, constants_figures, run_figures, study_figure, tables
-from shuffled_sgd.report.style import heading, panels, style
+from shuffled_sgd.report.style import panels, set_title, style
 from shuffled_sgd.tidy import read_csv
 
 REFERENCE = Path(__file__).parents[2] / "results" / "reference"
@@ -81,8 +81,16 @@ def test_a_study_has_a_curve_for_each_row_of_its_table(cases, panel_count, curve
 def test_the_figures_say_what_is_sampled_and_what_best_means():
     legend = study_figure.study(reference("figure1")).legends[0]
     assert ["(sampled)" in text.get_text() for text in legend.texts] == [False, True, True]
-    note = study_figure.study(reference("beyond/schemes")).legends[0].get_title().get_text()
-    assert r"are so for $\hat{L}$ alone; nothing is proved for sampling" in " ".join(note.split())
+    note = note_of(study_figure.study(reference("beyond/schemes")))
+    assert r"refer to $\hat{L}$, not to the loss" in note
+    assert "nothing is proved for sampling" in note
+
+
+def test_a_proved_step_is_not_said_to_bound_the_last_iterate():
+    assert "an average, not for the last" in note_of(study_figure.study(reference("figure1")))
+    averaged = note_of(study_figure.study(reference("studies/a9a_steps")))
+    assert "the average over all steps" in averaged
+    assert "last iterate" not in averaged
 
 
 @style()
@@ -91,7 +99,7 @@ def test_any_range_gets_three_ticks_and_any_name_fits():
     figure, grid = panels(24, 3)
     for axes, decades in zip(grid, [1e-12, *np.geomspace(0.01, 40, 23)], strict=True):
         axes.semilogy([0, 3], 10 ** (rng.uniform(-3, 3) - np.array([0, decades])))
-    heading(grid[1], "W" * 100)
+    set_title(grid[1], "W" * 100)
     assert_printable(figure, 5.5)
 
 

@@ -48,11 +48,64 @@ def test_the_exponents_of_figure_2():
     )
 
 
-@pytest.mark.parametrize(("spread", "verdict"), [(0.002, "differs"), (0.003, "agrees")])
-def test_an_exponent_is_judged_against_its_spread(spread, verdict):
-    figure2 = summaries.batch_ratios(sweeps(0.883, 0.883 - spread, 0.883 + spread))
+@pytest.mark.parametrize(
+    ("exponent", "spread", "verdict"),
+    [
+        (0.874, 0.001, "agrees"),
+        (0.736, 0.001, "agrees"),
+        (0.883, 0.003, "close"),
+        (0.727, 0.003, "close"),
+        (0.883, 0.002, "differs"),
+        (0.727, 0.002, "differs"),
+    ],
+)
+def test_an_exponent_agrees_only_inside_the_published_range(exponent, spread, verdict):
+    figure2 = summaries.batch_ratios(sweeps(exponent, exponent - spread, exponent + spread))
     table = claims({}, summaries.ratios(orders("x", [2.0]), {}), figure2, GROWTH)
     assert table[table.claim.str.contains("α")].verdict.tolist() == [verdict] * 2
+
+
+def verdicts(published, figure1=None, growth=GROWTH, alpha=0.8):
+    """Each dataset but `absent` has the ratio 10.00, with a standard error of 0.05."""
+    present = [orders(name, [1.99, 2.01]) for name in published if name != "absent"]
+    table2 = summaries.ratios(pd.concat(present), {})
+    figure2 = summaries.batch_ratios(sweeps(alpha, alpha + 0.001))
+    return claims(published, table2, figure2, growth, figure1).verdict.tolist()
+
+
+def test_a_ratio_agrees_only_within_its_rounding():
+    published = {"same": 10, "near": 10.2, "far": 10.4, "absent": 5}
+    assert verdicts(published)[:4] == ["agrees", "close", "differs", "not run"]
+
+
+@pytest.mark.parametrize(
+    ("at_root", "growth", "verdict"),
+    [(0.44, 1.004, "agrees"), (0.46, 0.92, "close"), (0.51, 0.89, "differs")],
+)
+def test_an_order_of_growth_that_needs_our_tolerance_is_only_close(at_root, growth, verdict):
+    found = verdicts({"x": 10}, growth=GROWTH.assign(exponent_fit=growth), alpha=2 * at_root)
+    assert found[-3:-1] == [verdict] * 2
+
+
+@pytest.mark.parametrize(
+    ("larger", "diverged", "verdict"),
+    [
+        ([0.1, 0.1], 0, "agrees"),
+        ([0.9, 0.9], 0, "differs"),
+        ([0.1, 0.9], 0, "differs"),
+        ([0.1, 0.1], 1, "differs"),
+    ],
+)
+def test_figure_1_agrees_if_the_larger_step_ends_lower_everywhere(larger, diverged, verdict):
+    rows = [
+        (name, rule, gap, diverged * (rule == "paper"))
+        for name, end in zip("xy", larger, strict=True)
+        for rule, gaps in {"prior": [1, 0.5], "paper": [1, end]}.items()
+        for gap in gaps
+    ]
+    figure1 = pd.DataFrame(rows, columns=["dataset", "step_rule", "gap_mean", "diverged"])
+    assert verdicts({"x": 10, "y": 10}, figure1)[-1] == verdict
+    assert verdicts({"z": 10}, figure1)[-1] == "not run"
 
 
 def test_table_2_explains_its_dashes_and_marks_copies():
@@ -78,7 +131,9 @@ def test_table_2_explains_its_dashes_and_marks_copies():
 def test_a_histogram_is_a_density_and_can_be_drawn(l_hats, tmp_path):
     table = summaries.histograms(orders(r"$\bad{$", l_hats))
     assert ((table.bin_right - table.bin_left) * table.density).sum() == approx(1)
-    save_figure(constants_figures.figure3(table), tmp_path / "x.png")
+    save_figure(figure := constants_figures.figure3(table), tmp_path / "x.png")
+    x, y = figure.axes[0].collections[0].get_paths()[0].vertices.T
+    assert abs(np.trapezoid(y, x)) == approx(1)
 
 
 def test_a_curve_ends_where_a_run_diverged(tmp_path):
@@ -90,20 +145,6 @@ def test_a_curve_ends_where_a_run_diverged(tmp_path):
     assert table[["epoch", "gap_mean", "diverged"]].to_numpy().tolist() == [[0, 2, 1], [1, 2, 1]]
     figure = study_figure.study(table)
     assert "then diverged" in [text.get_text() for text in figure.legends[0].texts]
-
-
-def test_each_verdict_can_be_reached():
-    published = {"near": 10, "far": 10.6, "absent": 5}
-    table2 = summaries.ratios(pd.concat([orders(x, [2.0, 2.001]) for x in ("near", "far")]), {})
-    verdicts = claims(published, table2, summaries.batch_ratios(sweeps(0.8, 0.81)), GROWTH).verdict
-    assert verdicts.tolist() == [
-        "agrees",
-        "differs",
-        "not run",
-        *["agrees"] * 4,
-        "differs",
-        "not run",
-    ]
 
 
 def test_names_stay_text(tmp_path):

@@ -5,13 +5,14 @@ from decimal import Decimal
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
-Claim = tuple[str, str, str | None, str, str | None]
+Claim = tuple[str, str, str | None, str, str | None]  # a row of the table
 
 _FIGURE2_N, _FIGURE2_D = (100, 500, 1000, 2000), 500
 _EXPONENTS_N, _EXPONENTS_B = (0.15, 0.96), (0.74, 0.87)
-_ROUNDING = 0.005  # of these limits
-_NEAR = 0.1  # for an exponent that the paper gives only as an order of growth
+_ROUNDING = 0.005  # of numbers with two decimals, such as these limits
+_TOLERANCE = 0.1  # for an exponent that the paper gives only as an order of growth
 
 
 def claims(
@@ -46,10 +47,10 @@ def _ratios(published: Mapping[str, float | None], table2: pd.DataFrame) -> Iter
             yield *claim, None, "not run", None
             continue
         row = table2.loc[name]
-        rounding = 10.0 ** int(Decimal(str(value)).as_tuple().exponent) / 2
-        agrees = abs(row.ratio - value) <= 5 * np.nan_to_num(row.ratio_se) + rounding
-        basis = f"five standard errors plus rounding{_copies(table2.loc[[name]])}"
-        yield *claim, f"{row.ratio:.4g}", _verdict(agrees), basis
+        rounding = 10.0 ** int(Decimal(f"{value:g}").as_tuple().exponent) / 2
+        verdict = _verdict(abs(row.ratio - value) - rounding, 5 * np.nan_to_num(row.ratio_se))
+        basis = f"tolerance: five standard errors{_copies(table2.loc[[name]])}"
+        yield *claim, f"{row.ratio:.4g}", verdict, basis
 
 
 def _copies(table2: pd.DataFrame) -> str:
@@ -63,7 +64,7 @@ def _gaussian(figure2: pd.DataFrame, growth: pd.DataFrame) -> Iterator[Claim]:
     for reading, key in (("at b = n", "exponent_endpoint"), ("fitted", "exponent_fit")):
         spread = each[f"{key}_std"]
         basis = (
-            f"{len(each)} of {len(_FIGURE2_N)} sizes; rounding plus 3 s.d."
+            f"{len(each)} of {len(_FIGURE2_N)} sizes; tolerance: 3 s.d."
             f" ({spread.min():.3f} to {spread.max():.3f}, over {each.matrices.min()} matrices)"
         )
         yield _range(f"Figure 2: α {reading}", _EXPONENTS_B, each[key], basis, 3 * spread)
@@ -71,8 +72,10 @@ def _gaussian(figure2: pd.DataFrame, growth: pd.DataFrame) -> Iterator[Claim]:
         np.interp(np.log(n) / 2, np.log(rows.batch_size), np.log(rows.ratio_mean)) / np.log(n)
         for n, rows in sizes
     ]
-    yield _near("Figure 2: exponent of n at b = √n", 0.4, pd.Series(at_root, dtype=float).mean())
-    yield _near("Section 4: exponent of n for Gaussian d = n", 1, growth.exponent_fit.iloc[0])
+    mean = pd.Series(at_root, dtype=float).mean()
+    yield _exponent("Figure 2: exponent of n at b = √n", 0.4, 0.05, mean)
+    fitted = growth.exponent_fit.iloc[0]
+    yield _exponent("Section 4: exponent of n for Gaussian d = n", 1, _ROUNDING, fitted)
 
 
 def _larger_steps(figure1: pd.DataFrame | None, names: Mapping[str, object]) -> Claim:
@@ -82,7 +85,8 @@ def _larger_steps(figure1: pd.DataFrame | None, names: Mapping[str, object]) -> 
     last = figure1[ours].groupby(["dataset", "step_rule"]).last()
     ends = last.gap_mean.where(last.diverged == 0, np.inf).unstack()
     lower = ends.paper < ends.prior
-    return *claim, f"on {lower.sum()} of {len(lower)}", _verdict(lower.all()), ", ".join(ends.index)
+    verdict = "agrees" if lower.all() else "differs"
+    return *claim, f"on {lower.sum()} of {len(lower)}", verdict, ", ".join(ends.index)
 
 
 def _range(
@@ -90,22 +94,25 @@ def _range(
     limits: tuple[float, float],
     values: pd.Series,
     basis: str,
-    chance: pd.Series | float = 0,
+    tolerance: pd.Series | float = 0,
 ) -> Claim:
     stated = f"within {limits[0]} to {limits[1]}"
     if values.empty:
         return claim, stated, None, "not run", None
-    margin = _ROUNDING + chance
-    inside = values.between(limits[0] - margin, limits[1] + margin).all()
-    return claim, stated, f"{values.min():.3f} to {values.max():.3f}", _verdict(inside), basis
+    excess = np.maximum(limits[0] - values, values - limits[1]) - _ROUNDING
+    found = f"{values.min():.3f} to {values.max():.3f}"
+    return claim, stated, found, _verdict(excess, tolerance), basis
 
 
-def _near(claim: str, stated: float, value: float) -> Claim:
+def _exponent(claim: str, stated: float, rounding: float, value: float) -> Claim:
     if np.isnan(value):
         return claim, f"{stated:g}", None, "not run", None
-    agrees = abs(value - stated) <= _NEAR
-    return claim, f"{stated:g}", f"{value:.2f}", _verdict(agrees), f"within {_NEAR}"
+    verdict = _verdict(abs(value - stated) - rounding, _TOLERANCE - rounding)
+    return claim, f"{stated:g}", f"{value:.2f}", verdict, f"tolerance: within {_TOLERANCE}"
 
 
-def _verdict(agrees: bool) -> str:
-    return "agrees" if agrees else "differs"
+def _verdict(excess: ArrayLike, tolerance: ArrayLike) -> str:
+    """`excess` is how far each value lies outside what was published and its rounding."""
+    if np.all(np.less_equal(excess, 0)):
+        return "agrees"
+    return "close" if np.all(np.less_equal(excess, tolerance)) else "differs"

@@ -1,8 +1,8 @@
 """What each table shows to a reader."""
 
 from shuffled_sgd.analysis.rounding import up
-from shuffled_sgd.report.symbols import L_HAT, L_MAX
 from shuffled_sgd.report.tables import Column
+from shuffled_sgd.report.wording import L_HAT, L_MAX
 
 
 def _digits(value: float) -> str:
@@ -66,9 +66,11 @@ GUARANTEES = (
     Column(
         "label",
         "Theory",
-        note="K epochs of random reshuffling with b = 1. Each theory has the step with its lowest"
-        " bound on the expected f at its own average, against a minimiser or against any point (our"
-        " form of the theorem). A tuned run ends at its last iterate.",
+        note="K epochs of random reshuffling with b = 1. A theory bounds the expected loss f at an"
+        " average of the iterates, and takes the step at which its bound is lowest. The published"
+        " bounds compare with a minimiser. Ours compare with any point: they extend the theorem of"
+        " Cai et al., and with L_max for its constants they give the step of Mishchenko et al."
+        " A tuned run is measured at its last iterate.",
     ),
     Column("epochs", "K", "$K$", "d"),
     Column("step", "Step", format=".1e"),
@@ -90,7 +92,12 @@ CLAIMS = (
     Column("claim", "Claim", share=0.25),
     Column("published", "Published", share=0.13),
     Column("recomputed", "Recomputed"),
-    Column("verdict", "Verdict"),
+    Column(
+        "verdict",
+        "Verdict",
+        note="Agrees: inside the published value or range, up to its rounding."
+        " Close: outside it, by no more than the tolerance of ours that the last column gives.",
+    ),
     Column("basis", "Basis", share=0.28),
 )
 PROVENANCE = (

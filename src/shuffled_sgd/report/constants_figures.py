@@ -5,29 +5,30 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import seaborn as sns
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
+from shuffled_sgd.report.plots import COLOURS, lines, palette, points
 from shuffled_sgd.report.style import (
     WIDTH,
-    heading,
+    escaped,
     label_edges,
     panels,
-    plain,
-    ribbon,
+    set_title,
     shared_legend,
     style,
 )
-from shuffled_sgd.report.symbols import L_HAT, L_MAX, L_TILDE
+from shuffled_sgd.report.wording import BAND, L_HAT, L_MAX, L_TILDE
 
-_FIT: dict[str, Any] = {"color": "0.25", "linestyle": "--", "linewidth": 0.9}
-_SAMPLED = "mean ± s.d. over sampled orders"
+_DASHED: dict[str, Any] = {"color": "0.25", "linestyle": "--", "linewidth": 0.9}
 _ORDER_MARKS = {
     "best_found": ("lowest found", "<"),
     "mean_sampled": ("mean (sampled)", "o"),
-    "estimate": ("closed form (estimate)", "x"),
+    "estimate": ("closed form (estimate)", "X"),
     "worst_found": ("highest found", ">"),
-    "certificate": ("bound for all orders (proved)", "|"),
+    "certificate": ("bound for all orders (proved)", "d"),
     "full_smoothness": (r"$\|A\|^2/n$", "s"),
     "l_max": (f"${L_MAX}$", "D"),
 }
@@ -35,30 +36,33 @@ _ORDER_MARKS = {
 
 @style()
 def figure2(table: pd.DataFrame, width: float = WIDTH) -> Figure:
+    """L_max / L̃ against the batch size on Gaussian data, with a panel for each n."""
     figure, grid = panels(table.n.nunique(), 4, (5, 6), width)
     for axes, (n, rows) in zip(grid, table.groupby("n"), strict=True):
-        b, first = rows.batch_size, rows.iloc[0]
-        ribbon(axes, b, rows.ratio_mean, rows.ratio_std, marker="o", markersize=2, label=_SAMPLED)
-        fit = np.exp(first.intercept_fit) * b**first.exponent_fit
-        axes.plot(b, fit, label="fit of a power law", **_FIT)
+        first = rows.iloc[0]
+        _ratio_and_fit(axes, rows, "batch_size", "fit of a power law", markersize=2.5)
         both = f"fit: {first.exponent_fit:.2f}\n$b = n$: {first.exponent_endpoint:.2f}"
         axes.text(1, 0.04, both, transform=axes.transAxes, ha="right", size=8)
-        axes.set(xscale="log", title=f"$n = {n}$")
+        axes.set_title(f"$n = {n}$")
     label_edges(grid, "batch size $b$", rf"${L_MAX}\,/\,{L_TILDE}_\pi$")
-    note = f"Gaussian data, $d={table.d.iloc[0]}$. Inset: the exponent by the fit, and at $b=n$."
-    shared_legend(figure, note=note)
+    inset = "inset: the exponent by the fit, and at $b=n$"
+    shared_legend(figure, note=f"Gaussian data, $d={table.d.iloc[0]}$; {inset}; {BAND}")
     return figure
 
 
 @style()
 def figure3(table: pd.DataFrame, width: float = WIDTH) -> Figure:
+    """A histogram of L_max / L̂ over random orders, for each dataset."""
     figure, grid = panels(table.dataset.nunique(), 3, (4, 3), width)
     for axes, (name, rows) in zip(grid, table.groupby("dataset", sort=False), strict=True):
         edges, first = [*rows.bin_left, rows.bin_right.iloc[-1]], rows.iloc[0]
-        axes.stairs(rows.density, edges, fill=True, alpha=0.8, label="sampled random orders")
-        axes.axvline(first.ratio_mean, label="their mean", **_FIT)
+        bars = {"x": (rows.bin_left + rows.bin_right) / 2, "weights": rows.density, "bins": edges}
+        look = {"element": "step", "color": COLOURS[0], "linewidth": 0}
+        sns.histplot(**bars, **look, label="sampled random orders", ax=axes)
+        axes.axvline(first.ratio_mean, label="their mean", **_DASHED)
+        axes.set(xlabel="", ylabel="")
         mark = " (copy)" if pd.notna(first["copy"]) else ""
-        heading(axes, f"{name}{mark}, {first.permutations}\N{NO-BREAK SPACE}orders")
+        set_title(axes, f"{name}{mark}, {first.permutations}\N{NO-BREAK SPACE}orders")
         axes.xaxis.set_major_locator(MaxNLocator(3, min_n_ticks=3))  # these labels are long
     label_edges(grid, rf"${L_MAX}\,/\,{L_HAT}_\pi$", "density")
     shared_legend(figure)
@@ -67,28 +71,32 @@ def figure3(table: pd.DataFrame, width: float = WIDTH) -> Figure:
 
 @style()
 def growth(table: pd.DataFrame, width: float = WIDTH) -> Figure:
+    """L_max / L̂ against n, on n × n Gaussian data."""
     figure, (axes,) = panels(1, width=width)
-    n, first = table.n, table.iloc[0]
-    ribbon(axes, n, table.ratio_mean, table.ratio_std, marker="o", label=_SAMPLED)
-    fit = np.exp(first.intercept_fit) * n**first.exponent_fit
-    axes.plot(n, fit, label=f"fit of a power law: exponent {first.exponent_fit:.2f}", **_FIT)
-    axes.set(xscale="log", xlabel="$n = d$", ylabel=rf"${L_MAX}\,/\,{L_HAT}_\pi$")
-    axes.set_title("Standard Gaussian data")
-    shared_legend(figure)
+    exponent = table.exponent_fit.iloc[0]
+    _ratio_and_fit(axes, table, "n", f"fit of a power law: exponent {exponent:.2f}")
+    axes.set(xlabel="$n = d$", ylabel=rf"${L_MAX}\,/\,{L_HAT}_\pi$", title="Standard Gaussian data")
+    shared_legend(figure, note=BAND)
     return figure
 
 
 @style()
 def orders(table: pd.DataFrame, width: float = WIDTH) -> Figure:
+    """How far the order moves L̂, with a row for each dataset."""
     figure, (axes,) = panels(1, width=width)
     figure.set_figheight(0.6 + 0.25 * len(table))
     place = np.arange(len(table))
     relative = table[list(_ORDER_MARKS)].div(table.mean_sampled, axis=0)
     axes.hlines(place, relative.best_found, relative.worst_found, color="0.85", linewidth=4)
-    for key, (label, marker) in _ORDER_MARKS.items():
-        size = 9 if marker == "|" else 4
-        axes.plot(relative[key], place, marker, markersize=size, markeredgewidth=1.1, label=label)
-    axes.set_yticks(place, [plain(textwrap.fill(name, 20, max_lines=2)) for name in table.dataset])
+    marks = relative.assign(place=place).melt("place")
+    marks["label"] = [_ORDER_MARKS[key][0] for key in marks.variable]
+    looks = {
+        label: (colour, marker, 45 if marker == "o" else 20)  # the estimate lies on the mean
+        for (label, marker), colour in zip(_ORDER_MARKS.values(), COLOURS, strict=False)
+    }
+    points(axes, marks, "value", "place", "label", looks)
+    names = [escaped(textwrap.fill(name, 20, max_lines=2)) for name in table.dataset]
+    axes.set_yticks(place, names)
     axes.set(xscale="log", ylim=(len(table) - 0.5, -0.5))
     axes.set_xlabel(rf"multiple of the sampled mean of ${L_HAT}_\pi$")
     shared_legend(figure, 4)
@@ -97,17 +105,32 @@ def orders(table: pd.DataFrame, width: float = WIDTH) -> Figure:
 
 @style()
 def batches(table: pd.DataFrame, width: float = WIDTH) -> Figure:
+    """L̂ and L̃ against the batch size, with a panel for each dataset."""
+    sampled = table.assign(
+        orders="mean of random orders (sampled)",
+        share=table.mean_sampled / table.l_max,
+        std=table.std_sampled / table.l_max,
+    )
+    proved = table.assign(orders="bound for all (proved)", share=table.certificate / table.l_max)
+    both = pd.concat([sampled, proved])
+    symbols = {"l_hat": rf"${L_HAT}_\pi$", "l_tilde": rf"${L_TILDE}_\pi$"}
+    both["constant"] = both.constant.map(symbols)
+    colours = palette(both.constant)
     figure, grid = panels(table.dataset.nunique(), width=width)
-    for axes, (name, rows) in zip(grid, table.groupby("dataset", sort=False), strict=True):
-        for constant, symbol, color in (("l_hat", L_HAT, "C0"), ("l_tilde", L_TILDE, "C1")):
-            own = rows[rows.constant == constant]
-            b, share = own.batch_size, own.select_dtypes("number").div(own.l_max, axis=0)
-            label = rf"${symbol}_\pi$, random orders (sampled)"
-            ribbon(axes, b, share.mean_sampled, share.std_sampled, color=color, label=label)
-            label = rf"${symbol}_\pi$, bound for all orders (proved)"
-            axes.plot(b, share.certificate, ":", color=color, label=label)
+    for axes, (name, rows) in zip(grid, both.groupby("dataset", sort=False), strict=True):
+        lines(axes, rows, "batch_size", "share", "constant", colours, "std", style="orders")
         axes.set_xscale("log")
-        heading(axes, str(name))
+        set_title(axes, str(name))
     label_edges(grid, "batch size $b$", f"share of ${L_MAX}$")
-    shared_legend(figure, 2)
+    shared_legend(figure, 2, BAND)
     return figure
+
+
+def _ratio_and_fit(axes: Axes, rows: pd.DataFrame, x: str, fit_label: str, **look: Any) -> None:
+    rows, first = rows.assign(label="mean over sampled orders"), rows.iloc[0]
+    colours = palette(rows.label)
+    look |= {"marker": "o", "markeredgewidth": 0}
+    lines(axes, rows, x, "ratio_mean", "label", colours, "ratio_std", **look)
+    fit = np.exp(first.intercept_fit) * rows[x] ** first.exponent_fit
+    axes.plot(rows[x], fit, label=fit_label, **_DASHED)
+    axes.set_xscale("log")

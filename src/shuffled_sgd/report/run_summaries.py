@@ -4,37 +4,48 @@ import pandas as pd
 
 _PROBLEM = ["dataset", "loss"]
 _STUDY = [*_PROBLEM, "rows", "batch_size", "output", "scheme", "step_rule", "step"]
+_STUDY_IF_PRESENT = ["schedule", "method"]
 _PLOTTED = ("prior", "paper", "ours")
 
 _THEORIES = {
-    "prior": "Mishchenko et al., any point",
+    "prior": "ours, with L_max",
     "printed": "Cai et al., minimiser",
-    "paper": "Cai et al., any point",
+    "paper": "ours, after Cai et al.",
     "liu": "Liu, minimiser",
-    "ours": "best-bound step",
+    "ours": "ours, best-bound",
     "tuned": "tuned step",
     "tuned_at_edge": "edge of the sweep",
 }
 
 
 def curves(per_epoch: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
-    """The mean and spread over the runs. A curve ends where the first of its runs diverged."""
+    """The gap's mean and standard deviation over the runs, for each epoch of each curve.
+
+    The columns `keys` name a curve. It ends where the first of its runs diverged.
+    """
     if per_epoch.empty:
         return pd.DataFrame(columns=[*keys, "epoch", "gap_mean", "gap_std", "runs", "diverged"])
     flagged = per_epoch.assign(diverged=per_epoch.status == "diverged")
-    starts = flagged.drop_duplicates([*keys, "run"]).groupby(keys, as_index=False)
+    starts = flagged.drop_duplicates([*keys, "run"]).groupby(keys, as_index=False, dropna=False)
     totals = starts.agg(runs=("run", "size"), diverged=("diverged", "sum"))
-    by_epoch = per_epoch.groupby([*keys, "epoch"], sort=False).gap
-    table = by_epoch.agg(gap_mean="mean", gap_std="std", alive="size").reset_index()
+    by_epoch = per_epoch.groupby([*keys, "epoch"], sort=False, dropna=False).gap
+    table = by_epoch.agg(gap_mean="mean", gap_std="std", completed="size").reset_index()
     table = table.merge(totals, on=keys).fillna({"gap_std": 0.0})
-    return table[table.alive == table.runs].drop(columns="alive")
+    return table[table.completed == table.runs].drop(columns="completed")
 
 
 def study_curves(per_epoch: pd.DataFrame) -> pd.DataFrame:
-    """Where the infimum is unknown the runs give f itself, and there is no gap."""
-    each_run = per_epoch.drop_duplicates([*_STUDY, "run"]).astype({"infimum": float})
-    means = each_run.groupby(_STUDY)[["infimum", "l_hat", "drift"]].mean()
-    table = curves(per_epoch, _STUDY).join(means, on=_STUDY)
+    """A study's table. Where the infimum is unknown, the runs hold the loss and there is no gap.
+
+    `gradients`, if the runs have it, counts the rows' gradients evaluated so far, and `n` the rows.
+    """
+    keys = _STUDY + [key for key in _STUDY_IF_PRESENT if key in per_epoch]
+    each_run = per_epoch.drop_duplicates([*keys, "run"]).astype({"infimum": float})
+    means = each_run.groupby(keys, dropna=False)[["infimum", "l_hat", "drift"]].mean()
+    table = curves(per_epoch, keys).merge(means.reset_index(), on=keys)
+    if "gradients" in per_epoch:
+        by_epoch = per_epoch.groupby([*keys, "epoch"], as_index=False, dropna=False)
+        table = table.merge(by_epoch.agg(gradients=("gradients", "mean"), n=("n", "first")))
     return table.assign(
         f_mean=table.gap_mean + table.infimum.fillna(0),
         gap_mean=table.gap_mean.where(table.infimum.notna()),
@@ -42,9 +53,10 @@ def study_curves(per_epoch: pd.DataFrame) -> pd.DataFrame:
 
 
 def bound_curves(per_epoch: pd.DataFrame) -> pd.DataFrame:
-    """The paper's theorems as printed, with those against any point beside RR at b = 1.
+    """Each epoch's gap and the bound of the paper's theorem, for each scheme and batch size.
 
-    Without a minimiser, the paper's theorem against any point stands for the printed one.
+    The theorem is the printed one, or our form against any point where there is no minimiser.
+    The rows of RR with b = 1 also get the step, gap and bound of each theory that the figure shows.
     """
     keys, measured = [*_PROBLEM, "batch_size", "scheme", "epoch"], ["gap_mean", "gap_std"]
     every = _theory_curves(per_epoch).query("epoch > 0")

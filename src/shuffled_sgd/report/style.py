@@ -12,12 +12,10 @@ import matplotlib as mpl
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.rcsetup import cycler
 from matplotlib.text import Text
-from numpy.typing import ArrayLike
 
 from shuffled_sgd.atomic import atomic
-from shuffled_sgd.report.ticks import settle_ticks
+from shuffled_sgd.report.ticks import set_ticks
 
 WIDTH = 5.5  # inches: the text of a NeurIPS page
 FLOOR = 1e-16  # where a gap that has vanished is drawn
@@ -28,14 +26,11 @@ _BESIDE_AXES = 0.5  # inches that a y axis's labels take
 _WITH_SCRIPTS = 10  # pt, at which sub- and superscripts have 7
 _SCRIPT = re.compile(r"(?<!\\)\$[^$]*[_^][^$]*\$")
 
-# seaborn's palette for colour-blind readers, with black for its third orange.
-_COLOURS = "#0173b2 #de8f05 #029e73 #d55e00 #cc78bc #333333 #56b4e9 #949494 #fbafe4 #ece133"
 _SETTINGS: Any = {
     "axes.formatter.useoffset": False,
     "axes.labelpad": 2,
     "axes.labelsize": _WITH_SCRIPTS,
     "axes.linewidth": 0.6,
-    "axes.prop_cycle": cycler(color=_COLOURS.split()),
     "axes.spines.right": False,
     "axes.spines.top": False,
     "axes.titlepad": 4,
@@ -81,7 +76,7 @@ def panels(
     return figure, [figure.add_subplot(rows, columns, k + 1) for k in range(count)]
 
 
-def heading(axes: Axes, *lines: str) -> None:
+def set_title(axes: Axes, *lines: str) -> None:
     """A title of plain text, broken to the panel's width. The figure grows to hold it."""
     figure: Any = axes.figure
 
@@ -89,7 +84,7 @@ def heading(axes: Axes, *lines: str) -> None:
         return max(each.get_title().count("\n") for each in figure.axes)
 
     before, (rows, columns) = breaks(), _grid_shape(axes)
-    _break(axes.title, lines, figure.bbox.width / columns - _BESIDE_AXES * figure.dpi, plain)
+    _wrap(axes.title, lines, figure.bbox.width / columns - _BESIDE_AXES * figure.dpi, escaped)
     figure.set_figheight(figure.get_figheight() + (breaks() - before) * rows * _LINE)
 
 
@@ -102,24 +97,17 @@ def label_edges(grid: list[Axes], x: str, y: str) -> None:
         axes.set_ylabel(y)
 
 
-def ribbon(axes: Axes, x: ArrayLike, mean: ArrayLike, std: ArrayLike, **line: Any) -> None:
-    """A curve with one standard deviation on each side, for a logarithmic y axis."""
-    mean, std = np.maximum(mean, FLOOR), np.nan_to_num(std)
-    (drawn,) = axes.plot(x, mean, **line)
-    lower = np.maximum(mean - std, mean / 10)
-    axes.fill_between(x, lower, mean + std, color=drawn.get_color(), alpha=0.25, linewidth=0)
-    axes.set_yscale("log")
-
-
 def shared_legend(figure: Figure, columns: int = 5, note: str = "") -> None:
-    """One legend below all panels, in as many columns as fit. The figure grows to hold it.
+    """Merge the panels' legends into one below them, in as many columns as fit.
 
-    `note` stands above it, and may have formulas without spaces.
+    The figure grows to hold it. `note` stands above it, and may have formulas without spaces.
     """
     entries: dict[str, Any] = {}
     for axes in figure.axes:
         handles, labels = axes.get_legend_handles_labels()
         entries |= dict(zip(labels, handles, strict=True))
+        if own := axes.get_legend():
+            own.remove()
     size = _WITH_SCRIPTS if any(map(_SCRIPT.search, entries)) else None
     place: Any = {"loc": "outside lower center", "fontsize": size, "title": note}
     layouts = [(count, list(entries)) for count in range(min(columns, len(entries)), 0, -1)]
@@ -127,7 +115,7 @@ def shared_legend(figure: Figure, columns: int = 5, note: str = "") -> None:
     for count, labels in [*layouts, (1, formulas_below)]:
         figure.legends.clear()
         legend = figure.legend(entries.values(), labels, ncols=count, **place)
-        _break(legend.get_title(), [note], 0.95 * figure.bbox.width, str)
+        _wrap(legend.get_title(), [note], 0.95 * figure.bbox.width, str)
         box = legend.get_window_extent()
         if box.width < 0.98 * figure.bbox.width:
             break
@@ -135,20 +123,21 @@ def shared_legend(figure: Figure, columns: int = 5, note: str = "") -> None:
 
 
 def placeholder(message: str, width: float = WIDTH) -> Figure:
+    """A figure that only says why there is nothing to draw."""
     figure = Figure(figsize=(width, 1))
     figure.text(0.5, 0.5, message, ha="center", va="center")
     return figure
 
 
-def plain(text: object) -> str:
-    """A user's text, which Matplotlib must not read as a formula."""
+def escaped(text: object) -> str:
+    """A user's text with its dollar signs escaped, so that Matplotlib reads no formula in it."""
     return str(text).replace("$", r"\$")
 
 
 @style()
 def save_figure(figure: Figure, *paths: str | Path) -> None:
     """Save in the format that each ending names. The same figure gives the same bytes."""
-    settle_ticks(figure)
+    set_ticks(figure)
     for path in paths:
         undated = {"CreationDate": None} if Path(path).suffix.lower() == ".pdf" else None
         with atomic(path) as partial:
@@ -160,8 +149,8 @@ def _grid_shape(axes: Axes) -> tuple[int, int]:
     return cast(Any, axes.get_gridspec()).get_geometry()
 
 
-def _break(text: Text, lines: Sequence[str], pixels: float, escape: Callable[[str], str]) -> None:
-    """Fill `text` with the lines, each broken into at most six that are no wider than this."""
+def _wrap(text: Text, lines: Sequence[str], pixels: float, escape: Callable[[str], str]) -> None:
+    """Set `text` to the lines, each wrapped to a width of `pixels` and cut after six rows."""
     text.set(linespacing=1.1, multialignment="center")
     letters = max(map(len, lines))
     while letters:

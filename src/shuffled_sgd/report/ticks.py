@@ -13,20 +13,20 @@ _LEAST_SPAN = 1.02  # of a logarithmic axis: a flat curve must look flat
 _DECIMAL = 1e-3, 1e5  # beyond these a decimal has too many zeros to read
 
 
-def settle_ticks(figure: Figure) -> None:
+def set_ticks(figure: Figure) -> None:
     """Call this when all is drawn. A linear axis whose ticks were set by hand keeps them."""
     every = [axis for axes in figure.axes for axis in (axes.xaxis, axes.yaxis)]
     for axis in every:
         if isinstance(axis.get_major_locator(), AutoLocator):
-            axis.set_major_locator(_evenly())
+            axis.set_major_locator(_linear_locator())
     places = {axis: _log_ticks(axis) for axis in every if axis.get_scale() == "log"}
     decimal = all(_DECIMAL[0] <= t[0] and t[-1] < _DECIMAL[1] for t in places.values())
     for axis, ticks in places.items():
-        axis.set_ticks(ticks, [f"{tick:.10g}" if decimal else _power(tick) for tick in ticks])
+        axis.set_ticks(ticks, [f"{tick:.10g}" if decimal else _scientific(tick) for tick in ticks])
         axis.set_minor_locator(NullLocator())
 
 
-def _evenly() -> MaxNLocator:
+def _linear_locator() -> MaxNLocator:
     return MaxNLocator(_INTERVALS, steps=[1, 2, 5, 10], min_n_ticks=_FEWEST)
 
 
@@ -35,12 +35,13 @@ def _log_ticks(axis: Axis) -> np.ndarray:
     if high < _LEAST_SPAN * low:
         low, high = low / _LEAST_SPAN, high * _LEAST_SPAN
         axis.set_view_interval(low, high)
-    visible = (ticks[(low <= ticks) & (ticks <= high)] for ticks in _ever_finer(low, high))
+    visible = (ticks[(low <= ticks) & (ticks <= high)] for ticks in _candidate_ticks(low, high))
     ticks = next(ticks for ticks in visible if len(ticks) >= _FEWEST)
     return ticks[::2] if len(ticks[::2]) >= _FEWEST else ticks
 
 
-def _ever_finer(low: float, high: float) -> Iterator[np.ndarray]:
+def _candidate_ticks(low: float, high: float) -> Iterator[np.ndarray]:
+    """Sets of ticks for a logarithmic axis, from the coarsest to the finest."""
     powers = np.arange(floor(log10(low)), floor(log10(high)) + 1)
     for stride in range(max(ceil(len(powers) / _INTERVALS), 1), 0, -1):
         yield 10.0 ** powers[powers % stride == 0]
@@ -51,7 +52,7 @@ def _ever_finer(low: float, high: float) -> Iterator[np.ndarray]:
         yield np.asarray(MaxNLocator(bins, steps=[1, 2, 5, 10]).tick_values(low, high))
 
 
-def _power(value: float) -> str:
+def _scientific(value: float) -> str:
     """As in 3e−5: a raised exponent would be too small to read."""
     digits, exponent = f"{value:.9e}".split("e")
     return f"{float(digits):.10g}e{int(exponent)}".replace("-", "\N{MINUS SIGN}")

@@ -1,0 +1,21 @@
+"""The symbols and phrases that several tables and figures share."""
+
+from typing import Any
+
+from shuffled_sgd.definitions.studies import STUDY_STEP_RULES
+
+# For use between dollar signs, in LaTeX and in figures.
+L_MAX, L_HAT, L_TILDE = r"L_{\max}", r"\hat{L}", r"\tilde{L}"
+
+NO_LABELS = "None of the chosen datasets has labels."
+BAND = "band: mean + s.d., mirrored below"
+
+
+def problem_name(row: Any) -> str:
+    return f"{row.dataset}, {row.loss.replace('_', ' ')} loss"
+
+
+def rule_label(name: str) -> str:
+    """A step rule in words, with its basis, such as "(proved)"."""
+    rule = STUDY_STEP_RULES[name]
+    return f"{rule.label} ({rule.basis})"
