@@ -12,7 +12,7 @@ from sklearn.preprocessing import Normalizer, StandardScaler
 
 import shuffled_sgd as ss
 from shuffled_sgd.definitions.losses import LOSSES
-from shuffled_sgd.inputs.labels import Coding, as_labels
+from shuffled_sgd.inputs.label_coding import Coding, as_labels
 from shuffled_sgd.solver.problem import Problem
 
 RNG = np.random.default_rng(0)

@@ -17,23 +17,20 @@ from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
 
-from shuffled_sgd.definitions.lookup import named
+from shuffled_sgd.definitions.choices import named
 from shuffled_sgd.definitions.losses import LOSSES, Loss
+from shuffled_sgd.definitions.step_rules import BEST_BOUND
 from shuffled_sgd.errors import InputError
 from shuffled_sgd.inputs import checks
-from shuffled_sgd.kernels.intrinsics import LANES
 from shuffled_sgd.orders import SchemeLike
 from shuffled_sgd.solver.losses import derivatives, values
 from shuffled_sgd.solver.plan import Plan
 from shuffled_sgd.solver.problem import Problem
 from shuffled_sgd.solver.sgd import solve
-from shuffled_sgd.solver.sweep import tune
-from shuffled_sgd.theory.evidence import Evidence
-from shuffled_sgd.theory.problem_constants import ProblemConstants
+from shuffled_sgd.theory.step_choice import choose_step
 
 _ROW_VISITS = 200_000  # by default, within the limits on the epochs
 _EPOCHS = 5, 100
-_SWEEP = 0.01, 30.0  # times b over the mean smoothness
 
 
 class _ShuffledSGD(BaseEstimator):
@@ -107,30 +104,17 @@ class _ShuffledSGD(BaseEstimator):
         return Plan.of(n, epochs, self.scheme, b, seed, average=self.average)
 
     def _run(self, problem: Problem, plan: Plan) -> tuple[float, np.ndarray]:
-        step, plan = self._step(problem, plan)
-        run = solve(problem, plan, step)
+        if isinstance(self.step, str) and self.step == BEST_BOUND.name and self.average == "steps":
+            plan = replace(plan, average=None)  # the default average leaves the choice to the bound
+        chosen = choose_step(problem, plan, self.step, short_sweep=True)
+        run = solve(problem, chosen.plan, chosen.step)
         if run.status == "diverged":
             raise InputError(run.warning())
-        x = run.x_average if plan.average else run.x
+        x = run.x_average if chosen.plan.average else run.x
         if problem.objective(x) > 1.01 * problem.at_zero:
             message = "the model fits worse than zero weights: take a smaller step, or scale X"
             warnings.warn(message, ConvergenceWarning, stacklevel=2)
-        return step, problem.preparation.spread(x)
-
-    def _step(self, problem: Problem, plan: Plan) -> tuple[float, Plan]:
-        if not isinstance(self.step, str):
-            return checks.positive("step", self.step), plan
-        if self.step == "best-bound":  # of any average
-            promise = Evidence(ProblemConstants(problem), replace(plan, average=None)).best_bound
-            assert promise.step is not None
-            return promise.step, replace(plan, average=promise.average)
-        evidence = Evidence(ProblemConstants(problem), plan)
-        if self.step == "measured":  # a shorter sweep than the rule's own
-            steps = np.geomspace(*_SWEEP, LANES if problem.outputs == 1 else 6)
-            evidence.tuning = tune(
-                problem, plan, steps * plan.b / evidence.constants.of_terms.mean()
-            )
-        return evidence.step(self.step), plan
+        return chosen.step, problem.preparation.on_all_columns(x)
 
     def _predictions(self, X: Any) -> np.ndarray:
         check_is_fitted(self)
@@ -157,8 +141,8 @@ class ShuffledSGDClassifier(ClassifierMixin, _ShuffledSGD):
     scheme, batch_size
         As in `sgd`.
     average : {"steps", "epochs"} or None
-        The average that becomes the model; None is the last iterate. "best-bound" takes the one
-        that its bound is about instead.
+        The average that becomes the model; None is the last iterate. With "best-bound", "epochs"
+        counts too, but the other two give whichever average has the lower bound.
     random_state : int, RandomState or None
         An int is the `seed` of `sgd`.
 

@@ -1,4 +1,4 @@
-"""Orders of the rows. A random one depends on the seed, its number and the number of rows alone."""
+"""Orders of the rows. The k-th random order depends only on k, the seed and the number of rows."""
 
 from collections.abc import Callable, Iterator
 from itertools import count
@@ -25,8 +25,8 @@ def permutation(n: int, seed: int, k: int) -> np.ndarray:
     return shuffle.without_replacement(_bits(n, seed, k))
 
 
-class Deck:
-    """The n rows, and the ways in which a scheme may deal them."""
+class EpochOrders:
+    """The order of the n rows in each epoch. A scheme's record calls one of the methods below."""
 
     def __init__(
         self,
@@ -43,14 +43,16 @@ class Deck:
         self.given = self._last = checks.order(order, n)
         self._size, self._pair_signs = min(self.scheme.size or n, n), pair_signs
 
-    def deal(self, epoch: int) -> np.ndarray:
+    def order_for(self, epoch: int) -> np.ndarray:
         """The order of an epoch. Only an adaptive scheme needs the epochs in turn."""
         self._last = np.ascontiguousarray(self.scheme.order(self, epoch))
         return self._last
 
+    deal = order_for
+
     def __iter__(self) -> Iterator[np.ndarray]:
         for epoch in count():
-            yield self._last if epoch and self.scheme.repeats else self.deal(epoch)
+            yield self._last if epoch and self.scheme.repeats else self.order_for(epoch)
 
     def shuffled(self, k: int) -> np.ndarray:
         return permutation(self.n, self.seed, k)
@@ -78,7 +80,10 @@ class Deck:
         return np.concatenate([front, self._last[2 * len(plus) :], back[::-1]])
 
     def checked(self, function: Callable[[int], ArrayLike], epoch: int) -> np.ndarray:
-        """What a user's function gives."""
+        """The order from a user's function, which must list each row once."""
         order = function(epoch)
         name = f"the scheme's order for epoch {epoch}"
         return checks.order(() if order is None else order, self.n, name)
+
+
+Deck = EpochOrders

@@ -11,7 +11,7 @@ import shuffled_sgd as ss
 from shuffled_sgd.data.dataset import Dataset
 from shuffled_sgd.errors import InputError
 from shuffled_sgd.experiments.runs import problem_of
-from shuffled_sgd.experiments.study import Study, arranged
+from shuffled_sgd.experiments.study import Study, with_rows_arranged
 from shuffled_sgd.report import study_figure
 from shuffled_sgd.report.run_summaries import study_curves
 from shuffled_sgd.solver.problem import Problem
@@ -50,7 +50,7 @@ def own(tmp_path):
 
 def test_ridge_scaling_an_intercept_and_batches_on_sorted_rows():
     problem = problem_of(Dataset(A, Y), ridge=0.1, scale="unit-rows", intercept=True)
-    frame = study(["ig"], [0.3], arranged(problem, "sorted"), batch_size=5)
+    frame = study(["ig"], [0.3], with_rows_arranged(problem, "sorted"), batch_size=5)
     seen = np.c_[A / np.linalg.norm(A, axis=1, keepdims=True), np.ones(N)]
     expected = gaps([SORTED] * EPOCHS, 0.3, 5, A=seen, ridge=0.1)
     assert frame.gap.tolist() == approx(expected, rel=1e-4)
@@ -101,7 +101,7 @@ def test_a_proved_step_holds_for_every_seeds_orders():
 
 
 def test_a_measured_step_is_the_schemes_own():
-    problem = arranged(Problem.of(A, Y, "logistic"), "sorted")
+    problem = with_rows_arranged(Problem.of(A, Y, "logistic"), "sorted")
     ends = study(["ig"], ["measured", "tuned"], problem).groupby("step_rule").last()
     assert ends.step.measured < ends.step.tuned
     assert ends.gap.measured < ends.gap.tuned

@@ -13,7 +13,7 @@ from sklearn.linear_model import LogisticRegression, SGDClassifier, SGDRegressor
 import shuffled_sgd as ss
 from shuffled_sgd.definitions.losses import LOSSES
 from shuffled_sgd.definitions.schemes import SCHEMES
-from shuffled_sgd.orders import Deck
+from shuffled_sgd.orders import EpochOrders
 from shuffled_sgd.solver.losses import derivatives, values
 from shuffled_sgd.solver.plan import Plan
 from shuffled_sgd.solver.problem import Problem
@@ -103,7 +103,7 @@ def test_it_is_the_literal_algorithm(loss, seed, scheme, b, over_steps):
         ridge=ridge, intercept=True, x0=start, average="steps" if over_steps else "epochs",
         average_objective=True, callback=lambda *arguments: seen.append(arguments),
     )  # fmt: skip
-    orders = list(islice(Deck(11, scheme, seed), 1 if scheme == "balanced" else 3))
+    orders = list(islice(EpochOrders(11, scheme, seed), 1 if scheme == "balanced" else 3))
     while len(orders) < 3:
         x = literal.run(orders, steps, b, start)[0][-1]
         orders.append(balanced(literal.gradients(x), orders[-1]))
@@ -231,7 +231,7 @@ def test_a_sweep_goes_on_past_an_edge(limits):
     tuning = tune(problem, plan, np.geomspace(*limits, 16))
     assert not tuning.at_edge
     assert 1e-3 < tuning.step < 1
-    assert tuning.ends == pytest.approx(sweep(problem, plan, tuning.steps))
+    assert tuning.objectives == pytest.approx(sweep(problem, plan, tuning.steps))
 
 
 def test_on_separable_data_the_edge_is_reported():
@@ -270,7 +270,7 @@ def test_algorithm_1_is_algorithm_2_on_linear_predictors(scheme, average):
 def test_a_step_from_each_order():
     A, y = example()
     run = ss.sgd(A, y, step=lambda order: (1 + order[0]) / 1000, epochs=3)
-    assert run.steps.tolist() == [(1 + o[0]) / 1000 for o in islice(Deck(40, "rr", 0), 3)]
+    assert run.steps.tolist() == [(1 + o[0]) / 1000 for o in islice(EpochOrders(40, "rr", 0), 3)]
 
 
 def test_the_larger_of_two_labels_is_the_positive_class():

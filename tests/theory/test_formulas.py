@@ -11,7 +11,7 @@ from pytest import approx
 import shuffled_sgd as ss
 from shuffled_sgd.definitions.step_rules import STEP_RULE_NAMES
 from shuffled_sgd.solver.problem import Problem
-from shuffled_sgd.theory import bounds
+from shuffled_sgd.theory import formulas
 from shuffled_sgd.theory.point import AtPoint
 
 # f = ((x − 3)² + (2x − 1)²)/4 has x* = 1, y* = (−2, 1), σ² = 4, Σ y*² = 5 and L_max = 4.
@@ -20,28 +20,33 @@ RISING = (9 + sqrt(65)) / 8  # M = [[1, 2], [2, 8]], over n² = 4
 
 
 def test_steps():
-    known = SimpleNamespace(
-        n=10, b=2, l_max=4, certificate=(2, 4), of_the_scheme=(1, 2), sampled=(1, 4)
+    plan = SimpleNamespace(n=10, b=2)
+    constants = SimpleNamespace(
+        l_max=4,
+        for_every_order=lambda b: (2, 4),
+        for_orders_of=lambda plan: (1, 2),
+        sample_means=lambda plan: (1, 4),
     )
     by_hand = {"prior": 0.0353553391, "guaranteed": 0.05, "cap": 0.1, "inverse_l_max": 0.25}
     by_hand |= {"sampled": 0.0707106781, "theorem": 0.0707106781, "paper": 0.1}
-    assert {name: STEP_RULE_NAMES[name].step(known) for name in by_hand} == approx(by_hand)
-    assert bounds.step_balanced(10, 2, 4, 0.04, 5) == approx(2)
-    assert bounds.step_balanced(10, 2, 4, 0, 5) == inf
-    assert bounds.step_nonsmooth(10, 2, 3, 9, 4) == approx(0.05)
+    steps = {name: STEP_RULE_NAMES[name].step(constants, plan) for name in by_hand}
+    assert steps == approx(by_hand)
+    assert formulas.step_balanced(10, 2, 4, 0.04, 5) == approx(2)
+    assert formulas.step_balanced(10, 2, 4, 0, 5) == inf
+    assert formulas.step_nonsmooth(10, 2, 3, 9, 4) == approx(0.05)
 
 
 def test_bounds():
-    assert bounds.variance_factor(12, 3) == approx(9 * 15 / (6 * 9 * 11))
-    assert bounds.variance_factor(5, 2) == approx((3 * 2 + 1 * 4) / 40)
-    assert bounds.variance_factor(1, 1) == 0
-    assert bounds.noise_shuffled(5, 2, 3, 8) == approx(6)
-    assert bounds.noise_ordered(10, 2, 3, 8, 1, 2) == approx(2 * 60)
-    assert bounds.noise_ordered(10, 2, 3, 8, 1, 3) == approx(2 * 64)
-    assert bounds.noise_ordered(10, 3, 3, 9, 1, 9) == approx(81)
+    assert formulas.variance_factor(12, 3) == approx(9 * 15 / (6 * 9 * 11))
+    assert formulas.variance_factor(5, 2) == approx((3 * 2 + 1 * 4) / 40)
+    assert formulas.variance_factor(1, 1) == 0
+    assert formulas.noise_shuffled(5, 2, 3, 8) == approx(6)
+    assert formulas.noise_ordered(10, 2, 3, 8, 1, 2) == approx(2 * 60)
+    assert formulas.noise_ordered(10, 2, 3, 8, 1, 3) == approx(2 * 64)
+    assert formulas.noise_ordered(10, 3, 3, 9, 1, 9) == approx(81)
     eta = np.array([1.0, 2.0])
-    assert bounds.bound_smooth(4, 2, 2, eta, 3) == approx([4, 28 / 3])
-    assert bounds.bound_nonsmooth(4, 2, 2, eta, 3) == approx([13, 61 / 3])
+    assert formulas.bound_smooth(4, 2, 2, eta, 3) == approx([4, 28 / 3])
+    assert formulas.bound_nonsmooth(4, 2, 2, eta, 3) == approx([13, 61 / 3])
 
 
 @pytest.mark.parametrize(("n", "b"), [(n, b) for n in (2, 5, 6) for b in range(1, n + 1)])
@@ -56,7 +61,7 @@ def test_the_variance_term_is_its_mean_over_all_orders(n, b):
         sum((gradients[list(order[first:])].sum(axis=0) ** 2).sum() for first in range(0, n, b))
         for order in permutations(range(n))
     ]
-    ours = AtPoint(problem, x).variance * bounds.variance_factor(n, b)
+    ours = AtPoint(problem, x).variance * formulas.variance_factor(n, b)
     assert ours == approx(np.mean(totals) / (n * b), abs=1e-12)
 
 

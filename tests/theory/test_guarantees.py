@@ -11,7 +11,7 @@ from oracles import dense_l_hat, dense_l_tilde
 
 import shuffled_sgd as ss
 from shuffled_sgd.definitions.losses import LOSSES
-from shuffled_sgd.theory import bounds
+from shuffled_sgd.theory import formulas
 
 pytestmark = pytest.mark.filterwarnings("ignore:the run")
 
@@ -111,15 +111,15 @@ def test_a_long_run_needs_the_noise_term(scheme):
     literal, best = Literal(A, y, "squared"), ss.reference_optimum(A, y, "squared").x
     variance, upper = (literal.gradients(best) ** 2).sum() / 4, ss.upper_bounds(A)
     steps = np.full(1500, 1 / (4 * np.sqrt(2 * upper.l_hat * upper.l_tilde)))
-    orders, noise = all_orders(4), bounds.noise_shuffled(4, 1, upper.l_tilde, variance)
+    orders, noise = all_orders(4), formulas.noise_shuffled(4, 1, upper.l_tilde, variance)
     if scheme == "ig":
         duals = np.sum((A @ best - y) ** 2)
-        noise = bounds.noise_ordered(4, 1, upper.l_hat, upper.l_tilde, variance, duals)
+        noise = formulas.noise_ordered(4, 1, upper.l_hat, upper.l_tilde, variance, duals)
     ends = [ss.sgd(A, y, "squared", steps, 1500, "ig", order=order).x_average for order in orders]
     gaps = np.array([literal.f(x) - least for x in ends])
     gap = gaps.max() if scheme == "ig" else gaps.mean()
     with_noise, without = (
-        bounds.bound_smooth(4, 1, np.linalg.norm(best), steps, each)[-1] for each in (noise, 0)
+        formulas.bound_smooth(4, 1, np.linalg.norm(best), steps, each)[-1] for each in (noise, 0)
     )
     assert without < gap <= with_noise
 

@@ -14,7 +14,7 @@ from scipy import sparse
 import shuffled_sgd as ss
 from shuffled_sgd.data.read import read_file
 from shuffled_sgd.definitions.losses import LOSSES
-from shuffled_sgd.orders import Deck
+from shuffled_sgd.orders import EpochOrders
 
 pytestmark = pytest.mark.filterwarnings("ignore:the run")
 
@@ -93,7 +93,9 @@ def test_each_term_and_each_formula(loss, ridge, b, scheme):
     mean = gradients.mean(axis=0)
     variance = ((gradients - mean) ** 2).sum() / n
     l_max = LOSSES[loss].constant * (A**2).sum(axis=1).max() + ridge
-    orders = list(islice(Deck(n, scheme, 0), epochs)) if scheme == "flipflop" else all_orders(n)
+    orders = (
+        list(islice(EpochOrders(n, scheme, 0), epochs)) if scheme == "flipflop" else all_orders(n)
+    )
     pairs = [constants(A, loss, ridge, b, o) for o in (orders if scheme == "flipflop" else [None])]
     l_hat, l_tilde = np.max(pairs, axis=0)
     large = scheme == "rr" and LOSSES[loss].smooth

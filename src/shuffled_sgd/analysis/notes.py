@@ -6,7 +6,7 @@ import numpy as np
 
 from shuffled_sgd.inputs.dominance import dominance_notes
 from shuffled_sgd.solver.problem import Problem
-from shuffled_sgd.theory.drift import SUSPICIOUS
+from shuffled_sgd.theory.drift import SUSPICIOUS_DRIFT
 
 _FEW_CLASSES = 20
 
@@ -37,7 +37,7 @@ def problem_notes(problem: Problem, columns: Sequence[object] | None) -> list[st
 
 
 def drift_notes(drift: float | None) -> list[str]:
-    if drift is None or drift <= SUSPICIOUS:
+    if drift is None or drift <= SUSPICIOUS_DRIFT:
         return []
     return [
         f"Warning: the given order has a drift of {drift:,.0f}, where a random one has about 1."

@@ -12,11 +12,11 @@ from shuffled_sgd.solver.iterates import Iterates
 from shuffled_sgd.solver.plan import Plan
 from shuffled_sgd.solver.problem import Problem
 from shuffled_sgd.solver.sgd import solve
-from shuffled_sgd.solver.sweep import Tuning, sweep
+from shuffled_sgd.solver.sweep import Sweep, sweep
 from shuffled_sgd.theory.drift import drift_at
-from shuffled_sgd.theory.evidence import Evidence
 from shuffled_sgd.theory.point import AtPoint
 from shuffled_sgd.theory.problem_constants import ProblemConstants
+from shuffled_sgd.theory.step_choice import choose_step
 
 _BUFFER_SHARES = (0.001, 0.01, 0.03, 0.1, 0.3, 0.5, 0.8)
 _CLOSE = 0.01  # of what RR takes off f
@@ -25,7 +25,7 @@ _WORK = 2_000_000  # entries and rows over all seeds: small data is noisy, and a
 
 
 @dataclass(frozen=True)
-class Comparison:
+class OrderComparison:
     table: pd.DataFrame  # a row for each scheme
     sweeps: pd.DataFrame  # a row for each scheme and step
     step: float  # RR's best
@@ -36,57 +36,64 @@ class Comparison:
 
 
 @np.errstate(invalid="ignore")  # the spread of runs that diverged
-def compare_orders(problem: Problem, plan: Plan, buffers: Sequence[int] = ()) -> Comparison:
+def compare_orders(problem: Problem, plan: Plan, buffers: Sequence[int] = ()) -> OrderComparison:
     """`plan` is RR's. All schemes get its steps, and the drift is taken where its best run ends."""
-    constants = ProblemConstants(problem, orders=len(_BUFFER_SHARES))
-    steps = Evidence(constants, plan).tuning.steps
+    constants = ProblemConstants(problem, len(_BUFFER_SHARES))
+    measured = choose_step(problem, plan.for_tuning(), "measured", constants)
+    assert measured.sweep is not None
+    steps = measured.sweep.steps
     runs = int(np.clip(_WORK // (problem.matrix.size + 10 * plan.n), 3, 40))
-    # With seeds of its own, or RR would be judged on the runs that its step was lucky in.
-    best = _sweeps(problem, replace(plan, seed=plan.seed + runs), steps, runs).mean(axis=0).argmin()
+    # RR's step is tuned on other seeds than it is judged on, or luck would count in its favour.
+    best = _sweeps(problem, plan.repetitions(2 * runs)[runs:], steps).mean(axis=0).argmin()
 
     sizes = buffers or {int(float(f"{share * plan.n:.2g}")) for share in _BUFFER_SHARES} - {0, 1}
     names = ["ig", "so", "rr", *(f"buffer:{size}" for size in sorted(sizes)), "balanced"]
-    plans = {name: replace(plan, scheme=scheme_named(name)) for name in names}
+    plans = {name: _repetitions(plan, name, runs) for name in names}
     ends = {
-        name: _sweeps(problem, plans[name], steps, runs)
+        name: _sweeps(problem, plans[name], steps)
         for name in with_progress(names, "schemes", len(names), True)
     }
-    tunings = {name: Tuning(steps, ends[name].mean(axis=0)) for name in names}
+    mean_sweeps = {name: Sweep(steps, ends[name].mean(axis=0)) for name in names}
     given, once, reshuffled = (ends[name][:, best] for name in ("ig", "so", "rr"))
     close = _CLOSE * (problem.at_zero - reshuffled.mean())
     tolerance = float(np.fmax(close, _SIGMAS * reshuffled.std(ddof=1) * np.sqrt(2 / runs)))
     hurts = given[0] > once.mean() + np.fmax(close, _SIGMAS * once.std(ddof=1))
 
-    at, rows = AtPoint(problem, solve(problem, plan, steps[best]).x), []
-    for name, tuning in tunings.items():
-        order = _typical_order(problem, plans[name], steps[best])
+    at, rows = AtPoint(problem, solve(problem, plans["rr"][0], steps[best]).x), []
+    for name, mean in mean_sweeps.items():
+        order = _typical_order(problem, plans[name][0], steps[best])
         rows.append(
             {
                 "scheme": name,
                 "l_hat": constants.linear.l_hat(order, plan.b),
                 "drift": drift_at(at, order, plan.b),
-                "loss_at_rr_step": tuning.ends[best],
-                "own_step": tuning.step,
-                "own_step_at_edge": tuning.at_edge,
-                "loss_at_own_step": tuning.ends.min(),
-                "as_good_as_rr": tuning.ends[best] <= reshuffled.mean() + tolerance,
+                "loss_at_rr_step": mean.objectives[best],
+                "own_step": mean.step,
+                "own_step_at_edge": mean.at_edge,
+                "loss_at_own_step": mean.objectives.min(),
+                "as_good_as_rr": mean.objectives[best] <= reshuffled.mean() + tolerance,
             }
         )
-    enough = (plans[row["scheme"]].scheme.size for row in rows if row["as_good_as_rr"])
+    enough = (scheme_named(row["scheme"]).size for row in rows if row["as_good_as_rr"])
     sweeps = pd.concat(
-        pd.DataFrame({"scheme": name, "step": steps, "objective": tuning.ends})
-        for name, tuning in tunings.items()
+        pd.DataFrame({"scheme": name, "step": steps, "objective": mean.objectives})
+        for name, mean in mean_sweeps.items()
     )
     smallest = min(filter(None, enough), default=None)
-    return Comparison(
+    return OrderComparison(
         pd.DataFrame(rows), sweeps, steps[best], runs, tolerance, bool(hurts), smallest
     )
 
 
-def _sweeps(problem: Problem, plan: Plan, steps: np.ndarray, runs: int) -> np.ndarray:
-    """A row for each seed. An adaptive scheme cannot share passes between steps, and gets one."""
-    runs = runs if plan.scheme.seeded and not plan.scheme.adaptive else 1
-    return np.array([sweep(problem, replace(plan, seed=plan.seed + k), steps) for k in range(runs)])
+def _repetitions(plan: Plan, scheme: str, runs: int) -> list[Plan]:
+    """An adaptive scheme is run once, since its steps cannot share passes over the data."""
+    record = scheme_named(scheme)
+    return replace(plan, scheme=record).repetitions(1 if record.adaptive else runs)
+
+
+def _sweeps(problem: Problem, plans: list[Plan], steps: np.ndarray) -> np.ndarray:
+    """The final objectives, with a row for each plan and a column for each step."""
+    return np.array([sweep(problem, plan, steps) for plan in plans])
 
 
 @np.errstate(all="ignore")

@@ -1,40 +1,38 @@
 """The recommended run as complete code for scikit-learn and for PyTorch."""
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from dataclasses import dataclass
 
 from shuffled_sgd.analysis.rounding import down
-from shuffled_sgd.definitions.losses import LOSSES
+from shuffled_sgd.definitions.losses import Loss
+from shuffled_sgd.inputs.label_coding import Coding
+from shuffled_sgd.inputs.preparation import Preparation
 from shuffled_sgd.words import number
 
-if TYPE_CHECKING:
-    from shuffled_sgd.analysis.result import Analysis
+
+@dataclass(frozen=True)
+class Recipe:
+    """A run of random reshuffling, with all that other code needs to repeat it."""
+
+    loss: Loss
+    ridge: float
+    preparation: Preparation
+    coding: Coding
+    epochs: int
+    batch_size: int
+    step: float
+    average: str | None
 
 
-def recipes(found: "Analysis") -> str:
-    useful = found.loss_bound is not None and found.loss_bound < (found.f_start or 0)
-    if found.step_measured:
-        rule, step, average = "measured", found.step_measured, found.plan.average
-    elif useful and found.step_best_bound:
-        rule, step, average = "best-bound", found.step_best_bound, found.bound_average
-    elif found.step_guaranteed:
-        rule, step, average = "guaranteed", found.step_guaranteed, "epochs"
-    else:
-        return ""
-    if found.scheme != "rr":
-        return "There is code for scikit-learn and PyTorch only for random reshuffling."
-    data = list(_data(found))
-    blocks = (
-        _scikit_learn(found, data, down(step), average),
-        _torch(found, data, down(step), average),
-    )
-    opening = f"The {rule} step elsewhere, for the features X and the labels y:"
-    return "\n\n".join([opening, *map("\n".join, blocks)])
+def code_for(recipe: Recipe) -> str:
+    """Two scripts that train on the features X and the labels y."""
+    data = list(_data(recipe))
+    return "\n\n".join(map("\n".join, (_scikit_learn(recipe, data), _torch(recipe, data))))
 
 
-def _data(found: "Analysis") -> Iterator[str]:
+def _data(recipe: Recipe) -> Iterator[str]:
     """From X and y to the A and t that the step is for."""
-    preparation, coding = found.preparation, found.coding
+    preparation, coding = recipe.preparation, recipe.coding
     yield "import numpy as np"
     if preparation.is_sparse:
         yield "from scipy import sparse"
@@ -57,45 +55,41 @@ def _data(found: "Analysis") -> Iterator[str]:
         else:
             test = f"np.asarray(y, float) == {positive}"
         yield f"t = np.where({test}, 1, {coding.negative:g})"
-    elif LOSSES[found.loss].classification:
+    elif recipe.loss.classification:
         choice = "np.unique(y, return_inverse=True)[1]"
-        yield (
-            f"t = {choice}"
-            if LOSSES[found.loss].labels == "multiclass"
-            else f"t = 2 * {choice} - 1"
-        )
+        yield (f"t = {choice}" if recipe.loss.labels == "multiclass" else f"t = 2 * {choice} - 1")
     else:
         yield "t = np.asarray(y, float)"
 
 
-def _scikit_learn(found: "Analysis", data: list[str], step: str, average: str | None) -> list[str]:
-    loss = LOSSES[found.loss]
-    if found.batch_size > 1 or loss.scikit_learn is None:
+def _scikit_learn(recipe: Recipe, data: list[str]) -> list[str]:
+    loss = recipe.loss
+    if recipe.batch_size > 1 or loss.scikit_learn is None:
         lack = "batches" if loss.scikit_learn else f"{loss.name} loss"
         return [f"# scikit-learn's SGD has no {lack}."]
     model = "SGDClassifier" if loss.classification else "SGDRegressor"
-    penalty = f'penalty="l2", alpha={found.ridge!r}' if found.ridge else "penalty=None"
+    penalty = f'penalty="l2", alpha={recipe.ridge!r}' if recipe.ridge else "penalty=None"
     lines = [
         "# scikit-learn. It reuses one shuffle, so its orders are not RR's: no bound is claimed."
     ]
     lines += [data[0], f"from sklearn.linear_model import {model}", *data[1:]]
-    if found.preparation.is_sparse:
+    if recipe.preparation.is_sparse:
         rebuilt = "sparse.csr_matrix((A.data, A.indices, A.indptr), A.shape)"
         lines.append(f"A = {rebuilt}  # with 32-bit indices")
     return [
         *lines,
-        f'model = {model}({loss.scikit_learn}, learning_rate="constant", eta0={step},',
-        f"    {penalty}, fit_intercept=False, max_iter={found.plan.epochs}, tol=None,"
-        f" average={average is not None}).fit(A, t)",
+        f'model = {model}({loss.scikit_learn}, learning_rate="constant", eta0={down(recipe.step)},',
+        f"    {penalty}, fit_intercept=False, max_iter={recipe.epochs}, tol=None,"
+        f" average={recipe.average is not None}).fit(A, t)",
     ]
 
 
-def _torch(found: "Analysis", data: list[str], step: str, average: str | None) -> list[str]:
-    loss, b, epochs = LOSSES[found.loss], found.batch_size, found.plan.epochs
-    classes = loss.labels == "multiclass"
-    dense = "A.toarray()" if found.preparation.is_sparse else "A"
+def _torch(recipe: Recipe, data: list[str]) -> list[str]:
+    loss, b, epochs = recipe.loss, recipe.batch_size, recipe.epochs
+    classes, average = loss.labels == "multiclass", recipe.average
+    dense = "A.toarray()" if recipe.preparation.is_sparse else "A"
     outputs = "int(t.max()) + 1" if classes else 1
-    penalty = f" + {found.ridge / 2!r} * model.weight.square().sum()" if found.ridge else ""
+    penalty = f" + {recipe.ridge / 2!r} * model.weight.square().sum()" if recipe.ridge else ""
     lines = [
         "# PyTorch",
         "import torch",
@@ -103,7 +97,7 @@ def _torch(found: "Analysis", data: list[str], step: str, average: str | None) -
         f"A, labels = torch.tensor({dense}), torch.tensor(t{'' if classes else ' * 1.0'})",
         f"model = torch.nn.Linear(A.shape[1], {outputs}, bias=False).double()",
         "torch.nn.init.zeros_(model.weight)",
-        f"optimiser = torch.optim.SGD(model.parameters(), lr={step})",
+        f"optimiser = torch.optim.SGD(model.parameters(), lr={down(recipe.step)})",
         *(["total = 0"] if average else []),
         f"for epoch in range({epochs}):",
         f"    for batch in torch.randperm(len(A)).split({b}):",

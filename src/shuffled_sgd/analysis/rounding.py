@@ -13,5 +13,5 @@ def up(value: float, digits: int = 5) -> str:
 
 
 def bound_at_printed_step(bound: float, step: float) -> str:
-    """A smaller step raises only the term that has it as a divisor."""
+    """The bound for the step rounded down. A step smaller by a factor raises it by at most that."""
     return up(bound * step / float(down(step)), 4)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from math import isnan, sqrt
+from math import isnan, nan, sqrt
 from typing import Any
 
 import numpy as np
@@ -12,15 +12,15 @@ from shuffled_sgd.analysis.notes import drift_notes, problem_notes
 from shuffled_sgd.analysis.result import Analysis
 from shuffled_sgd.errors import InputError
 from shuffled_sgd.inputs import checks
-from shuffled_sgd.inputs.frames import column_names, is_frame, split_labels
-from shuffled_sgd.inputs.labels import as_labels
+from shuffled_sgd.inputs.dataframes import column_names, is_frame, split_labels
+from shuffled_sgd.inputs.label_coding import as_labels
 from shuffled_sgd.orders import SchemeLike
 from shuffled_sgd.solver.plan import Plan
 from shuffled_sgd.solver.problem import Problem
 from shuffled_sgd.theory.drift import drift_at
-from shuffled_sgd.theory.evidence import Evidence
 from shuffled_sgd.theory.point import AtPoint
 from shuffled_sgd.theory.problem_constants import ProblemConstants
+from shuffled_sgd.theory.step_choice import NoStepError, choose_step
 
 
 def analyze(
@@ -90,26 +90,33 @@ def analyze(
 
     sizes = np.array(batch_size, object).ravel().tolist() or [None]
     plans = [Plan.of(problem.n, epochs, scheme, b, seed, average=average) for b in sizes]
+    permutations = checks.count("permutations", permutations)
     constants = ProblemConstants(
-        problem, permutations := checks.count("permutations", permutations)
+        problem, permutations, permutations=permutations, threads=threads, progress=progress
     )
-    evidence = [Evidence(constants, plan, permutations, threads, progress) for plan in plans]
-    with constants.showing_progress(progress):
-        first, *others = (_analysis(known, tune) for known in evidence)
+    first, *others = (_analysis(constants, plan, tune) for plan in plans)
     return replace(first, notes=notes + drift_notes(first.drift), others=tuple(others))
 
 
-def _analysis(known: Evidence, tune: bool) -> Analysis:
-    problem, plan = known.constants.problem, known.plan
-    mean, upper, spread = known.sampled, known.certificate, _spread(known.samples)
-    bound = drift = None
-    if len(problem.labels):
-        bound = known.bound
-        drift = drift_at(AtPoint(problem, np.zeros(problem.shape)), np.arange(plan.n), plan.b)
-    tuning = known.tuning if tune else None
+def _analysis(constants: ProblemConstants, plan: Plan, tune: bool) -> Analysis:
+    """The analysis for one batch size."""
+    problem, labelled = constants.problem, bool(len(constants.problem.labels))
+    rules = ["best-bound"] * labelled + ["measured"] * tune + ["guaranteed", "prior", "sampled"]
+    chosen, why_not = {}, {}
+    for rule in rules:
+        try:
+            chosen[rule] = choose_step(problem, plan, rule, constants)
+        except NoStepError as error:
+            why_not[rule] = error.reason
+    steps = {rule: each.step for rule, each in chosen.items()}
+    bound = chosen["best-bound"].bound if "best-bound" in chosen else None
+    sweep = chosen["measured"].sweep if tune else None
 
-    def step(rule: str) -> float | None:
-        return known.step(rule) if problem.loss.smooth else None
+    with constants.counting_passes():
+        samples, upper = constants.samples(plan), constants.for_every_order(plan.b)
+    mean, spread, drift = constants.sample_means(plan), _standard_deviations(samples), nan
+    if labelled:
+        drift = drift_at(AtPoint(problem, np.zeros(problem.shape)), np.arange(plan.n), plan.b)
 
     return Analysis(
         n=problem.n,
@@ -120,40 +127,43 @@ def _analysis(known: Evidence, tune: bool) -> Analysis:
         scaling=problem.preparation.description,
         batch_size=plan.b,
         scheme=plan.scheme.name,
-        permutations=known.permutations,
+        permutations=constants.permutations,
         seed=plan.seed,
-        l_max=known.l_max,
+        l_max=constants.l_max,
         l_hat_mean=mean.l_hat,
         l_hat_std=float(spread.l_hat),
         l_hat_upper=upper.l_hat,
         l_tilde_mean=mean.l_tilde,
         l_tilde_std=float(spread.l_tilde),
         l_tilde_upper=upper.l_tilde,
-        gain_guaranteed=known.l_max / sqrt(upper.l_hat) / sqrt(upper.l_tilde),
-        gain_sampled=known.l_max / sqrt(mean.l_hat) / sqrt(mean.l_tilde),
-        step_prior=step("prior"),
-        step_guaranteed=step("guaranteed"),
-        step_sampled=step("sampled"),
-        step_best_bound=bound.step if bound else None,
+        gain_guaranteed=constants.l_max / sqrt(upper.l_hat) / sqrt(upper.l_tilde),
+        gain_sampled=constants.l_max / sqrt(mean.l_hat) / sqrt(mean.l_tilde),
+        step_prior=steps.get("prior"),
+        step_guaranteed=steps.get("guaranteed"),
+        step_sampled=steps.get("sampled"),
+        step_best_bound=steps.get("best-bound"),
         loss_bound=bound.bound if bound else None,
         bound_average=bound.average if bound else None,
-        bound_statement=bound.statement if bound else None,
-        bound_epochs=plan.epochs if bound else None,
-        f_start=bound.f_start if bound else None,
-        drift=None if drift is None or isnan(drift) else drift,
-        step_measured=tuning.step if tuning else None,
-        measured_at_edge=tuning.at_edge if tuning else None,
-        epochs=plan.epochs if tuning else None,
-        samples=known.samples,
-        tuning=pd.DataFrame({"step": tuning.steps, "objective": tuning.ends}) if tuning else None,
+        bound_statement=bound.statement if bound else why_not.get("best-bound"),
+        bound_epochs=plan.epochs if labelled else None,
+        f_start=problem.at_zero if labelled else None,
+        drift=None if isnan(drift) else drift,
+        step_measured=steps.get("measured"),
+        measured_at_edge=sweep.at_edge if sweep else None,
+        epochs=plan.epochs if sweep else None,
+        samples=samples,
+        tuning=pd.DataFrame({"step": sweep.steps, "objective": sweep.objectives})
+        if sweep
+        else None,
         bound_sense=bound.sense if bound else None,
+        bases={rule: each.basis for rule, each in chosen.items()},
         plan=plan,
         preparation=problem.preparation,
         coding=problem.coding,
     )
 
 
-def _spread(samples: pd.DataFrame) -> pd.Series:
-    """The standard deviation: without overflow, and exactly zero where the orders agree."""
+def _standard_deviations(samples: pd.DataFrame) -> pd.Series:
+    """Scaled first, so that they do not overflow, and are exactly zero where the orders agree."""
     largest = samples.max()
     return (samples / largest).std().fillna(0.0) * largest

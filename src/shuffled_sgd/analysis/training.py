@@ -10,32 +10,33 @@ from scipy import sparse
 
 from shuffled_sgd.data.dataset import Dataset
 from shuffled_sgd.errors import InputError
-from shuffled_sgd.inputs.labels import as_labels
+from shuffled_sgd.inputs.label_coding import as_labels
 from shuffled_sgd.inputs.scratch import blank, row_blocks
 from shuffled_sgd.orders import permutation
 from shuffled_sgd.solver.plan import Plan
 from shuffled_sgd.solver.problem import Problem
 from shuffled_sgd.solver.run import Run
 from shuffled_sgd.solver.sgd import solve
-from shuffled_sgd.theory.evidence import Evidence
-from shuffled_sgd.theory.loss_bound import LossBound
 from shuffled_sgd.theory.problem_constants import ProblemConstants
+from shuffled_sgd.theory.step_choice import ChosenStep, choose_step
 
-_SPLIT = 2**40  # the number of an order that no epoch takes
+_SPLIT = 2**40  # the random order of this number splits the rows; no epoch gets that far
 
 
 @dataclass(frozen=True)
 class Trained:
     problem: Problem
-    plan: Plan
-    step: float
+    chosen: ChosenStep
     run: Run
-    bound: LossBound | None  # of the step best-bound
-    at_edge: bool  # the measured step lies at an end of its sweep
+
+    @property
+    def average(self) -> str | None:
+        """The average that is the model, or None for the last iterate."""
+        return self.chosen.plan.average
 
     @property
     def model(self) -> np.ndarray:
-        return self.run.x_average if self.plan.average else self.run.x
+        return self.run.x_average if self.average else self.run.x
 
     def curve(self) -> pd.DataFrame:
         table = {"objective": self.run.objective, "objective_average": self.run.objective_average}
@@ -61,15 +62,15 @@ class Trained:
         return pd.DataFrame(table).sort_values("feature", kind="stable")
 
     def record(self) -> dict[str, Any]:
-        """What the weights need to be understood."""
-        coding = self.problem.coding
+        """The keys of run.json that say how the weights were made, and how to use them."""
+        coding, bound = self.problem.coding, self.chosen.bound
         return {
-            "step": self.step,
+            "step": self.chosen.step,
             "status": self.run.status,
-            "average": self.plan.average or "epochs",
-            "model": "weight_average" if self.plan.average else "weight",
-            "loss_bound": self.bound and self.bound.bound,
-            "bound_statement": self.bound and self.bound.statement,
+            "average": self.average or "epochs",
+            "model": "weight_average" if self.average else "weight",
+            "loss_bound": bound and bound.bound,
+            "bound_statement": bound and bound.statement,
             "classes": coding.classes or None,
             "positive": coding.positive,
             "scaling": self.problem.preparation.description,
@@ -79,17 +80,12 @@ class Trained:
 def train(
     problem: Problem, plan: Plan, step: str | float, permutations: int, threads: int
 ) -> Trained:
-    bound, at_edge = None, False
-    if isinstance(step, str):
-        known = Evidence(ProblemConstants(problem, permutations), plan, permutations, threads, True)
-        with known.constants.showing_progress(True):
-            rule, step = step, known.step(step)
-        at_edge = rule == "measured" and known.tuning.at_edge
-        if rule == "best-bound":
-            bound = known.best_bound
-            plan = replace(plan, average=bound.average)
-    run = solve(problem, plan, step, average_objective=True, progress=True)
-    return Trained(problem, plan, step, run, bound, at_edge)
+    constants = ProblemConstants(
+        problem, permutations, permutations=permutations, threads=threads, progress=True
+    )
+    chosen = choose_step(problem, plan, step, constants)
+    run = solve(problem, chosen.plan, chosen.step, average_objective=True, progress=True)
+    return Trained(problem, chosen, run)
 
 
 def hold_out(dataset: Dataset, share: float, seed: int, classes: bool) -> tuple[Dataset, Dataset]:
@@ -130,7 +126,7 @@ def scorer(problem: Problem, rows: Dataset) -> Callable[[np.ndarray], dict[str, 
 
     def score(model: np.ndarray) -> dict[str, float]:
         z = problem.preparation.predict(rows.matrix, model).reshape(n, -1)
-        # With the predictions for its features, the identity is the model.
+        # The loss of z is the objective of a problem with z for its matrix, at the identity.
         on_z = replace(problem, matrix=np.ascontiguousarray(z), labels=labels, ridge=0.0)
         scores = {"rows": n, "loss": on_z.objective(np.eye(problem.outputs).reshape(on_z.shape))}
         if problem.coding.classes:

@@ -19,7 +19,7 @@ from shuffled_sgd.cli.options import (
 from shuffled_sgd.cli.reading import read
 
 if TYPE_CHECKING:
-    from shuffled_sgd.analysis.ordering import Comparison
+    from shuffled_sgd.analysis.ordering import OrderComparison
     from shuffled_sgd.solver.problem import Problem
 
 
@@ -82,7 +82,7 @@ def orders(
         )
 
 
-def _lines(found: "Comparison", problem: "Problem", epochs: int) -> Iterator[str]:
+def _lines(found: "OrderComparison", problem: "Problem", epochs: int) -> Iterator[str]:
     from tabulate import tabulate
 
     def show(value: float) -> str:

@@ -29,6 +29,12 @@ _FILES = ("weights.csv", "curve.csv", "curve.png", "run.json")
 _DEFAULT_STEP = "guaranteed"
 
 
+def _step_help() -> str:
+    advised = [f"{name} {rule.advice}." for name, rule in STEP_RULES.items() if rule.advice]
+    others = ", ".join(name for name, rule in STEP_RULES.items() if not rule.advice)
+    return f"A number or a rule. {' '.join(advised)} The others are for comparison: {others}."
+
+
 def _step(_context: object, _option: object, text: str) -> str | float:
     try:
         return (
@@ -40,9 +46,7 @@ def _step(_context: object, _option: object, text: str) -> str | float:
 
 @click.command(context_settings={"show_default": True})
 @problem_options
-@click.option(
-    "--step", default=_DEFAULT_STEP, callback=_step, help=f"{', '.join(STEP_RULES)} or a number."
-)
+@click.option("--step", default=_DEFAULT_STEP, callback=_step, help=_step_help())
 @click.option("--batch-size", type=int, default=1)
 @step_options
 @click.option("--test", type=click.Path(exists=True, path_type=Path), help="Score on this file.")
@@ -83,9 +87,8 @@ def train(
         for note in problem_notes(problem, dataset.columns):
             click.echo(note)
     with naming_in_errors(test or file):
-        score = held and training.scorer(
-            problem, held
-        )  # a bad test file is refused before the work
+        # Made now, so that a bad test file is refused before the work.
+        score = held and training.scorer(problem, held)
     with naming_in_errors(file):
         trained = training.train(problem, plan, step, options["permutations"], options["threads"])
 
@@ -101,11 +104,10 @@ def train(
     }
     _save(trained, dataset, record, file, output)
     if trained.run.status == "diverged":
-        raise InputError(
-            f"{trained.run.warning()} than {trained.step:.4g}. {output} has the epochs before"
-        )
+        advice = f"{trained.run.warning()} than {trained.chosen.step:.4g}"
+        raise InputError(f"{advice}. {output} has the earlier epochs")
     click.echo("\n".join([*_summary(trained, record), f"Saved {', '.join(_FILES)} in {output}."]))
-    if warning := trained.run.warning(averaged=bool(trained.plan.average)):
+    if warning := trained.run.warning(averaged=bool(trained.average)):
         click.echo(f"Warning: {warning}.", err=True)
 
 
@@ -126,28 +128,25 @@ def _save(
 
 def _summary(trained: "Trained", record: dict[str, Any]) -> Iterator[str]:
     from shuffled_sgd.analysis.rounding import bound_at_printed_step, down
-    from shuffled_sgd.theory.loss_bound import why_uncovered
+    from shuffled_sgd.theory.loss_bound import why_no_theorem
 
-    (first, *_, last), rule, average = (
-        trained.run.objective,
-        record["step_rule"],
-        trained.plan.average,
-    )
-    if reason := why_uncovered(trained.problem, trained.plan):
+    (first, *_, last), chosen, rule = trained.run.objective, trained.chosen, record["step_rule"]
+    if reason := why_no_theorem(trained.problem, chosen.plan):
         yield reason
-    yield f"Step {down(trained.step)} ({rule}): f went from {first:.6g} to {last:.6g}."
-    if average:
+    yield f"Step {down(chosen.step)} ({rule}): the loss went from {first:.6g} to {last:.6g}."
+    if trained.average:
         reached = trained.curve().objective_average.iloc[-1]
-        yield f"The model is {AVERAGES[average]} (weight_average), with f = {reached:.6g}."
-    if trained.bound and trained.bound.bound is not None:
-        bound = bound_at_printed_step(trained.bound.bound, trained.step)
-        yield f"Its bound is {bound}. {trained.bound.statement}"
-        if trained.bound.bound >= first:
+        model = f"{AVERAGES[trained.average]} (weight_average)"
+        yield f"The model is {model}, with a loss of {reached:.6g}."
+    if chosen.bound and chosen.bound.bound is not None:
+        bound = bound_at_printed_step(chosen.bound.bound, chosen.step)
+        yield f"The proved bound on that loss is {bound}. {chosen.bound.statement}"
+        if chosen.bound.bound >= first:
             yield "That is no better than the start: try --step measured, or more --epochs."
-    if trained.at_edge:
+    if chosen.sweep and chosen.sweep.at_edge:
         yield "That step lies at an end of the sweep, so one beyond it may do better."
     if rule == _DEFAULT_STEP and not reason:
-        yield "--step best-bound is proved too, and often far larger; --step measured tunes."
+        yield "--step best-bound is proved too, and often far larger. --step measured tries many."
     if scores := record["held_out"]:
         accuracy = f", accuracy {scores['accuracy']:.4f}" if "accuracy" in scores else ""
         yield f"On {scores['rows']:,} held-out rows: loss {scores['loss']:.6g}{accuracy}."

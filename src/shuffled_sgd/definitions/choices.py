@@ -1,4 +1,11 @@
-"""The smaller choices, each with its meaning in words."""
+"""The averages and scalings that a user can name, and the look-up of any record by its name."""
+
+from collections.abc import Mapping
+from typing import TypeVar
+
+from shuffled_sgd.errors import InputError
+
+Record = TypeVar("Record")
 
 AVERAGES = {
     "epochs": "the average of the epochs' ends",
@@ -8,3 +15,10 @@ SCALES = {
     "standardise": "columns have unit variance",
     "unit-rows": "rows have unit length",
 }
+
+
+def named(kind: str, name: object, records: Mapping[str, Record]) -> Record:
+    """The record of that name, or an error that lists the valid names."""
+    if not isinstance(name, str) or name not in records:
+        raise InputError(f"{kind} must be one of {', '.join(records)}, not {name!r}")
+    return records[name]

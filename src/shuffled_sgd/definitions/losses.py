@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from math import exp, log, log1p
 from typing import Any, Literal
 
-from shuffled_sgd.definitions.lookup import named
+from shuffled_sgd.definitions.choices import named
 
 
 @dataclass(frozen=True)

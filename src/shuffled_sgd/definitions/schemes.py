@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from enum import Flag, auto
 from typing import Any
 
-from shuffled_sgd.definitions.lookup import named
+from shuffled_sgd.definitions.choices import named
 from shuffled_sgd.errors import InputError
 
 
@@ -22,34 +22,39 @@ class Theorems(Flag):
 class Scheme:
     name: str  # "buffer:SIZE" takes a number, which `scheme_named` fills in
     label: str
-    order: Callable[[Any, int], Any]  # from an `orders.Deck` and the epoch, which counts from 0
-    covered_by: Theorems
+    order: Callable[[Any, int], Any]  # from an `orders.EpochOrders` and the epoch, counted from 0
+    theorems: Theorems  # those that hold for its orders
     repeats: bool = False  # every epoch has the same order
     seeded: bool = True  # another seed gives other orders
     from_given: bool = False  # it starts from the given order, or from the argument `order`
     adaptive: bool = False  # its orders depend on the iterates
-    users_own: bool = False  # a function, of which nothing is known
-    size: int | None = None
+    users_own: bool = False  # a user's function, whose orders may differ from call to call
+    size: int | None = None  # the rows in a buffer or a block
+
+    @property
+    def covered_by(self) -> Theorems:
+        """Another name for `theorems`."""
+        return self.theorems
 
 
 _RECORDS = (
     Scheme(
         "rr",
         "random reshuffling",
-        lambda deck, epoch: deck.shuffled(epoch),
+        lambda orders, epoch: orders.shuffled(epoch),
         Theorems.ANY_ORDERS | Theorems.UNIFORM | Theorems.RESHUFFLED,
     ),
     Scheme(
         "so",
         "one shuffle",
-        lambda deck, _: deck.shuffled(0),
+        lambda orders, _: orders.shuffled(0),
         Theorems.ANY_ORDERS | Theorems.UNIFORM,
         repeats=True,
     ),
     Scheme(
         "ig",
         "the given order",
-        lambda deck, _: deck.given,
+        lambda orders, _: orders.given,
         Theorems.ANY_ORDERS,
         repeats=True,
         seeded=False,
@@ -58,33 +63,33 @@ _RECORDS = (
     Scheme(
         "iid",
         "sampling with replacement",
-        lambda deck, epoch: deck.with_replacement(epoch),
+        lambda orders, epoch: orders.with_replacement(epoch),
         Theorems.NONE,
     ),
     Scheme(
         "flipflop",
         "flip-flop",
-        lambda deck, epoch: deck.shuffled(epoch // 2)[:: -1 if epoch % 2 else 1],
+        lambda orders, epoch: orders.shuffled(epoch // 2)[:: -1 if epoch % 2 else 1],
         Theorems.ANY_ORDERS,
     ),
     Scheme(
         "buffer:SIZE",
         "a shuffle buffer of SIZE",
-        lambda deck, epoch: deck.through_buffer(epoch),
+        lambda orders, epoch: orders.through_buffer(epoch),
         Theorems.ANY_ORDERS,
         from_given=True,
     ),
     Scheme(
         "blocks:SIZE",
         "shuffled blocks of SIZE",
-        lambda deck, epoch: deck.in_blocks(epoch),
+        lambda orders, epoch: orders.in_blocks(epoch),
         Theorems.ANY_ORDERS,
         from_given=True,
     ),
     Scheme(
         "balanced",
         "balanced orders",
-        lambda deck, epoch: deck.balanced() if epoch else deck.shuffled(0),
+        lambda orders, epoch: orders.balanced() if epoch else orders.shuffled(0),
         Theorems.ANY_ORDERS,
         adaptive=True,
     ),
@@ -99,8 +104,8 @@ def scheme_named(name: object) -> Scheme:
     if callable(name):
         label = getattr(name, "__name__", "function")
 
-        def order(deck: Any, epoch: int) -> Any:
-            return deck.checked(name, epoch)
+        def order(orders: Any, epoch: int) -> Any:
+            return orders.checked(name, epoch)
 
         return Scheme(label, label, order, Theorems.ANY_ORDERS, users_own=True)
     family, _, size = str(name).partition(":")

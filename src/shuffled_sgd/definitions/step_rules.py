@@ -1,24 +1,27 @@
-"""The rules for the step η in x ← x − (η/b) Σ ∇f_i(x)."""
+"""The rules for the step η in x ← x − (η/b) Σ ∇f_i(x). `theory.step_choice` applies them."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 from math import sqrt
 from typing import Any, Literal
 
-from shuffled_sgd.definitions.lookup import named
+from shuffled_sgd.definitions.choices import named
+
+# What a step rests on. proved: a theorem allows it. sampled: a theorem's formula, with means over
+# random orders in place of upper bounds. measured: trial runs. heuristic: none of these.
+Basis = Literal["proved", "sampled", "measured", "heuristic", "given"]
 
 
 @dataclass(frozen=True)
 class StepRule:
     name: str
-    # proved: a theorem allows it. sampled: a theorem's formula with means over random orders.
-    # measured: by runs. heuristic: none of these.
-    basis: Literal["proved", "sampled", "measured", "heuristic"]
+    basis: Basis
     label: str
-    formula: str | None  # in LaTeX
-    step: Callable[[Any], float]  # from a `theory.evidence.Evidence`
-    needs_smooth: bool = True
+    formula: str | None = None  # in LaTeX
+    # That formula, from a `ProblemConstants` and a `Plan`. It needs a smooth loss.
+    step: Callable[[Any, Any], float] | None = None
     aliases: tuple[str, ...] = ()
+    advice: str | None = None  # for --help. A rule without it is only there for comparison.
 
 
 def step_cap(n: int, b: int, l_hat: float, l_tilde: float) -> float:
@@ -26,42 +29,48 @@ def step_cap(n: int, b: int, l_hat: float, l_tilde: float) -> float:
     return b / (n * sqrt(2 * l_hat) * sqrt(l_tilde))
 
 
+BEST_BOUND = StepRule(
+    "best-bound",
+    "proved",
+    "step with the lowest bound",
+    advice="has the lowest proved bound on the loss",
+)
+MEASURED = StepRule(
+    "measured",
+    "measured",
+    "lowest loss in a sweep",
+    advice="reaches the lowest loss in trial runs, without a proof",
+)
 _RECORDS = (
-    StepRule(
-        "best-bound",
-        "proved",
-        "step with the lowest bound",
-        None,
-        lambda known: known.best_bound.step,
-        needs_smooth=False,
-    ),
+    BEST_BOUND,
+    MEASURED,
     StepRule(
         "guaranteed",
         "proved",
         "cap of Cai et al., every order",
         r"b/(n(2\hat{L}\tilde{L})^{1/2})",
-        lambda known: step_cap(known.n, known.b, *known.certificate),
+        lambda constants, plan: step_cap(plan.n, plan.b, *constants.for_every_order(plan.b)),
     ),
     StepRule(
         "cap",
         "proved",
         "cap of Cai et al., the scheme's orders",
         r"b/(n(2\hat{L}_\pi\tilde{L}_\pi)^{1/2})",
-        lambda known: step_cap(known.n, known.b, *known.of_the_scheme),
+        lambda constants, plan: step_cap(plan.n, plan.b, *constants.for_orders_of(plan)),
     ),
     StepRule(
         "prior",
         "proved",
         "cap of Mishchenko et al.",
         r"b/(\sqrt{2}\,nL_{\max})",
-        lambda known: known.b / (sqrt(2) * known.n * known.l_max),
+        lambda constants, plan: plan.b / (sqrt(2) * plan.n * constants.l_max),
     ),
     StepRule(
         "sampled",
         "sampled",
         "cap of Cai et al., mean order",
         r"b/(n(2\hat{L}\tilde{L})^{1/2})",
-        lambda known: step_cap(known.n, known.b, *known.sampled),
+        lambda constants, plan: step_cap(plan.n, plan.b, *constants.sample_means(plan)),
         aliases=("theorem",),
     ),
     StepRule(
@@ -69,22 +78,14 @@ _RECORDS = (
         "sampled",
         "step of Cai et al.'s Figure 1",
         r"b/(n(\hat{L}\tilde{L})^{1/2})",
-        lambda known: sqrt(2) * step_cap(known.n, known.b, *known.sampled),
+        lambda constants, plan: sqrt(2) * step_cap(plan.n, plan.b, *constants.sample_means(plan)),
     ),
     StepRule(
         "inverse_l_max",
         "heuristic",
         "inverse of the largest smoothness",
         r"1/L_{\max}",
-        lambda known: 1 / known.l_max,
-    ),
-    StepRule(
-        "measured",
-        "measured",
-        "lowest loss in a sweep",
-        None,
-        lambda known: known.tuning.step,
-        needs_smooth=False,
+        lambda constants, _: 1 / constants.l_max,
     ),
 )
 STEP_RULES = {rule.name: rule for rule in _RECORDS}

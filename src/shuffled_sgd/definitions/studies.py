@@ -4,14 +4,14 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from shuffled_sgd.definitions.schemes import SCHEMES, Scheme, Theorems, scheme_named
-from shuffled_sgd.definitions.step_rules import STEP_RULE_NAMES, STEP_RULES
+from shuffled_sgd.definitions.step_rules import MEASURED, STEP_RULE_NAMES
 
 ROWS = {"given": "rows as given", "sorted": "rows sorted by label"}
 
 FIXED = "fixed"  # the step rule of a step that is given as a number
 TUNED = "tuned"  # RR's measured step, for every scheme
 STUDY_STEP_RULES = STEP_RULE_NAMES | {
-    TUNED: replace(STEP_RULES["measured"], name=TUNED, label="step tuned for reshuffling")
+    TUNED: replace(MEASURED, name=TUNED, label="step tuned for reshuffling")
 }
 
 # IG in the given order, and in those that `best_order` and `worst_order` find.

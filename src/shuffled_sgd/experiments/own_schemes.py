@@ -11,7 +11,7 @@ import numpy as np
 from shuffled_sgd.definitions.schemes import Scheme
 from shuffled_sgd.definitions.studies import OwnScheme
 from shuffled_sgd.errors import InputError
-from shuffled_sgd.orders import Deck
+from shuffled_sgd.orders import EpochOrders
 from shuffled_sgd.solver.problem import Problem
 
 # What a function may ask for by name, after the epoch. Copies, since it may shuffle them in place.
@@ -24,7 +24,7 @@ _ARGUMENTS: dict[str, Callable[[Problem, int, int], Any]] = {
 }
 
 
-def loaded(record: Scheme, own: OwnScheme, problem: Problem) -> Scheme:
+def load_scheme(record: Scheme, own: OwnScheme, problem: Problem) -> Scheme:
     """The record, with its orders from the user's function."""
     function = runpy.run_path(own.file).get(own.function)
     if not callable(function):
@@ -34,8 +34,8 @@ def loaded(record: Scheme, own: OwnScheme, problem: Problem) -> Scheme:
     if not parameters or parameters[0].name in _ARGUMENTS or not _ARGUMENTS.keys() >= {*wanted}:
         raise InputError(f"{record.name} must take the epoch, then any of {', '.join(_ARGUMENTS)}")
 
-    def order(deck: Deck, epoch: int) -> np.ndarray:
-        given = {name: _ARGUMENTS[name](problem, deck.seed, epoch) for name in wanted}
-        return deck.checked(lambda k: function(k, **given), epoch)
+    def order(orders: EpochOrders, epoch: int) -> np.ndarray:
+        given = {name: _ARGUMENTS[name](problem, orders.seed, epoch) for name in wanted}
+        return orders.checked(lambda k: function(k, **given), epoch)
 
     return replace(record, order=order)

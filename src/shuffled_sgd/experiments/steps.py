@@ -3,12 +3,12 @@
 import numpy as np
 import pandas as pd
 
-from shuffled_sgd.experiments.runs import evidence_for
+from shuffled_sgd.experiments.runs import constants_of
 from shuffled_sgd.solver.optimum import infimum
 from shuffled_sgd.solver.plan import Plan
 from shuffled_sgd.solver.problem import Problem
 from shuffled_sgd.solver.sweep import step_grid, tune
-from shuffled_sgd.theory.problem_constants import ProblemConstants
+from shuffled_sgd.theory.step_choice import choose_step
 
 _MARKED = ("prior", "guaranteed", "paper", "best-bound", "inverse_l_max")
 
@@ -19,13 +19,15 @@ def step_sweep(problem: Problem, per_order: pd.DataFrame, epochs: int, seed: int
     The lowest end has the mark `best`, or `edge` if a step beyond the sweep may do better. `limit`
     is on the first step above it that ends no lower than it began.
     """
-    plan, least = Plan.of(problem.n, epochs, seed=seed), infimum(problem)
-    known = evidence_for(ProblemConstants(problem), plan, per_order)
-    named = {rule: known.step(rule) for rule in _MARKED}
-    tuning = tune(problem, plan, np.unique([*step_grid(plan.n, 1, known.l_max), *named.values()]))
-    steps, ends = tuning.steps, tuning.ends
-    named["edge" if tuning.at_edge else "best"] = tuning.step
-    if len(failing := steps[(steps > tuning.step) & (ends >= problem.at_zero)]):
+    plan, optimal_value = Plan.of(problem.n, epochs, seed=seed), infimum(problem)
+    constants = constants_of(problem, per_order)
+    named = {rule: choose_step(problem, plan, rule, constants).step for rule in _MARKED}
+    sweep = tune(
+        problem, plan, np.unique([*step_grid(plan.n, 1, constants.l_max), *named.values()])
+    )
+    steps, ends = sweep.steps, sweep.objectives
+    named["edge" if sweep.at_edge else "best"] = sweep.step
+    if len(failing := steps[(steps > sweep.step) & (ends >= problem.at_zero)]):
         named["limit"] = failing[0]
     finished = np.isfinite(ends)
     return pd.DataFrame(
@@ -34,8 +36,8 @@ def step_sweep(problem: Problem, per_order: pd.DataFrame, epochs: int, seed: int
             "epochs": epochs,
             "step": steps,
             "status": np.where(finished, "finished", "diverged"),
-            "gap": np.where(finished, ends - least, np.nan),
-            "gap_at_start": problem.at_zero - least,
+            "gap": np.where(finished, ends - optimal_value, np.nan),
+            "gap_at_start": problem.at_zero - optimal_value,
             "marks": [" ".join(name for name in named if named[name] == step) for step in steps],
         }
     )

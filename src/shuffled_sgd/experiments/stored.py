@@ -10,7 +10,7 @@ from shuffled_sgd.data.store import load
 from shuffled_sgd.experiments.bounds import Comparison
 from shuffled_sgd.experiments.runs import problem_of
 from shuffled_sgd.experiments.steps import step_sweep
-from shuffled_sgd.experiments.study import Study, arranged
+from shuffled_sgd.experiments.study import Study, with_rows_arranged
 
 
 def run_study(
@@ -23,7 +23,11 @@ def run_study(
 ) -> pd.DataFrame:
     if (dataset := load(path)).labels is None and not needs_labels:
         return pd.DataFrame()
-    return Study(arranged(problem_of(dataset, **problem), rows), **study).gaps().assign(rows=rows)
+    return (
+        Study(with_rows_arranged(problem_of(dataset, **problem), rows), **study)
+        .gaps()
+        .assign(rows=rows)
+    )
 
 
 def run_steps(

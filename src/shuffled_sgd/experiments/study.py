@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
-from scipy import optimize
 
 from shuffled_sgd.constants.search import search_best, search_worst
 from shuffled_sgd.definitions.schemes import Theorems
@@ -17,16 +16,16 @@ from shuffled_sgd.definitions.studies import (
     study_scheme,
 )
 from shuffled_sgd.errors import InputError, NotConvergedError
-from shuffled_sgd.experiments.own_schemes import loaded
-from shuffled_sgd.experiments.runs import evidence_for, gaps, repeats
+from shuffled_sgd.experiments.own_schemes import load_scheme
+from shuffled_sgd.experiments.runs import constants_of, gaps
 from shuffled_sgd.lazy import lazy
-from shuffled_sgd.solver.optimum import infimum
+from shuffled_sgd.solver.optimum import infimum, minimise_by_lbfgs
 from shuffled_sgd.solver.plan import Plan
 from shuffled_sgd.solver.problem import Problem
 from shuffled_sgd.theory.drift import drift_at
-from shuffled_sgd.theory.evidence import Evidence
 from shuffled_sgd.theory.point import AtPoint
 from shuffled_sgd.theory.problem_constants import ProblemConstants
+from shuffled_sgd.theory.step_choice import choose_step
 
 _SEARCHES = {"ig_best": search_best, "ig_worst": search_worst}
 _DESCENT_STEPS = 50  # to the point at which the drift is taken
@@ -53,20 +52,25 @@ class Study:
         # Every step is found first, so that a rule that does not apply is refused at once.
         plans = {name: self._plan(name) for name in self.schemes}
         cases = [(name, *self._step(plans[name], step)) for name in plans for step in self.steps]
-        least = self._infimum()
+        optimal_value = self._infimum()
         frames = (
-            self._run(plan, step, least or 0.0).assign(scheme=name, step_rule=rule, step=step)
+            self._run(plan, step, optimal_value or 0.0).assign(
+                scheme=name, step_rule=rule, step=step
+            )
             for name, rule, step in cases
-            for plan in repeats(plans[name], self.runs)
+            for plan in plans[name].repetitions(self.runs)
         )
         shared = {"loss": self.problem.loss.name, "batch_size": self._reshuffling.b}
-        return pd.concat(frames).assign(**shared, infimum=least)
+        return pd.concat(frames).assign(**shared, infimum=optimal_value)
 
     @lazy
-    def _reshuffling(self) -> Evidence:
+    def _constants(self) -> ProblemConstants:
+        return constants_of(self.problem, self.per_order, self.runs)
+
+    @lazy
+    def _reshuffling(self) -> Plan:
         n, b = self.problem.n, self.batch_size
-        plan = Plan.of(n, self.epochs, "rr", b, self.seed, average=self.average)
-        return evidence_for(ProblemConstants(self.problem, self.runs), plan, self.per_order)
+        return Plan.of(n, self.epochs, "rr", b, self.seed, average=self.average)
 
     def _infimum(self) -> float | None:
         try:
@@ -78,27 +82,32 @@ class Study:
             return None
 
     def _plan(self, name: str) -> Plan:
-        scheme, known = study_scheme(name), self._reshuffling
+        scheme, plan = study_scheme(name), self._reshuffling
         if own := own_scheme(name):
-            scheme = loaded(scheme, own, self.problem)
+            scheme = load_scheme(scheme, own, self.problem)
         search = _SEARCHES.get(name)
-        order = search(known.constants.linear, known.b).order if search else None
-        return replace(known.plan, scheme=scheme, order=order)
+        order = search(self._constants.linear, plan.b).order if search else None
+        return replace(plan, scheme=scheme, order=order)
 
     def _step(self, plan: Plan, given: str | float) -> tuple[str, float]:
+        """The name of the rule, and the step that all runs of the plan share."""
         if not isinstance(given, str):
             return FIXED, given
-        rule = STUDY_STEP_RULES[given]
         if given == TUNED:
-            return given, self._reshuffling.step("measured")
-        if rule.basis == "sampled":  # over uniform orders, whatever the scheme
-            return given, self._reshuffling.step(given)
-        if rule.basis == "proved" and plan.scheme.seeded:
-            # All runs share the step, so it must not rest on the orders of one seed.
+            return given, self._tuned_step
+        basis = STUDY_STEP_RULES[given].basis
+        if basis == "measured":
+            plan = plan.for_tuning()
+        elif basis == "proved" and plan.scheme.seeded:
+            # The proof must not rest on one seed's orders, so they count as unknown in advance.
             plan = replace(plan, scheme=replace(plan.scheme, adaptive=True))
-        return given, Evidence(self._reshuffling.constants, plan).step(given)
+        return given, choose_step(self.problem, plan, given, self._constants).step
 
-    def _run(self, plan: Plan, step: float, least: float) -> pd.DataFrame:
+    @lazy
+    def _tuned_step(self) -> float:
+        return self._step(self._reshuffling, "measured")[1]
+
+    def _run(self, plan: Plan, step: float, optimal_value: float) -> pd.DataFrame:
         last = np.empty(0, int)
 
         def noting_the_order(order: np.ndarray) -> float:
@@ -107,29 +116,19 @@ class Study:
             return step
 
         if not self.describe_orders:
-            return gaps(self.problem, least, plan, step)
-        frame = gaps(self.problem, least, plan, noting_the_order)
-        if Theorems.ANY_ORDERS not in plan.scheme.covered_by:  # its epochs are no permutations
+            return gaps(self.problem, optimal_value, plan, step)
+        frame = gaps(self.problem, optimal_value, plan, noting_the_order)
+        if Theorems.ANY_ORDERS not in plan.scheme.theorems:  # its epochs are no permutations
             return frame.assign(l_hat=np.nan, drift=np.nan)
-        l_hat = self._reshuffling.constants.linear.l_hat(last, plan.b)
+        l_hat = self._constants.linear.l_hat(last, plan.b)
         return frame.assign(l_hat=l_hat, drift=drift_at(self._near_optimum, last, plan.b))
 
     @lazy
     def _near_optimum(self) -> AtPoint:
-        shape = self.problem.shape
-
-        def value_and_gradient(x: np.ndarray) -> tuple[float, np.ndarray]:
-            value, gradient, _ = self.problem.slope(x.reshape(shape))
-            return value, gradient.ravel()
-
-        start, options = np.zeros(shape).ravel(), {"maxiter": _DESCENT_STEPS}
-        found = optimize.minimize(
-            value_and_gradient, start, jac=True, method="L-BFGS-B", options=options
-        )
-        return AtPoint(self.problem, found.x.reshape(shape))
+        return AtPoint(self.problem, minimise_by_lbfgs(self.problem, maxiter=_DESCENT_STEPS))
 
 
-def arranged(problem: Problem, rows: str) -> Problem:
+def with_rows_arranged(problem: Problem, rows: str) -> Problem:
     """The problem with its rows as `ROWS` says. Rows with equal labels keep their order."""
     if rows == "given":
         return problem

@@ -8,7 +8,7 @@ from scipy import sparse
 
 from shuffled_sgd.errors import InputError
 from shuffled_sgd.inputs import checks
-from shuffled_sgd.inputs.frames import frame_values, is_frame
+from shuffled_sgd.inputs.dataframes import frame_values, is_frame
 from shuffled_sgd.inputs.scratch import blank, row_blocks
 from shuffled_sgd.kernels.rows import Csr, Rows, sums_of_squares
 

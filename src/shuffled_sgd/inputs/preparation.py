@@ -7,8 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
-from shuffled_sgd.definitions.choices import SCALES
-from shuffled_sgd.definitions.lookup import named
+from shuffled_sgd.definitions.choices import SCALES, named
 from shuffled_sgd.errors import InputError
 from shuffled_sgd.inputs.matrix import Matrix, as_matrix, compact_columns, squared_norms, times
 from shuffled_sgd.inputs.scratch import blank, row_blocks
@@ -79,7 +78,7 @@ class Preparation:
         matrix, columns = compact_columns(self.transform(A))
         return times(matrix, self._by_column(x, 0.0, columns))
 
-    def spread(self, x: np.ndarray) -> np.ndarray:
+    def on_all_columns(self, x: np.ndarray) -> np.ndarray:
         """Weights on the columns in use, as weights on all."""
         _check_size(self.width * x[0].size)
         full = np.zeros((self.width + self.intercept, *x.shape[1:]))

@@ -75,24 +75,24 @@ def epoch(
 
 
 @kernel
-def credit_rows(
+def sum_of_iterates(
     order: np.ndarray,
     b: int,
     rates: np.ndarray,
     ridge: float,
     duals: np.ndarray,
-    credits: np.ndarray,
+    coefficients: np.ndarray,
 ) -> np.ndarray:
-    """Write the sum of an epoch's iterates, one for each row, as r·start + Σ credit_i·a_i.
+    """Write the sum of an epoch's iterates, one for each row, as r·start + Σ coefficient_i·a_i.
 
-    Adds to `credits` and returns r, for each output. An update stays in all later iterates, less
-    what ridge takes; `lasting` counts them, backwards.
+    Adds to `coefficients` and returns r, for each output. An update is a part of every later
+    iterate of the epoch. Going backwards, `later` counts those, each shrunk by the ridge.
     """
-    lasting = np.zeros(len(rates))
+    later = np.zeros(len(rates))
     for first in range((len(order) - 1) // b * b, -1, -b):
         size = min(b, len(order) - first)
         for output in range(len(rates)):
             for p in range(first, first + size):
-                credits[order[p], output] -= rates[output] * lasting[output] * duals[p, output]
-            lasting[output] = size + (1 - rates[output] * ridge * size) * lasting[output]
-    return lasting
+                coefficients[order[p], output] -= rates[output] * later[output] * duals[p, output]
+            later[output] = size + (1 - rates[output] * ridge * size) * later[output]
+    return later

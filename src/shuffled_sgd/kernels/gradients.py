@@ -43,13 +43,13 @@ def tail_sums(
     norms: np.ndarray,
     duals: np.ndarray,
     shift: np.ndarray,
-    along: np.ndarray,
+    shift_products: np.ndarray,
     order: np.ndarray,
     b: int,
 ) -> float:
     """Q_π: the sum over the batches of ‖Σ (y_i a_i + shift)‖², from that batch to the last.
 
-    `norms` holds the ‖a_i‖² and `along` the a_iᵀshift, so that no step touches all d entries.
+    With the ‖a_i‖² in `norms` and the a_iᵀshift in `shift_products`, no row touches all d entries.
     """
     running, shift_square = np.zeros(len(shift)), np.sum(shift**2)
     square = product = total = 0.0
@@ -57,7 +57,7 @@ def tail_sums(
         look_ahead(rows, duals, order, p, -1)
         i = order[p]
         square += duals[i] * (2 * add(rows, i, duals[i], running)[0] + duals[i] * norms[i])
-        product += duals[i] * along[i]
+        product += duals[i] * shift_products[i]
         if p % b == 0:
             count = float(len(order) - p)
             total += max(square + 2 * count * product + count**2 * shift_square, 0.0)
@@ -68,8 +68,8 @@ def tail_sums(
 def pair_signs(
     rows: Rows, targets: Targets, order: np.ndarray, x: np.ndarray, running: np.ndarray
 ) -> np.ndarray:
-    """For each pair of the order, whether its difference of gradients keeps the sum shorter as it
-    is than negated. `running` starts at zero, in the layout of x."""
+    """For each pair of rows in the order, whether to add their difference of gradients to a running
+    sum or to subtract it, whichever keeps the sum shorter. `running` starts as zeros like x."""
     width = 1 if x.ndim == 1 else x.shape[-1]
     y, overlap = np.empty((2, width)), np.empty((1, width))
     plus = np.empty(len(order) // 2, np.bool_)

@@ -10,9 +10,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba.extending import overload
 
+from shuffled_sgd.kernels.compiled_losses import (
+    derivative,
+    differentiate_classes,
+    value,
+    value_of_classes,
+)
 from shuffled_sgd.kernels.intrinsics import LANES, add_scaled, load_lanes, store_lanes, zero_lanes
 from shuffled_sgd.kernels.jit import INLINE, inline
-from shuffled_sgd.kernels.losses import derivative, differentiate_classes, value, value_of_classes
 from shuffled_sgd.kernels.rows import Rows, add, dot, entry, span
 
 
@@ -72,7 +77,7 @@ def _move(rows: Any, i: Any, factors: Any, slot: Any, x: Any) -> Any:
 
 @inline
 def loss_at(targets: Targets, i: int, x: np.ndarray, z: np.ndarray, slot: int, run: int) -> float:
-    """ℓ_i of one run's predictions in z[slot]. The shape of x spares a vector the classes' code."""
+    """ℓ_i of a run's predictions in z[slot]. For a vector x, the classes' code is not compiled."""
     loss, classes, labels, weights = targets
     weight = weights[i] if len(weights) else 1.0
     if x.ndim == 1 or classes == 1:

@@ -1,4 +1,4 @@
-"""f along a run."""
+"""The objective after each epoch of a run."""
 
 from collections.abc import Callable
 
@@ -36,10 +36,10 @@ class DeferredCurve(Curve):
         self._start_length = _length(start)
         self._waiting, self._count = np.zeros((LANES, len(start))), 0
         self._packed = problem.packed(start, LANES)
-        self._steepness = problem.row_constants.max() * problem.norms.max() + problem.ridge
+        self._l_max = problem.row_constants.max() * problem.norms.max() + problem.ridge
 
     @staticmethod
-    def pays(problem: Problem, epochs: int) -> bool:
+    def is_faster(problem: Problem, epochs: int) -> bool:
         """A shared pass costs about four others, if the points are few beside the data."""
         few = LANES * problem.shape[0] <= min(problem.matrix.size, _MOST_WAITING)
         return few and problem.outputs == 1 and epochs >= LANES // 2
@@ -54,7 +54,7 @@ class DeferredCurve(Curve):
         # Within r of the start x₀, a smooth f ≥ 0 is at most 2f(x₀) + (L_max + ridge)·r²,
         # since ‖∇f‖² ≤ 2Lf. With G² for L_max and 1 more, so is a G-Lipschitz loss with ridge.
         r = self._start_length + _length(self._waiting[self._count - 1])
-        if 2 * self._values[0] + 1 + self._steepness * r**2 < min(limit, _NO_OVERFLOW):
+        if 2 * self._values[0] + 1 + self._l_max * r**2 < min(limit, _NO_OVERFLOW):
             return True
         self._evaluate()
         return super().ends_below(limit)

@@ -10,7 +10,7 @@ from shuffled_sgd.inputs import checks
 from shuffled_sgd.orders import SchemeLike
 from shuffled_sgd.solver.curve import Curve
 from shuffled_sgd.solver.plan import Plan
-from shuffled_sgd.solver.run import Callback, Run, Step, descend, with_warning
+from shuffled_sgd.solver.run import Callback, Run, Step, run_epochs, with_warning
 
 Gradient = Callable[[int, np.ndarray], ArrayLike]
 Objective = Callable[[np.ndarray], float]
@@ -54,7 +54,7 @@ def sgd_finite_sum(
     plan = Plan.of(checks.whole_number("n", n, 1), epochs, scheme, batch_size, seed, order, average)
     checks.function("callback", callback)
     state = _Iterate(gradient, objective, plan, checks.vector("x0", x0, np.size(x0)))
-    return with_warning(descend(state, plan, step, average_objective, callback))
+    return with_warning(run_epochs(state, plan, step, average_objective, callback))
 
 
 class _Iterate:
@@ -62,8 +62,8 @@ class _Iterate:
 
     def __init__(self, gradient: Gradient, objective: Objective, plan: Plan, x: np.ndarray) -> None:
         self._gradient, self._objective, self._plan = gradient, objective, plan
-        self.x, self.kept = x, x.copy()
-        self._sum, self._visited, self._total = np.zeros_like(x), np.zeros_like(x), 0.0
+        self.x, self.accepted = x, x.copy()
+        self._sum, self._visited, self._weight = np.zeros_like(x), np.zeros_like(x), 0.0
 
     def advance(self, order: np.ndarray, steps: np.ndarray) -> None:
         b, self._visited = self._plan.b, np.zeros_like(self.x)
@@ -72,14 +72,14 @@ class _Iterate:
             self._visited += len(gradients) * self.x
             self.x -= steps[0] / b * gradients.sum(axis=0)
 
-    def accept(self, order: np.ndarray, steps: np.ndarray) -> None:
+    def accept(self, order: np.ndarray, steps: np.ndarray, weight: float) -> None:
         over_steps = self._plan.average == "steps"
-        self._sum += self._visited if over_steps else steps[0] * self.x
-        self._total += len(order) if over_steps else steps[0]
-        self.kept = self.x.copy()
+        self._sum += self._visited if over_steps else weight * self.x
+        self._weight += len(order) if over_steps else weight
+        self.accepted = self.x.copy()
 
     def average(self) -> np.ndarray:
-        return self._sum / self._total if self._total else self.kept.copy()
+        return self._sum / self._weight if self._weight else self.accepted.copy()
 
     def objectives(self, x: np.ndarray) -> np.ndarray:
         return np.array([self._objective(x)], np.float64).ravel()

@@ -4,7 +4,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from shuffled_sgd.definitions.losses import Loss
-from shuffled_sgd.kernels.losses import CODES, elementwise
+from shuffled_sgd.kernels.compiled_losses import CODES, elementwise
 
 
 def values(loss: Loss, z: ArrayLike, t: ArrayLike) -> np.ndarray:

@@ -10,20 +10,20 @@ from numpy.typing import ArrayLike
 from shuffled_sgd.definitions.losses import Loss, loss_named
 from shuffled_sgd.errors import InputError
 from shuffled_sgd.inputs import checks
-from shuffled_sgd.inputs.frames import column_names, is_frame, split_labels
-from shuffled_sgd.inputs.labels import Coding, as_labels
+from shuffled_sgd.inputs.dataframes import column_names, is_frame, split_labels
+from shuffled_sgd.inputs.label_coding import Coding, as_labels
 from shuffled_sgd.inputs.matrix import Matrix, as_matrix, as_rows, squared_norms
 from shuffled_sgd.inputs.preparation import MAX_WEIGHTS, Preparation
+from shuffled_sgd.kernels.compiled_losses import CODES
 from shuffled_sgd.kernels.gradients import mean_loss
 from shuffled_sgd.kernels.intrinsics import LANES
-from shuffled_sgd.kernels.losses import CODES
 from shuffled_sgd.kernels.outputs import Targets
 from shuffled_sgd.kernels.rows import Rows
 from shuffled_sgd.lazy import lazy
 from shuffled_sgd.words import INDEX_NAME
 
 
-class Slope(NamedTuple):
+class Evaluation(NamedTuple):
     """f and its gradients at a point. ∇f_i is duals[i]·a_i + ridge·x."""
 
     value: float
@@ -83,14 +83,14 @@ class Problem:
 
     @property
     def outputs(self) -> int:
-        """The predictions for one row."""
+        """The number of predictions for one row: 1, or one for each class."""
         if self.loss.labels != "multiclass":
             return 1
         return len(self.coding.classes) if self.coding.positive is None else 2
 
     @property
     def shape(self) -> tuple[int, ...]:
-        """Of a point x."""
+        """The shape of a point x."""
         return (self.matrix.shape[1], self.outputs)[: 1 if self.outputs == 1 else 2]
 
     @lazy
@@ -115,6 +115,7 @@ class Problem:
 
     @lazy
     def at_zero(self) -> float:
+        """f(0), where runs start."""
         return self.objective(np.zeros(self.shape))
 
     def point(self, name: str, x: ArrayLike | None) -> np.ndarray:
@@ -124,18 +125,20 @@ class Problem:
     def objective(self, x: np.ndarray) -> float:
         return float(self.objectives(self.packed(x), 1)[0])
 
-    def slope(self, x: np.ndarray) -> Slope:
+    def evaluate(self, x: np.ndarray) -> Evaluation:
         packed, total = self.packed(x), self.packed(np.zeros(self.shape))
         duals = np.empty((self.n, packed[0].size))
         (loss,) = mean_loss(self.rows, self.targets, 1, packed, duals, total)
         gradient = self.unpacked(total) / self.n + self.ridge * x
         penalty = self.ridge / 2 * np.vdot(x, x) if self.ridge else 0.0
-        return Slope(float(loss + penalty), gradient, duals[:, : self.outputs])
+        return Evaluation(float(loss + penalty), gradient, duals[:, : self.outputs])
+
+    slope = evaluate
 
     # The rest is for iterates in the kernels' layout, which kernels/outputs.py describes.
 
     def packed(self, x: np.ndarray, runs: int = 1) -> np.ndarray:
-        """So many copies of x."""
+        """A copy of x for each run."""
         d, used = len(x), runs * self.outputs
         if used == 1:
             return np.array(x, np.float64)

@@ -71,13 +71,13 @@ class Run:
 
 
 class State(Protocol):
-    """What `descend` drives. `iterates.Iterates` says what each member does."""
+    """What `run_epochs` drives. `iterates.Iterates` says what each member does."""
 
     x: np.ndarray
-    kept: np.ndarray
+    accepted: np.ndarray
 
     def advance(self, order: np.ndarray, steps: np.ndarray) -> None: ...
-    def accept(self, order: np.ndarray, steps: np.ndarray) -> None: ...
+    def accept(self, order: np.ndarray, steps: np.ndarray, weight: float) -> None: ...
     def average(self) -> np.ndarray: ...
     def objectives(self, x: np.ndarray) -> np.ndarray: ...
     def curve(self, at_start: float) -> Curve: ...
@@ -85,12 +85,12 @@ class State(Protocol):
 
 
 def divergence_limit(start: float) -> float:
-    """A start at the optimum of an exact fit must not make every later value a blow-up."""
+    """The f from which a run has diverged. It is never tiny, even if f starts at 0."""
     return _BLOW_UP * max(abs(start), 1.0)
 
 
 @np.errstate(all="ignore")  # overflow is how divergence shows
-def descend(
+def run_epochs(
     state: State,
     plan: Plan,
     step: Step | None,
@@ -98,6 +98,7 @@ def descend(
     callback: Callback | None = None,
     progress: bool = False,
 ) -> Run:
+    """Advance the state through the plan's epochs, and stop early if it diverges."""
     step_for = _schedule(step, plan.epochs)
     at_start, steps = state.objectives(state.x)[0], []
     if not np.isfinite(at_start):
@@ -105,6 +106,7 @@ def descend(
     curve = state.curve(at_start)
     average_curve = state.curve(at_start) if average_objective else None
     status: Literal["finished", "diverged"] = "finished"
+    first_step = 0.0
     orders = with_progress(plan.orders(state.pair_signs), "epochs", plan.epochs, progress)
     for epoch, order in enumerate(orders):
         eta = np.array([step_for(epoch, order)])
@@ -113,7 +115,9 @@ def descend(
         if not (curve.ends_below(divergence_limit(at_start)) and np.isfinite(state.x.sum())):
             status = "diverged"
             break
-        state.accept(order, eta)
+        # Weights relative to the first step, since step times x can leave float64's range.
+        first_step = first_step or eta[0]
+        state.accept(order, eta, weight=eta[0] / (first_step or 1.0))
         steps.append(eta[0])
         if average_curve is not None:
             average_curve.append(state.average())
@@ -121,11 +125,11 @@ def descend(
             callback(epoch, state.x.copy())
     accepted = curve.values()[: len(steps) + 1]
     averaged = None if average_curve is None else average_curve.values()
-    return Run(state.kept, state.average(), accepted, averaged, np.array(steps), status)
+    return Run(state.accepted, state.average(), accepted, averaged, np.array(steps), status)
 
 
 def with_warning(run: Run) -> Run:
-    """For the public functions' last line."""
+    """The run, after a RuntimeWarning to the user if it went wrong."""
     if warning := run.warning():
         warnings.warn(warning, RuntimeWarning, stacklevel=3)
     return run
@@ -138,7 +142,9 @@ def _schedule(step: Step | None, epochs: int) -> Callable[[int, np.ndarray], flo
     if step is None or checks.array("step", step).ndim == 0:
         constant = checks.positive("step", step)
         return lambda *_: constant
-    steps = [checks.positive("step", eta) for eta in checks.vector("step", step, epochs)]
+    steps = checks.vector("step", step, epochs)
+    if steps.min() < 0 or not steps.any():
+        raise InputError("a list of steps must hold a positive number, and no negative one")
     return lambda epoch, _: steps[epoch]
 
 

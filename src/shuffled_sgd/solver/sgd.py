@@ -11,7 +11,7 @@ from shuffled_sgd.orders import SchemeLike
 from shuffled_sgd.solver.iterates import Iterates
 from shuffled_sgd.solver.plan import Plan
 from shuffled_sgd.solver.problem import Problem
-from shuffled_sgd.solver.run import Callback, Run, Step, descend, with_warning
+from shuffled_sgd.solver.run import Callback, Run, Step, run_epochs, with_warning
 
 
 def sgd(
@@ -46,7 +46,8 @@ def sgd(
     loss : str
         The name of a loss.
     step : float, sequence or callable
-        A number, one for each epoch, or a function of the epoch's order. Required.
+        A number, a list with one for each epoch, or a function of the epoch's order. A list may
+        hold zeros, as a decay does at its end. Required.
     epochs : int
         Required.
     scheme : str or callable
@@ -54,7 +55,7 @@ def sgd(
     batch_size : int
         b. A short last batch is still divided by b.
     seed : int
-        Of the random orders.
+        The seed of the random orders.
     ridge : float
         Adds (ridge/2)‖x‖².
     intercept : bool
@@ -86,11 +87,13 @@ def sgd(
     problem = Problem.of(A, y, loss, ridge, intercept, **options)
     plan = Plan.of(problem.n, epochs, scheme, batch_size, seed, order, average)
     checks.function("callback", callback)
-    spread = problem.preparation.spread
-    spread(start := problem.point("x0", x0))  # too many columns are refused before the work
-    each_epoch = callback and (lambda epoch, x: callback(epoch, spread(x)))
+    on_all_columns = problem.preparation.on_all_columns
+    on_all_columns(start := problem.point("x0", x0))  # refuses too many columns before the work
+    each_epoch = callback and (lambda epoch, x: callback(epoch, on_all_columns(x)))
     run = solve(problem, plan, step, start, average_objective, each_epoch, progress)
-    return with_warning(replace(run, x=spread(run.x), x_average=spread(run.x_average)))
+    return with_warning(
+        replace(run, x=on_all_columns(run.x), x_average=on_all_columns(run.x_average))
+    )
 
 
 def solve(
@@ -105,6 +108,6 @@ def solve(
     """`sgd` on checked arguments. Points have weights for the problem's own columns."""
     state = Iterates(problem, plan, np.zeros(problem.shape) if start is None else start)
     each_epoch = callback and (lambda epoch, x: callback(epoch, problem.unpacked(x)))
-    run = descend(state, plan, step, average_objective, each_epoch, progress)
+    run = run_epochs(state, plan, step, average_objective, each_epoch, progress)
     x, average = problem.unpacked(run.x), problem.unpacked(run.x_average)
     return replace(run, x=x, x_average=average, transform=problem.preparation.transform)

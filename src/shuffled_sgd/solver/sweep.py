@@ -17,39 +17,42 @@ _NEGLIGIBLE = 0.01  # of f(0). Since f is never negative, no step can gain more 
 
 
 @dataclass(frozen=True)
-class Tuning:
+class Sweep:
+    """The result of one run at each of many steps."""
+
     steps: np.ndarray  # rising
-    ends: np.ndarray  # f at the plan's output, or infinity where the run diverged
+    objectives: np.ndarray  # f at the plan's output, or infinity where the run diverged
 
     @property
     def step(self) -> float:
-        return float(self.steps[self.ends.argmin()])
+        """The one with the lowest objective."""
+        return float(self.steps[self.objectives.argmin()])
 
     @property
     def at_edge(self) -> bool:
-        """Then a step beyond the sweep may do better, and `step` must not be called the best."""
+        """Whether `step` is the first or the last, so that one beyond the sweep may do better."""
         return self.step in (self.steps[0], self.steps[-1])
 
 
 def step_grid(n: int, b: int, l_max: float) -> np.ndarray:
-    """From below the paper's steps to far above 1/L_max, in three passes of `sweep`."""
+    """From below the paper's steps to far above 1/L_max. LANES steps share a pass over the data."""
     return np.geomspace(b / (2 * n * l_max), 1000 * b / l_max, 3 * LANES)
 
 
-def tune(problem: Problem, plan: Plan, steps: np.ndarray, progress: bool = False) -> Tuning:
+def tune(problem: Problem, plan: Plan, steps: np.ndarray, progress: bool = False) -> Sweep:
     """Sweep the rising steps, and go on past an edge while the best one lies there."""
-    tuning = Tuning(steps, sweep(problem, plan, steps, progress))
+    found = Sweep(steps, sweep(problem, plan, steps, progress))
     onwards = (steps[-1] / steps[0]) ** (np.arange(1, LANES + 1) / (len(steps) - 1))
     for _ in range(_EXTENSIONS):
-        if not tuning.at_edge or tuning.ends.min() <= _NEGLIGIBLE * problem.at_zero:
+        if not found.at_edge or found.objectives.min() <= _NEGLIGIBLE * problem.at_zero:
             break
-        more = tuning.step * onwards if tuning.ends.argmin() else tuning.step / onwards
-        steps = np.append(tuning.steps, more)
-        ends = np.append(tuning.ends, sweep(problem, plan, more, progress))
-        tuning = Tuning(np.sort(steps), ends[np.argsort(steps)])
-    if not np.isfinite(tuning.ends).any():
+        more = found.step * onwards if found.objectives.argmin() else found.step / onwards
+        steps = np.append(found.steps, more)
+        ends = np.append(found.objectives, sweep(problem, plan, more, progress))
+        found = Sweep(np.sort(steps), ends[np.argsort(steps)])
+    if not np.isfinite(found.objectives).any():
         raise InputError("every run of the sweep diverged: scale the labels down")
-    return tuning
+    return found
 
 
 @np.errstate(all="ignore")  # overflow is how divergence shows
@@ -66,7 +69,7 @@ def sweep(problem: Problem, plan: Plan, steps: np.ndarray, progress: bool = Fals
         for order in with_progress(plan.orders(state.pair_signs), what, plan.epochs, progress):
             state.advance(order, group)
             if plan.average:
-                state.accept(order, group)
+                state.accept(order, group, weight=1.0)
         values = state.objectives(state.average() if plan.average else state.x)
         sums = np.ravel(state.x.sum(axis=0))[: len(group) * problem.outputs]
         ends.append(np.where(np.isfinite(sums.reshape(len(group), -1)).all(axis=1), values, np.inf))

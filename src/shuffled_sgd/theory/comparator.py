@@ -1,4 +1,4 @@
-"""The search for the comparator and the step with the lowest bound.
+"""The search for the lowest bound. A comparator is the point u with which a run is compared.
 
 Any comparator gives a true bound, so nothing here has to converge.
 """
@@ -10,6 +10,7 @@ import numpy as np
 from scipy import optimize
 
 from shuffled_sgd.progress import with_progress
+from shuffled_sgd.solver.optimum import minimise_by_lbfgs
 from shuffled_sgd.solver.plan import Plan
 from shuffled_sgd.solver.problem import Problem
 from shuffled_sgd.theory.point import AtPoint
@@ -17,11 +18,13 @@ from shuffled_sgd.theory.theorems import Theorem
 
 _ROUNDS = 10
 _EVALUATIONS = 20  # of f and its gradient, in a round
-_ENOUGH = 1e-3  # the relative gain for which another round is made
-_SMALLEST = 1e-9  # of the first step. Where no step promises anything, the bound falls to f(0).
+_LEAST_GAIN = 1e-3  # the relative gain for which another round is made
+_SMALLEST = 1e-9  # the search for a step stays within this factor of the theorem's first step
 
 
 class Choice(NamedTuple):
+    """A bound, with the step, theorem and comparator that give it."""
+
     bound: float
     step: float
     theorem: Theorem
@@ -30,47 +33,47 @@ class Choice(NamedTuple):
 
 def best_step(theorem: Theorem, at: AtPoint, step: float | None) -> Choice:
     """The given step, or the best one for this comparator."""
-    curve = theorem.curve(at)
+    bound = theorem.bound_at(at)
     if step is None:
         top = min(theorem.cap, theorem.first_step / _SMALLEST)
         limits = log(theorem.first_step * _SMALLEST), log(top)
-        found = optimize.minimize_scalar(lambda s: curve(exp(s)), bounds=limits, method="bounded")
-        step = min(top, min(exp(found.x), top), key=curve)
-    return Choice(float(curve(step)), step, theorem, at)
+        found = optimize.minimize_scalar(lambda s: bound(exp(s)), bounds=limits, method="bounded")
+        step = min(top, min(exp(found.x), top), key=bound)
+    return Choice(float(bound(step)), step, theorem, at)
 
 
-def best_choice(
+def search_comparator(
     theorem: Theorem, plan: Plan, start: AtPoint, step: float | None, progress: bool = False
 ) -> Choice:
-    """Take turns. For a step η, the bound's main terms are f with a ridge of b/(ηnK) more."""
+    """Alternate between the best comparator for a step, and the best step for that comparator.
+
+    For a step η, the bound's leading terms are f(u) plus a ridge of b/(ηnK), which L-BFGS lowers.
+    """
     problem, at, guess = start.problem, start, step or theorem.first_step
     best, last = best_step(theorem, start, step), np.inf
     for _ in with_progress(range(_ROUNDS), "bounds", _ROUNDS, progress):
         ridge = plan.b / (guess * plan.n * plan.epochs)
-        at = AtPoint(problem, _descend(problem, ridge, at.u))
+        at = AtPoint(problem, _improve_comparator(problem, ridge, at.u))
         choice = best_step(theorem, at, step)
         best = min(best, choice, key=lambda each: each.bound)
-        if not abs(last - choice.bound) > _ENOUGH * choice.bound:
+        if not abs(last - choice.bound) > _LEAST_GAIN * choice.bound:
             break
         last, guess = choice.bound, choice.step
     return best
 
 
-def _descend(problem: Problem, ridge: float, u: np.ndarray) -> np.ndarray:
+def _improve_comparator(problem: Problem, ridge: float, u: np.ndarray) -> np.ndarray:
     """Some steps of L-BFGS, in units in which the data's scale does not matter."""
-    height = problem.at_zero
-    if not height:
+    if not problem.at_zero:
         return u
-    length = sqrt(height / (ridge + problem.ridge))  # a good comparator is about this long
-
-    def value_and_gradient(z: np.ndarray) -> tuple[float, np.ndarray]:
-        x = length * z.reshape(u.shape)
-        value, gradient, _ = problem.slope(x)
-        slope = (gradient + ridge * x).ravel()
-        return (value + ridge / 2 * np.vdot(x, x)) / height, slope * (length / height)
-
-    options = {"maxfun": _EVALUATIONS, "ftol": 1e-7, "gtol": 0}
-    found = optimize.minimize(
-        value_and_gradient, u.ravel() / length, jac=True, method="L-BFGS-B", options=options
+    length = sqrt(problem.at_zero / (ridge + problem.ridge))  # a good comparator is about this long
+    return minimise_by_lbfgs(
+        problem,
+        u,
+        extra_ridge=ridge,
+        x_unit=length,
+        value_unit=problem.at_zero,
+        maxfun=_EVALUATIONS,
+        ftol=1e-7,
+        gtol=0,
     )
-    return length * found.x.reshape(u.shape) if np.isfinite(found.x).all() else u

@@ -54,7 +54,7 @@ def complexities_for(
     ordered = sqrt(l_max * min(n * l_hat * at.dual_norm, (n - 1) ** 2 * at.variance) / epsilon)
     return _checked(
         prior=(n * l_max + shuffled) * per_gap,
-        theorem1=(rate(general_smoothness(constants.of_terms)) + shuffled) * per_gap,
+        theorem1=(rate(general_smoothness(constants.row_smoothness)) + shuffled) * per_gap,
         theorem2=(rate(linear) + shuffled) * per_gap,
         theorem6=(n * sqrt(l_hat) * sqrt(l_max) + ordered) * per_gap,
         gradient_descent=n * linear.full_smoothness * per_gap,

@@ -1,4 +1,4 @@
-"""How far an order lets the sum of the gradients wander, against a random order."""
+"""The drift of an order: how large its partial sums of gradients are, over a random order's."""
 
 from math import nan
 from typing import Any
@@ -8,10 +8,10 @@ from numpy.typing import ArrayLike
 
 from shuffled_sgd.inputs import checks
 from shuffled_sgd.solver.problem import Problem
-from shuffled_sgd.theory.bounds import mean_tail_sums
+from shuffled_sgd.theory.formulas import mean_tail_sums
 from shuffled_sgd.theory.point import AtPoint
 
-SUSPICIOUS = 12.0  # a random order has 1 on average, and seldom more than 7
+SUSPICIOUS_DRIFT = 12.0  # a random order has 1 on average, and seldom more than 7
 _EQUAL = 1e-12  # a variance this far below the gradients' size, for each row, is rounding
 
 

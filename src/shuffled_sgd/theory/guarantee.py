@@ -16,14 +16,13 @@ from shuffled_sgd.orders import SchemeLike
 from shuffled_sgd.solver.optimum import Optimum, optimum
 from shuffled_sgd.solver.plan import Plan
 from shuffled_sgd.solver.problem import Problem
-from shuffled_sgd.theory import bounds
-from shuffled_sgd.theory.loss_bound import why_uncovered
+from shuffled_sgd.theory import formulas
+from shuffled_sgd.theory.loss_bound import why_no_theorem
 from shuffled_sgd.theory.point import AtPoint
 from shuffled_sgd.theory.problem_constants import (
     ProblemConstants,
-    certified,
     general_smoothness,
-    of_order,
+    upper_pair,
 )
 
 
@@ -49,7 +48,7 @@ class Guarantee:
 
 
 class _Family(NamedTuple):
-    """The numbers of the paper's theorems for one kind of problem."""
+    """Which of the paper's theorems, by number, cover one kind of problem."""
 
     random_orders: int
     fixed_order: int
@@ -60,6 +59,8 @@ _LINEAR, _GENERAL, _NONSMOOTH = _Family(2, 6), _Family(4, 5), _Family(3, 3, smoo
 
 
 class AtOptimum(NamedTuple):
+    """What the paper's theorems need to know about a minimiser x*."""
+
     distance: float  # D = ‖x_0 − x*‖
     variance: float  # σ² = (1/n) Σ ‖∇f_i(x*)‖²
     dual_norm: float  # Σ y*_i² / L_i, with ‖∇f_i(x*)‖² for y*_i² in a general finite sum
@@ -71,8 +72,9 @@ class AtOptimum(NamedTuple):
     def of(cls, constants: ProblemConstants, solution: Optimum) -> "AtOptimum":
         assert solution.x is not None
         at = AtPoint(constants.problem, solution.x)
-        dual_norm = (at.squares / constants.of_terms).sum() if constants.ridge else at.dual_norm
-        variance = float(at.squares.mean())
+        squares = at.squared_gradient_norms
+        dual_norm = (squares / constants.row_smoothness).sum() if constants.ridge else at.dual_norm
+        variance = float(squares.mean())
         return cls(at.distance, variance, dual_norm, solution.error, at.gradient_norm)
 
 
@@ -110,13 +112,13 @@ def guarantee(
     """
     problem = Problem.of(A, y, loss, ridge, intercept, scale=scale, positive=positive)
     plan = Plan.of(problem.n, epochs, scheme, batch_size, seed, order)
-    permutations = _checked(permutations)
-    if reason := why_uncovered(problem, plan):
-        return _none(reason)
+    permutations = _checked_count(permutations)
+    if reason := why_no_theorem(problem, plan):
+        return _no_guarantee(reason)
     try:
         solution = optimum(problem)
     except NotConvergedError as error:
-        return _none(f"No minimiser could be verified ({error}). loss_bound needs none.")
+        return _no_guarantee(f"No minimiser could be verified ({error}). loss_bound needs none.")
     constants = ProblemConstants(problem, permutations or 1)
     return guarantee_for(constants, solution, plan, per_order, permutations)
 
@@ -158,8 +160,8 @@ def guarantee_finite_sum(
     distance = checks.non_negative("distance", distance)
     at = AtOptimum(distance, float(squares.mean()), float((squares / constants).sum()))
     plan = Plan.of(len(constants), epochs, scheme, batch_size, seed, order)
-    return _apply(
-        _GENERAL, general_smoothness(constants), at, plan, per_order, _checked(permutations)
+    return _apply_theorem(
+        _GENERAL, general_smoothness(constants), at, plan, per_order, _checked_count(permutations)
     )
 
 
@@ -172,15 +174,15 @@ def guarantee_for(
 ) -> Guarantee:
     """`guarantee` on checked arguments."""
     if solution.x is None:
-        return _none("f has no minimiser, and every theorem needs one.")
+        return _no_guarantee("f has no minimiser, and every theorem needs one.")
     smooth = constants.problem.loss.smooth
     family = _GENERAL if constants.ridge else _LINEAR if smooth else _NONSMOOTH
     at = AtOptimum.of(constants, solution)
-    return _apply(family, constants.paper, at, plan, per_order, permutations)
+    return _apply_theorem(family, constants.in_papers_theorems, at, plan, per_order, permutations)
 
 
 @np.errstate(all="ignore")
-def _apply(
+def _apply_theorem(
     family: _Family,
     smoothness: Smoothness,
     at: AtOptimum,
@@ -189,31 +191,33 @@ def _apply(
     permutations: int | None,
 ) -> Guarantee:
     n, b, scheme = plan.n, plan.b, plan.scheme
-    if Theorems.ANY_ORDERS not in scheme.covered_by:
-        return _none(f"No theorem covers {scheme.label}.")
+    if Theorems.ANY_ORDERS not in scheme.theorems:
+        return _no_guarantee(f"No theorem covers {scheme.label}.")
     if not smoothness.l_max or not (family.smooth or at.distance):
-        return _none("The start is already a minimiser.")
+        return _no_guarantee("The start is already a minimiser.")
     if per_order and not family.smooth:
         raise InputError("per_order needs a smooth loss: Theorem 3 has no cap to recompute")
 
-    ordered = per_order or Theorems.UNIFORM not in scheme.covered_by
+    ordered = per_order or Theorems.UNIFORM not in scheme.theorems
     basis: Literal["proved", "sampled"] = "proved"
     if ordered:
-        if not plan.orders_are_known():
-            return _none("The paper's theorems need orders that are known in advance.")
-        pairs = np.array([of_order(smoothness, order, b) for order in plan.distinct_orders()])
+        if not plan.orders_known_in_advance():
+            return _no_guarantee("The paper's theorems need orders that are known in advance.")
+        pairs = np.array([upper_pair(smoothness, b, order) for order in plan.distinct_orders()])
     elif permutations is None:
-        pairs = np.array([certified(smoothness, b)])
+        pairs = np.array([upper_pair(smoothness, b)])
     else:
         pairs, basis = sample(smoothness, range(permutations), b, plan.seed).to_numpy(), "sampled"
 
     if family.smooth:
-        steps, bound = _smooth(plan, at, pairs if ordered else pairs.mean(axis=0)[None], ordered)
+        steps, bound = _smooth_steps_and_bounds(
+            plan, at, pairs if ordered else pairs.mean(axis=0)[None], ordered
+        )
     else:
         g_bars = np.sqrt(pairs).prod(axis=1)
         g_bar = float(g_bars.max() if ordered else g_bars.mean())
-        steps = np.full(plan.epochs, bounds.step_nonsmooth(n, b, at.distance, g_bar, plan.epochs))
-        bound = bounds.bound_nonsmooth(n, b, at.distance, steps, g_bar)
+        steps = np.full(plan.epochs, formulas.step_nonsmooth(n, b, at.distance, g_bar, plan.epochs))
+        bound = formulas.bound_nonsmooth(n, b, at.distance, steps, g_bar)
     checks.representable(bound)
     if not ordered:
         statement = f"Theorem {family.random_orders}, in expectation over the orders."
@@ -224,7 +228,7 @@ def _apply(
     return Guarantee(steps, bound + at.excess, basis, statement)
 
 
-def _smooth(
+def _smooth_steps_and_bounds(
     plan: Plan, at: AtOptimum, constants: np.ndarray, ordered: bool
 ) -> tuple[np.ndarray, np.ndarray]:
     """`constants` has a row (L̂, L̃) for each epoch, or one for all."""
@@ -232,21 +236,21 @@ def _smooth(
     steps, noises = [], []
     for l_hat, l_tilde in constants:
         if ordered:
-            noise = bounds.noise_ordered(n, b, l_hat, l_tilde, at.variance, at.dual_norm)
+            noise = formulas.noise_ordered(n, b, l_hat, l_tilde, at.variance, at.dual_norm)
         else:
-            noise = bounds.noise_shuffled(n, b, l_tilde, at.variance)
-        balanced = bounds.step_balanced(n, b, at.distance, noise, epochs)
+            noise = formulas.noise_shuffled(n, b, l_tilde, at.variance)
+        balanced = formulas.step_balanced(n, b, at.distance, noise, epochs)
         steps.append(min(step_cap(n, b, l_hat, l_tilde), balanced))
-        # What is left of the gradient moves √Q_π by no more than its own tail sums.
-        left = l_tilde * bounds.mean_tail_sums(n, b, 0.0, at.gradient_norm) / (n * b)
-        noises.append((np.sqrt(noise) + np.sqrt(left)) ** 2)
+        # A computed minimiser's gradient is not quite zero. Its tail sums bound its effect on √Q_π.
+        residual = l_tilde * formulas.mean_tail_sums(n, b, 0.0, at.gradient_norm) / (n * b)
+        noises.append((np.sqrt(noise) + np.sqrt(residual)) ** 2)
     each = np.resize(steps, epochs)
-    return each, bounds.bound_smooth(n, b, at.distance, each, np.resize(noises, epochs))
+    return each, formulas.bound_smooth(n, b, at.distance, each, np.resize(noises, epochs))
 
 
-def _checked(permutations: int | None) -> int | None:
+def _checked_count(permutations: int | None) -> int | None:
     return None if permutations is None else checks.count("permutations", permutations)
 
 
-def _none(reason: str) -> Guarantee:
+def _no_guarantee(reason: str) -> Guarantee:
     return Guarantee(None, None, "none", reason)

@@ -13,13 +13,13 @@ from shuffled_sgd.inputs import checks
 from shuffled_sgd.orders import SchemeLike
 from shuffled_sgd.solver.plan import Plan
 from shuffled_sgd.solver.problem import Problem
-from shuffled_sgd.theory.comparator import best_choice, best_step
+from shuffled_sgd.theory.comparator import best_step, search_comparator
 from shuffled_sgd.theory.point import AtPoint
 from shuffled_sgd.theory.problem_constants import ProblemConstants
 from shuffled_sgd.theory.theorems import Theorem, theorems_for
 
-# A cap that another route computed may differ by rounding. Ten times as much on the bound pays
-# for a step that far above the cap, and for the bound's own rounding.
+# A step may exceed a theorem's cap by this share, since two ways to compute the cap differ by
+# rounding. The bound is raised by ten times the share, which covers that and its own rounding.
 _ROUNDING = 1e-11
 
 
@@ -46,7 +46,7 @@ class LossBound:
     l_max, l_hat, l_tilde : float
         The constants, with ridge. For a nonsmooth loss, those with G_i² for L_i.
     sense : str
-        In which the bound holds, such as "in expectation".
+        How the bound holds, such as "in expectation".
     """
 
     step: float | None
@@ -105,37 +105,40 @@ def loss_bound(
     plan = Plan.of(problem.n, epochs, scheme, batch_size, seed, order)
     step = None if step is None else checks.positive("step", step)
     u = None if comparator is None else problem.point("comparator", comparator)
-    with (constants := ProblemConstants(problem)).showing_progress(progress):
-        found = bound_for(constants, plan, step, u, progress=progress)
+    with (constants := ProblemConstants(problem, progress=progress)).counting_passes():
+        found = lowest_bound(constants, plan, step, u)
     if found.comparator is None:
         return found
-    return replace(found, comparator=problem.preparation.spread(found.comparator))
+    return replace(found, comparator=problem.preparation.on_all_columns(found.comparator))
 
 
-def why_uncovered(problem: Problem, plan: Plan) -> str | None:
+def why_no_theorem(problem: Problem, plan: Plan) -> str | None:
+    """The reason, if no theorem covers this run at any step."""
     if problem.ridge and not problem.loss.smooth:
         return "No theorem covers a nonsmooth loss with ridge."
-    if Theorems.ANY_ORDERS not in plan.scheme.covered_by:
+    if Theorems.ANY_ORDERS not in plan.scheme.theorems:
         return f"No theorem covers {plan.scheme.label}."
     return None
 
 
 @np.errstate(all="ignore")
-def bound_for(
+def lowest_bound(
     constants: ProblemConstants,
     plan: Plan,
     step: float | None = None,
     comparator: np.ndarray | None = None,
     theorems: Iterable[Theorem] | None = None,
-    progress: bool = False,
 ) -> LossBound:
-    """`loss_bound` on checked arguments; among `theorems`, if they are given."""
+    """`loss_bound` on checked arguments: the lowest over the theorems, comparators and steps.
+
+    Each of the last three arguments, if given, narrows that search.
+    """
     problem = constants.problem
 
     def none(reason: str) -> LossBound:
         return LossBound(step, None, None, reason, problem.at_zero)
 
-    if reason := why_uncovered(problem, plan):
+    if reason := why_no_theorem(problem, plan):
         return none(reason)
     if not constants.linear.l_max:
         return none("Every feature is zero, so no step changes f.")
@@ -149,7 +152,7 @@ def bound_for(
     for theorem in candidates:
         if step is None or step <= theorem.cap * (1 + _ROUNDING):
             if comparator is None:
-                choices.append(best_choice(theorem, plan, at, step, progress))
+                choices.append(search_comparator(theorem, plan, at, step, constants.progress))
                 at = choices[-1].at
             else:
                 choices.append(best_step(theorem, at, step))
@@ -163,7 +166,7 @@ def bound_for(
     bound *= 1 + 10 * _ROUNDING
     statement = f"{theorem.name}: bounds f at {AVERAGES[theorem.average]}, {theorem.sense}."
     terms = at.u, at.value, at.distance, at.variance, at.gradient_norm
-    l_max = float(constants.of_terms.max())
+    l_max = float(constants.row_smoothness.max())
     return LossBound(
         chosen,
         bound,

@@ -12,12 +12,12 @@ from shuffled_sgd.solver.problem import Problem
 
 
 class AtPoint:
-    """With g_i = ∇f_i(u) and their mean ḡ. Runs start at zero."""
+    """f(u), the distance of u from the start at zero, and the g_i = ∇f_i(u) with their mean ḡ."""
 
     @np.errstate(all="ignore")
     def __init__(self, problem: Problem, u: np.ndarray) -> None:
         self.problem, self.u = problem, u
-        self.value, self._gradient, self._duals = problem.slope(u)
+        self.value, self._gradient, self._duals = problem.evaluate(u)
         self.distance = float(np.linalg.norm(u))  # D
         self.gradient_norm = float(np.linalg.norm(self._gradient))  # ‖ḡ‖
         # Ridge adds the same to every g_i, so the variance is that of the losses' gradients.
@@ -33,7 +33,7 @@ class AtPoint:
         return bool(np.isfinite(largest))
 
     @lazy
-    def squares(self) -> np.ndarray:
+    def squared_gradient_norms(self) -> np.ndarray:
         """The ‖g_i‖²."""
         problem = self.problem
         squares = self._dual_squares * problem.norms + (problem.ridge * self.distance) ** 2
@@ -50,13 +50,13 @@ class AtPoint:
         return float(scaled.sum()) + self.problem.n * (sqrt(ridge) * self.distance) ** 2
 
     def tail_sums(self, order: np.ndarray, b: int, centred: bool = False) -> float:
-        """Q_π of the g_i, or of the g_i − ḡ."""
+        """Q_π: the sum over the batches of ‖Σ g_i‖², or ‖Σ (g_i − ḡ)‖², from that batch on."""
         rows: Rows = self.problem.rows
-        outputs = self._centred if centred else self._plain
+        outputs = self._centred if centred else self._uncentred
         return sum(tail_sums(rows, self.problem.norms, *each, order, b) for each in outputs)
 
     @lazy
-    def _plain(self) -> list[list[np.ndarray]]:
+    def _uncentred(self) -> list[list[np.ndarray]]:
         return self._by_output(self.problem.ridge * self.u)
 
     @lazy

@@ -1,21 +1,26 @@
-"""The smoothness constants of a problem, each computed once."""
+"""The smoothness constants of a problem: L_max, L̂ and L̃, in the forms that the theorems take."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from dataclasses import KW_ONLY, dataclass
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from shuffled_sgd.constants.certificate import certify
 from shuffled_sgd.constants.eigen import Accuracy
+from shuffled_sgd.constants.sampling import sample
 from shuffled_sgd.constants.smoothness import Smoothness
+from shuffled_sgd.definitions.schemes import Theorems
 from shuffled_sgd.lazy import lazy
 from shuffled_sgd.progress import open_count
+from shuffled_sgd.solver.plan import Plan
 from shuffled_sgd.solver.problem import Problem
 
 
-class Pair(NamedTuple):
-    """L̂ and L̃; or Ĝ and G̃."""
+class ConstantPair(NamedTuple):
+    """L̂ and L̃; or, for a nonsmooth loss, Ĝ and G̃."""
 
     l_hat: float
     l_tilde: float
@@ -26,58 +31,107 @@ def general_smoothness(constants: np.ndarray, orders: int = 1) -> Smoothness:
     return Smoothness(np.ones((len(constants), 1)), constants, orders)
 
 
-def certified(smoothness: Smoothness, b: int) -> Pair:
-    bounds = certify(smoothness, b)
-    return Pair(bounds.l_hat, bounds.l_tilde)
+def upper_pair(smoothness: Smoothness, b: int, order: np.ndarray | None = None) -> ConstantPair:
+    """Upper bounds on L̂ and L̃ of one order or, without one, of every order."""
+    if order is None:
+        certificate = certify(smoothness, b)
+        return ConstantPair(certificate.l_hat, certificate.l_tilde)
+    ceiling = Accuracy().ceiling  # adds the eigenvalue solver's tolerance
+    return ConstantPair(ceiling(smoothness.l_hat(order, b)), ceiling(smoothness.l_tilde(order, b)))
 
 
-def of_order(smoothness: Smoothness, order: np.ndarray, b: int) -> Pair:
-    """Rounded up by the solver's tolerance."""
-    ceiling = Accuracy().ceiling
-    return Pair(ceiling(smoothness.l_hat(order, b)), ceiling(smoothness.l_tilde(order, b)))
+def largest(pairs: Iterable[ConstantPair]) -> ConstantPair:
+    """The largest L̂ and the largest L̃."""
+    return ConstantPair(*map(max, zip(*pairs, strict=True)))
 
 
-def largest(pairs: Iterable[Pair]) -> Pair:
-    """A pair that covers them all."""
-    return Pair(*map(max, zip(*pairs, strict=True)))
-
-
+@dataclass(eq=False)
 class ProblemConstants:
-    """`orders`, the number expected, only guides the route by which they are computed."""
+    """Computes each constant when it is first asked for. Share one to share that work."""
 
-    def __init__(self, problem: Problem, orders: int = 1) -> None:
-        self.problem, self._orders = problem, orders
-        self.ridge = problem.ridge if problem.loss.smooth else 0.0
+    problem: Problem
+    expected_orders: int = 1  # only guides the choice of algorithm
+    _: KW_ONLY
+    permutations: int = 100  # the random orders that `samples` draws
+    given_means: ConstantPair | None = None  # from earlier samples, to spare drawing new ones
+    threads: int = 1
+    progress: bool = False
+
+    def __post_init__(self) -> None:
+        self.ridge = self.problem.ridge if self.problem.loss.smooth else 0.0
+        self._samples: dict[tuple[int, int], pd.DataFrame] = {}  # by batch size and seed
         self._l_hat_of_ones: dict[int, float] = {}  # by batch size: it is the same for any order
 
     @lazy
-    def linear(self) -> Smoothness:
-        """Of the losses without ridge: L̂ and L̃, or Ĝ and G̃."""
-        return Smoothness(self.problem.matrix, self.problem.row_constants, self._orders)
-
-    @lazy
-    def of_terms(self) -> np.ndarray:
-        """The smoothness of each f_i."""
+    def row_smoothness(self) -> np.ndarray:
+        """The smoothness of each f_i: L_i‖a_i‖² + ridge."""
         return self.problem.row_constants * self.problem.norms + self.ridge
 
     @lazy
-    def paper(self) -> Smoothness:
-        """What the paper's theorems take: with ridge, L̂ᵍ and L̃ᵍ."""
-        return general_smoothness(self.of_terms, self._orders) if self.ridge else self.linear
+    def linear(self) -> Smoothness:
+        """Computes L̂ and L̃, or Ĝ and G̃, of the losses without ridge."""
+        return Smoothness(self.problem.matrix, self.problem.row_constants, self.expected_orders)
 
-    @contextmanager
-    def showing_progress(self, shown: bool) -> Iterator[None]:
-        """On a flat spectrum one eigenvalue can take hundreds of passes."""
-        with open_count("passes over the data", shown) as bar:
-            self.linear.matrix.on_reading = bar.update
-            yield
+    def upper_bounds_with_ridge(self, b: int, order: np.ndarray | None = None) -> ConstantPair:
+        """`upper_pair` for our bounds, which take ridge as a part of the linear predictor.
 
-    def stacked(self, b: int, order: np.ndarray | None = None) -> Pair:
-        """Upper bounds for one order or for all, with ridge as a linear predictor of (a_iᵀ; I)."""
-        pair = certified(self.linear, b) if order is None else of_order(self.linear, order, b)
+        docs/bounds.md shows that ridge then adds λ·L̂(1) to L̂ and λ to L̃.
+        """
+        pair = upper_pair(self.linear, b, order)
         if not self.ridge:
             return pair
         if b not in self._l_hat_of_ones:
             ones = general_smoothness(np.ones(self.problem.n))
-            self._l_hat_of_ones[b] = of_order(ones, np.arange(ones.n), b).l_hat
-        return Pair(pair.l_hat + self.ridge * self._l_hat_of_ones[b], pair.l_tilde + self.ridge)
+            self._l_hat_of_ones[b] = upper_pair(ones, b, np.arange(ones.n)).l_hat
+        l_hat = pair.l_hat + self.ridge * self._l_hat_of_ones[b]
+        return ConstantPair(l_hat, pair.l_tilde + self.ridge)
+
+    # The rest is for the paper's own theorems, in which ridge makes f a general finite sum.
+
+    @lazy
+    def in_papers_theorems(self) -> Smoothness:
+        """Computes L̂ and L̃ or, with ridge, L̂ᵍ and L̃ᵍ."""
+        if self.ridge:
+            return general_smoothness(self.row_smoothness, self.expected_orders)
+        return self.linear
+
+    @property
+    def l_max(self) -> float:
+        return self.in_papers_theorems.l_max
+
+    def for_every_order(self, b: int) -> ConstantPair:
+        """The certificate: no order has larger constants."""
+        return upper_pair(self.in_papers_theorems, b)
+
+    def for_orders_of(self, plan: Plan) -> ConstantPair:
+        """Upper bounds over the plan's own orders if those are fixed, and otherwise over all."""
+        if plan.scheme.theorems != Theorems.ANY_ORDERS or not plan.orders_known_in_advance():
+            return self.for_every_order(plan.b)
+        smoothness = self.in_papers_theorems
+        return largest(upper_pair(smoothness, plan.b, order) for order in plan.distinct_orders())
+
+    def samples(self, plan: Plan) -> pd.DataFrame:
+        """`l_hat` and `l_tilde` of uniformly random orders, whatever the plan's scheme."""
+        if (key := (plan.b, plan.seed)) not in self._samples:
+            self._samples[key] = sample(
+                self.in_papers_theorems,
+                range(self.permutations),
+                plan.b,
+                plan.seed,
+                threads=self.threads,
+                progress=self.progress,
+            )
+        return self._samples[key]
+
+    def sample_means(self, plan: Plan) -> ConstantPair:
+        if self.given_means:
+            return self.given_means
+        return ConstantPair(*map(float, self.samples(plan)[["l_hat", "l_tilde"]].mean()))
+
+    @contextmanager
+    def counting_passes(self) -> Iterator[None]:
+        """With `progress`, show the passes over the data: one eigenvalue can take hundreds."""
+        with open_count("passes over the data", self.progress) as bar:
+            if self.progress:
+                self.linear.matrix.on_reading = bar.update
+            yield

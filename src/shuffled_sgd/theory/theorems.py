@@ -9,11 +9,11 @@ import numpy as np
 from shuffled_sgd.definitions.schemes import Theorems
 from shuffled_sgd.definitions.step_rules import step_cap
 from shuffled_sgd.solver.plan import Plan
-from shuffled_sgd.theory import bounds
+from shuffled_sgd.theory import formulas
 from shuffled_sgd.theory.point import AtPoint
-from shuffled_sgd.theory.problem_constants import Pair, ProblemConstants, largest
+from shuffled_sgd.theory.problem_constants import ConstantPair, ProblemConstants, largest
 
-Curve = Callable[[float], float]  # from the step to the bound
+BoundOfStep = Callable[[float], float]
 
 
 @dataclass(frozen=True)
@@ -21,42 +21,42 @@ class Theorem:
     """A theorem, with the constants of one problem and plan put in."""
 
     name: str
-    sense: str  # in which the bound holds
+    sense: str  # how the bound holds, such as "in expectation"
     average: str  # the output that it bounds
-    constants: Pair
-    cap: float  # on the step
+    constants: ConstantPair
+    cap: float  # the largest step that it allows
     first_step: float  # where the search for the best one begins
-    curve: Callable[[AtPoint], Curve]
+    bound_at: Callable[[AtPoint], BoundOfStep]  # for a comparator
 
 
 def theorems_for(constants: ProblemConstants, plan: Plan) -> Iterator[Theorem]:
-    """Those that cover the plan's scheme and any average that it names, small steps first."""
-    problem, covered_by = constants.problem, plan.scheme.covered_by
-    if Theorems.ANY_ORDERS in covered_by and plan.average != "steps":
+    """The theorems that cover the plan's scheme and its average, if it names one."""
+    problem, theorems = constants.problem, plan.scheme.theorems
+    if Theorems.ANY_ORDERS in theorems and plan.average != "steps":
         yield papers_theorem(constants, plan)
-    if Theorems.RESHUFFLED in covered_by and problem.loss.smooth and plan.average != "epochs":
+    if Theorems.RESHUFFLED in theorems and problem.loss.smooth and plan.average != "epochs":
         yield _large_steps(constants, plan)
 
 
-def papers_theorem(constants: ProblemConstants, plan: Plan, earlier: bool = False) -> Theorem:
-    """The paper's, against any point. The `earlier` theory has L_max for both constants."""
+def papers_theorem(constants: ProblemConstants, plan: Plan, with_l_max: bool = False) -> Theorem:
+    """The paper's theorem against any point. `with_l_max` puts L_max for both L̂ and L̃."""
     n, b = plan.n, plan.b
-    uniform = Theorems.UNIFORM in plan.scheme.covered_by
-    known = not uniform and plan.orders_are_known()
-    if earlier:
-        pairs = [Pair(*[float(constants.of_terms.max())] * 2)]
-    elif known:
-        pairs = [constants.stacked(b, order) for order in plan.distinct_orders()]
+    uniform = Theorems.UNIFORM in plan.scheme.theorems
+    fixed = not uniform and plan.orders_known_in_advance()
+    if with_l_max:
+        pairs = [ConstantPair(*[float(constants.row_smoothness.max())] * 2)]
+    elif fixed:
+        pairs = [constants.upper_bounds_with_ridge(b, order) for order in plan.distinct_orders()]
     else:
-        pairs = [constants.stacked(b)]
+        pairs = [constants.upper_bounds_with_ridge(b)]
     pair = largest(pairs)
-    sense = "in expectation" if uniform else plan.known_orders_sense if known else "for any orders"
+    sense = "in expectation" if uniform else plan.known_orders_sense if fixed else "for any orders"
 
     if not constants.problem.loss.smooth:
         g_bar = float(np.sqrt(pairs).prod(axis=1).mean())
 
-        def nonsmooth(at: AtPoint) -> Curve:
-            return lambda step: _reach(at, plan, step) + 2 * step * n * g_bar / b
+        def nonsmooth(at: AtPoint) -> BoundOfStep:
+            return lambda step: _leading_terms(at, plan, step) + 2 * step * n * g_bar / b
 
         # No larger step has a bound below f(0).
         first = b * (constants.problem.at_zero or 1.0) / (2 * n * g_bar)
@@ -64,37 +64,44 @@ def papers_theorem(constants: ProblemConstants, plan: Plan, earlier: bool = Fals
         sense = "for any orders" if uniform else sense
         return Theorem(name, sense, "epochs", pair, inf, first, nonsmooth)
 
-    def smooth(at: AtPoint) -> Curve:
+    def smooth(at: AtPoint) -> BoundOfStep:
         if uniform:
-            tails = bounds.mean_tail_sums(n, b, at.variance, at.gradient_norm)
-        elif known:
+            tails = formulas.mean_tail_sums(n, b, at.variance, at.gradient_norm)
+        elif fixed:
             tails = float(np.mean([at.tail_sums(order, b) for order in plan.distinct_orders()]))
         else:
-            tails = bounds.largest_tail_sums(n, b, at.variance, at.gradient_norm)
+            tails = formulas.largest_tail_sums(n, b, at.variance, at.gradient_norm)
             tails = min(tails, n**2 / b * pair.l_hat * at.dual_norm)
-        return lambda step: _reach(at, plan, step) + step * pair.l_tilde * tails * step / (n * b)
+        return lambda step: (
+            _leading_terms(at, plan, step) + step * pair.l_tilde * tails * step / (n * b)
+        )
 
     cap = step_cap(n, b, *pair)
-    name = "The earlier theory" if earlier else "The paper's smooth theorem"
+    name = "The paper's smooth theorem" + (" with L_max" if with_l_max else "")
     return Theorem(f"{name}, against any point (ours)", sense, "epochs", pair, cap, cap, smooth)
 
 
 def _large_steps(constants: ProblemConstants, plan: Plan) -> Theorem:
-    pair, l_max, b = constants.stacked(plan.b), constants.of_terms.max(), plan.b
+    """Our theorem for random reshuffling at steps up to 1/L̃."""
+    pair, l_max, b = (
+        constants.upper_bounds_with_ridge(plan.b),
+        constants.row_smoothness.max(),
+        plan.b,
+    )
 
-    def curve(at: AtPoint) -> Curve:
+    def bound_at(at: AtPoint) -> BoundOfStep:
         def bound(step: float) -> float:
             if (room := 1 - step * pair.l_tilde) <= 0:
                 return inf
             noise = step * (at.variance / b + at.gradient_norm**2) / (2 * room)
-            return (1 + sqrt(2) * step * l_max / b) ** 2 * (_reach(at, plan, step) + noise)
+            return (1 + sqrt(2) * step * l_max / b) ** 2 * (_leading_terms(at, plan, step) + noise)
 
         return bound
 
     name, cap = "The theorem for steps up to 1/L̃ (ours)", 1 / pair.l_tilde
-    return Theorem(name, "in expectation", "steps", pair, cap, cap / 30, curve)
+    return Theorem(name, "in expectation", "steps", pair, cap, cap / 30, bound_at)
 
 
-def _reach(at: AtPoint, plan: Plan, step: float) -> float:
+def _leading_terms(at: AtPoint, plan: Plan, step: float) -> float:
     """f(u) + bD²/(2ηnK), with which every bound begins."""
     return at.value + plan.b * at.distance**2 / (2 * step * plan.n * plan.epochs)

@@ -63,17 +63,17 @@ def step_nonsmooth(n: int, b: int, distance: float, g_bar: float, epochs: int) -
     return b * distance / (2 * n * sqrt(epochs * g_bar))
 
 
-def liu(
+def liu_step_and_gap(
     n: int, epochs: int, distance: float, variance: float, smoothness: np.ndarray
 ) -> tuple[float, float]:
     """The best step and gap of Liu's Theorems 2 and 3, for b = 1 and against a minimiser."""
-    l_max, pull = smoothness.max(), np.float64(distance**2 / (n * epochs))
+    l_max, distance_term = smoothness.max(), np.float64(distance**2 / (n * epochs))
     linear, quadratic = 51 * variance, 8 * n * smoothness.mean() * variance
     with np.errstate(all="ignore"):
-        first = np.fmin(1 / (6 * l_max), np.sqrt(pull / (2 * linear)) or inf)
-        second = np.fmin(1 / (2 * l_max), np.cbrt(3 * pull / quadratic) or inf)
+        first = np.fmin(1 / (6 * l_max), np.sqrt(distance_term / (2 * linear)) or inf)
+        second = np.fmin(1 / (2 * l_max), np.cbrt(3 * distance_term / quadratic) or inf)
     gap, step = min(
-        (pull / (2 * first) + linear * first, first),
-        (6 * pull / second + quadratic * second**2, second),
+        (distance_term / (2 * first) + linear * first, first),
+        (6 * distance_term / second + quadratic * second**2, second),
     )
     return float(step), float(gap)

@@ -1,0 +1,110 @@
+"""From a step rule to a step. The estimators, the commands and the studies all come here."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from shuffled_sgd.definitions.step_rules import (
+    BEST_BOUND,
+    MEASURED,
+    Basis,
+    StepRule,
+    step_cap,
+    step_rule_named,
+)
+from shuffled_sgd.errors import InputError
+from shuffled_sgd.inputs import checks
+from shuffled_sgd.kernels.intrinsics import LANES
+from shuffled_sgd.solver.plan import Plan
+from shuffled_sgd.solver.problem import Problem
+from shuffled_sgd.solver.sweep import Sweep, step_grid, tune
+from shuffled_sgd.theory.loss_bound import LossBound, lowest_bound, why_no_theorem
+from shuffled_sgd.theory.problem_constants import ProblemConstants
+
+_SHORT_SWEEP = 0.01, 30.0  # its ends, in units of b over the rows' mean smoothness
+
+
+@dataclass(frozen=True)
+class ChosenStep:
+    """`solve(problem, chosen.plan, chosen.step)` is the run that the step is meant for."""
+
+    step: float
+    basis: Basis
+    plan: Plan  # as it was given, but `average` is the output that the step is meant for
+    bound: LossBound | None = None  # on the loss at that output, for best-bound
+    sweep: Sweep | None = None  # the trial runs, for measured
+
+
+class NoStepError(InputError):
+    """The rule does not apply to this problem and plan."""
+
+    def __init__(self, rule: str, reason: str) -> None:
+        super().__init__(rule, reason)
+        self.rule, self.reason = rule, reason
+
+    def __str__(self) -> str:
+        return f"there is no {self.rule} step. {self.reason}"
+
+
+def choose_step(
+    problem: Problem,
+    plan: Plan,
+    rule: str | float,
+    constants: ProblemConstants | None = None,
+    *,
+    short_sweep: bool = False,
+) -> ChosenStep:
+    """The step that a rule gives for a run from zero. A number is its own step.
+
+    Pass the problem's `constants` to share them between calls, or to set their options.
+    `short_sweep` makes the rule "measured" try about a third of the steps.
+    """
+    if not isinstance(rule, str):
+        return ChosenStep(checks.positive("step", rule), "given", plan)
+    record, constants = step_rule_named(rule), constants or ProblemConstants(problem)
+    if not constants.row_smoothness.any():
+        raise InputError("every feature is zero, so there is no step to find")
+    with constants.counting_passes():
+        if record is BEST_BOUND:
+            return _with_lowest_bound(constants, plan)
+        if record is MEASURED:
+            return _with_lowest_loss(constants, plan, short_sweep)
+        return _from_formula(constants, plan, record)
+
+
+def _with_lowest_bound(constants: ProblemConstants, plan: Plan) -> ChosenStep:
+    """Each theorem bounds one average. Where the plan names none, the lowest bound decides."""
+    bound = lowest_bound(constants, plan)
+    if bound.step is None:
+        raise NoStepError(BEST_BOUND.name, bound.statement)
+    return ChosenStep(bound.step, "proved", replace(plan, average=bound.average), bound=bound)
+
+
+def _with_lowest_loss(constants: ProblemConstants, plan: Plan, short: bool) -> ChosenStep:
+    steps = _short_grid(constants, plan) if short else _full_grid(constants, plan)
+    sweep = tune(constants.problem, plan, steps, constants.progress)
+    return ChosenStep(sweep.step, "measured", plan, sweep=sweep)
+
+
+def _from_formula(constants: ProblemConstants, plan: Plan, rule: StepRule) -> ChosenStep:
+    assert rule.step is not None
+    problem = constants.problem
+    if not problem.loss.smooth:
+        reason = f"Its formula needs a smooth loss, and {problem.loss.name} loss is not smooth"
+        raise NoStepError(rule.name, f"{reason}: give a number, 'best-bound' or 'measured'.")
+    basis: Basis = "heuristic" if why_no_theorem(problem, plan) else rule.basis
+    return ChosenStep(float(rule.step(constants, plan)), basis, plan)
+
+
+def _full_grid(constants: ProblemConstants, plan: Plan) -> np.ndarray:
+    """The guaranteed step replaces its nearest neighbour, so that its run can be compared."""
+    steps = step_grid(plan.n, plan.b, constants.l_max)
+    guaranteed = step_cap(plan.n, plan.b, *constants.for_every_order(plan.b))
+    steps[np.abs(np.log(steps / guaranteed)).argmin()] = guaranteed
+    return steps
+
+
+def _short_grid(constants: ProblemConstants, plan: Plan) -> np.ndarray:
+    """As many steps as share one pass over the data, or six for several classes."""
+    steps = np.geomspace(*_SHORT_SWEEP, LANES if constants.problem.outputs == 1 else 6)
+    return steps * plan.b / constants.row_smoothness.mean()
