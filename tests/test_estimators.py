@@ -1,23 +1,30 @@
 import pickle
 import subprocess
 import sys
+import warnings
 
 import numpy as np
 import pytest
 from scipy import sparse
+from scipy.optimize import minimize
+from scipy.special import softmax
 from sklearn.datasets import load_breast_cancer, load_diabetes, load_wine
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression, Ridge
+from sklearn.metrics import log_loss
 from sklearn.preprocessing import scale
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import shuffled_sgd as ss
 from shuffled_sgd.errors import InputError
+from shuffled_sgd.theory.step_choice import choose_step
 
 CANCER, WINE, DIABETES = (
     (scale(X), y)
     for X, y in (load(return_X_y=True) for load in (load_breast_cancer, load_wine, load_diabetes))
 )
+NOISE = np.random.default_rng(0).standard_normal((300, 5))
+LINEAR = NOISE @ [1, 2, 3, -1, 0.5] + 7 + 0.1 * np.random.default_rng(1).standard_normal(300)
 # As SGDClassifier and SGDRegressor declare: repeated rows change the orders.
 STOCHASTIC = {
     f"check_sample_weight_equivalence_on_{kind}_data": "a weight is not exactly a repetition"
@@ -35,14 +42,25 @@ def test_scikit_learns_checks(estimator, check):
 
 @pytest.mark.parametrize("data", [CANCER, WINE])
 @pytest.mark.parametrize("weighted", [False, True])
-def test_the_default_classifier_nears_logistic_regression(data, weighted):
+def test_the_default_classifier_nears_its_optimum(data, weighted):
     X, y = data
     weights = np.where(y == 0, 0.05, 1.0) if weighted else None
     ours = ss.ShuffledSGDClassifier(epochs=500).fit(X, y, weights)
-    with_ones = np.c_[X, np.ones(len(X))]  # since ridge includes the intercept
-    peer = LogisticRegression(fit_intercept=False, tol=1e-8).fit(with_ones, y, weights)
-    assert np.c_[ours.coef_, ours.intercept_] == pytest.approx(peer.coef_, abs=0.05)
-    assert ours.predict_proba(X) == pytest.approx(peer.predict_proba(with_ones), abs=0.05)
+    logs = np.log(np.bincount(y, weights))
+    centre = np.zeros((len(ours.coef_), X.shape[1] + 1))
+    centre[:, -1] = np.diff(logs) if len(logs) == 2 else logs - logs.mean()
+
+    def probabilities(w):
+        z = np.c_[X, np.ones(len(X))] @ w.reshape(centre.shape).T
+        return softmax(np.c_[0 * z, z] if len(logs) == 2 else z, axis=1)
+
+    def objective(w):  # LogisticRegression's with C = 1, and the intercept in the penalty
+        losses = -np.log(probabilities(w)[np.arange(len(y)), y])
+        return np.sum(losses * (weights if weighted else 1)) + np.sum((w - centre.ravel()) ** 2) / 2
+
+    best = minimize(objective, centre.ravel()).x
+    assert np.c_[ours.coef_, ours.intercept_].ravel() == pytest.approx(best, abs=0.05)
+    assert ours.predict_proba(X) == pytest.approx(probabilities(best), abs=0.05)
 
 
 @pytest.mark.parametrize("weighted", [False, True])
@@ -57,21 +75,80 @@ def test_the_default_regressor_nears_ridge_whatever_the_offset(weighted):
 def test_a_given_step_is_a_run_of_sgd(average):
     options = {"step": 0.01, "epochs": 3, "ridge": 0.1, "scheme": "so", "batch_size": 4}
     model = ss.ShuffledSGDClassifier("hinge", average=average, random_state=7, **options)
-    model.fit(*CANCER)
-    run = ss.sgd(*CANCER, "hinge", seed=7, intercept=True, average=average or "epochs", **options)
-    assert np.r_[model.coef_[0], model.intercept_] == pytest.approx(
-        run.x_average if average else run.x
-    )
+    model.set_params(fit_intercept=False).fit(*CANCER)
+    run = ss.sgd(*CANCER, "hinge", seed=7, average=average or "epochs", **options)
+    assert model.coef_[0] == pytest.approx(run.x_average if average else run.x)
     assert (model.step_, model.n_iter_) == (0.01, 3)
 
 
 def test_the_best_bound_step_keeps_the_average_that_it_is_about():
     options = {"epochs": 5, "ridge": 0.01, "scheme": "ig"}
-    model = ss.ShuffledSGDClassifier(step="best-bound", **options).fit(*CANCER)
-    promise = ss.loss_bound(*CANCER, "logistic", intercept=True, **options)
-    assert (model.step_, promise.average) == (pytest.approx(promise.step), "epochs")
-    run = ss.sgd(*CANCER, "logistic", promise.step, intercept=True, **options)
-    assert model.coef_[0] == pytest.approx(run.x_average[:-1])
+    model = ss.ShuffledSGDClassifier(step="best-bound", fit_intercept=False, **options).fit(*CANCER)
+    bound = ss.loss_bound(*CANCER, "logistic", **options)
+    assert (model.step_, bound.average) == (pytest.approx(bound.step), "epochs")
+    run = ss.sgd(*CANCER, "logistic", bound.step, **options)
+    assert model.coef_[0] == pytest.approx(run.x_average)
+
+
+def test_best_bound_bounds_the_problem_that_starts_at_the_best_constant(monkeypatch):
+    steps = []
+
+    def noting_the_step(*arguments, **options):
+        steps.append(choose_step(*arguments, **options))
+        return steps[-1]
+
+    monkeypatch.setattr("shuffled_sgd.estimators.choose_step", noting_the_step)
+    X, y = NOISE, NOISE[:, 0] > 1
+    model = ss.ShuffledSGDClassifier(step="best-bound", ridge=0.1, scheme="ig").fit(X, y)
+    moved = np.r_[model.coef_[0], model.intercept_ - np.log(y.mean() / (1 - y.mean()))]
+    reached = log_loss(y, model.predict_proba(X)) + 0.05 * moved @ moved
+    bound = steps[0].bound
+    assert bound.f_start == pytest.approx(log_loss(y, np.full(len(y), y.mean())))
+    assert reached <= bound.bound < bound.f_start
+
+
+@pytest.mark.parametrize("options", [{}, {"ridge": 1}, {"ridge": 1, "loss": "softmax"}])
+def test_a_rare_class_keeps_its_probability(options):
+    X, y = NOISE[:100], np.arange(100) < 4
+    ours = ss.ShuffledSGDClassifier(**options).fit(X, y).predict_proba(X)
+    peer = LogisticRegression().fit(X, y).predict_proba(X)
+    assert ours.mean(axis=0) == pytest.approx(peer.mean(axis=0), abs=0.003)
+
+
+@pytest.mark.parametrize("loss", ["huber", "absolute"])
+@pytest.mark.parametrize("outlier", [999999, -1e30])
+def test_one_wild_label_does_not_move_a_robust_regressor(loss, outlier):
+    y = np.r_[outlier, LINEAR[1:]]
+    assert ss.ShuffledSGDRegressor(loss).fit(NOISE, y).score(NOISE[1:], y[1:]) > 0.999
+    # With few rows, the default ridge shapes the model.
+    options = {"step": 0.01, "epochs": 1000}
+    wild, mild = (
+        ss.ShuffledSGDRegressor(loss, **options).fit(NOISE[:12], np.r_[first, y[1:12]])
+        for first in (outlier, np.sign(outlier) * 100)
+    )
+    assert wild.coef_ == pytest.approx(mild.coef_)
+
+
+@pytest.mark.parametrize("loss", ["squared", "huber", "absolute"])
+def test_constant_labels_are_predicted(loss):
+    model = ss.ShuffledSGDRegressor(loss).fit(NOISE, np.full(300, 0.1))
+    assert (model.predict(NOISE) == 0.1).all()
+
+
+@pytest.mark.parametrize("loss", ["squared", "huber", "absolute"])
+@pytest.mark.parametrize("unit", [1e-30, 1e-16, 1e4, 1e16, 1e30])
+def test_the_unit_of_the_labels_does_not_matter(loss, unit):
+    y = LINEAR * unit
+    assert ss.ShuffledSGDRegressor(loss).fit(NOISE, y).score(NOISE, y) > 0.999
+
+
+@pytest.mark.parametrize("storage", [np.array, sparse.csr_matrix])
+def test_unscaled_columns_get_a_warning_and_rare_categories_do_not(storage):
+    X, y = load_breast_cancer(return_X_y=True)
+    with pytest.warns(ConvergenceWarning, match="not scaled.*StandardScaler"):
+        ss.ShuffledSGDClassifier(epochs=2).fit(storage(X), y)
+    with warnings.catch_warnings(action="error"):
+        ss.ShuffledSGDClassifier(epochs=2).fit(storage(np.c_[scale(X), np.eye(len(y))]), y)
 
 
 def test_sparse_input_with_empty_columns_gives_the_dense_model():
@@ -99,12 +176,6 @@ def test_softmax_on_two_classes_is_logistic_at_twice_the_step():
     logistic = ss.ShuffledSGDClassifier("logistic", step=0.02, ridge=0).fit(*CANCER)
     assert softmax.coef_ == pytest.approx(logistic.coef_)
     assert softmax.predict_proba(CANCER[0]) == pytest.approx(logistic.predict_proba(CANCER[0]))
-
-
-@pytest.mark.parametrize("loss", ["huber", "absolute"])
-def test_the_sweep_follows_large_labels(loss):
-    X, y = DIABETES[0], DIABETES[1] * 1e4
-    assert ss.ShuffledSGDRegressor(loss).fit(X, y).score(X, y) > 0.48
 
 
 @pytest.mark.parametrize(

@@ -22,8 +22,14 @@ from shuffled_sgd.definitions.losses import LOSSES, Loss
 from shuffled_sgd.definitions.step_rules import BEST_BOUND
 from shuffled_sgd.errors import InputError
 from shuffled_sgd.inputs import checks
+from shuffled_sgd.inputs.dominance import scale_mismatch
 from shuffled_sgd.orders import SchemeLike
-from shuffled_sgd.solver.losses import derivatives, values
+from shuffled_sgd.solver.constant_model import (
+    best_constant,
+    mean_curvature,
+    with_far_labels_clipped,
+)
+from shuffled_sgd.solver.losses import values
 from shuffled_sgd.solver.plan import Plan
 from shuffled_sgd.solver.problem import Problem
 from shuffled_sgd.solver.sgd import solve
@@ -72,20 +78,14 @@ class _ShuffledSGD(BaseEstimator):
 
     def _fit(self, X: Any, targets: list[np.ndarray], loss: Loss, weights: np.ndarray) -> None:
         """One run for each target. `coef_` gets a row for each output of each run."""
-        # Weights count as repetitions: f is their weighted mean, and more of them weaken the ridge.
-        ridge = _stiffness(loss, targets[0]) / weights.sum() if self.ridge is None else self.ridge
         relative = None if np.ptp(weights) == 0 else weights / weights.mean()
-        unlabelled = Problem.of(
-            X,
-            None,
-            loss.name,
-            ridge,
-            self.fit_intercept,
-            sample_weight=relative,
-            needs_labels=False,
-        )
+        options: dict[str, Any] = {"sample_weight": relative, "needs_labels": False}
+        unlabelled = Problem.of(X, None, loss.name, 0.0, self.fit_intercept, **options)
         plan = self._plan(unlabelled.n)
-        runs = [self._run(unlabelled.labelled(target), plan) for target in targets]
+        if mismatch := scale_mismatch(X):
+            advice = "scale X first, for example with StandardScaler"
+            warnings.warn(f"{mismatch}: {advice}", ConvergenceWarning, stacklevel=3)
+        runs = [self._fit_one(unlabelled.labelled(t), plan, weights.sum()) for t in targets]
         steps, points = zip(*runs, strict=True)
         x = np.column_stack(points).T
         self.coef_ = x[:, : X.shape[1]].copy()
@@ -103,6 +103,18 @@ class _ShuffledSGD(BaseEstimator):
         b = min(checks.whole_number("batch_size", self.batch_size, 1), n)
         return Plan.of(n, epochs, self.scheme, b, seed, average=self.average)
 
+    def _fit_one(self, problem: Problem, plan: Plan, rows: float) -> tuple[float, np.ndarray]:
+        """The step and the weights for one target. A weight counts as so many of the `rows`."""
+        constant = best_constant(problem) if self.fit_intercept else None
+        problem = with_far_labels_clipped(
+            problem if constant is None else problem.shifted(constant)
+        )
+        ridge = mean_curvature(problem) / rows if self.ridge is None else self.ridge
+        step, x = self._run(replace(problem, ridge=checks.ridge(ridge)), plan)
+        if constant is not None:
+            x[-1] += constant.reshape(x[-1].shape)
+        return step, x
+
     def _run(self, problem: Problem, plan: Plan) -> tuple[float, np.ndarray]:
         if isinstance(self.step, str) and self.step == BEST_BOUND.name and self.average == "steps":
             plan = replace(plan, average=None)  # the default average leaves the choice to the bound
@@ -112,7 +124,7 @@ class _ShuffledSGD(BaseEstimator):
             raise InputError(run.warning())
         x = run.x_average if chosen.plan.average else run.x
         if problem.objective(x) > 1.01 * problem.at_zero:
-            message = "the model fits worse than zero weights: take a smaller step, or scale X"
+            message = "the model fits worse than at its start: take a smaller step, or scale X"
             warnings.warn(message, ConvergenceWarning, stacklevel=2)
         return chosen.step, problem.preparation.on_all_columns(x)
 
@@ -130,14 +142,16 @@ class ShuffledSGDClassifier(ClassifierMixin, _ShuffledSGD):
         A classification loss. By default logistic for two classes, and softmax for more. A binary
         loss takes each of more classes against the rest.
     step : float or str
-        A number, or a step rule: "measured" has the lowest f in a short sweep, and "best-bound"
-        the lowest proved bound on f.
+        A number, or a step rule: "measured" reaches the lowest loss in a short sweep of trial
+        runs, and "best-bound" has the lowest proved bound on the loss.
     epochs : int, optional
         By default enough to visit 200,000 rows, but from 5 to 100.
     ridge : float, optional
-        λ in the penalty (λ/2)‖x‖², which includes the intercept. By default one over the number
-        of rows, or the sum of their weights, like `LogisticRegression`'s C = 1.
+        λ in the penalty (λ/2)‖x‖². By default one over the number of rows, or over the sum of
+        their weights, like `LogisticRegression`'s C = 1.
     fit_intercept : bool
+        The intercept starts at the constant prediction with the lowest loss, such as the log odds
+        of the classes, and ridge draws it towards that.
     scheme, batch_size
         As in `sgd`.
     average : {"steps", "epochs"} or None
@@ -157,7 +171,7 @@ class ShuffledSGDClassifier(ClassifierMixin, _ShuffledSGD):
     """
 
     def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
-        """Choose the step and train, from zero.
+        """Choose the step and train.
 
         Parameters
         ----------
@@ -238,10 +252,11 @@ class ShuffledSGDRegressor(RegressorMixin, _ShuffledSGD):
     loss : str, optional
         A regression loss, by default squared.
     ridge : float, optional
-        By default as in `ShuffledSGDClassifier`, like `Ridge`'s alpha = 1. For a loss with a
-        bounded slope it shrinks as y grows, so that y's unit does not matter.
+        By default as in `ShuffledSGDClassifier`, like `Ridge`'s alpha = 1. For Huber and
+        absolute loss it shrinks as y grows, so that y's unit does not matter.
     fit_intercept : bool
-        The intercept starts at the mean of y, and ridge draws it towards that.
+        The intercept starts at the constant prediction with the lowest loss, and ridge draws it
+        towards that. It is the mean of y for squared loss, and the median for absolute loss.
     step, epochs, scheme, batch_size, average, random_state
         As in `ShuffledSGDClassifier`.
 
@@ -268,13 +283,10 @@ class ShuffledSGDRegressor(RegressorMixin, _ShuffledSGD):
         self
         """
         X, labels = self._checked(X, y, y_numeric=True)
-        labels, weights = (
-            checks.vector("y", labels, len(labels)),
-            _weights(sample_weight, len(labels)),
-        )
-        centre = np.average(labels, weights=weights) if self.fit_intercept else 0.0
-        self._fit(X, [labels - centre], self._loss("squared", classification=False), weights)
-        self.coef_, self.intercept_ = self.coef_[0], self.intercept_[0] + centre
+        labels = checks.vector("y", labels, len(labels))
+        loss = self._loss("squared", classification=False)
+        self._fit(X, [labels], loss, _weights(sample_weight, len(labels)))
+        self.coef_, self.intercept_ = self.coef_[0], self.intercept_[0]
         return self
 
     def predict(self, X: Any) -> np.ndarray:
@@ -289,13 +301,6 @@ class ShuffledSGDRegressor(RegressorMixin, _ShuffledSGD):
         ndarray of shape (n,)
         """
         return self._predictions(X)
-
-
-def _stiffness(loss: Loss, t: np.ndarray) -> float:
-    """A regression loss's slope over the error. Times this, a ridge suits labels in any unit."""
-    if loss.classification or not t.any():
-        return 1.0
-    return np.abs(derivatives(loss, 0.0, t)).sum() / np.abs(t).sum()
 
 
 def _weights(sample_weight: ArrayLike | None, n: int) -> np.ndarray:

@@ -103,7 +103,7 @@ def test_the_bound_is_for_the_average_that_is_asked_for():
         assert ss.analyze(many, y, average=average, permutations=1).bound_average == bounded
     assert ss.analyze(A, Y, scheme="so", average="steps").loss_bound is None
     assert "proved" not in re.search("guaranteed step.*", str(ss.analyze(A, Y, scheme="iid")))[0]
-    assert "out of float64's range" in str(ss.analyze(A, Y * 1e200))
+    assert "float64's range" in ss.analyze(A, Y * 1e200).notes[0]
 
 
 def test_notes():
@@ -114,6 +114,9 @@ def test_notes():
     assert notes(many, many[:, 0]) == ""
     assert "look like 2 classes" in notes(many, y)
     assert "drift" in notes(many, np.sort(y))
+    unscaled = many * [1000, 500, 1, 1]
+    assert "not scaled" in notes(unscaled, many[:, 0], intercept=True)
+    assert notes(unscaled, many[:, 0], scale="standardise") == ""
     stamped = np.c_[A, 1.7e9 + np.arange(30)]
     assert "column 5 makes up 100% of L_max" in notes(stamped, None)
     assert notes(stamped, None, scale="standardise") == notes(np.eye(3), None) == ""

@@ -15,6 +15,7 @@ from shuffled_sgd.experiments.study import Study, with_rows_arranged
 from shuffled_sgd.report import study_figure
 from shuffled_sgd.report.run_summaries import study_curves
 from shuffled_sgd.solver.problem import Problem
+from shuffled_sgd.theory import step_choice
 
 EPOCHS, RUNS, SEED = 3, 2, 7
 SORTED = np.argsort(Y, kind="stable")
@@ -105,6 +106,19 @@ def test_a_measured_step_is_the_schemes_own():
     ends = study(["ig"], ["measured", "tuned"], problem).groupby("step_rule").last()
     assert ends.step.measured < ends.step.tuned
     assert ends.gap.measured < ends.gap.tuned
+
+
+def test_no_run_is_the_one_that_tuned_its_step(monkeypatch):
+    seeds, tune = [], step_choice.tune
+
+    def noting_the_seed(problem, plan, *rest):
+        seeds.append(plan.seed)
+        return tune(problem, plan, *rest)
+
+    monkeypatch.setattr(step_choice, "tune", noting_the_seed)
+    Study(Problem.of(A, Y, "logistic"), ["so"], ["measured", "tuned"], EPOCHS, RUNS, 0).gaps()
+    assert len(seeds) == 2
+    assert not set(seeds) & {run_seed(0, run) for run in range(RUNS)}
 
 
 def test_schemes_from_a_file(own):

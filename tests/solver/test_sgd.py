@@ -1,4 +1,5 @@
 import math
+from dataclasses import replace
 from itertools import islice
 
 import numpy as np
@@ -171,7 +172,8 @@ def test_a_long_run_stops_at_the_first_epoch_that_blows_up(loss, size, ridge, st
 def test_a_long_run_that_overflows_has_diverged(entry, label, weight):
     A, weights = np.ones((1000, 1)), np.ones(1000)
     A[0], weights[0] = entry, weight
-    problem = Problem.of(A, np.full(1000, label), "squared", sample_weight=weights)
+    problem = Problem.of(np.ones((1000, 1)), np.ones(1000), "squared", sample_weight=weights)
+    problem = replace(problem, matrix=A, labels=np.full(1000, label))  # past the checked range
     run = solve(problem, Plan.of(1000, 12, "ig", 1000), 3.0)
     assert run.status == "diverged"
     assert np.isfinite(run.objective).all()
@@ -267,6 +269,18 @@ def test_algorithm_1_is_algorithm_2_on_linear_predictors(scheme, average):
         assert getattr(general, field) == pytest.approx(getattr(linear, field))
 
 
+@pytest.mark.parametrize("steps", [[0.04, 0.02, 0.0], [0.0, 0.04, 0.02]])
+def test_a_list_of_steps_may_hold_zeros(steps):
+    A, y = example()
+    ends, visited = Literal(A, y, "squared", 0.1).run([np.arange(40)] * 3, steps, 1)
+    averages = {"epochs": np.average(ends, axis=0, weights=steps), "steps": visited.mean(axis=0)}
+    for average, expected in averages.items():
+        run = ss.sgd(A, y, "squared", steps, 3, "ig", ridge=0.1, average=average)
+        assert run.steps.tolist() == steps
+        assert run.x == pytest.approx(ends[-1])
+        assert run.x_average == pytest.approx(expected)
+
+
 def test_a_step_from_each_order():
     A, y = example()
     run = ss.sgd(A, y, step=lambda order: (1 + order[0]) / 1000, epochs=3)
@@ -286,6 +300,8 @@ def test_the_larger_of_two_labels_is_the_positive_class():
         ({"step": None}, "step"),
         ({"step": 0}, "step"),
         ({"step": np.nan}, "step"),
+        ({"step": [0.0]}, "a positive number"),
+        ({"step": [0.1, -0.1], "epochs": 2}, "no negative one"),
         ({"epochs": 0}, "epochs"),
         ({"y": np.arange(40)}, "two classes"),
         ({"y": [1, -1]}, "shape"),

@@ -1,5 +1,6 @@
 """Each bound against the exact mean over all orders of small problems."""
 
+from dataclasses import replace
 from itertools import permutations, product
 
 import numpy as np
@@ -11,7 +12,11 @@ from oracles import dense_l_hat, dense_l_tilde
 
 import shuffled_sgd as ss
 from shuffled_sgd.definitions.losses import LOSSES
+from shuffled_sgd.solver.plan import Plan
+from shuffled_sgd.solver.problem import Problem
 from shuffled_sgd.theory import formulas
+from shuffled_sgd.theory.guarantee import guarantee_for
+from shuffled_sgd.theory.problem_constants import ProblemConstants
 
 pytestmark = pytest.mark.filterwarnings("ignore:the run")
 
@@ -169,8 +174,11 @@ def test_sampled_constants_give_a_sampled_bound():
     assert sampled.bound[-1] < proved.bound[-1]
 
 
-@pytest.mark.parametrize("scale", [1e-120, 1e80])
-def test_a_bound_out_of_range_is_refused(scale):
-    A, y, *_ = example(0, 30, "squared", 0.0)
-    with pytest.raises(ValueError, match="out of float64's range"):
-        ss.guarantee(A * scale, y, "squared", epochs=5)
+def test_the_error_of_an_inexact_minimiser_is_part_of_the_bound():
+    A, y, _, least = example(0, 6, "squared", 0.0)
+    problem, exact = Problem.of(A, y, "squared"), ss.reference_optimum(A, y, "squared")
+    x = exact.x / 1000
+    inexact = replace(exact, x=x, error=Literal(A, y, "squared").f(x) - least)
+    found = guarantee_for(ProblemConstants(problem), inexact, Plan.of(6, 5, "ig"))
+    run = ss.sgd(A, y, "squared", found.steps, 5, "ig", average_objective=True)
+    assert inexact.error / 2 < run.objective_average[-1] - least <= found.bound[-1]

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from shuffled_sgd.inputs.dominance import dominance_notes
+from shuffled_sgd.inputs.dominance import dominance_notes, scale_mismatch
 from shuffled_sgd.solver.problem import Problem
 from shuffled_sgd.theory.drift import SUSPICIOUS_DRIFT
 
@@ -32,7 +32,11 @@ def problem_notes(problem: Problem, columns: Sequence[object] | None) -> list[st
         return column + 1 if columns is None else columns[column]
 
     if preparation.scale is None:
-        notes += dominance_notes(problem.matrix, name_of, "--drop", "pass --scale standardise")
+        remedy = "pass --scale standardise"
+        if dominant := dominance_notes(problem.matrix, name_of, "--drop", remedy):
+            notes += dominant
+        elif mismatch := scale_mismatch(problem.matrix, preparation.intercept):
+            notes.append(f"Warning: {mismatch}: {remedy}.")
     return notes
 
 

@@ -12,6 +12,9 @@ _NUMBER = (Real, Decimal, np.bool_)
 
 MAX_COUNT = 10**7  # of epochs or orders
 MAX_RIDGE = 1e150  # its square is still finite
+# The bounds multiply up to six sizes of the data, and a sum over the rows. Within this range no
+# such product underflows, which could make a bound false, and none overflows.
+SMALLEST_SIZE, LARGEST_SIZE = 1e-40, 1e40
 
 
 def whole_number(name: str, value: object, least: int) -> int:
@@ -106,6 +109,18 @@ def order(values: ArrayLike | None, n: int, name: str = "order") -> np.ndarray:
     if rows.dtype.kind not in "iu" or not np.array_equal(np.sort(rows), np.arange(n)):
         raise InputError(f"{name} must list each of the whole numbers 0 to {n - 1} once")
     return rows.astype(np.int64)
+
+
+def size_in_range(what: str, size: float, remedy: str) -> None:
+    """Refuse data whose largest size is outside the supported range. Zeros need no check."""
+    if not SMALLEST_SIZE <= size <= LARGEST_SIZE:
+        side = f"below {SMALLEST_SIZE:g}" if size < 1 else f"above {LARGEST_SIZE:g}"
+        raise InputError(f"{what} is {side}, where results would leave float64's range: {remedy}")
+
+
+def largest_in_range(name: str, values: ArrayLike) -> None:
+    if largest := np.abs(values).max(initial=0):
+        size_in_range(f"the largest absolute value of {name}", largest, "change its unit")
 
 
 def representable(results: ArrayLike) -> None:

@@ -1,4 +1,4 @@
-"""One rule for record numbers, timestamps and unscaled columns: do they make up L_max?"""
+"""Warnings about columns that are far larger than others, and so make every step small."""
 
 from collections.abc import Callable
 from typing import Any
@@ -6,9 +6,11 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from shuffled_sgd.inputs.matrix import squared_norms
+from shuffled_sgd.inputs.matrix import compact_columns, squared_norms
 
 _NEARLY_ALL = 0.9
+_MISMATCH = 10  # standardised columns have about 0.2, and text with unit rows about 1
+_SAMPLE_ROWS = 1000
 
 
 @np.errstate(all="ignore")
@@ -34,3 +36,31 @@ def dominance_notes(
         f"Warning: column {name_of(k)!r} makes up {share:.0%} of L_max, and so sets every step."
         f" If it is an identifier, leave it out with {drop}; otherwise {scale}."
     ]
+
+
+def scale_mismatch(matrix: Any, intercept: bool = False) -> str | None:
+    """A warning if the largest column sets a step at which many others are hardly learnt.
+
+    It compares the largest root mean square with the lower quartile of the columns' ranges, on
+    evenly spaced rows. Unlike a standard deviation, a range is not small for a rare category.
+    With `intercept`, the last column is that, and is left out.
+    """
+    rows = matrix[:: -(-matrix.shape[0] // _SAMPLE_ROWS), : matrix.shape[1] - intercept]
+    if sparse.issparse(rows):
+        rows = sparse.csc_array(compact_columns(rows)[0])
+        low, high = rows.min(axis=0).toarray(), rows.max(axis=0).toarray()
+        squares = rows.power(2).sum(axis=0)
+    else:
+        low, high = rows.min(axis=0), rows.max(axis=0)
+        squares = np.einsum("ij,ij->j", rows, rows, dtype=np.float64)
+    ranges = np.subtract(high, low, dtype=np.float64)
+    if not ranges.any():
+        return None
+    size = np.sqrt(squares.max() / rows.shape[0])
+    small = np.quantile(ranges[ranges > 0], 0.25, method="lower")
+    if size <= _MISMATCH * small:
+        return None
+    return (
+        f"the columns are not scaled. One has values of about {size:.3g}, while a quarter of them"
+        f" vary by {small:.3g} or less, so SGD is likely to stop far from the optimum"
+    )

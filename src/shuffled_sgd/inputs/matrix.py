@@ -84,6 +84,11 @@ def squared_norms(matrix: Matrix) -> np.ndarray:
     return norms
 
 
+def has_entries(matrix: Any) -> bool:
+    """Whether any entry is not zero."""
+    return bool((matrix.data if sparse.issparse(matrix) else matrix).any())
+
+
 def compact_columns(A: Any) -> tuple[Matrix, np.ndarray]:
     """A sparse A on the columns that it uses, and which those are, in O(non-zeros) memory."""
     n, d = A.shape

@@ -3,7 +3,7 @@
 import numpy as np
 
 from shuffled_sgd.kernels.jit import inline, kernel
-from shuffled_sgd.kernels.outputs import Targets, move, predict, to_dual
+from shuffled_sgd.kernels.outputs import Targets, add_offsets, move, predict, to_dual
 from shuffled_sgd.kernels.rows import Rows, look_ahead
 
 
@@ -53,6 +53,7 @@ def epoch(
             for run in range(runs):
                 if ridge:
                     _multiply(y, slot, run, classes, scale[run])
+                add_offsets(targets, y, slot, run)
                 to_dual(targets, i, x, y, slot, run)
             if len(duals):
                 for output in range(width):

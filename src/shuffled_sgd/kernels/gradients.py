@@ -3,7 +3,7 @@
 import numpy as np
 
 from shuffled_sgd.kernels.jit import kernel
-from shuffled_sgd.kernels.outputs import Targets, loss_at, move, predict, to_dual
+from shuffled_sgd.kernels.outputs import Targets, add_offsets, loss_at, move, predict, to_dual
 from shuffled_sgd.kernels.rows import Rows, add, look_ahead
 
 
@@ -22,6 +22,7 @@ def mean_loss(
         slot = i if len(duals) else 0
         predict(rows, i, x, z, slot)
         for run in range(runs):
+            add_offsets(targets, z, slot, run)
             losses[run] += loss_at(targets, i, x, z, slot, run)
             if len(duals):
                 to_dual(targets, i, x, z, slot, run)
@@ -79,6 +80,7 @@ def pair_signs(
             look_ahead(rows, targets.labels, order, 2 * pair + slot, 1)
             i = order[2 * pair + slot]
             predict(rows, i, x, y, slot)
+            add_offsets(targets, y, slot, 0)
             to_dual(targets, i, x, y, slot, 0)
             predict(rows, i, running, overlap, 0)
             for output in range(width):

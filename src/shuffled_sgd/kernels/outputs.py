@@ -28,6 +28,7 @@ class Targets(NamedTuple):
     classes: int  # outputs of one run: 1 for a scalar loss
     labels: np.ndarray
     weights: np.ndarray  # empty if all are 1
+    offsets: np.ndarray  # added to one run's predictions; empty if all are 0
 
 
 def predict(rows: Rows, i: int, x: np.ndarray, out: np.ndarray, slot: int) -> None:
@@ -76,9 +77,17 @@ def _move(rows: Any, i: Any, factors: Any, slot: Any, x: Any) -> Any:
 
 
 @inline
+def add_offsets(targets: Targets, z: np.ndarray, slot: int, run: int) -> None:
+    """Turn a run's a_iᵀx in z[slot] into its predictions."""
+    offsets = targets.offsets
+    for c in range(len(offsets)):
+        z[slot, run * len(offsets) + c] += offsets[c]
+
+
+@inline
 def loss_at(targets: Targets, i: int, x: np.ndarray, z: np.ndarray, slot: int, run: int) -> float:
     """ℓ_i of a run's predictions in z[slot]. For a vector x, the classes' code is not compiled."""
-    loss, classes, labels, weights = targets
+    loss, classes, labels, weights, _ = targets
     weight = weights[i] if len(weights) else 1.0
     if x.ndim == 1 or classes == 1:
         return weight * value(loss, z[slot, run], labels[i])
@@ -88,7 +97,7 @@ def loss_at(targets: Targets, i: int, x: np.ndarray, z: np.ndarray, slot: int, r
 @inline
 def to_dual(targets: Targets, i: int, x: np.ndarray, z: np.ndarray, slot: int, run: int) -> None:
     """Replace those predictions by ℓ_i′ of them."""
-    loss, classes, labels, weights = targets
+    loss, classes, labels, weights, _ = targets
     weight = weights[i] if len(weights) else 1.0
     if x.ndim == 1 or classes == 1:
         z[slot, run] = weight * derivative(loss, z[slot, run], labels[i])

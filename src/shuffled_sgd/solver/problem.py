@@ -12,7 +12,7 @@ from shuffled_sgd.errors import InputError
 from shuffled_sgd.inputs import checks
 from shuffled_sgd.inputs.dataframes import column_names, is_frame, split_labels
 from shuffled_sgd.inputs.label_coding import Coding, as_labels
-from shuffled_sgd.inputs.matrix import Matrix, as_matrix, as_rows, squared_norms
+from shuffled_sgd.inputs.matrix import Matrix, as_matrix, as_rows, has_entries, squared_norms
 from shuffled_sgd.inputs.preparation import MAX_WEIGHTS, Preparation
 from shuffled_sgd.kernels.compiled_losses import CODES
 from shuffled_sgd.kernels.gradients import mean_loss
@@ -42,6 +42,7 @@ class Problem:
     weights: np.ndarray | None  # the w_i, unless all are 1
     preparation: Preparation
     coding: Coding
+    offsets: np.ndarray | None = None  # added to each row's predictions: see `shifted`
 
     @classmethod
     def of(
@@ -68,14 +69,28 @@ class Problem:
             None if sample_weight is None else checks.weights(sample_weight, n, "sample_weight")
         )
         problem = cls(matrix, np.empty(0), chosen, ridge, weights, preparation, Coding())
-        return problem.labelled(y, positive) if needs_labels else problem
+        problem = problem.labelled(y, positive) if needs_labels else problem
+        longest = np.sqrt(problem.norms.max())
+        if longest or has_entries(matrix):  # a tiny row's squared length underflows to zero
+            checks.size_in_range("the length of A's longest row", longest, "change A's units")
+        return problem
 
     def labelled(self, y: Any, positive: object = None) -> Self:
         if y is None:
             raise InputError("the data has no labels: name a target")
         labels = as_labels(y, self.n)
         coding = Coding.fit(labels, self.loss, positive)
-        return replace(self, labels=coding.encode(labels), coding=coding)
+        checks.largest_in_range("y", encoded := coding.encode(labels))
+        return replace(self, labels=encoded, coding=coding)
+
+    def shifted(self, constant: np.ndarray) -> Self:
+        """The problem whose predictions are a_iᵀx + constant, with an entry for each output.
+
+        Its zero is that constant prediction: runs start there, and ridge draws them towards it.
+        """
+        if self.loss.classification:
+            return replace(self, offsets=constant)
+        return replace(self, labels=self.labels - constant)  # which keeps more digits
 
     @property
     def n(self) -> int:
@@ -111,7 +126,8 @@ class Problem:
     @lazy
     def targets(self) -> Targets:
         weights = np.empty(0) if self.weights is None else self.weights
-        return Targets(CODES[self.loss.name], self.outputs, self.labels, weights)
+        offsets = np.empty(0) if self.offsets is None else self.offsets
+        return Targets(CODES[self.loss.name], self.outputs, self.labels, weights, offsets)
 
     @lazy
     def at_zero(self) -> float:

@@ -156,8 +156,12 @@ def guarantee_finite_sum(
     constants = checks.vector("smoothness", smoothness, np.size(smoothness))
     if not constants.size or (constants <= 0).any():
         raise InputError("smoothness must hold a positive number for each f_i")
-    squares = checks.vector("gradient_norms", gradient_norms, len(constants)) ** 2
+    norms = checks.vector("gradient_norms", gradient_norms, len(constants))
     distance = checks.non_negative("distance", distance)
+    checks.largest_in_range("smoothness", constants)
+    checks.largest_in_range("gradient_norms", norms)
+    checks.largest_in_range("distance", distance)
+    squares = norms**2
     at = AtOptimum(distance, float(squares.mean()), float((squares / constants).sum()))
     plan = Plan.of(len(constants), epochs, scheme, batch_size, seed, order)
     return _apply_theorem(

@@ -144,7 +144,7 @@ def lowest_bound(
         return none("Every feature is zero, so no step changes f.")
     at = AtPoint(problem, np.zeros(problem.shape) if comparator is None else comparator)
     if not at.in_range:
-        return none("The bound's terms are out of float64's range: scale the data towards 1.")
+        return none("The bound's terms are out of float64's range: take a nearer comparator.")
 
     candidates, choices = list(theorems or theorems_for(constants, plan)), []
     if not candidates:

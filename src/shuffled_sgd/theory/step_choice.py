@@ -15,13 +15,14 @@ from shuffled_sgd.definitions.step_rules import (
 from shuffled_sgd.errors import InputError
 from shuffled_sgd.inputs import checks
 from shuffled_sgd.kernels.intrinsics import LANES
+from shuffled_sgd.solver.constant_model import mean_curvature
 from shuffled_sgd.solver.plan import Plan
 from shuffled_sgd.solver.problem import Problem
 from shuffled_sgd.solver.sweep import Sweep, step_grid, tune
 from shuffled_sgd.theory.loss_bound import LossBound, lowest_bound, why_no_theorem
 from shuffled_sgd.theory.problem_constants import ProblemConstants
 
-_SHORT_SWEEP = 0.01, 30.0  # its ends, in units of b over the rows' mean smoothness
+_SHORT_SWEEP = 0.01, 30.0  # its ends, in units of b over the rows' mean curvature
 
 
 @dataclass(frozen=True)
@@ -106,5 +107,6 @@ def _full_grid(constants: ProblemConstants, plan: Plan) -> np.ndarray:
 
 def _short_grid(constants: ProblemConstants, plan: Plan) -> np.ndarray:
     """As many steps as share one pass over the data, or six for several classes."""
-    steps = np.geomspace(*_SHORT_SWEEP, LANES if constants.problem.outputs == 1 else 6)
-    return steps * plan.b / constants.row_smoothness.mean()
+    problem = constants.problem
+    curvature = max(mean_curvature(problem) * constants.row_smoothness.mean(), problem.ridge)
+    return np.geomspace(*_SHORT_SWEEP, LANES if problem.outputs == 1 else 6) * plan.b / curvature

@@ -1,0 +1,16 @@
+"""A small file, and how the tests call the command."""
+
+import numpy as np
+from click.testing import CliRunner
+
+from shuffled_sgd.cli.main import main
+
+RNG = np.random.default_rng(0)
+A, Y = RNG.random((25, 3)), RNG.choice([-1.0, 1.0], 25)
+FILE = "=données 5%_$x$.csv"
+
+
+def run(*arguments, status=0):
+    result = CliRunner().invoke(main, arguments, catch_exceptions=False)
+    assert result.exit_code == status, result.output
+    return result

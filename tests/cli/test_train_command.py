@@ -1,0 +1,167 @@
+import json
+import resource
+import warnings
+from itertools import cycle
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from cli.commands import FILE, RNG, A, Y, run
+from literal import example
+from pytest import approx
+from scipy.special import softmax
+from sklearn.datasets import load_iris
+from sklearn.metrics import log_loss
+
+import shuffled_sgd as ss
+from shuffled_sgd.definitions.schemes import SCHEMES
+from shuffled_sgd.definitions.step_rules import STEP_RULE_NAMES
+
+
+def test_train_saves_weights_that_reproduce_its_objective(tmp_path):
+    arguments = ["train", FILE, "--target", "y", "--scale", "standardise", "--intercept"]
+    assert "--step best-bound" in run(*arguments).stdout
+    weights = pd.read_csv("trained/weights.csv", index_col="feature")
+    own = weights.loc[1:]
+    predictions = (A - own.offset.to_numpy()) / own.divisor.to_numpy() @ own.weight
+    curve = pd.read_csv("trained/curve.csv")
+    assert curve.objective[30] == approx(np.mean((predictions + weights.weight[0] - Y) ** 2) / 2)
+    step = json.loads((tmp_path / "trained/run.json").read_text())["step"]
+    assert step == ss.analyze(A, scale="standardise", intercept=True).step_guaranteed
+    assert "--force" in run(*arguments, status=1).stderr
+
+
+def saved(name="run.json"):
+    return json.loads(Path("trained", name).read_text())
+
+
+def test_best_bound_saves_the_average_that_the_bound_is_about():
+    A, y = example(0, 400, "squared")
+    np.savez("many.npz", A=A, y=(y := y + A[:, 0]))
+    run("train", "many.npz", "--step", "best-bound")
+    bound, record = ss.loss_bound(A, y, "squared", epochs=30), saved()
+    assert (record["average"], record["model"]) == ("steps", "weight_average")
+    assert [record["step"], record["loss_bound"]] == approx([bound.step, bound.bound])
+    expected = ss.sgd(A, y, "squared", bound.step, 30, average="steps").x_average
+    assert pd.read_csv("trained/weights.csv").weight_average.to_numpy() == approx(expected)
+
+
+@pytest.mark.parametrize(("rule", "scheme"), list(zip(cycle(STEP_RULE_NAMES), [*SCHEMES, "rr"])))
+def test_every_rule_and_scheme_trains(rule, scheme):
+    scheme = scheme.replace("SIZE", "4")
+    run("train", FILE, "--target=y", "--step", rule, "--scheme", scheme, "--epochs=2")
+    with warnings.catch_warnings(action="ignore"):
+        expected = ss.sgd(A, Y, "squared", saved()["step"], 2, scheme).x
+    assert pd.read_csv("trained/weights.csv").weight.to_numpy() == approx(expected)
+
+
+def test_a_run_that_ends_above_its_start_warns():
+    assert "above its start" in run("train", FILE, "--target=y", "--loss=hinge", "--step=9").stderr
+
+
+def ordinary_table():
+    flowers = load_iris(as_frame=True).frame.sample(frac=1, random_state=0)
+    flowers.columns = ["a", "b", "c", "d", "kind"]
+    flowers["kind"] = flowers.kind.map({0: "setosa", 1: "versicolor", 2: "virginica"})
+    flowers["soil"], flowers["record"] = np.resize(["clay", "sand"], 150), 1000 + flowers.index
+    flowers.iloc[::17, 1] = np.nan
+    return flowers
+
+
+TABLE_OPTIONS = ["--target=kind", "--drop=record", "--one-hot", "--missing=mean", "--loss=softmax"]
+TABLE_OPTIONS += ["--scale=standardise", "--intercept", "--step=measured"]
+
+
+def test_an_ordinary_table_goes_to_a_held_out_accuracy_in_one_command():
+    ordinary_table().to_csv("flowers.csv", index=False)
+    assert (
+        "On 30 held-out rows" in run("train", "flowers.csv", *TABLE_OPTIONS, "--holdout=0.2").stdout
+    )
+    assert saved()["held_out"]["accuracy"] >= 0.9
+
+
+def test_what_is_saved_reproduces_the_test_scores():
+    train, test = (table := ordinary_table())[:100], table[100:]
+    train.to_csv("train.csv", index=False)
+    test.to_csv("test.csv", index=False)
+    run("train", "train.csv", *TABLE_OPTIONS, "--test=test.csv")
+    record, weights = saved(), pd.read_csv("trained/weights.csv")
+    assert record["classes"] == ["setosa", "versicolor", "virginica"]
+
+    features = pd.get_dummies(test.fillna({"b": train.b.mean()}), prefix_sep="=", columns=["soil"])
+    features["intercept"] = 1
+    z = np.transpose(
+        [
+            (features[own.name].to_numpy(float) - own.offset.to_numpy())
+            @ (own.weight / own.divisor)
+            for _, own in weights.groupby("class")
+        ]
+    )
+    accuracy = np.mean(np.array(record["classes"])[z.argmax(axis=1)] == test.kind)
+    expected = {"rows": 50, "loss": log_loss(test.kind, softmax(z, axis=1)), "accuracy": accuracy}
+    assert record["held_out"] == approx(expected)
+
+
+def test_held_out_rows_are_not_trained_on(tmp_path):
+    """Each row has a feature of its own, so a held-out one is predicted as zero."""
+    (tmp_path / "own").write_text("".join(f"{k % 2} {k + 1}:1\n" for k in range(20)))
+    run("train", "own", "--loss=logistic", "--holdout=0.25", "--step=1")
+    assert (saved()["held_out"]["loss"], saved()["positive"]) == (approx(np.log(2)), "1")
+    assert np.count_nonzero(pd.read_csv("trained/weights.csv").weight) == 15
+
+
+def test_on_a_full_disk_the_old_run_stays_whole(tmp_path):
+    np.save("wide.npy", RNG.random((5, 5000)))
+    run("train", FILE, "--target=y")
+    before = {path: path.read_bytes() for path in Path("trained").iterdir()}
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (200_000, limits[1]))
+    try:
+        for folder in ("trained", "new"):
+            failed = run("train", "wide.npy", "--target=1", "--force", "--output", folder, status=1)
+            assert "File too large" in failed.stderr
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+    assert {path: path.read_bytes() for path in Path("trained").iterdir()} == before
+    assert not Path("new").exists()
+
+
+def test_a_diverging_run_is_recorded(tmp_path):
+    assert "diverged" in run("train", FILE, "--target", "y", "--step", "1e3", status=1).stderr
+    assert json.loads((tmp_path / "trained/run.json").read_text())["status"] == "diverged"
+
+
+def test_the_scaling_comes_from_the_training_rows_alone():
+    """Each row has a marker column, whose weight stays zero only if the row is held out."""
+    np.savez("marked.npz", A=np.c_[A, np.eye(25)], y=Y)
+    run("train", "marked.npz", "--holdout=0.2", "--output=plain")
+    trained_on = pd.read_csv("plain/weights.csv").weight[3:].to_numpy() != 0
+    assert trained_on.sum() == 20
+    run("train", "marked.npz", "--holdout=0.2", "--scale=standardise")
+    weights = pd.read_csv("trained/weights.csv")[:3]
+    assert weights.offset.to_numpy() == approx(A[trained_on].mean(axis=0))
+    assert weights.divisor.to_numpy() == approx(A[trained_on].std(axis=0))
+
+
+@pytest.mark.parametrize(
+    ("options", "column"),
+    [
+        (["--step=0.3"], "weight"),
+        (["--step=0.3", "--average=epochs"], "weight_average"),
+        (["--step=0.3", "--average=steps"], "weight_average"),
+        (["--step=best-bound"], "weight_average"),
+    ],
+)
+def test_the_held_out_loss_is_that_of_the_model_without_ridge(options, column):
+    np.savez("train.npz", A=A[:15], y=A[:15, 0])
+    np.savez("test.npz", A=A[15:], y=A[15:, 0])
+    run("train", "train.npz", "--test=test.npz", "--ridge=0.5", "--epochs=3", *options)
+    x = pd.read_csv("trained/weights.csv")[column].to_numpy()
+    assert saved()["model"] == column
+    assert saved()["held_out"]["loss"] == approx(np.mean((A[15:] @ x - A[15:, 0]) ** 2) / 2)
+
+
+def test_help_leads_with_the_rules_that_a_user_needs():
+    text = "".join(run("train", "--help").stdout.split())
+    assert text.index("best-bound") < text.index("measured") < text.index("comparison:guaranteed")
