@@ -1,3 +1,5 @@
+SHELL := bash
+.SHELLFLAGS := -o pipefail -c
 PYTHON ?= python3
 CORES ?= 2
 # Real files for the tests and benchmarks: see docs/development.md.
@@ -16,8 +18,14 @@ install: .venv/installed
 	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[dev,slurm]'
 	touch $@
 
+# Snakemake's messages go to the log. Only errors and every tenth job reach the terminal.
 demo: install
-	$(WORKFLOW) demo
+	@mkdir -p logs
+	@echo "Running the pipeline on small datasets that need no download."
+	@$(WORKFLOW) demo 2>&1 | tee logs/demo.log \
+		| { grep --line-buffered -E '^([0-9]+0 of [0-9]+ steps|Nothing to be done|Error)' || true; } \
+		|| { tail -n 15 logs/demo.log; echo "The demo failed. See logs/demo.log."; exit 1; }
+	@echo "Done. Open results/demo/table2.md and results/demo/figure1.png; the rest is beside them."
 
 test: install
 	SHUFFLED_SGD_DATA='$(DATA)' OMP_NUM_THREADS=1 $(BIN)/pytest -q -n $(CORES) --dist loadfile
@@ -41,7 +49,7 @@ test-slurm: install
 
 reference: install
 	$(WORKFLOW) --configfile workflow/reference.yaml --config mirror='$(DATA)/mirror' offline=true \
-		'sources={cifar10: {file: "$(COPIES)/cifar10"}, bbbc010: {file: "$(COPIES)/bbbc010"}}'
+		'sources={cifar10: {file: "$(COPIES)/cifar10"}, bbbc005: {file: "$(COPIES)/bbbc005"}, bbbc010: {file: "$(COPIES)/bbbc010"}}'
 	cp -R results/paper/. results/reference/
 	cp -R results/studies results/reference/
 	find results/reference -name '*.html' -delete

@@ -1,18 +1,19 @@
 # Cai, Lin and Diakonikolas (NeurIPS 2024), from the raw data to the tables and figures.
-# workflow/pipeline/entries.py lists the experiments, tables and figures.
+# docs/pipeline.md has a table of the rules, and shows how another workflow imports them.
 
 from pathlib import Path
 
 from snakemake.utils import min_version
 
 min_version("9.27")
-ROOT = Path(workflow.basedir)
+ROOT = Path(str(workflow.current_basedir))
+IMPORTED = not ROOT.samefile(workflow.basedir)
 
 
 configfile: ROOT / "config.yaml"
 
 
-if Path("config.yaml").is_file() and not ROOT.samefile("."):
+if Path("config.yaml").is_file() and not ROOT.samefile(".") and not IMPORTED:
 
     configfile: "config.yaml"
 
@@ -20,26 +21,61 @@ if Path("config.yaml").is_file() and not ROOT.samefile("."):
 report: "workflow/report/workflow.rst"
 
 
-include: "workflow/rules/setup.smk"
-include: "workflow/rules/fetch.smk"
-include: "workflow/rules/entries.smk"
+include: "workflow/rules/common.smk"
+include: "workflow/rules/targets.smk"
+include: "workflow/rules/data.smk"
+include: "workflow/rules/constants.smk"
+include: "workflow/rules/gaussian.smk"
+include: "workflow/rules/convergence.smk"
+include: "workflow/rules/studies.smk"
+include: "workflow/rules/paper.smk"
+include: "workflow/rules/beyond.smk"
 
 
 rule all:
-    default_target: True
+    """Every table and figure, in results/paper/, and every study."""
     input:
-        pipeline.files("paper"),
+        lambda _: all_files("paper"),
+        lambda _: study_files(),
 
 
 rule demo:
+    """The same tables and figures on data that needs no download, in results/demo/."""
     input:
-        pipeline.files("demo"),
+        lambda _: all_files("demo"),
 
 
-for target in pipeline.targets:  # table2, figure1, beyond, ...
+rule table2:
+    """The paper's Table 2."""
+    input:
+        table_files("results/paper/table2"),
 
-    rule:
-        name:
-            target
-        input:
-            pipeline.files("paper", target),
+
+rule figure1:
+    """The paper's Figure 1."""
+    input:
+        lambda _: figure1_files("paper"),
+
+
+rule figure2:
+    """The paper's Figure 2."""
+    input:
+        figure_files("results/paper/figure2"),
+
+
+rule figure3:
+    """The paper's Figure 3."""
+    input:
+        figure_files("results/paper/figure3"),
+
+
+rule beyond:
+    """The tables and figures that the paper does not have."""
+    input:
+        lambda _: beyond_files("paper"),
+
+
+rule studies:
+    """Every study of the config."""
+    input:
+        lambda _: study_files(),

@@ -1,9 +1,12 @@
 from pathlib import Path
 
-from job import job, library
+from pipeline import receipts
+from pipeline.job import job
+from shuffled_sgd.data.download import fetch
 
-with job(snakemake):
-    fetch = library("data.download.fetch")
-    params, path = snakemake.params, Path(snakemake.output[0])
-    path.with_name(".keep").touch()  # or Snakemake removes the folder that an error names
-    print(f"Fetched from {fetch(params.file, path, params.mirror, params.offline)}")
+with job(snakemake) as (inputs, outputs, params):
+    raw = Path(outputs.raw)
+    raw.with_name(".keep").touch()  # or Snakemake removes the folder that an error names
+    if not raw.exists():
+        receipts.discard(outputs.raw)  # if this download fails, a copy put here is the user's own
+    print(f"Fetched from {fetch(params.download, raw, params.mirror, params.offline)}")

@@ -1,19 +1,18 @@
 import sys
 from pathlib import Path
 
-from job import job, library
-
 from pipeline import receipts
+from pipeline.job import job
+from shuffled_sgd.data.ingest import ingest
 from shuffled_sgd.errors import InputError
 
-with job(snakemake) as recipe:
-    ingest, options = library(recipe["function"]), recipe["options"]
-    paths, destination = [Path(path) for path in snakemake.input], Path(snakemake.output[0])
+with job(snakemake) as (inputs, outputs, params):
+    name = snakemake.wildcards.dataset
     try:
-        notes = ingest(paths=paths, destination=destination, **options)
+        notes = ingest(name, params.entry, [Path(path) for path in inputs.raw], Path(outputs.store))
     except InputError:
-        for path in snakemake.input:
-            receipts.refuse(path, options["entry"])
+        for path in inputs.raw:
+            receipts.refuse(path, params.entry)  # so that the next run downloads it again
         raise
     for note in notes:
-        print(f"{snakemake.wildcards.dataset}: {note}", file=sys.stderr)
+        print(f"{name}: {note}", file=sys.stderr)

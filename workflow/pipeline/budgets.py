@@ -1,11 +1,13 @@
 """The memory and time that a job declares, from the size of its dataset."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cache
 from math import ceil, isqrt
 from pathlib import Path
+from typing import Any
 
-from pipeline.settings import Settings
+from pipeline.settings import Settings, own_path
 from shuffled_sgd import limits
 from shuffled_sgd.data.integrity import members
 
@@ -13,6 +15,7 @@ _BASE_MB, _BASE_MINUTES = 700, 5  # the interpreter, its libraries, and compilin
 _GRAM_THREADS = 4
 _UNKNOWN_ENTRIES = 30_000_000
 _PIXEL_BYTES = {"idx": 1, "cifar": 1, "tiff_zip": 2, "images": 2}
+_PASSES_TO_PREPARE = 2e4  # over the rows: for the lowest loss, the constants and the sweeps
 _PIXELS_PER_BYTE = 10  # of a compressed image, as in a JPEG
 
 
@@ -69,23 +72,56 @@ class _Size:
         return Cost(bytes, seconds, group, self.entries, threads)
 
 
+@dataclass(frozen=True)
+class Budget:
+    """A rule's directives, as functions of its wildcards. A job that is retried gets more."""
+
+    cost: Callable[[Any], Cost]
+
+    def mem_mb(self, wildcards: Any, attempt: int) -> int:
+        return attempt * self.cost(wildcards).mem_mb
+
+    def runtime(self, wildcards: Any, attempt: int) -> int:
+        return attempt * self.cost(wildcards).minutes
+
+    def threads(self, wildcards: Any) -> int:
+        return self.cost(wildcards).threads
+
+    def group(self, wildcards: Any) -> str | None:
+        return self.cost(wildcards).group
+
+    def priority(self, wildcards: Any) -> int:
+        return self.cost(wildcards).priority
+
+
 class Budgets:
-    """The cost of each kind of job, by the name of its dataset."""
+    """The budget of each kind of job."""
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
+        figure1, figure2, beyond = settings["figure1"], settings["figure2"], settings["beyond"]
+        side = max(beyond["gaussian_n"])
+        self.summary = Budget(lambda _: Cost())
+        self.preprocess = Budget(lambda w: self._preprocess(w.dataset))
+        self.chunk = Budget(lambda w: self._chunk(w.dataset, int(w.stop) - int(w.first)))
+        self.join = Budget(lambda w: self._size(w.dataset).cost())
+        self.gaussian_batches = Budget(
+            lambda w: _gaussian(int(w.n), figure2["d"], figure2["permutations"])
+        )
+        self.gaussian_square = Budget(lambda _: _gaussian(side, side, beyond["permutations"]))
+        self.training = Budget(lambda w: self._training(w.dataset))
+        self.step_rules = Budget(lambda w: self._training(w.dataset, 3 * _epochs(figure1)))
+        self.schemes = Budget(lambda w: self._training(w.dataset, 12 * _epochs(beyond)))
+        self.study = Budget(lambda w: self._study(w.dataset, w.study))
 
-    def light(self, name: str) -> Cost:
-        return self._size(name).cost()
-
-    def preprocessing(self, name: str) -> Cost:
+    def _preprocess(self, name: str) -> Cost:
         size = self._size(name)
         if not size.pixel_bytes:
             return size.cost(30 * size.entries, size.entries * 5e-6)
         block = min(size.n, 256) * size.d * size.pixel_bytes
         return size.cost(3 * (block if size.streamed else size.stored), size.entries * 1.5e-7)
 
-    def constants(self, name: str, orders: int) -> Cost:
+    def _chunk(self, name: str, orders: int) -> Cost:
         """Only a streamed Gram matrix takes threads: other chunks do better side by side."""
         size = self._size(name)
         if size.streamed and size.n <= min(limits.GRAM_ROWS_ON_DISK, 200 * orders):
@@ -93,31 +129,42 @@ class Budgets:
             return size.cost(size.held + 8 * size.n**2, seconds, threads=_GRAM_THREADS)
         return size.cost(size.held, (8 * orders + 200) * size.pass_seconds)
 
-    def training(self, name: str, passes: float = 2e4) -> Cost:
+    def _training(self, name: str, epochs: int = 0) -> Cost:
         """The reference solve factorises a dense copy, and a search of steps keeps 16 iterates."""
         size = self._size(name)
         dense = min(size.n * size.d, limits.FACTORISED_ENTRIES)
-        return size.cost(size.held + 48 * dense + 400 * size.d, passes * size.pass_seconds)
+        seconds = (_PASSES_TO_PREPARE + 3 * epochs) * size.pass_seconds
+        return size.cost(size.held + 48 * dense + 400 * size.d, seconds)
 
-    def gaussian(self, n: int, d: int, orders: int) -> Cost:
-        size = _Size(n, d, n * d, None)
-        return replace(size.cost(size.held, 200 * orders * size.pass_seconds), group="gaussian")
+    def _study(self, dataset: str, name: str) -> Cost:
+        study = self._settings.study(name)
+        return self._training(dataset, len(study["schemes"]) * len(study["steps"]) * _epochs(study))
 
     def _size(self, name: str) -> _Size:
         entry = self._settings.entry(name)
         if "n" in entry and "d" in entry:
             entries = entry.get("entries", entry["n"] * entry["d"])
             return _Size(entry["n"], entry["d"], entries, _PIXEL_BYTES.get(entry.get("format", "")))
-        local = Path(self._settings.paths(name)[0])
-        if local.is_dir():
+        file = self._settings.files(name)[0]
+        local = Path(own_path(file))
+        if not file.remote and local.is_dir():
             count, size = _contents(local)
             width = entry.get("d", entry.get("entries", _PIXELS_PER_BYTE * size) // count + 1)
             return _Size(count, width, count * width, _PIXEL_BYTES["images"])
         # A file of the user's seldom holds more than one entry for every two bytes.
-        known = local.is_file() and local.parts[0] != "resources"
+        known = not file.remote and local.is_file()
         entries = entry.get("entries", local.stat().st_size // 2 if known else _UNKNOWN_ENTRIES)
         side = isqrt(entries) + 1
         return _Size(entry.get("n", side), entry.get("d", side), entries, None)
+
+
+def _epochs(experiment: Any) -> int:
+    return experiment["runs"] * experiment["epochs"]
+
+
+def _gaussian(n: int, d: int, orders: int) -> Cost:
+    size = _Size(n, d, n * d, None)
+    return replace(size.cost(size.held, 200 * orders * size.pass_seconds), group="gaussian")
 
 
 @cache

@@ -1,40 +1,50 @@
 """What each file was made from, and whether it still is what was made.
 
-A job leaves a receipt for each file that it writes: its recipe, the checksums of its inputs, and
-the file's own checksum. Receipts travel with results/ and resources/, and decide what is redone.
+A job leaves a receipt for each file that it writes: its recipe (the rule's params, with the hash of
+its code), the checksums of its inputs, and the file's own checksum. Receipts travel with results/
+and resources/, and decide what is redone.
 """
 
-import hashlib
 import json
-import time
 from collections.abc import Iterable, Mapping, Sequence
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
+from pipeline.checksums import checksum_of
 from shuffled_sgd.atomic import atomic
-from shuffled_sgd.data.integrity import checksum, members
+from shuffled_sgd.data.catalogue import files, load_catalogue
+from shuffled_sgd.errors import InputError
 
 FORMAT_VERSION = 1
 
-_REMEMBERED = Path(".snakemake/checksums")  # only saves time
-_CLOCK_TICK = 2.0  # seconds, on the coarsest file systems
+_CODE = ("code", "numerical_code")  # the params that are hashes of code
 
 Receipt = dict[str, Any]
+Recipe = Mapping[str, Any]
 
 
-def draft(recipe: Mapping[str, Any], inputs: Iterable[str]) -> Receipt:
+def recipe_of(params: Any) -> Recipe:
+    """What a job's result depends on, besides its inputs."""
+    named = dict(params.items())
+    if file := named.get("download"):  # a pinned file is the same from any address or mirror
+        return {"sha256": file.sha256} if file.sha256 else {"addresses": file.places}
+    return named
+
+
+def draft(recipe: Recipe, inputs: Iterable[str]) -> Receipt:
     """Take this before the work, so that an input which changes meanwhile is noticed later."""
-    checksums = {path: _checksum(path) for path in inputs}
+    checksums = {path: checksum_of(path) for path in inputs}
     return {"format_version": FORMAT_VERSION, "recipe": _plain(recipe), "inputs": checksums}
 
 
 def sign(receipt: Receipt, outputs: Iterable[str]) -> None:
     for path in outputs:
-        _write(path, receipt | {"sha256": _checksum(path)})
+        _write(_place(path), receipt | {"sha256": checksum_of(path)})
 
 
 def read(path: str) -> Receipt | None:
-    """A receipt that is damaged, or of a later release, vouches for nothing."""
+    """Returns None for a receipt that is missing, damaged or of a later release."""
     try:
         receipt = json.loads(_place(path).read_bytes())
         whole = {"recipe", "inputs", "sha256"} <= receipt.keys()
@@ -43,27 +53,71 @@ def read(path: str) -> Receipt | None:
         return None
 
 
-def fault(path: str, recipe: Mapping[str, Any], inputs: Sequence[str]) -> str | None:
+def discard(path: str) -> None:
+    _place(path).unlink(missing_ok=True)
+
+
+def fault(path: str, recipe: Recipe, inputs: Sequence[str], any_code: bool = False) -> str | None:
     """Why the result at `path`, or what was built on it if it was deleted, must be redone."""
-    receipt, present = read(path), Path(path).exists()
-    if receipt is None:
-        return "no receipt says what it was made from" if present else None
-    old, new = _flat(receipt["recipe"]), _flat(_plain(recipe))
-    if changed := [key for key in old | new if old.get(key) != new.get(key)]:
-        return f"it was made with other values of: {', '.join(changed)}"
-    if list(receipt["inputs"]) != list(dict.fromkeys(inputs)):
+    if (receipt := read(path)) is None:
+        return "no receipt says what it was made from" if Path(path).exists() else None
+    old, new = receipt["recipe"], _plain(recipe)
+    changed = [key for key in old | new if old.get(key) != new.get(key)]
+    if "function" in changed:  # a key that only the recipes of earlier releases have
+        return "an earlier release made it"
+    if settings := [key for key in changed if key not in _CODE]:
+        return f"it was made with other values of: {', '.join(settings)}"
+    if list(receipt["inputs"]) != list(dict.fromkeys(map(str, inputs))):
         return "it was made from other files"
-    if present and _checksum(path) != receipt["sha256"]:
+    if is_damaged(path):
         return "it was damaged or edited"
     for source, then in receipt["inputs"].items():
         if not _unchanged(source, then):
             return f"{source} has changed"
-    return None
+    return "its code has changed" if changed and not any_code else None
 
 
-def download_fault(path: str, recipe: Mapping[str, Any], entry: Mapping[str, Any]) -> str | None:
-    """Why a raw file must be fetched again. One that was put there by hand never is."""
-    if not (receipt := _of_download(path)):
+def is_damaged(path: str) -> bool:
+    """A raw file that differs from its receipt is not damaged: the user has put it there."""
+    receipt = read(path) if Path(path).exists() and not _is_raw(path) else None
+    return receipt is not None and checksum_of(path) != receipt["sha256"]
+
+
+def accept(path: str, recipe: Recipe) -> bool:
+    """Put the present code in a receipt, if it names other code. `made_by` keeps that."""
+    if (receipt := read(path)) is None or receipt["recipe"] == _plain(recipe):
+        return False
+    made_by = receipt.get("made_by", receipt["recipe"]["code"])
+    _write(_place(path), receipt | {"recipe": _plain(recipe), "made_by": made_by})
+    return True
+
+
+def record_touch(accepted: Sequence[str]) -> None:
+    """Add to the record that provenance shows."""
+    for place in {_touches_place(path) for path in accepted}:
+        paths = sorted(path for path in accepted if _touches_place(path) == place)
+        time = datetime.now(UTC).strftime("%Y-%m-%d %H:%M UTC")
+        _write(place, [*touches(paths[0]), {"time": time, "files": paths}])
+
+
+def touches(path: str) -> list[dict[str, Any]]:
+    """Each time that --touch accepted files in the results folder that holds `path`."""
+    place = _touches_place(path)
+    try:
+        return json.loads(place.read_bytes()) if place.exists() else []
+    except ValueError:
+        raise SystemExit(f"Error: {place} is damaged; restore it or delete it.") from None
+
+
+def is_download(path: str) -> bool:
+    """False for a raw file that was put there by hand."""
+    receipt = read(path) if _is_raw(path) else None
+    return receipt is not None and receipt["sha256"] == checksum_of(path)
+
+
+def download_fault(path: str, recipe: Recipe, entry: Mapping[str, Any]) -> str | None:
+    """Why a download must be repeated."""
+    if not (is_download(path) and (receipt := read(path))):
         return None
     if receipt["recipe"] != _plain(recipe):
         return "its source has changed"
@@ -72,66 +126,61 @@ def download_fault(path: str, recipe: Mapping[str, Any], entry: Mapping[str, Any
 
 def refuse(path: str, entry: Mapping[str, Any]) -> None:
     """Note that a download does not fit the entry. If the entry is mended, the file may yet do."""
-    if receipt := _of_download(path):
-        _write(path, receipt | {"refused_as": entry})
+    if is_download(path) and (receipt := read(path)):
+        _write(_place(path), receipt | {"refused_as": _plain(entry)})
 
 
-def _of_download(path: str) -> Receipt | None:
-    receipt = read(path) if Path(path).parts[0] == "resources" else None
-    return receipt if receipt and receipt["sha256"] == _checksum(path) else None
+def is_earlier_store(path: str, entry: Mapping[str, Any], raw: Sequence[str]) -> bool:
+    """Whether an earlier release stored this entry's dataset at `path`, and it is whole."""
+    if receipt := read(path):
+        old = receipt["recipe"]
+        return old.get("options", {}).get("entry") == _plain(entry) and not fault(path, old, raw)
+    # The first release left no receipts. Its store names its raw files, but no reading options.
+    if entry != load_catalogue()["paper"].get(Path(path).stem):
+        return False
+    from shuffled_sgd.data.store import describe  # it loads NumPy
+
+    try:
+        seen = describe(Path(path))["sha256"]
+    except InputError:
+        return False
+    return all(
+        file.name in seen and file.sha256 in (None, seen[file.name]) for file in files(entry)
+    )
 
 
 def _unchanged(path: str, then: str) -> bool:
     """Files may be deleted to save room: raw ones, and results that leave their receipt."""
     if Path(path).exists():
-        return _checksum(path) == then
+        return checksum_of(path) == then
     receipt = read(path)
-    return receipt["sha256"] == then if receipt else Path(path).parts[0] == "resources"
+    return receipt["sha256"] == then if receipt else _is_raw(path)
 
 
-def _checksum(name: str) -> str | None:
-    """None for what cannot be read. A large file is read again only if it may have changed.
+def _is_raw(path: str) -> bool:
+    return Path(path).parts[-3:-2] == ("resources",)
 
-    No copy or move keeps both a file's inode and its change time, as `cp -p` keeps its mtime.
-    """
-    path = Path(name)
-    try:
-        stats = {file: (path / file).stat() for file in (members(path) if path.is_dir() else ["."])}
-        marks = [(f, s.st_ino, s.st_size, s.st_mtime_ns, s.st_ctime_ns) for f, s in stats.items()]
-        memory, state = _REMEMBERED / _hashed(name), _hashed(marks)
-        known = memory.read_text("latin-1").split() if memory.exists() else []
-        if known[1:] == [state]:
-            return known[0]
-        digest = checksum(path)
-        # A second change within one tick of the clock would leave the same marks.
-        if all(time.time() - stat.st_ctime > _CLOCK_TICK for stat in stats.values()):
-            _REMEMBERED.mkdir(parents=True, exist_ok=True)
-            memory.write_text(f"{digest} {state}", "latin-1")
-        return digest
-    except OSError:
-        return None
+
+def _folder(path: str) -> Path:
+    """The resources/ or results/ that holds a file. An importing workflow may add a prefix."""
+    if _is_raw(path):
+        return Path(path).parents[1]
+    return next((up for up in Path(path).parents if up.name == "results"), Path(path).parent)
 
 
 def _place(path: str) -> Path:
-    top, *rest = Path(f"{path}.json").parts
-    return Path(top, ".receipts", *rest)
+    return _folder(path) / ".receipts" / Path(f"{path}.json").relative_to(_folder(path))
 
 
-def _write(path: str, receipt: Receipt) -> None:
-    with atomic(_place(path)) as partial:
-        partial.write_text(json.dumps(receipt, indent=1) + "\n", encoding="utf-8")
+def _touches_place(path: str) -> Path:
+    return _folder(path) / ".receipts" / "touches.json"
+
+
+def _write(place: Path, content: object) -> None:
+    with atomic(place) as partial:
+        partial.write_text(json.dumps(content, indent=1) + "\n", encoding="utf-8")
 
 
 def _plain(value: Any) -> Any:
     """As it comes back from JSON."""
     return json.loads(json.dumps(value, default=repr))
-
-
-def _flat(recipe: Mapping[str, Any]) -> dict[str, Any]:
-    """An option differs under its own name."""
-    options = {f"option {name}": value for name, value in recipe.get("options", {}).items()}
-    return {key: value for key, value in recipe.items() if key != "options"} | options
-
-
-def _hashed(value: object) -> str:
-    return hashlib.sha256(ascii(value).encode()).hexdigest()

@@ -6,17 +6,30 @@ from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
+import yaml
+from snakemake.utils import update_config
+
+from pipeline import ROOT
 from pipeline.schema import unknown, validated
+from pipeline.studies import Study
 from shuffled_sgd.data.catalogue import Entry, File, files, load_catalogue, overridden
 from shuffled_sgd.errors import InputError
-
-RAW = "resources/{dataset}/{file}"
 
 # A name is part of paths, and of the wildcards that Snakemake hands to a cluster job.
 _NAME = re.compile(r"""(?![. ])[^/\\{},'"\x00-\x1f]{1,100}(?<! )""")
 # In a path, Snakemake reads these as a wildcard and as a variable.
 _PLACEHOLDER = re.compile(r"\{.*\}|<[a-z][a-z0-9_]*>")
 _FIRST_CHUNK = 20  # all that the paper has of its large datasets
+
+
+def with_defaults(config: Mapping[str, Any]) -> dict[str, Any]:
+    merged = yaml.safe_load((ROOT / "config.yaml").read_text(encoding="utf-8"))
+    update_config(merged, config)
+    return merged
+
+
+def own_path(file: File) -> str:
+    return str(Path(file.places[0]).expanduser())
 
 
 class Settings:
@@ -36,6 +49,9 @@ class Settings:
             self.entries[name] = overridden(self.entries.get(name, {}), changes)
         self.copies = {name: e["copy"] for name, e in self.entries.items() if "copy" in e}
         self._check_datasets()
+        self.studies = {
+            name: Study(name, given, self["seed"]) for name, given in self["studies"].items()
+        }
 
     def __getitem__(self, key: str) -> Any:
         return self._config[key]
@@ -70,17 +86,29 @@ class Settings:
             raise SystemExit(f"Error: {unknown('dataset', name, self.entries)}")
         return self.entries[name]
 
-    def paths(self, name: str) -> list[str]:
-        """Where the raw files are, or will be."""
-        return [
-            RAW.format(dataset=name, file=file.name)
-            if file.remote
-            else str(Path(file.places[0]).expanduser())
-            for file in files(self.entry(name))
-        ]
+    def files(self, name: str) -> list[File]:
+        return files(self.entry(name))
 
     def download(self, name: str, file_name: str) -> File:
-        return next(file for file in files(self.entry(name)) if file.name == file_name)
+        return next(file for file in self.files(name) if file.name == file_name)
+
+    def problem(self, name: str, loss: str | None = None) -> dict[str, Any]:
+        """How a dataset's labels make a problem."""
+        entry = self.entry(name)
+        return {"loss": loss or entry.get("loss"), "positive": entry.get("positive")}
+
+    def study(self, name: str) -> Study:
+        if name not in self.studies:
+            raise SystemExit(f"Error: {unknown('study', name, self.studies)}")
+        return self.studies[name]
+
+    def study_problem(self, study: str, dataset: str) -> dict[str, Any]:
+        return self.problem(dataset) | self.study(study).problem
+
+    def study_datasets(self, study: Study) -> list[str]:
+        """A study may use any dataset, unless `datasets` is a list."""
+        narrowed = self["datasets"] != ["all"]
+        return self.chosen("paper", study["datasets"]) if narrowed else study["datasets"]
 
     def protocol(self) -> dict[str, Any]:
         """The settings on which results depend, apart from the data."""
@@ -115,6 +143,6 @@ class Settings:
         for name in self.datasets("paper"):
             if name not in self.entries:
                 raise InputError(f"datasets: {unknown('dataset', name, self.entries)}")
-            for file, path in zip(files(self.entries[name]), self.paths(name), strict=True):
-                if not file.remote and not Path(path).exists():
-                    raise InputError(f"sources: {name}: there is no file {path}")
+            for file in self.files(name):
+                if not file.remote and not Path(own_path(file)).exists():
+                    raise InputError(f"sources: {name}: there is no file {own_path(file)}")

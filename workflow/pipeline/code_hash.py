@@ -8,12 +8,24 @@ from importlib.util import resolve_name
 from pathlib import Path
 
 import shuffled_sgd
+from pipeline import ROOT
 
+SCRIPTS = ROOT / "scripts"
 _PACKAGE = Path(shuffled_sgd.__file__).parent
 
 
-def fingerprint(files: Iterable[Path]) -> str:
-    """Of the files and what they import of the library, less comments, docstrings and layout."""
+def code_hash(script: str) -> str:
+    """The hash of a file in scripts/, and of all that it imports from the library."""
+    return hash_with_imports([SCRIPTS / script])
+
+
+def numerical_code_hash() -> str:
+    """The hash of all the library's code that the experiments run."""
+    return hash_with_imports([*_PACKAGE.glob("experiments/*.py"), _PACKAGE / "data" / "ingest.py"])
+
+
+def hash_with_imports(files: Iterable[Path]) -> str:
+    """Comments, docstrings, layout and the version of Python do not change the hash."""
     reached = pending = set(files)
     while pending := {found for file in pending for found in _parsed(file)[1]} - reached:
         reached = reached | pending
@@ -21,30 +33,29 @@ def fingerprint(files: Iterable[Path]) -> str:
     return hashlib.sha256(b"".join(digests)).hexdigest()
 
 
-def numerical_code() -> str:
-    """The fingerprint of all that the experiments run."""
-    return fingerprint([*(_PACKAGE / "experiments").glob("*.py"), home("data.ingest.ingest")])
-
-
-def home(name: str) -> Path:
-    """The file that defines a name of the library, such as "data.ingest.ingest"."""
-    module = f"{_PACKAGE.name}.{name.rpartition('.')[0]}"
-    if (file := _file(module)) is None:
-        raise ImportError(f"{name}: there is no module {module}")
-    return file
-
-
 @cache
 def _parsed(file: Path) -> tuple[bytes, frozenset[Path]]:
     """The hash of a file's own code, and the files that it imports."""
-    tree = ast.parse(file.read_bytes(), file)
     imported: set[Path] = set()
-    for node in ast.walk(tree):
+
+    def spelled(node: object) -> str:
+        """Unlike ast.dump and ast.unparse, this gives the same text on every Python."""
+        if isinstance(node, list):
+            return f"[{','.join(map(spelled, node))}]"
+        if not isinstance(node, ast.AST):
+            return ascii(node)
         if isinstance(node, ast.Import | ast.ImportFrom):
             imported.update(_imported(node, file))
         elif isinstance(node, ast.Module | ast.ClassDef | ast.FunctionDef):
             node.body = node.body[ast.get_docstring(node, clean=False) is not None :]
-    return hashlib.sha256(ast.unparse(tree).encode()).digest(), frozenset(imported)
+        elif isinstance(node, ast.JoinedStr):  # some versions add empty pieces to an f-string
+            node.values = [piece for piece in node.values if getattr(piece, "value", None) != ""]
+        # Later versions add fields, which are empty in code that all versions accept.
+        fields = [(k, v) for k, v in sorted(ast.iter_fields(node)) if v is not None and v != []]
+        return f"{type(node).__name__}({','.join(f'{k}={spelled(v)}' for k, v in fields)})"
+
+    text = spelled(ast.parse(file.read_bytes(), file))
+    return hashlib.sha256(text.encode()).digest(), frozenset(imported)
 
 
 def _imported(node: ast.Import | ast.ImportFrom, file: Path) -> Iterator[Path]:

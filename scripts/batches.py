@@ -1,0 +1,9 @@
+from pipeline.job import job
+from shuffled_sgd.report.constants_figures import batches
+from shuffled_sgd.report.style import save_figure
+from shuffled_sgd.tidy import read_csv, write_csv
+
+with job(snakemake) as (inputs, outputs, params):
+    table = read_csv(*inputs.batches)
+    write_csv(table, outputs.csv)
+    save_figure(batches(table, params.width), outputs.pdf, outputs.png)

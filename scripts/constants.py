@@ -1,0 +1,6 @@
+from pipeline.job import job
+from shuffled_sgd.experiments.per_order import first_orders
+from shuffled_sgd.tidy import read_csv, write_csv
+
+with job(snakemake) as (inputs, outputs, params):
+    write_csv(first_orders(read_csv(*inputs.chunks), params.permutations), outputs.per_order)

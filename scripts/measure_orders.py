@@ -1,0 +1,12 @@
+from pathlib import Path
+
+from pipeline.job import job
+from shuffled_sgd.experiments.orders import measure_orders
+from shuffled_sgd.tidy import read_csv, write_csv
+
+with job(snakemake) as (inputs, outputs, params):
+    ranges, batches = measure_orders(
+        Path(inputs.store), read_csv(inputs.per_order), params.permutations, params.seed
+    )
+    write_csv(ranges, outputs.range, dataset=snakemake.wildcards.dataset)
+    write_csv(batches, outputs.batches, dataset=snakemake.wildcards.dataset)

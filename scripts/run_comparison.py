@@ -1,0 +1,20 @@
+from pathlib import Path
+
+from pipeline.job import job
+from shuffled_sgd.experiments.stored import run_study
+from shuffled_sgd.tidy import read_csv, write_csv
+
+with job(snakemake) as (inputs, outputs, params):
+    table = run_study(
+        Path(inputs.store),
+        params.problem,
+        rows="given",
+        needs_labels=False,
+        per_order=read_csv(inputs.per_order),
+        schemes=params.schemes,
+        steps=params.steps,
+        epochs=params.epochs,
+        runs=params.runs,
+        seed=params.seed,
+    )
+    write_csv(table, outputs.per_epoch, dataset=snakemake.wildcards.dataset)

@@ -1,0 +1,19 @@
+from pathlib import Path
+
+from pipeline.job import job
+from shuffled_sgd.experiments.stored import run_study
+from shuffled_sgd.tidy import write_csv
+
+with job(snakemake) as (inputs, outputs, params):
+    case = snakemake.wildcards
+    table = run_study(
+        Path(inputs.store),
+        params.problem,
+        rows=case.rows,
+        batch_size=int(case.batch_size),
+        needs_labels=True,
+        needs_infimum=False,
+        describe_orders=True,
+        **params.design,
+    )
+    write_csv(table, outputs.per_epoch, dataset=case.dataset)

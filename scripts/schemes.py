@@ -1,0 +1,10 @@
+from pipeline.job import job
+from shuffled_sgd.report.run_summaries import curves
+from shuffled_sgd.report.study_figure import study
+from shuffled_sgd.report.style import save_figure
+from shuffled_sgd.tidy import read_csv, write_csv
+
+with job(snakemake) as (inputs, outputs, params):
+    table = curves(read_csv(*inputs.per_epoch), ["dataset", "loss", "step_rule", "scheme", "step"])
+    write_csv(table, outputs.csv)
+    save_figure(study(table, params.width), outputs.pdf, outputs.png)

@@ -1,0 +1,10 @@
+from pipeline.job import job
+from shuffled_sgd.report.run_summaries import study_curves
+from shuffled_sgd.report.study_figure import study
+from shuffled_sgd.report.style import save_figure
+from shuffled_sgd.tidy import read_csv, write_csv
+
+with job(snakemake) as (inputs, outputs, params):
+    table = study_curves(read_csv(*inputs.per_epoch))
+    write_csv(table, outputs.csv)
+    save_figure(study(table, params.width), outputs.pdf, outputs.png)

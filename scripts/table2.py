@@ -1,0 +1,10 @@
+from pipeline.job import job
+from shuffled_sgd.report.columns import TABLE2
+from shuffled_sgd.report.summaries import ratios
+from shuffled_sgd.report.tables import write_table
+from shuffled_sgd.tidy import read_csv, write_csv
+
+with job(snakemake) as (inputs, outputs, params):
+    table = ratios(read_csv(*inputs.per_order), params.published, params.copies)
+    write_csv(table, outputs.csv)
+    write_table(table, TABLE2, outputs.md, outputs.tex, outputs.html)

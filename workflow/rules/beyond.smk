@@ -1,0 +1,257 @@
+# Tables and figures that the paper does not have. The wildcard `run` is paper or demo.
+
+
+rule draw_growth:
+    """How L_max / L̂ grows with n, on square Gaussian matrices."""
+    input:
+        per_order="results/gaussian/square.csv",
+    output:
+        csv="results/{run}/beyond/growth.csv",
+        pdf="results/{run}/beyond/growth.pdf",
+        png=report(
+            "results/{run}/beyond/growth.png",
+            "../report/growth.rst",
+            category="Beyond the paper",
+            labels={"item": "Growth with n", "run": "{run}"},
+        ),
+    log:
+        "logs/{run}/beyond/growth.log",
+    benchmark:
+        "logs/{run}/beyond/growth.tsv"
+    wildcard_constraints:
+        run=RUN,
+    conda:
+        "../../envs/shuffled-sgd.yaml"
+    resources:
+        mem_mb=budgets.summary.mem_mb,
+        runtime=budgets.summary.runtime,
+    params:
+        width=settings["figure_width"],
+        code=code_hash("growth.py"),
+    script:
+        "../../scripts/growth.py"
+
+
+rule write_orders:
+    """L̂ from the best order found to the proved upper bound, as a table and a figure."""
+    input:
+        ranges=for_each(constants_datasets, "results/orders/{dataset}/range.csv"),
+    output:
+        csv="results/{run}/beyond/orders.csv",
+        md="results/{run}/beyond/orders.md",
+        tex="results/{run}/beyond/orders.tex",
+        html=report(
+            "results/{run}/beyond/orders.html",
+            "../report/orders.rst",
+            category="Beyond the paper",
+            labels={"item": "Range over orders (table)", "run": "{run}"},
+        ),
+        pdf="results/{run}/beyond/orders.pdf",
+        png=report(
+            "results/{run}/beyond/orders.png",
+            "../report/orders.rst",
+            category="Beyond the paper",
+            labels={"item": "Range over orders", "run": "{run}"},
+        ),
+    log:
+        "logs/{run}/beyond/orders.log",
+    benchmark:
+        "logs/{run}/beyond/orders.tsv"
+    wildcard_constraints:
+        run=RUN,
+    conda:
+        "../../envs/shuffled-sgd.yaml"
+    resources:
+        mem_mb=budgets.summary.mem_mb,
+        runtime=budgets.summary.runtime,
+    params:
+        width=settings["figure_width"],
+        code=code_hash("orders.py"),
+    script:
+        "../../scripts/orders.py"
+
+
+rule draw_batches:
+    """L̂ and L̃ against the batch size."""
+    input:
+        batches=for_each(constants_datasets, "results/orders/{dataset}/batches.csv"),
+    output:
+        csv="results/{run}/beyond/batches.csv",
+        pdf="results/{run}/beyond/batches.pdf",
+        png=report(
+            "results/{run}/beyond/batches.png",
+            "../report/batches.rst",
+            category="Beyond the paper",
+            labels={"item": "Batch size", "run": "{run}"},
+        ),
+    log:
+        "logs/{run}/beyond/batches.log",
+    benchmark:
+        "logs/{run}/beyond/batches.tsv"
+    wildcard_constraints:
+        run=RUN,
+    conda:
+        "../../envs/shuffled-sgd.yaml"
+    resources:
+        mem_mb=budgets.summary.mem_mb,
+        runtime=budgets.summary.runtime,
+    params:
+        width=settings["figure_width"],
+        code=code_hash("batches.py"),
+    script:
+        "../../scripts/batches.py"
+
+
+rule draw_schemes:
+    """How fast each scheme converges."""
+    input:
+        per_epoch=for_each(convergence_datasets, "results/runs/{dataset}/schemes.csv"),
+    output:
+        csv="results/{run}/beyond/schemes.csv",
+        pdf="results/{run}/beyond/schemes.pdf",
+        png=report(
+            "results/{run}/beyond/schemes.png",
+            "../report/schemes.rst",
+            category="Beyond the paper",
+            labels={"item": "Schemes", "run": "{run}"},
+        ),
+    log:
+        "logs/{run}/beyond/schemes.log",
+    benchmark:
+        "logs/{run}/beyond/schemes.tsv"
+    wildcard_constraints:
+        run=RUN,
+    conda:
+        "../../envs/shuffled-sgd.yaml"
+    resources:
+        mem_mb=budgets.summary.mem_mb,
+        runtime=budgets.summary.runtime,
+    params:
+        width=settings["figure_width"],
+        code=code_hash("schemes.py"),
+    script:
+        "../../scripts/schemes.py"
+
+
+rule draw_steps:
+    """Where a run ends, against its constant step."""
+    input:
+        per_step=for_each(convergence_datasets, "results/runs/{dataset}/steps.csv"),
+    output:
+        csv="results/{run}/beyond/steps.csv",
+        pdf="results/{run}/beyond/steps.pdf",
+        png=report(
+            "results/{run}/beyond/steps.png",
+            "../report/steps.rst",
+            category="Beyond the paper",
+            labels={"item": "Step sizes", "run": "{run}"},
+        ),
+    log:
+        "logs/{run}/beyond/steps.log",
+    benchmark:
+        "logs/{run}/beyond/steps.tsv"
+    wildcard_constraints:
+        run=RUN,
+    conda:
+        "../../envs/shuffled-sgd.yaml"
+    resources:
+        mem_mb=budgets.summary.mem_mb,
+        runtime=budgets.summary.runtime,
+    params:
+        width=settings["figure_width"],
+        code=code_hash("steps.py"),
+    script:
+        "../../scripts/steps.py"
+
+
+rule write_table1:
+    """The paper's Table 1, with numbers in place of its formulas."""
+    input:
+        complexities=for_each_problem("results/runs/{dataset}/complexities_{loss}.csv"),
+    output:
+        csv="results/{run}/beyond/table1.csv",
+        md="results/{run}/beyond/table1.md",
+        tex="results/{run}/beyond/table1.tex",
+        html=report(
+            "results/{run}/beyond/table1.html",
+            "../report/table1.rst",
+            category="Beyond the paper",
+            labels={"item": "Table 1 in numbers", "run": "{run}"},
+        ),
+    log:
+        "logs/{run}/beyond/table1.log",
+    benchmark:
+        "logs/{run}/beyond/table1.tsv"
+    wildcard_constraints:
+        run=RUN,
+    conda:
+        "../../envs/shuffled-sgd.yaml"
+    resources:
+        mem_mb=budgets.summary.mem_mb,
+        runtime=budgets.summary.runtime,
+    params:
+        code=code_hash("table1.py"),
+    script:
+        "../../scripts/table1.py"
+
+
+rule draw_bounds:
+    """The proved bounds beside the gaps that runs reach, by epoch."""
+    input:
+        per_epoch=for_each_problem("results/runs/{dataset}/bounds_{loss}.csv"),
+    output:
+        csv="results/{run}/beyond/bounds.csv",
+        pdf="results/{run}/beyond/bounds.pdf",
+        png=report(
+            "results/{run}/beyond/bounds.png",
+            "../report/bounds.rst",
+            category="Beyond the paper",
+            labels={"item": "Bounds and gaps", "run": "{run}"},
+        ),
+    log:
+        "logs/{run}/beyond/bounds.log",
+    benchmark:
+        "logs/{run}/beyond/bounds.tsv"
+    wildcard_constraints:
+        run=RUN,
+    conda:
+        "../../envs/shuffled-sgd.yaml"
+    resources:
+        mem_mb=budgets.summary.mem_mb,
+        runtime=budgets.summary.runtime,
+    params:
+        width=settings["figure_width"],
+        code=code_hash("bounds.py"),
+    script:
+        "../../scripts/bounds.py"
+
+
+rule write_guarantees:
+    """Each theory's step and bound, beside the loss that runs at that step reach."""
+    input:
+        per_epoch=for_each_problem("results/runs/{dataset}/bounds_{loss}.csv"),
+    output:
+        csv="results/{run}/beyond/guarantees.csv",
+        md="results/{run}/beyond/guarantees.md",
+        tex="results/{run}/beyond/guarantees.tex",
+        html=report(
+            "results/{run}/beyond/guarantees.html",
+            "../report/guarantees.rst",
+            category="Beyond the paper",
+            labels={"item": "Steps, bounds and runs", "run": "{run}"},
+        ),
+    log:
+        "logs/{run}/beyond/guarantees.log",
+    benchmark:
+        "logs/{run}/beyond/guarantees.tsv"
+    wildcard_constraints:
+        run=RUN,
+    conda:
+        "../../envs/shuffled-sgd.yaml"
+    resources:
+        mem_mb=budgets.summary.mem_mb,
+        runtime=budgets.summary.runtime,
+    params:
+        code=code_hash("guarantees.py"),
+    script:
+        "../../scripts/guarantees.py"

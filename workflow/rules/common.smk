@@ -1,0 +1,96 @@
+# What the rules share: the checked config, the budgets, and the functions that list their inputs.
+
+import shutil
+import sys
+from itertools import product
+
+sys.path.insert(0, str(ROOT / "workflow"))
+
+from pipeline import receipts, reruns
+from pipeline.budgets import Budgets
+from pipeline.code_hash import code_hash, numerical_code_hash
+from pipeline.settings import Settings, own_path, with_defaults
+from shuffled_sgd.errors import InputError
+
+try:
+    # Snakemake skips `configfile:` in a module that is given a config.
+    settings = Settings(with_defaults(config) if IMPORTED else config)
+except InputError as error:
+    sys.exit(f"Error in the configuration: {error}")
+
+budgets = Budgets(settings)
+reruns.follow_receipts(workflow)
+
+# Wildcard constraints. Each rule names its own, so that none leaks into another workflow.
+RUN, NAME, NUMBER = "paper|demo", "[^/]+", "[0-9]+"
+
+
+onstart:
+    # Given no account, the Slurm plugin asks sacct for one, and hangs if there is no such program.
+    if reruns.asks_slurm_for_account(workflow) and not shutil.which("sacct"):
+        sys.exit("Error: Slurm's program sacct is not on the path; see docs/cluster.md")
+
+
+def figure1_datasets(run):
+    return settings.chosen_or_own(run, settings["figure1"]["datasets"])
+
+
+def constants_datasets(run):
+    return settings.chosen(run, settings["beyond"]["constants"])
+
+
+def convergence_datasets(run):
+    return settings.chosen_or_own(run, settings["beyond"]["convergence"])
+
+
+def bounded_problems(run):
+    """The pairs of a dataset and a loss on which the theorems are compared."""
+    losses = settings["beyond"]["bounds"]
+    return [
+        (name, loss) for name in settings.datasets(run) for loss in losses if name in losses[loss]
+    ]
+
+
+def for_each(datasets, path):
+    """An input function that gives `path` for each dataset that `datasets(run)` lists."""
+    return lambda wildcards: expand(path, dataset=datasets(wildcards.run))
+
+
+def for_each_problem(path):
+    return lambda wildcards: [
+        path.format(dataset=name, loss=loss) for name, loss in bounded_problems(wildcards.run)
+    ]
+
+
+def raw_files(wildcards):
+    """`local` keeps an importing workflow's prefix off the user's own paths."""
+    return [
+        f"resources/{wildcards.dataset}/{file.name}" if file.remote else local(own_path(file))
+        for file in settings.files(wildcards.dataset)
+    ]
+
+
+def chunk_tables(wildcards):
+    return [
+        f"results/chunks/{wildcards.dataset}/seed{settings['seed']}_{first}-{stop}.csv"
+        for first, stop in settings.chunks(wildcards.dataset)
+    ]
+
+
+def figure1_table(wildcards):
+    return f"results/{wildcards.run}/figure1.csv" if figure1_datasets(wildcards.run) else []
+
+
+def study_code(wildcards):
+    """The user's own Python files are inputs, so that an edit to one reruns the study."""
+    return [local(file) for file in settings.study(wildcards.study).own_files]
+
+
+def study_runs(wildcards):
+    study = settings.study(wildcards.study)
+    if not (datasets := settings.study_datasets(study)):
+        sys.exit(f"Error: `datasets` leaves out every dataset of the study {wildcards.study}")
+    return [
+        f"results/runs/{dataset}/studies/{wildcards.study}/{rows}_b{batch_size}.csv"
+        for dataset, rows, batch_size in product(datasets, study["rows"], study["batch_sizes"])
+    ]

@@ -1,0 +1,131 @@
+# Runs of shuffled SGD on each dataset.
+
+
+rule run_step_rules:
+    """Figure 1's runs: random reshuffling at the earlier theory's step and at the paper's two."""
+    input:
+        store="results/data/{dataset}.h5",
+        per_order="results/constants/{dataset}.csv",
+    output:
+        per_epoch="results/runs/{dataset}/step_rules.csv",
+    log:
+        "logs/runs/{dataset}/step_rules.log",
+    benchmark:
+        "logs/runs/{dataset}/step_rules.tsv"
+    wildcard_constraints:
+        dataset=NAME,
+    priority: budgets.step_rules.priority
+    group:
+        budgets.step_rules.group
+    conda:
+        "../../envs/shuffled-sgd.yaml"
+    resources:
+        mem_mb=budgets.step_rules.mem_mb,
+        runtime=budgets.step_rules.runtime,
+    params:
+        problem=lambda wildcards: settings.problem(wildcards.dataset),
+        schemes=["rr"],
+        steps=["prior", "theorem", "paper"],
+        epochs=settings["figure1"]["epochs"],
+        runs=settings["figure1"]["runs"],
+        seed=settings["seed"],
+        code=code_hash("run_comparison.py"),
+    script:
+        "../../scripts/run_comparison.py"
+
+
+rule run_schemes:
+    """Runs of six schemes, each at the step that its theorem allows and at a tuned one."""
+    input:
+        store="results/data/{dataset}.h5",
+        per_order="results/constants/{dataset}.csv",
+    output:
+        per_epoch="results/runs/{dataset}/schemes.csv",
+    log:
+        "logs/runs/{dataset}/schemes.log",
+    benchmark:
+        "logs/runs/{dataset}/schemes.tsv"
+    wildcard_constraints:
+        dataset=NAME,
+    priority: budgets.schemes.priority
+    group:
+        budgets.schemes.group
+    conda:
+        "../../envs/shuffled-sgd.yaml"
+    resources:
+        mem_mb=budgets.schemes.mem_mb,
+        runtime=budgets.schemes.runtime,
+    params:
+        problem=lambda wildcards: settings.problem(wildcards.dataset),
+        schemes=["rr", "so", "iid", "ig_given", "ig_best", "ig_worst"],
+        steps=["cap", "tuned"],
+        epochs=settings["beyond"]["epochs"],
+        runs=settings["beyond"]["runs"],
+        seed=settings["seed"],
+        code=code_hash("run_comparison.py"),
+    script:
+        "../../scripts/run_comparison.py"
+
+
+rule run_steps:
+    """One run of random reshuffling at each of many constant steps."""
+    input:
+        store="results/data/{dataset}.h5",
+        per_order="results/constants/{dataset}.csv",
+    output:
+        per_step="results/runs/{dataset}/steps.csv",
+    log:
+        "logs/runs/{dataset}/steps.log",
+    benchmark:
+        "logs/runs/{dataset}/steps.tsv"
+    wildcard_constraints:
+        dataset=NAME,
+    priority: budgets.training.priority
+    group:
+        budgets.training.group
+    conda:
+        "../../envs/shuffled-sgd.yaml"
+    resources:
+        mem_mb=budgets.training.mem_mb,
+        runtime=budgets.training.runtime,
+    params:
+        problem=lambda wildcards: settings.problem(wildcards.dataset),
+        epochs=settings["beyond"]["epochs"],
+        seed=settings["seed"],
+        code=code_hash("run_steps.py"),
+    script:
+        "../../scripts/run_steps.py"
+
+
+rule run_theorems:
+    """Each theorem's bound beside runs at its step, and the work that it needs for a gap of ε."""
+    input:
+        store="results/data/{dataset}.h5",
+    output:
+        per_epoch="results/runs/{dataset}/bounds_{loss}.csv",
+        complexities="results/runs/{dataset}/complexities_{loss}.csv",
+    log:
+        "logs/runs/{dataset}/bounds_{loss}.log",
+    benchmark:
+        "logs/runs/{dataset}/bounds_{loss}.tsv"
+    wildcard_constraints:
+        dataset=NAME,
+        loss="[a-z_]+",
+    priority: budgets.training.priority
+    group:
+        budgets.training.group
+    conda:
+        "../../envs/shuffled-sgd.yaml"
+    resources:
+        mem_mb=budgets.training.mem_mb,
+        runtime=budgets.training.runtime,
+    params:
+        problem=lambda wildcards: settings.problem(wildcards.dataset, wildcards.loss),
+        batch_size=settings["beyond"]["batch_size"],
+        epsilon=settings["beyond"]["epsilon"],
+        epochs=settings["beyond"]["epochs"],
+        runs=settings["beyond"]["runs"],
+        seed=settings["seed"],
+        code=code_hash("run_theorems.py"),
+    script:
+        "../../scripts/run_theorems.py"

@@ -1,0 +1,54 @@
+# From a dataset's source to its HDF5 file.
+
+
+rule fetch:
+    """Download one raw file. On a cluster this stays on the login node, which has a network."""
+    output:
+        raw=update("resources/{dataset}/{file}"),  # a failed download keeps the file that was there
+    log:
+        "logs/fetch/{dataset}/{file}.log",
+    wildcard_constraints:
+        dataset=NAME,
+        file=NAME,
+    priority: 10**15  # above any dataset's number of entries
+    localrule: True
+    conda:
+        "../../envs/shuffled-sgd.yaml"
+    resources:
+        mem_mb=300,
+        runtime=240,
+    params:
+        # No code hash: an edit to the code must not repeat a download.
+        download=lambda wildcards: settings.download(wildcards.dataset, wildcards.file),
+        entry=lambda wildcards: settings.entry(wildcards.dataset),
+        mirror=lambda _: settings["mirror"],
+        offline=settings["offline"],
+    script:
+        "../../scripts/fetch.py"
+
+
+rule preprocess:
+    """Read a dataset's raw files, check them, and store the matrix and the labels as HDF5."""
+    input:
+        raw=raw_files,
+    output:
+        store="results/data/{dataset}.h5",
+    log:
+        "logs/preprocess/{dataset}.log",
+    benchmark:
+        "logs/preprocess/{dataset}.tsv"
+    wildcard_constraints:
+        dataset=NAME,
+    priority: budgets.preprocess.priority
+    group:
+        budgets.preprocess.group
+    conda:
+        "../../envs/shuffled-sgd.yaml"
+    resources:
+        mem_mb=budgets.preprocess.mem_mb,
+        runtime=budgets.preprocess.runtime,
+    params:
+        entry=lambda wildcards: settings.entry(wildcards.dataset),
+        code=code_hash("preprocess.py"),
+    script:
+        "../../scripts/preprocess.py"

@@ -1,0 +1,53 @@
+# The constants of matrices with standard Gaussian entries.
+
+
+rule gaussian_batches:
+    """L̃ of an n × d matrix at each batch size that divides n."""
+    output:
+        per_order="results/gaussian/batches_n{n}.csv",
+    log:
+        "logs/gaussian/batches_n{n}.log",
+    benchmark:
+        "logs/gaussian/batches_n{n}.tsv"
+    wildcard_constraints:
+        n=NUMBER,
+    priority: budgets.gaussian_batches.priority
+    group:
+        budgets.gaussian_batches.group
+    conda:
+        "../../envs/shuffled-sgd.yaml"
+    resources:
+        mem_mb=budgets.gaussian_batches.mem_mb,
+        runtime=budgets.gaussian_batches.runtime,
+    params:
+        d=settings["figure2"]["d"],
+        permutations=settings["figure2"]["permutations"],
+        seed=settings["seed"],
+        code=code_hash("gaussian_batches.py"),
+    script:
+        "../../scripts/gaussian_batches.py"
+
+
+rule gaussian_square:
+    """L̂ of n × n matrices, for a growing n."""
+    output:
+        per_order="results/gaussian/square.csv",
+    log:
+        "logs/gaussian/square.log",
+    benchmark:
+        "logs/gaussian/square.tsv"
+    priority: budgets.gaussian_square.priority
+    group:
+        budgets.gaussian_square.group
+    conda:
+        "../../envs/shuffled-sgd.yaml"
+    resources:
+        mem_mb=budgets.gaussian_square.mem_mb,
+        runtime=budgets.gaussian_square.runtime,
+    params:
+        sizes=sorted(settings["beyond"]["gaussian_n"]),
+        permutations=settings["beyond"]["permutations"],
+        seed=settings["seed"],
+        code=code_hash("gaussian_square.py"),
+    script:
+        "../../scripts/gaussian_square.py"

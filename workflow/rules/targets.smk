@@ -1,0 +1,63 @@
+# The files that the Snakefile's targets ask for. To add a table or a figure to them, list it here.
+
+from functools import cache
+
+
+def table_files(stem):
+    return [f"{stem}.{ending}" for ending in ("csv", "md", "tex", "html")]
+
+
+def figure_files(stem):
+    return [f"{stem}.{ending}" for ending in ("csv", "pdf", "png")]
+
+
+def all_files(run):
+    return [
+        *table_files(f"results/{run}/table2"),
+        *figure1_files(run),
+        *figure_files(f"results/{run}/figure2"),
+        *figure_files(f"results/{run}/figure3"),
+        *beyond_files(run),
+        *table_files(f"results/{run}/claims"),
+        *table_files(f"results/{run}/provenance"),
+    ]
+
+
+def figure1_files(run):
+    return if_any(figure1_datasets(run), "Figure 1", figure_files(f"results/{run}/figure1"))
+
+
+def beyond_files(run):
+    folder, problems = f"results/{run}/beyond", bounded_problems(run)
+    constants, convergence = constants_datasets(run), convergence_datasets(run)
+    orders = [*table_files(f"{folder}/orders"), *figure_files(f"{folder}/orders")]
+    return [
+        *figure_files(f"{folder}/growth"),
+        *if_any(constants, "Range over orders", orders),
+        *if_any(constants, "Batch size", figure_files(f"{folder}/batches")),
+        *if_any(convergence, "Schemes", figure_files(f"{folder}/schemes")),
+        *if_any(convergence, "Step sizes", figure_files(f"{folder}/steps")),
+        *if_any(problems, "Table 1 in numbers", table_files(f"{folder}/table1")),
+        *if_any(problems, "Bounds and gaps", figure_files(f"{folder}/bounds")),
+        *if_any(problems, "Steps, bounds and runs", table_files(f"{folder}/guarantees")),
+    ]
+
+
+def study_files():
+    names = [name for name, study in settings.studies.items() if settings.study_datasets(study)]
+    return [path for name in names for path in figure_files(f"results/studies/{name}")]
+
+
+def if_any(datasets, title, files):
+    """The files of a table or figure, or none if the config leaves it no dataset."""
+    if datasets:
+        return files
+    say_skipped(title, files[0])
+    return []
+
+
+@cache
+def say_skipped(title, path):
+    logger.warning(f"{title} is skipped: none of its datasets is chosen.")
+    if not IMPORTED and Path(path).exists():
+        logger.warning(f"{path} and its other formats are from an earlier run.")
