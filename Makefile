@@ -9,7 +9,7 @@ SCRATCH ?= $(or $(TMPDIR),/tmp)/shuffled-sgd-bench
 BIN := .venv/bin
 WORKFLOW = $(BIN)/shuffled-sgd workflow --cores $(CORES)
 
-.PHONY: install demo test lint bench bench-paper test-slurm reference
+.PHONY: install demo test lint bench bench-paper test-slurm reference rulegraph
 
 install: .venv/installed
 
@@ -53,3 +53,8 @@ reference: install
 	cp -R results/paper/. results/reference/
 	cp -R results/studies results/reference/
 	find results/reference -name '*.html' -delete
+
+# The target `all` is left out, since it would only add an arrow from every table and figure.
+rulegraph: install
+	$(BIN)/snakemake --rulegraph | gvpr -c 'N[label == "all"]{delete($$G, $$)}' \
+		| dot -Tsvg -Grankdir=LR -Granksep=0.6 -Gnodesep=0.12 -Nheight=0.3 >docs/rulegraph.svg

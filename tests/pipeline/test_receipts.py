@@ -4,16 +4,16 @@ from pathlib import Path
 
 import pytest
 
-from pipeline import receipts
+from pipeline import checksums, receipts
 
 RELEASED = Path(__file__).parents[1] / "released"
-RECIPE, OUTPUT = {"code": "abc", "options": {"seed": 0, "numbers": range(3)}}, "results/b.csv"
+RECIPE, OUTPUT = {"code": "abc", "seed": 0}, "results/b.csv"
 
 
 @pytest.fixture(autouse=True)
 def folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(receipts, "_CLOCK_TICK", -1)
+    monkeypatch.setattr(checksums, "_CLOCK_TICK", -1)
 
 
 def make(path, text, *inputs, recipe=RECIPE):
@@ -27,8 +27,8 @@ def test_each_kind_of_change_is_named():
     make(OUTPUT, "2", "results/a.csv")
     assert receipts.fault(OUTPUT, RECIPE, ["results/a.csv"]) is None
     assert "other files" in receipts.fault(OUTPUT, RECIPE, [])
-    other = RECIPE | {"options": {"seed": 1, "numbers": range(3)}}
-    assert receipts.fault(OUTPUT, other, ["results/a.csv"]).endswith(": option seed")
+    other = RECIPE | {"seed": 1}
+    assert receipts.fault(OUTPUT, other, ["results/a.csv"]).endswith(": seed")
     make("results/a.csv", "3")
     assert receipts.fault(OUTPUT, RECIPE, ["results/a.csv"]) == "results/a.csv has changed"
     Path(OUTPUT).write_text("")
@@ -36,7 +36,7 @@ def test_each_kind_of_change_is_named():
 
 
 @pytest.mark.parametrize("text", ["", "[]", "{}", '{"format_version": 1}', "\xff"])
-def test_a_damaged_receipt_vouches_for_nothing(text):
+def test_a_damaged_receipt_counts_as_none(text):
     make(OUTPUT, "2")
     Path("results/.receipts/b.csv.json").write_text(text, "latin-1")
     assert "no receipt" in receipts.fault(OUTPUT, RECIPE, [])
@@ -62,7 +62,7 @@ def test_a_source_is_read_again_only_if_it_may_have_changed(source, monkeypatch)
     make(OUTPUT, "2", source)
     Path("images/.DS_Store").touch()
     with monkeypatch.context() as patch:
-        patch.setattr(receipts, "checksum", None)
+        patch.setattr(checksums, "checksum", None)
         assert receipts.fault(OUTPUT, RECIPE, [source]) is None
     then = file.stat()
     Path("new").write_text("new")
@@ -84,9 +84,23 @@ def test_which_downloads_are_fetched_again():
     assert receipts.download_fault(path, recipe, entry) is None
 
 
-def test_a_receipt_of_format_version_1_still_vouches():
+def test_a_receipt_of_format_version_1_is_read():
     Path("results/.receipts").mkdir(parents=True)
     shutil.copy(RELEASED / "v1_csr.h5", "results/a.h5")
     shutil.copy(RELEASED / "v1_orders.csv", OUTPUT)
     shutil.copy(RELEASED / "v1_receipt.json", "results/.receipts/b.csv.json")
-    assert receipts.fault(OUTPUT, RECIPE, ["results/a.h5"]) is None
+    recipe = {"code": "abc", "options": {"seed": 0, "numbers": range(3)}}
+    assert receipts.fault(OUTPUT, recipe, ["results/a.h5"]) is None
+
+
+@pytest.mark.parametrize(
+    ("path", "receipt"),
+    [
+        ("results/data/a.h5", "results/.receipts/data/a.h5.json"),
+        ("results/x/results/data/a.h5", "results/x/results/.receipts/data/a.h5.json"),
+        ("results/x/resources/results/a", "results/x/resources/.receipts/results/a.json"),
+    ],
+)
+def test_a_receipt_stays_under_the_prefix(path, receipt):
+    make(path, "1")
+    assert Path(receipt).exists()

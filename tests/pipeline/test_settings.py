@@ -1,4 +1,5 @@
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 import yaml
@@ -47,8 +48,11 @@ def test_more_orders_only_add_chunks(size):
 def test_one_job_builds_the_large_gram_matrix_and_declares_it():
     full = settings(large_permutations=1000)
     assert full.chunks("bbbc005") == [(0, 20), (20, 1000)]
-    budget = budgets.Budgets(full)
-    short, long = (budget.constants("bbbc005", orders) for orders in (20, 980))
+    budget = budgets.Budgets(full).chunk
+    short, long = (
+        budget.cost(SimpleNamespace(dataset="bbbc005", first=first, stop=stop))
+        for first, stop in full.chunks("bbbc005")
+    )
     assert short.mem_mb < 1000 < 8 * 19200**2 / 1e6 < long.mem_mb < 4000
     assert short.threads == 1 < long.threads
 

@@ -1,6 +1,5 @@
 """The manual's study runs as it is printed, and a faulty one is refused before any job."""
 
-import logging
 import os
 import re
 import subprocess
@@ -10,7 +9,7 @@ from pathlib import Path
 import pytest
 import yaml
 
-from pipeline.rules import Pipeline
+from pipeline.settings import Settings
 from shuffled_sgd.errors import InputError
 from shuffled_sgd.tidy import read_csv
 
@@ -23,9 +22,9 @@ def blocks(language):
     return re.findall(rf"^```{language}\n(.*?)^```", PAGE, re.MULTILINE | re.DOTALL)
 
 
-def planned(config, target="studies"):
-    pipeline = Pipeline(DEFAULTS | config, None, logging.getLogger())
-    return [path for path in pipeline.files("paper", target)(None) if path.endswith(".png")]
+def planned(config):
+    settings = Settings(DEFAULTS | config)
+    return [name for name, study in settings.studies.items() if settings.study_datasets(study)]
 
 
 def test_from_an_idea_to_a_figure(tmp_path):
@@ -58,7 +57,7 @@ def test_from_an_idea_to_a_figure(tmp_path):
 
 def test_two_seeds_stand_side_by_side_and_datasets_narrows_the_studies():
     config = yaml.safe_load(blocks("yaml")[1])
-    assert planned(config) == ["results/studies/first.png", "results/studies/second.png"]
+    assert planned(config) == ["first", "second"]
     assert planned(config | {"datasets": ["a1a"]}) == []
 
 

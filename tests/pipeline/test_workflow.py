@@ -7,9 +7,7 @@ import resource
 import shutil
 import signal
 import subprocess
-import sys
 import time
-from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -17,6 +15,7 @@ import pandas as pd
 import pytest
 import yaml
 from oracles import dense_l_hat
+from project import LIBSVM, RNG, A, Project, Y, copy_of_the_code
 from server import serving
 
 from shuffled_sgd.data import store
@@ -24,62 +23,14 @@ from shuffled_sgd.data.dataset import Dataset
 from shuffled_sgd.orders import permutation
 from shuffled_sgd.tidy import read_csv
 
-ROOT = Path(__file__).parents[2]
-PARTS = ("Snakefile", "config.yaml", "envs", "profiles", "scripts", "src", "workflow")
 ODD = "=café 5%_x"
-RNG = np.random.default_rng(0)
-A, Y = RNG.random((30, 4)).round(3), RNG.choice([1, 2], 30)
-LIBSVM = "".join(
-    f"{label} " + " ".join(f"{j + 1}:{value}" for j, value in enumerate(row)) + "\n"
-    for label, row in zip(Y, A, strict=True)
-)
 SUMMARIES = {"write_table2", "draw_figure3", "table2", "figure3"}
-
-
-class Project:
-    def __init__(self, code, folder, server):
-        self.code, self.folder, self.server = code, folder, server
-
-    def command(self, *arguments):
-        return [sys.executable, "-m", "snakemake", "-s", self.code / "Snakefile", "-c2", *arguments]
-
-    def run(self, *arguments, fails=False, **options):
-        done = subprocess.run(
-            self.command(*arguments),
-            cwd=self.folder,
-            capture_output=True,
-            text=True,
-            timeout=600,
-            **options,
-        )
-        assert bool(done.returncode) == fails, done.stdout + done.stderr
-        return done.stdout + done.stderr
-
-    def planned(self, *arguments):
-        """The rules that would run, and the datasets that they name."""
-        text = self.run("--dry-run", *arguments)
-        rules = set(re.findall(r"^ *(?:local)?rule (\w+):", text, re.MULTILINE))
-        return rules, set(re.findall(r"wildcards: dataset=([^,\n]+)", text))
-
-    def read(self, path):
-        return (self.folder / "results" / path).read_bytes()
-
-    @contextmanager
-    def edited(self, module, addition=b"EDITED = True\n"):
-        path = self.code / "src" / "shuffled_sgd" / module
-        original = path.read_bytes()
-        path.write_bytes(original + addition)
-        try:
-            yield
-        finally:
-            path.write_bytes(original)
 
 
 @pytest.fixture(scope="module")
 def finished(tmp_path_factory):
-    code, folder = tmp_path_factory.mktemp("code"), tmp_path_factory.mktemp("a run")
-    for part in PARTS:
-        (shutil.copytree if (ROOT / part).is_dir() else shutil.copy2)(ROOT / part, code / part)
+    code = copy_of_the_code(tmp_path_factory.mktemp("code"))
+    folder = tmp_path_factory.mktemp("a run")
     table = pd.DataFrame(A[::-1], columns=list("abcd")).assign(y=np.where(Y == 1, "no", "yes"))
     table.to_csv(folder / "my table.csv", sep=";", decimal=",")
     with serving() as server:
@@ -143,7 +94,17 @@ def test_the_report(project):
     page = (project.folder / "report.html").read_text(encoding="utf-8")
     for part in ("Beyond the paper", "Table 2", "Provenance", "standard error"):
         assert part in page
-    text = project.run("--report", "stale.html", "--config", "seed=7", fails=True)
+    for script in ("table2.py", "figure1.py"):
+        source = (project.code / "scripts" / script).read_text(encoding="utf-8")
+        assert re.search(r"import ([A-Z\d]+|curves)\n", source)[1] in page
+
+
+@pytest.mark.parametrize(
+    "option", [["--report", "stale.html"], ["--reporter", "html", "--report-html-path=stale.html"]]
+)
+def test_no_report_of_stale_results(project, option):
+    text = project.run(*option, "--config", "seed=7", fails=True)
+    assert "other values of: seed" in text or "made from other files" in text
     assert "without --report first" in text
     assert not (project.folder / "stale.html").exists()
 

@@ -1,12 +1,6 @@
-import logging
-from pathlib import Path
-
 import pytest
-import yaml
 
-from pipeline import fingerprint as module
-from pipeline.records import Item
-from pipeline.rules import Pipeline
+from pipeline import code_hash as module
 
 FILES = {
     "__init__.py": "if TYPE_CHECKING:\n    from shuffled_sgd.a.public import f",
@@ -19,7 +13,7 @@ FILES = {
 
 @pytest.fixture
 def hashed(tmp_path, monkeypatch):
-    """The fingerprint of a script, with some files of a small library replaced."""
+    """The hash of a script, with some files of a small library replaced."""
     monkeypatch.setattr(module, "_PACKAGE", package := tmp_path / "shuffled_sgd")
     (package / "a").mkdir(parents=True)
 
@@ -28,9 +22,10 @@ def hashed(tmp_path, monkeypatch):
             (package / name).write_text(text)
         (tmp_path / "script.py").write_text(script)
         module._parsed.cache_clear()
-        return module.fingerprint([tmp_path / "script.py"])
+        return module.hash_with_imports([tmp_path / "script.py"])
 
-    return run
+    yield run
+    module._parsed.cache_clear()
 
 
 @pytest.mark.parametrize(
@@ -61,15 +56,25 @@ def test_an_import_that_leads_nowhere(hashed):
         hashed("import os\nfrom shuffled_sgd.gone import f")
 
 
-def test_an_edit_to_a_plot_reaches_no_experiment(monkeypatch):
-    config = yaml.safe_load((Path(__file__).parents[2] / "config.yaml").read_text(encoding="utf-8"))
-    rules, parsed = Pipeline(config, None, logging.getLogger()).rules, module._parsed
-    before = [rule.code() for rule in rules]
+def test_every_python_gives_the_same_hash(hashed):
+    """Versions differ in how they parse and print f-strings, and in the fields of definitions."""
+    script = """
+class Box:
+    def show(self, *, width=3):
+        return f"{self!r:>{width}} {'é'} {1e100:.2e}", lambda: (None, b"", u"", ...)
+"""
+    assert hashed(script) == "8095fd4ec0e91205ca977ff06f1e01d675503970bbac6f4fe192065de5d51a36"
+
+
+def test_an_edit_to_a_plot_reaches_only_the_scripts_that_draw_or_write_tables(monkeypatch):
+    scripts, parsed = sorted(module.SCRIPTS.glob("*.py")), module._parsed
+    before = [module.code_hash(script.name) for script in scripts]
 
     def edited(file):
         digest, imports = parsed(file)
         return digest + b"edit" * (file.parent.name == "report"), imports
 
     monkeypatch.setattr(module, "_parsed", edited)
-    for rule, code in zip(rules, before, strict=True):
-        assert (rule.code() != code) == isinstance(rule.entry, Item), rule.entry.rule
+    for script, code in zip(scripts, before, strict=True):
+        has_caption = (module.ROOT / "workflow/report" / f"{script.stem}.rst").exists()
+        assert (module.code_hash(script.name) != code) == has_caption, script.name

@@ -1,0 +1,116 @@
+"""Each rule is complete, and docs/pipeline.md shows the workflow as it is."""
+
+import re
+import subprocess
+import sys
+from pathlib import Path
+from xml.etree import ElementTree
+
+import pytest
+from project import LIBSVM, ROOT
+from snakemake.api import SnakemakeApi
+from snakemake.dag import DAG
+from snakemake.settings.types import ResourceSettings, StorageSettings
+
+from pipeline import reruns
+from pipeline.code_hash import code_hash
+from shuffled_sgd.tidy import read_csv
+
+PAGE = (ROOT / "docs/pipeline.md").read_text(encoding="utf-8")
+
+
+@pytest.fixture(scope="module")
+def workflow(tmp_path_factory):
+    with SnakemakeApi() as api:
+        folder = tmp_path_factory.mktemp("empty")
+        yield api.workflow(
+            ResourceSettings(cores=1), snakefile=ROOT / "Snakefile", workdir=folder
+        )._workflow
+
+
+def snakemake(folder, *arguments):
+    command = [sys.executable, "-m", "snakemake", "-c2", *arguments]
+    done = subprocess.run(command, cwd=folder, capture_output=True, text=True)
+    assert not done.returncode, done.stderr
+    return done.stdout + done.stderr
+
+
+def test_each_rule_is_written_out_and_hashes_the_script_that_it_runs(workflow):
+    for rule in workflow.rules:
+        assert f"\nrule {rule.name}:\n" in Path(rule.snakefile).read_text(encoding="utf-8")
+        assert rule.docstring, rule.name
+        if rule.script:
+            assert len(rule.input.keys()) == len(rule.input) or rule.name == "draw_figure2"
+            assert len(rule.output.keys()) == len(rule.output)
+            expected = None if rule.name == "fetch" else code_hash(Path(rule.script).name)
+            assert rule.params.get("code") == expected, rule.name
+    used = {Path(rule.script).name for rule in workflow.rules if rule.script}
+    assert used == {path.name for path in (ROOT / "scripts").glob("*.py")}
+
+
+def test_the_table_of_rules(workflow):
+    def row(rule):
+        paths = [Path(re.sub(r"\{(\w+),[^}]*\}", r"{\1}", str(path))) for path in rule.output]
+        stems = {str(path.with_suffix("")) for path in paths}
+        shown = [f"{stems.pop()}.*"] if len(stems) < len(paths) else list(map(str, paths))
+        return [Path(rule.snakefile).name, rule.name, Path(rule.script).name, *shown]
+
+    rows = [re.findall(r"`([^`]+)`", line) for line in PAGE.splitlines() if ".smk`" in line]
+    assert [cells for cells in rows if len(cells) > 3] == [
+        row(rule) for rule in workflow.rules if rule.script
+    ]
+
+
+def test_the_picture_of_the_rule_graph(tmp_path):
+    dot = snakemake(tmp_path, "-s", ROOT / "Snakefile", "--rulegraph")
+    names = dict(re.findall(r'(\d+)\[label = "(\w+)"', dot))
+    edges = {(names[a], names[b]) for a, b in re.findall(r"(\d+) -> (\d+)", dot)}
+    groups = ElementTree.parse(ROOT / "docs/rulegraph.svg").findall(".//{*}g/{*}g")
+    labels = {group.findtext("{*}title"): group.findtext("{*}text") for group in groups}
+    drawn = {tuple(labels[end] for end in title.split("->")) for title in labels if "->" in title}
+    assert ("fetch", "preprocess") in edges
+    assert drawn == {edge for edge in edges if "all" not in edge}, "run `make rulegraph`"
+
+
+def test_the_manuals_workflow_imports_ours(tmp_path):
+    snakefile, script = re.findall(r"^```python\n(.*?)^```", PAGE, re.MULTILINE | re.DOTALL)[-2:]
+    (tmp_path / "shuffled-sgd").symlink_to(ROOT)
+    # Our constraint on `run` would keep this rule from matching.
+    mine = 'rule mine:\n    output: touch("mine_{run}.txt")\n'
+    (tmp_path / "Snakefile").write_text(f"{snakefile}\n{mine}")
+    (tmp_path / "plot_ratios.py").write_text(script)
+    (tmp_path / "mine.svm").write_text(LIBSVM)
+    (tmp_path / "config.yaml").write_text("a key of the importer's: 1")
+    before = {path.name for path in tmp_path.iterdir()}
+
+    snakemake(tmp_path)
+    assert {path.name for path in tmp_path.iterdir()} - before == {
+        ".snakemake",
+        "sgd",
+        "ratios.png",
+    }
+    results = tmp_path / "sgd/results/paper"
+    assert read_csv(results / "table2.csv").dataset.tolist() == ["iris", "mine"]
+    assert not (results / "figure2.csv").exists()  # as our own default target would make
+    assert re.search(rb"/MediaBox \[ 0 0 234 ", (results / "figure3.pdf").read_bytes())  # 3.25 in
+    assert "Nothing to be done" in snakemake(tmp_path)
+    assert "mine_x.txt" in snakemake(tmp_path, "--dry-run", "mine_x.txt")
+
+    (results / "table2.csv").write_text("")
+    assert "sgd/results/paper/table2.csv is made again" in snakemake(tmp_path, "--dry-run")
+
+
+def test_a_snakemake_without_a_name_that_we_use_is_refused(workflow, monkeypatch):
+    monkeypatch.setattr(reruns, "_followed", [])
+    monkeypatch.delattr(DAG, "update_needrun")
+    with pytest.raises(SystemExit, match="has no update_needrun"):
+        reruns.follow_receipts(workflow)
+
+
+def test_a_default_storage_provider_is_refused(workflow, monkeypatch):
+    monkeypatch.setattr(reruns, "_followed", [])
+    monkeypatch.setattr(
+        workflow, "storage_settings", StorageSettings(default_storage_provider="s3")
+    )
+    with pytest.raises(SystemExit, match="would go stale"):
+        reruns.follow_receipts(workflow)
