@@ -80,8 +80,8 @@ class _Checks:
             self._checked.clear()
             create_report(*args, **kwargs)
 
-        DAG.check_incomplete = before_interrupted_jobs  # type: ignore[method-assign,assignment]
-        DAG.update_needrun = before_deciding  # type: ignore[method-assign,assignment]
+        DAG.check_incomplete = before_interrupted_jobs
+        DAG.update_needrun = before_deciding
         self._workflow.create_report = reporting
 
     def _keep_files(self, dag: Any) -> None:
