@@ -32,18 +32,20 @@ class Handler(BaseHTTPRequestHandler):
         if self.path.endswith(".gz") or server.packs:
             self.send_header("Content-Encoding", "gzip")
         self.send_header("Content-Length", str(len(body) - first))
-        self.send_header("ETag", hashlib.sha256(body).hexdigest())
+        if server.validates:
+            self.send_header("ETag", hashlib.sha256(body).hexdigest())
         self.end_headers()
         self.wfile.write(body[first : first + 1000] if fault in ("cut", "stall") else body[first:])
         if fault == "stall":
             self.wfile.flush()
             server.closing.wait()
 
-    def answer(self, status, headers):
+    def answer(self, status, headers, body=b""):
         self.send_response(status)
-        for key, value in (headers | {"Content-Length": "0"}).items():
+        for key, value in (headers | {"Content-Length": str(len(body))}).items():
             self.send_header(key, value)
         self.end_headers()
+        self.wfile.write(body)
 
     def log_message(self, *_):
         pass
@@ -51,12 +53,12 @@ class Handler(BaseHTTPRequestHandler):
 
 @contextmanager
 def serving(tls=None):
-    """Fill `files`; queue `faults`: a status, (status, headers), "cut", "stall" or "no ranges"."""
+    """Fill `files`; queue `faults`: a status, (status, headers[, body]), or a word of Handler."""
     server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
     if tls:
         server.socket = tls.wrap_socket(server.socket, server_side=True)
     server.files, server.faults, server.ranges = {}, deque(), []
-    server.closing, server.packs = threading.Event(), False
+    server.closing, server.packs, server.validates = threading.Event(), False, True
     server.url = f"http{'s' if tls else ''}://127.0.0.1:{server.server_port}"
     threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
     try:

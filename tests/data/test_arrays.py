@@ -3,6 +3,7 @@
 import gzip
 import struct
 import tracemalloc
+from zlib import compress, crc32
 
 import numpy as np
 import pytest
@@ -100,3 +101,102 @@ def test_a_folder_of_images(tmp_path):
     (tmp_path / "dog/z.jpg").rename(tmp_path / "a.jpg")
     with pytest.raises(InputError, match=r"a\.jpg is in no class"):
         read_file(tmp_path)
+
+
+def test_labels_in_a_file_of_their_own(tmp_path):
+    for name, array in {"X": A, "y": Y, "other": 1 - Y, "short": Y[:2]}.items():
+        np.save(tmp_path / name, array)
+    train = read_file(tmp_path / "X.npy", target=tmp_path / "y.npy")
+    assert (train.matrix.tolist(), train.labels.tolist()) == (A.tolist(), Y.tolist())
+    assert read_file(tmp_path / "X.npy", like=train).labels is None
+    test = read_file(tmp_path / "X.npy", like=train, target=tmp_path / "other.npy")
+    assert test.labels.tolist() == (1 - Y).tolist()
+    for name, cause in (("short.npy", "each of the 2 labels"), ("absent.npy", "no file")):
+        with pytest.raises(InputError, match=cause):
+            read_file(tmp_path / "X.npy", target=tmp_path / name)
+
+
+@pytest.mark.parametrize("name", ["x.npz", "x.mat"])
+def test_a_matrix_with_a_column_for_each_label(tmp_path, name):
+    def read(like=None, **variables):
+        path = tmp_path / name
+        np.savez(path, **variables) if name == "x.npz" else io.savemat(path, variables)
+        return read_file(path, like=like)
+
+    train = read(X=A.T, y=Y, weights=Y[:, None])
+    assert train.matrix.tolist() == A.tolist()
+    assert "transposed" in " ".join(train.notes)
+    assert read(X=A[:3], y=Y[:3]).matrix.tolist() == A[:3].tolist()  # a square one has rows
+    assert read(train, X=A[:3].T, y=Y[:3]).matrix.tolist() == A[:3].tolist()
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_a_symmetric_matrix_market_array_must_be_whole(tmp_path, sign):
+    matrix, path = A[:3] + sign * A[:3].T, tmp_path / "x.mtx"
+    io.mmwrite(path, matrix, symmetry="symmetric" if sign > 0 else "skew-symmetric")
+    assert read_file(path).matrix.tolist() == matrix.tolist()
+    path.write_text("\n".join(path.read_text().splitlines()[:-1]))
+    with pytest.raises(InputError, match="cut short"):
+        read_file(path)
+
+
+def png_of_16_bits(colour_type, channels):
+    def chunk(kind, data):
+        return struct.pack(">I", len(data)) + kind + data + struct.pack(">I", crc32(kind + data))
+
+    header = chunk(b"IHDR", struct.pack(">IIBBBBB", 1, 1, 16, colour_type, 0, 0, 0))
+    pixels = chunk(b"IDAT", compress(b"\0" + b"\1\2" * channels))
+    return b"\x89PNG\r\n\x1a\n" + header + pixels + chunk(b"IEND", b"")
+
+
+def colour_tiff_of_16_bits():
+    tags = {256: 1, 257: 1, 258: 16, 262: 2, 273: 8, 277: 3, 279: 6}
+    entries = b"".join(struct.pack("<HHII", tag, 3, 1, value) for tag, value in tags.items())
+    return b"II*\0\16\0\0\0" + b"\1\2" * 3 + struct.pack("<H", len(tags)) + entries + bytes(4)
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "row"),
+    [
+        ("grey.png", png_of_16_bits(0, 1), [258]),
+        ("grey.pgm", b"P5 2 1 65535 \1\2\xff\xff", [258, 65535]),
+        ("12 bits.pnm", b"P5 2 1 4095 \1\2\x0f\xff", [258, 4095]),
+        ("plain.pgm", b"P2 2 1 1000 7 999 ", [7, 999]),
+        ("colour.pnm", b"P6 1 1 255 \1\2\3", [1, 2, 3]),
+        ("bits.pbm", b"P1 2 1 0 1 ", [255, 0]),
+        ("colour.png", png_of_16_bits(2, 3), None),
+        ("alpha.png", png_of_16_bits(4, 2), None),
+        ("colour.ppm", b"P6 1 1 65535 \1\2\3\4\5\6", None),
+        ("colour.tif", colour_tiff_of_16_bits(), None),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_pixels_are_read_as_stored_or_refused(tmp_path, name, content, row):
+    (tmp_path / name).write_bytes(content)
+    if row:
+        assert read_file(tmp_path).matrix.tolist() == [row]
+    else:
+        with pytest.raises(InputError, match="16 bits in each"):
+            read_file(tmp_path)
+
+
+def test_a_palette_with_alpha_gives_colours(tmp_path):
+    image = Image.new("PA", (1, 1), (1, 200))
+    image.putpalette([0, 0, 0, 10, 20, 30])
+    image.save(tmp_path / "a.tif")
+    assert read_file(tmp_path).matrix.tolist() == [[10, 20, 30, 200]]
+
+
+def test_splits_are_not_classes(tmp_path):
+    def folder(name, *paths):
+        for path in paths:
+            (tmp_path / name / path).mkdir(parents=True)
+            Image.new("L", (1, 1)).save(tmp_path / name / path / "a.png")
+        return tmp_path / name
+
+    nested = folder("a", "test/cat", "test/dog", "train/cat", "train/dog")
+    with pytest.raises(InputError, match=r"splits.*pass the folder .*a/train$"):
+        read_file(nested)
+    assert read_file(nested, no_target=True).shape == (4, 1)
+    assert "splits" in read_file(folder("b", "Training", "Validation")).notes[-1]
+    assert read_file(folder("c", "train/old", "truck/old")).labels.tolist() == ["train", "truck"]

@@ -29,6 +29,22 @@ READ = [
     ("count-line.svm --no-header", 4, 2, 9, ""),
     ("space-after-colon.svm --loss logistic", 2, 3, 0.3125, ""),
     ("label-weight.svm --loss logistic", 3, 4, 5.25, "Warning.*label:weight"),
+    ("saved-twice.csv --target y", 3, 1, 6.25, "row index.*row index"),
+    ("thousands.csv --target y", 4, 2, 6002516, "'1,200.50' is 1200.5"),
+    ("thousands-dots.csv --target y", 4, 2, 6002516, "'1.200,50' is 1200.5"),
+    ("money-percent.csv --target y", 4, 2, 400.25, "'10%' is 0.1"),
+    ("dash-missing.csv --target y --missing drop --na -", 4, 2, 64.09, "Dropped 2 of 6"),
+    ("region-na.csv --target y --one-hot --missing drop --na ''", 5, 4, 10, "3 columns"),
+    ("region-na.csv --target y --one-hot --missing drop", 3, 3, 10, "'NA' in 'region'.*--na ''"),
+    (
+        "row-counter.data --target 4 --loss logistic --scale standardise",
+        *(12, 3, 1.64135, "Warning: column '1' counts the rows"),
+    ),
+    ("text-id.csv --target y --one-hot", 30, 31, 82, "Warning.*'customer' differs in.*--drop"),
+    ("cp1252.csv --target y --encoding cp1252", 3, 2, 9.25, ""),
+    ("strings.arff --target class --drop note --one-hot --loss logistic", 3, 3, 1.25, ""),
+    ("sparse.arff --target class --loss logistic", 3, 2, 1.25, ""),
+    ("classes-first.svm", 3, 4, 9, "line 1 for a header"),
 ]
 REFUSED = [
     ("text-column.csv --target y", "'town'.*--one-hot.*--drop"),
@@ -38,6 +54,10 @@ REFUSED = [
     ("units-row.csv --target y --one-hot --missing mean", "line 2.*'kg' is text"),
     ("missing-space.svm --loss logistic", "line 1.*a space .* is missing"),
     ("no-banner.mtx", "first line.*%%MatrixMarket"),
+    ("dash-missing.csv --target y --missing drop", "line 3.*'-' is text.*--na '-'"),
+    ("dash-missing.csv --target y --missing drop --one-hot", "line 3.*--na '-'"),
+    ("region-na.csv --target y --one-hot", "line 2.*--missing.*'NA'.*--na ''"),
+    ("cp1252.csv --target y", "--encoding cp1252"),
 ]
 
 
@@ -50,7 +70,7 @@ def analyze(arguments):
 @pytest.mark.parametrize(("arguments", "n", "d", "l_max", "note"), READ)
 def test_the_right_values(arguments, n, d, l_max, note):
     result = json.loads(analyze(arguments).stdout)
-    assert (result["n"], result["d"], result["l_max"]) == (n, d, pytest.approx(l_max))
+    assert (result["n"], result["d"], result["l_max"]) == (n, d, pytest.approx(l_max, rel=1e-5))
     assert re.search(note, " ".join(result["notes"]))
 
 

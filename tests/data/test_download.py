@@ -96,6 +96,31 @@ def test_a_bad_file_is_refused_with_advice(server, target, name, body, digest, c
     assert len(server.ranges) == 1
 
 
+def test_two_versions_are_never_spliced(server, target):
+    server.validates = False
+    server.faults += ["cut", 404]
+    with pytest.raises(ValueError, match="404"):
+        fetch(File((f"{server.url}/data",)), target)
+    server.files["data"] = BODY[::-1]
+    fetch(File((f"{server.url}/data",)), target)
+    assert target.read_bytes() == BODY[::-1]
+
+
+def test_a_pinned_checksum_allows_resuming_from_any_server(server, target):
+    server.validates = False
+    server.faults.append("cut")
+    fetch(File((f"{server.url}/data",), DIGEST), target)
+    assert server.ranges == [None, "bytes=1000-"]
+
+
+def test_an_answer_that_the_file_is_being_prepared_is_not_the_file(server, target):
+    server.faults += [(202, {}, b"Please wait")] * 5
+    with pytest.raises(ValueError, match="HTTP 202"):
+        fetch(File((f"{server.url}/data",)), target)
+    fetch(File((f"{server.url}/data",)), target)
+    assert target.read_bytes() == BODY
+
+
 def test_it_gives_up_and_takes_the_next_address(server, target):
     server.faults += [503] * 4
     assert fetch(File((f"{server.url}/down", f"{server.url}/data")), target).endswith("/data")

@@ -189,3 +189,12 @@ def test_a_table_takes_the_reading_options_and_warns_of_a_dominant_column(tmp_pa
     assert "--" not in warning  # the pipeline has no flags
     dataset = stored(path, target="y", missing="mean", drop=["time"])
     assert dataset.matrix.tolist() == [[1, 2], [3, 3], [5, 4]]
+
+
+def test_a_source_takes_marks_an_encoding_and_a_file_of_labels(tmp_path):
+    (tmp_path / "x.csv").write_bytes("é,y\n1,0\n-,1\n3,1\n".encode("cp1252"))
+    options = {"target": "y", "missing": "drop", "na": ["-"], "encoding": "cp1252"}
+    assert stored(tmp_path / "x.csv", **options).matrix.tolist() == [[1], [3]]
+    np.save(tmp_path / "X.npy", np.eye(2))
+    np.save(tmp_path / "y.npy", [7, 9])
+    assert stored(tmp_path / "X.npy", tmp_path / "y.npy").labels.tolist() == [7, 9]

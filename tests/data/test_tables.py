@@ -2,7 +2,6 @@
 
 import gzip
 import json
-import sys
 
 import numpy as np
 import pandas as pd
@@ -10,7 +9,7 @@ import pytest
 from scipy import sparse
 
 from shuffled_sgd.data.read import read_file
-from shuffled_sgd.data.text import LONGEST_LINE
+from shuffled_sgd.data.text_files import LONGEST_LINE
 from shuffled_sgd.errors import InputError
 
 PEOPLE = """id,name,age,town,kids,member,y
@@ -64,7 +63,9 @@ def test_a_test_file_is_encoded_as_the_training_file(read):
     assert test.matrix.tolist() == [[50, 0.5, 0, 0, 0, 1, 0], [2.5, 0, 0, 1, 1, 0, 0]]
     assert test.labels.tolist() == ["b", "c"]
     assert "unseen 'Bern'" in " ".join(test.notes)
-    with pytest.raises(InputError, match="differ in 'age', 'years'"):
+    with pytest.raises(
+        InputError, match=r"lacks the training file's columns 'age'; it has .*'years'"
+    ):
         read(text.replace("age", "years"), like=train)
     with pytest.raises(InputError, match="line 2, column 'age': 'old' is text"):
         read("y,kids,town,member,age\nb,1,Bern,1,old\n", like=train)
@@ -129,14 +130,14 @@ def test_options_and_awkward_layouts(read, name, text, options, matrix):
 @pytest.mark.parametrize(
     ("text", "options", "cause"),
     [
-        (PEOPLE, {}, "--one-hot, or --drop the text columns: 'name', 'town', 'kids'"),
+        (PEOPLE, {"drop": "kids"}, "--one-hot, or --drop the text columns: 'name', 'town'"),
         (PEOPLE, OPTIONS, "line 3, column 'age'.*--missing.*'age', 'town', 'y'"),
         (PEOPLE, {"drop": "nmae"}, "no column 'nmae'"),
         ("a,b,y\n1,2,0\n\n1,1\n3,4,1\n", {"missing": "mean"}, "line 4: 2 cells"),
         ('a,b,y\n1,"x\ny",0\n\n,,\n,z,1\n', {"drop": "b"}, "line 6, column 'a'"),
         ("a,y\n1.5,0\nbad,1\nbad,1\n", {"one_hot": True}, "line 3.*'bad' is text among"),
         ("a;b;y\n1,5;2.5;0\n", {"one_hot": True}, "line 2.*'2.5'.*--decimal"),
-        ("a;y\n1,5;1.500\n", {}, "line 2.*'1.500'.*--decimal"),
+        ("a;y\n1,5;0.500\n", {}, "line 2.*'0.500'.*--decimal"),
         ("a,b,y\n1,,0\n2,,1\n", {"missing": "mean"}, "no values in 'b'; use --drop"),
         ("a,b,y\n1,,0\n,2,1\n", {"missing": "drop"}, "every row lacks"),
         ("a,y\n1,0\ninf,1\n", {"missing": "drop"}, "line 3.*not finite"),
@@ -182,44 +183,3 @@ def test_a_line_past_the_limit_is_refused(read, name):
 def test_a_table_past_the_limit_of_columns_is_refused(read):
     with pytest.raises(InputError, match="over 500,000 columns"):
         read("1," * 500_001, no_target=True)
-
-
-FRAME = pd.DataFrame({"a": [0.1, None, 0.7], "b": ["u", "v", "u"], "y": ["no", "yes", "no"]})
-
-
-def assert_frame(path):
-    dataset = read_file(path, target="y", one_hot=True, missing="drop")
-    assert dataset.columns == ("a", "b=u")
-    assert (dataset.matrix.tolist(), dataset.labels.tolist()) == ([[0.1, 1], [0.7, 1]], ["no"] * 2)
-    return dataset
-
-
-def test_excel(tmp_path):
-    pytest.importorskip("openpyxl")
-    with pd.ExcelWriter(tmp_path / "x.xlsx") as book:
-        FRAME.to_excel(book, sheet_name="first", startrow=2, startcol=1)
-        book.sheets["first"]["A1"] = "A title"
-        FRAME.head(1).to_excel(book, sheet_name="second")
-    assert "only the first sheet" in " ".join(assert_frame(tmp_path / "x.xlsx").notes)
-    with pytest.raises(InputError, match="line 5, column 'a'"):
-        read_file(tmp_path / "x.xlsx", target="y", one_hot=True)
-
-
-def test_parquet(tmp_path):
-    pytest.importorskip("pyarrow")
-    for frame in (FRAME, FRAME.convert_dtypes(), FRAME.astype({"b": "category"}).set_index("y")):
-        frame.to_parquet(tmp_path / "x.parquet")
-        assert_frame(tmp_path / "x.parquet")
-
-
-def test_a_missing_library_is_named(read, monkeypatch):
-    monkeypatch.setitem(sys.modules, "pyarrow", None)
-    monkeypatch.setitem(sys.modules, "fastparquet", None)
-    with pytest.raises(InputError, match="pip install pyarrow"):
-        read("PAR1", "x.parquet", target="y")
-
-
-def test_arff(tmp_path):
-    head = "% A remark\n@relation r\n@attribute a real\n@attribute b {u,v}\n@attribute y {no,yes}\n"
-    (tmp_path / "x.arff").write_text(head + "@data\n0.1,u,no\n?,v,yes\n0.3,?,no\n0.7,u,no\n")
-    assert_frame(tmp_path / "x.arff")

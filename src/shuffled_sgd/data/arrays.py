@@ -3,10 +3,10 @@
 import io
 import re
 import zipfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from itertools import islice, pairwise
+from itertools import islice, pairwise, product
 from pathlib import Path
 from tokenize import TokenError
 from typing import Any
@@ -15,8 +15,9 @@ import numpy as np
 from scipy import sparse
 
 from shuffled_sgd.data.dataset import Dataset
-from shuffled_sgd.data.formats import Reading
-from shuffled_sgd.data.text import DAMAGE, lines
+from shuffled_sgd.data.formats import Reading, is_labels_file
+from shuffled_sgd.data.identifiers import counter_warnings
+from shuffled_sgd.data.text_files import DAMAGE, lines
 from shuffled_sgd.errors import InputError
 from shuffled_sgd.inputs.scratch import blank, row_blocks
 from shuffled_sgd.words import listing, quote
@@ -28,10 +29,14 @@ _MAPPED_BYTES = 2**26  # a larger .npy file stays on disk
 
 def read_npy(path: Path, how: Reading) -> Dataset:
     """One matrix, whose columns have numbers from 1."""
+    return _from_arrays(path, {"matrix": _load_npy(path)}, how)
+
+
+def _load_npy(path: Path) -> np.ndarray:
     with path.open("rb") as file, _reading(path, "a NumPy .npy file"):
         large = path.stat().st_size > _MAPPED_BYTES
-        matrix = np.lib.format.open_memmap(path, "r") if large else np.lib.format.read_array(file)
-    return _split(path, np.asarray(matrix), how.target, how.drop)
+        array = np.lib.format.open_memmap(path, "r") if large else np.lib.format.read_array(file)
+    return np.asarray(array)
 
 
 def read_npz(path: Path, how: Reading) -> Dataset:
@@ -43,7 +48,7 @@ def read_npz(path: Path, how: Reading) -> Dataset:
             arrays = {"matrix": sparse.load_npz(path)} | {name: archive[name] for name in names}
         else:
             arrays = {name: np.asarray(archive[name]) for name in archive}
-    return _from_archive(path, arrays, how)
+    return _from_arrays(path, arrays, how)
 
 
 def read_mat(path: Path, how: Reading) -> Dataset:
@@ -54,53 +59,95 @@ def read_mat(path: Path, how: Reading) -> Dataset:
     with path.open("rb") as file, _reading(path, "a MATLAB file saved with -v7", *faults):
         variables = matlab.loadmat(file, spmatrix=False)
     arrays = {name: array for name, array in variables.items() if not name.startswith("__")}
-    return _from_archive(path, arrays, how)
+    return _from_arrays(path, arrays, how)
 
 
-def _from_archive(path: Path, arrays: dict[str, Any], how: Reading) -> Dataset:
-    """The labels are the array `how.target` (or `y`), and the matrix is the one with their rows."""
-    matrices = [key for key, array in arrays.items() if array.ndim == 2]
+def _from_arrays(path: Path, arrays: dict[str, Any], how: Reading) -> Dataset:
+    """The labels are the file or array `how.target` (or `y`), or else a column of the matrix."""
     usual = (key for key in arrays if key.lower() in _LABEL_NAMES and len(arrays) > 1)
-    name = how.target or next(usual, None)
-    labels = None
-    if name in arrays:
-        labels = _labels(f"{path}, array {quote(name)}", arrays[name])
-        matrices = [key for key in matrices if key != name and arrays[key].shape[0] == len(labels)]
+    name, labels, notes = how.target or next(usual, None), None, []
+    if name and is_labels_file(name):
+        if not Path(name).is_file():
+            raise InputError(f"{path}: there is no file {name!r} for --target")
+        labels = _labels(name, _load_npy(Path(name)))
+        notes.append(f"The labels are from {name}.")
+    elif name in arrays and len(arrays) > 1:
+        labels = _labels(f"{path}, array {quote(name)}", arrays[name], how.predicting)
+        notes.append(f"The target is the array {name!r}.")
     elif name and not name.isdecimal():
-        raise InputError(f"{path}: no array {quote(name)} for --target in {listing(list(arrays))}")
-    # MATLAB has no vectors and no scalars, but matrices of one row or column.
-    matrices = [key for key in matrices if min(arrays[key].shape) > 1] or matrices
-    if len(matrices) != 1:
-        found = ", ".join(f"{quote(key)} {array.shape}" for key, array in islice(arrays.items(), 8))
-        raise InputError(
-            f"{path}: expected one matrix with a row for each label, found {len(matrices)} among"
-            f" {found}; name the labels with --target, or save the matrix apart"
-        )
-    dataset = _split(path, arrays[matrices[0]], name if labels is None else None, how.drop)
-    others = [key for key in arrays if key not in (name, matrices[0])]
-    notes = [f"Took the matrix {quote(matrices[0])}, and left out {listing(others)}."] * bool(
-        others
+        if not how.predicting:
+            choice = f"one of {listing(list(arrays))}, " if len(arrays) > 1 else ""
+            raise InputError(
+                f"{path}: no array or column {quote(name)}; give --target {choice}a column's"
+                " number, or a .npy file of labels"
+            )
+        name = None
+
+    rest = {key: array for key, array in arrays.items() if labels is None or key != name}
+    key, transposed = _matrix_among(path, rest, labels, how.like.get("transposed", False))
+    if transposed:
+        notes.append(f"Each column of {quote(key)} is a sample, so it was transposed.")
+    if others := [other for other in rest if other != key]:
+        notes.append(f"Took the matrix {quote(key)}, and left out {listing(others)}.")
+    matrix = rest[key].T if transposed else rest[key]
+    dataset = _features_and_labels(path, matrix, name if labels is None else None, how)
+    if labels is None and not (name or how.drop or how.predicting):
+        notes.insert(0, "Every column is a feature.")
+    return replace(
+        dataset,
+        labels=dataset.labels if labels is None else labels,
+        notes=(*notes, *dataset.notes),
+        encoding={"transposed": True} if transposed else {},
     )
-    if labels is None:
-        return replace(dataset, notes=(*dataset.notes, *notes))
-    return replace(dataset, labels=labels, notes=(f"The target is the array {name!r}.", *notes))
 
 
-def _labels(where: str, array: Any) -> np.ndarray:
+def _matrix_among(
+    path: Path, arrays: dict[str, Any], labels: np.ndarray | None, transposed: bool
+) -> tuple[str, bool]:
+    """The one matrix that fits the labels, and whether it has a column for each, not a row.
+
+    `transposed` says which to try first.
+    """
+    if labels is None and len(arrays) == 1:
+        return next(iter(arrays)), transposed
+    shapes = {key: array.shape for key, array in arrays.items() if array.ndim == 2}
+    # MATLAB saves vectors and scalars as matrices too, so these come last.
+    for narrowest, axis in product((2, 1), (int(transposed), int(not transposed))):
+        fitting = [
+            key
+            for key, shape in shapes.items()
+            if min(shape) >= narrowest and (labels is None or shape[axis] == len(labels))
+        ]
+        if fitting:
+            break
+    if len(fitting) != 1:
+        found = ", ".join(f"{quote(key)} {array.shape}" for key, array in islice(arrays.items(), 8))
+        each = "" if labels is None else f" with a row for each of the {len(labels):,} labels"
+        raise InputError(
+            f"{path}: expected one matrix{each}, found {len(fitting)} among {found}; name the"
+            " labels with --target, or save the matrix apart"
+        )
+    return fitting[0], bool(axis)
+
+
+def _labels(where: str, array: Any, only_count: bool = False) -> np.ndarray:
     if array.ndim not in (1, 2) or (array.ndim == 2 and 1 not in array.shape):
         raise InputError(f"{where}: the target must be one label a row, not of shape {array.shape}")
     labels = (array.toarray() if sparse.issparse(array) else array).ravel()
-    if labels.dtype.kind in "US":
+    if labels.dtype.kind in "US" or only_count:
         return labels.astype(str)
-    return _split(where, labels[:, None]).matrix[:, 0].astype(np.float64)
+    _check_real(where, labels[:, None])
+    if not (finite := np.isfinite(labels)).all():
+        raise InputError(f"{where}, row {finite.argmin() + 1}: the label is not a finite number")
+    return labels.astype(np.float64)
 
 
 def read_mtx(path: Path, how: Reading) -> Dataset:
     """A Matrix Market file, whose columns have numbers from 1."""
     from scipy.io import mmread
 
-    text, entry = io.BytesIO(), None
-    for number, line in enumerate(lines(path), 1):
+    text, entry, count = io.BytesIO(), None, -1
+    for number, line in enumerate(lines(path, how.encoding), 1):
         if number == 1:
             banner = line.lower().split()
             if banner[:1] not in (["%%matrixmarket"], ["%matrixmarket"]):
@@ -116,13 +163,22 @@ def read_mtx(path: Path, how: Reading) -> Dataset:
                     f" {' '.join(banner[2:4])} matrix"
                 )
             entry = entry or _entry_pattern(banner)  # the first such line has the sizes
+            count += 1
         text.write(f"{line.rstrip()}\n".encode())
     text.seek(0)
     with _reading(path, "a Matrix Market file"):
         matrix = mmread(text, spmatrix=False)
+    if "array" in banner and "general" not in banner:
+        # Only a triangle is stored, and SciPy fills up one that is cut short with zeros.
+        n = len(matrix)
+        expected = n * (n - 1 if "skew-symmetric" in banner else n + 1) // 2
+        if count != expected:
+            raise InputError(
+                f"{path}: has {count:,} entries, but its size needs {expected:,}; is it cut short?"
+            )
     if sparse.issparse(matrix) and matrix.nnz != matrix.tocsr().nnz:
         raise InputError(f"{path}: an entry's row and column are repeated")
-    return _split(path, matrix, how.target, how.drop)
+    return _from_arrays(path, {"matrix": matrix}, how)
 
 
 def _entry_pattern(banner: list[str]) -> re.Pattern[str]:
@@ -140,16 +196,25 @@ def _reading(where: str | Path, kind: str, *faults: type[Exception]) -> Iterator
         raise InputError(f"{where}: cannot be read as {kind} ({error})") from None
 
 
-def _split(
-    where: str | Path, matrix: Any, target: str | None = None, drop: Sequence[str] = ()
-) -> Dataset:
-    """A real, finite matrix of features, and the labels in the column `target`."""
+def _check_real(where: str | Path, matrix: Any) -> None:
     if matrix.ndim != 2 or 0 in matrix.shape:
         raise InputError(f"{where}: expected rows and columns, found the shape {matrix.shape}")
     if matrix.dtype.kind not in "biuf":
         raise InputError(f"{where}: expected real numbers, found the type {matrix.dtype}")
+
+
+def _features_and_labels(where: Path, matrix: Any, target: str | None, how: Reading) -> Dataset:
+    """A real, finite matrix of features, and the labels in the column `target`."""
+    _check_real(where, matrix)
     d = matrix.shape[1]
-    dropped = [part.strip() for text in drop for part in text.split(",")]
+    dropped = [part.strip() for text in how.drop for part in text.split(",")]
+    if how.predicting and d == how.like["width"]:  # the features alone
+        target, dropped = None, []
+    elif how.predicting and target and d == how.like["width"] + len({*dropped} - {target}):
+        # All but the labels, so the columns after theirs have moved up.
+        others = [int(text) for text in dropped if text.isdecimal() and text != target]
+        dropped = [str(k - (k > int(target))) for k in others]
+        target = None
     for text in dropped if target is None else [target, *dropped]:
         if not (text.isdecimal() and 1 <= int(text) <= d):
             raise InputError(f"{where}: no column {quote(text)}; give a number from 1 to {d}")
@@ -173,10 +238,12 @@ def _split(
         features = _dense_columns(matrix, kept, len(names))
         labels = None if k is None else matrix[:, k].astype(np.float64)
     for values in [features] if labels is None else [features, labels]:
-        if not np.isfinite([values.min(), values.max()]).all():
+        if not (how.predicting or np.isfinite([values.min(), values.max()]).all()):
             raise InputError(f"{where}, {_first_not_finite(matrix, set(unused) - {k})}")
-    note = f"The target is column {target}." if target else "Every column is a feature."
-    return Dataset(features, labels, (note,) if target or not unused else (), names)
+    notes = [f"The target is column {target}."] if target else []
+    if names and not how.like:
+        notes += counter_warnings(features, names)
+    return Dataset(features, labels, tuple(notes), names)
 
 
 def _dense_columns(matrix: np.ndarray, kept: list[slice], width: int) -> np.ndarray:

@@ -1,33 +1,107 @@
-"""What a piece of text in a file means: a number, a word, or nothing."""
+"""What a piece of text in a file means: a number, a word, a label, or a missing value."""
 
 import math
 import re
+from collections.abc import Callable, Collection, Sequence
 
+import numpy as np
 import pandas as pd
 
-from shuffled_sgd.data.labels import MISSING
-from shuffled_sgd.words import number
+from shuffled_sgd.errors import InputError
+from shuffled_sgd.words import number, quote
 
-COMMA_NUMBER = re.compile(r"\s*[-+]?\d*,\d+([eE][-+]?\d+)?\s*")
+# How spreadsheets, R and pandas write a missing value. Any other case counts too.
+USUAL_MARKS = ("", "NA", "N/A", "#N/A", "<NA>", "NaN", "nan", "NULL", "?")
+MISSING = frozenset(mark.lower() for mark in USUAL_MARKS)
 TRUTH = {"true": 1.0, "false": 0.0}
+OTHER_MARK = {".": ",", ",": "."}
+COMMA_NUMBER = re.compile(r"\s*[-+]?\d*,\d+([eE][-+]?\d+)?\s*")
+UNIT = re.compile("[%$¢£¥\u20a0-\u20c0]")  # the range is Unicode's block of currency signs
+
 _PANDAS = tuple(map(int, pd.__version__.split(".")[:2]))
 # Before 3.1, pandas lost the last digit unless asked not to. Since then it warns if asked.
 EXACT_FLOATS = {"float_precision": "round_trip"} if _PANDAS < (3, 1) else {}
 
+_DIGITS = {
+    decimal: re.compile(
+        rf"([-+]?)\s*([1-9]\d{{0,2}}(?:[{other}'’\s]\d{{3}})+|\d*)(?:[{decimal}](\d+))?"
+    )
+    for decimal, other in OTHER_MARK.items()
+}
 
-def value(text: str, decimal: str = ".", truth: dict[str, float] = TRUTH) -> float | str:
-    """A number, NaN if the value is missing, or else the text."""
+
+def cell_value(
+    text: str, decimal: str, marks: Collection[str], truth: dict[str, float] = TRUTH
+) -> float | str:
+    """A plain number, NaN for one of the lower-case `marks` of a missing value, or the text."""
     text = text.strip()
-    if text.lower() in MISSING:
+    if text.lower() in marks:
         return math.nan
-    spelt = number(text if decimal == "." else text.replace(".", "_").replace(",", "."))
-    return truth.get(text.lower(), text) if spelt is None else spelt
+    value = number(text if decimal == "." else text.replace(".", "_").replace(",", "."))
+    return truth.get(text.lower(), text) if value is None or math.isnan(value) else value
 
 
-def is_word(text: str) -> bool:
-    return isinstance(value(text.replace(",", ".")), str)
+def formatted_number(text: str, decimal: str) -> float | None:
+    """A number as a spreadsheet shows it, such as 1,200.50, $8, 50% or ($3.25); else None."""
+    bare, units = UNIT.subn("", text.replace("−", "-"))
+    bare = bare.strip()
+    if bare[:1] + bare[-1:] == "()" and (units or not bare[1:-1].isdecimal()):
+        bare = f"-{bare[1:-1].strip()}"  # accountants' negative numbers
+    match = _DIGITS[decimal].fullmatch(bare)
+    if not match or units > 1 or not (match[2] or match[3]):
+        return None
+    if units and re.search(rf"\d\s*{UNIT.pattern}\s*\d", text):
+        return None
+    whole = re.sub(r"\D", "", match[2])
+    return float(f"{match[1]}0{whole}.{match[3] or 0}e{-2 if '%' in text else 0}")
+
+
+def decimal_marks(text: str) -> str:
+    """The decimal marks with which the text is a number: both for 1,200, one for 1,200.50."""
+    return "".join(mark for mark in ".," if _as_number(text, mark) is not None)
+
+
+def any_number(text: str) -> float | None:
+    """The number that the text spells with either decimal mark, in any format."""
+    value = _as_number(text, ".")
+    return _as_number(text, ",") if value is None else value
+
+
+def _as_number(text: str, decimal: str) -> float | None:
+    value = cell_value(text, decimal, ())
+    return formatted_number(value, decimal) if isinstance(value, str) else value
 
 
 def is_number(text: str) -> bool:
-    """With either decimal mark."""
-    return not is_word(text) and text.strip().lower() not in MISSING
+    return any_number(text) is not None
+
+
+def is_word(text: str) -> bool:
+    return text.strip().lower() not in MISSING and not is_number(text)
+
+
+def is_label_set(text: str) -> bool:
+    """Whether the text lists one or more numbered classes, as in 1,2,5."""
+    return all(number(part) is not None for part in text.split(","))
+
+
+def parse_labels(
+    texts: Sequence[str], where: Callable[[int], str], marks: Collection[str] = MISSING
+) -> np.ndarray:
+    """Floats if every text is a number, else the texts. `where(i)` locates text i for an error."""
+    values = {text: number(text) for text in dict.fromkeys(texts)}
+    for text, value in values.items():
+        # An empty text is an empty set of labels.
+        if (text and text.lower() in marks) or (value is not None and not math.isfinite(value)):
+            raise InputError(
+                f"{where(texts.index(text))}: the label {quote(text)} is missing or not finite"
+            )
+    if None not in values.values():
+        return np.array([values[text] for text in texts], dtype=np.float64)
+    words = [text for text in values if text and not is_label_set(text)]
+    if words and any(value is not None for value in values.values()):
+        raise InputError(
+            f"{where(texts.index(words[0]))}: the label {quote(words[0])} is not a number,"
+            " though others are"
+        )
+    return np.array(texts)

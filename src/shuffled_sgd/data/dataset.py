@@ -21,6 +21,8 @@ class Dataset:
     columns: tuple[str, ...] | None = None
     # How the file became the matrix, fit for JSON: enough to read a test file in the same way.
     encoding: dict[str, Any] = field(default_factory=dict)
+    # For each row of a table, whether the matrix has it. None if the format leaves out no rows.
+    kept: np.ndarray | None = None
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -35,3 +37,4 @@ class RowStream:
     dtype: np.dtype
     rows: Iterator[np.ndarray]
     labels: np.ndarray | None = None
+    notes: tuple[str, ...] = ()

@@ -23,7 +23,8 @@ TIMEOUTS = (5.0, 30.0)  # seconds to connect, and between two bytes
 PAUSES = (1.0, 2.0, 4.0)  # before each retry that follows no progress
 LONGEST_WAIT = 300  # seconds that a server may ask for with Retry-After
 
-_PASSING = {408, 429, 500, 502, 503, 504}
+# Statuses after which another try may succeed. 202 says that the file is still being prepared.
+_TEMPORARY = {202, 408, 429, 500, 502, 503, 504}
 _GZIP = b"\x1f\x8b"
 _NETWORK = (requests.RequestException, urllib3.exceptions.HTTPError)
 
@@ -62,7 +63,7 @@ def _copy(source: str, file: File, destination: Path) -> None:
 
 
 def _download(url: str, file: File, destination: Path) -> None:
-    transfer = _Transfer(url, destination)
+    transfer = _Transfer(url, destination, pinned=bool(file.sha256))
     pauses, furthest = iter(PAUSES), transfer.size
     while True:
         try:
@@ -71,7 +72,7 @@ def _download(url: str, file: File, destination: Path) -> None:
         except _NETWORK as error:
             if transfer.size > furthest:
                 pauses, furthest = iter(PAUSES), transfer.size
-            if not _may_pass(error) or (pause := next(pauses, None)) is None:
+            if not _is_temporary(error) or (pause := next(pauses, None)) is None:
                 raise InputError(_explain(error)) from None
             if (asked := _retry_after(error)) > LONGEST_WAIT:
                 raise InputError(f"{_explain(error)}: it asks to wait {asked:.0f} s") from None
@@ -87,6 +88,8 @@ def _download(url: str, file: File, destination: Path) -> None:
 
 
 class _Origin(NamedTuple):
+    """What a server said of a file: enough to tell whether it still sends the same one."""
+
     url: str
     total: str = ""
     etag: str = ""
@@ -94,15 +97,15 @@ class _Origin(NamedTuple):
     encoding: str = ""
 
     def agrees_with(self, other: "_Origin") -> bool:
-        """In all that both state."""
+        """Whether the two are equal in every field that both have."""
         return all(a == b for a, b in zip(self, other, strict=True) if a and b)
 
 
 class _Transfer:
-    """The bytes so far, in a hidden file that outlives a failed run, and whose bytes they are."""
+    """A download in progress. Its bytes and their origin are in hidden files, for the next run."""
 
-    def __init__(self, url: str, destination: Path) -> None:
-        self.url, self.name = url, destination.name
+    def __init__(self, url: str, destination: Path, pinned: bool) -> None:
+        self.url, self.name, self.pinned = url, destination.name, pinned
         self._partial = destination.with_name(f".{self.name}.part")
         self._origin = destination.with_name(f".{self.name}.origin")
 
@@ -117,7 +120,9 @@ class _Transfer:
 
     def attempt(self) -> None:
         """Fetch the rest. Start again if the server cannot resume, or its file has changed."""
-        have = self.size
+        recorded = self._recorded()
+        # Without one of these, nothing would show that two parts are of different versions.
+        have = self.size if recorded.etag or recorded.modified or self.pinned else 0
         headers = {"Accept-Encoding": "identity"} | ({"Range": f"bytes={have}-"} if have else {})
         with (
             _session() as session,
@@ -128,14 +133,15 @@ class _Transfer:
             keys = "ETag", "Last-Modified", "Content-Encoding"
             origin = _Origin(self.url, total, *(response.headers.get(key, "") for key in keys))
             nothing_left = response.status_code == 416 and extent == f"bytes */{have}"
-            if have and nothing_left and origin.agrees_with(self._recorded()):
+            if have and nothing_left and origin.agrees_with(recorded):
                 return
-            follows = extent.startswith(f"bytes {have}-") and origin == self._recorded()
+            follows = extent.startswith(f"bytes {have}-") and origin == recorded
             if have and response.status_code in (206, 416) and not follows:
                 self.discard()
                 self.attempt()
                 return
-            response.raise_for_status()
+            if response.status_code not in (200, 203, 206):  # no other body is the file
+                raise requests.HTTPError(response=response)
             if response.status_code != 206:
                 have = 0
                 self.discard()
@@ -199,9 +205,9 @@ def _retry_after(error: Exception) -> float:
     return 0
 
 
-def _may_pass(error: Exception) -> bool:
+def _is_temporary(error: Exception) -> bool:
     if isinstance(error, requests.HTTPError) and error.response is not None:
-        return error.response.status_code in _PASSING
+        return error.response.status_code in _TEMPORARY
     return not isinstance(error, requests.exceptions.SSLError | ValueError)
 
 

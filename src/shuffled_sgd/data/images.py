@@ -11,20 +11,20 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
-from typing import Any
 
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageFile
 
 from shuffled_sgd.data.dataset import Dataset, RowStream
-from shuffled_sgd.data.formats import Reading
-from shuffled_sgd.data.text import DAMAGE, OPENERS
+from shuffled_sgd.data.formats import IMAGE_ENDINGS, Reading, splits_among
+from shuffled_sgd.data.text_files import DAMAGE, OPENERS
 from shuffled_sgd.errors import InputError
 from shuffled_sgd.progress import with_progress
+from shuffled_sgd.words import listing
 
 _CIFAR_BATCHES, _CIFAR_PIXELS = 5, 3072
 _TIFF = (".tif", ".tiff")
-_ENDINGS = (*_TIFF, ".png", ".jpg", ".jpeg", ".bmp", ".gif", ".webp", ".pbm", ".pgm", ".ppm")
+_BITS_PER_SAMPLE = 258  # TIFF's tag
 _DECODERS = ("PNG", "JPEG", "BMP", "GIF", "PPM", "TIFF", "WEBP")
 _HIDDEN = re.compile(r"(^|/)(\.[^/]|__MACOSX/)")
 
@@ -38,12 +38,11 @@ def read_idx(images: Path, labels: Path | None = None) -> Dataset:
     return Dataset(pixels.reshape(len(pixels), -1), classes)
 
 
-def read_idx_pair(path: Path, how: Reading, like: dict[str, Any]) -> Dataset:
+def read_idx_pair(path: Path, how: Reading) -> Dataset:
     """IDX images, with the labels in the file `how.target` or else in MNIST's twin of the name."""
     twin = path.with_name(path.name.replace("images", "labels").replace("idx3", "idx1"))
-    target = None if like else how.target  # it names the training file's labels
-    labels = Path(target) if target else twin
-    if how.no_target or (not target and (twin == path or not twin.exists())):
+    labels = Path(how.target) if how.target else twin
+    if how.no_target or how.predicting or (not how.target and (twin == path or not twin.exists())):
         return read_idx(path)
     return replace(read_idx(path, labels), notes=(f"The labels are from {labels.name}.",))
 
@@ -90,16 +89,22 @@ def read_tiff_zip(path: Path) -> RowStream:
     return _stream(path, names, contents())
 
 
-def read_folder(folder: Path) -> RowStream:
+def read_folder(folder: Path, how: Reading) -> RowStream:
     """The images under a folder, sorted by path. Its sub-folders, if any, are the classes."""
     names = image_names(folder)
     stream = _stream(folder, names, ((folder / name).read_bytes() for name in names))
     loose = [name for name in names if "/" not in name]
-    if len(loose) == len(names):
+    if len(loose) == len(names) or how.predicting:
         return stream
     if loose:
         raise InputError(f"{folder}: {loose[0]} is in no class's sub-folder, as other images are")
-    return replace(stream, labels=np.array([name.partition("/")[0] for name in names]))
+    labels, notes = [name.partition("/")[0] for name in names], []
+    if (splits := splits_among(labels)) and not how.no_target:
+        fault = f"the sub-folders {listing(splits)} look like splits of the data, not classes"
+        if any(name.count("/") > 1 for name in names if name.startswith(f"{splits[0]}/")):
+            raise InputError(f"{folder}: {fault}; pass the folder {folder / splits[0]}")
+        notes.append(f"Warning: {fault}. If so, pass {folder / splits[0]}, or --no-target.")
+    return replace(stream, labels=np.array(labels), notes=tuple(notes))
 
 
 def image_names(folder: Path) -> list[str]:
@@ -112,7 +117,7 @@ def image_names(folder: Path) -> list[str]:
     for parent, _, files in os.walk(folder, onerror=fail, followlinks=True):
         prefix = "".join(f"{part}/" for part in Path(parent).relative_to(folder).parts)
         names += [prefix + file for file in files]
-    return _images_among(names, _ENDINGS)
+    return _images_among(names, IMAGE_ENDINGS)
 
 
 def _images_among(names: list[str], endings: tuple[str, ...]) -> list[str]:
@@ -144,11 +149,33 @@ def _pixels(where: str, content: bytes) -> np.ndarray:
     # Pillow raises these on a damaged image, besides OSError.
     faults = SyntaxError, ValueError, Image.DecompressionBombError
     with _reading(where, *faults), Image.open(io.BytesIO(content), formats=_DECODERS) as image:
-        mode = {"P": "RGB", "1": "L"}.get(image.mode)  # a palette's indices are not intensities
+        largest, is_pnm = _largest_value(image), image.format == "PPM"
+        # A palette's indices are not intensities.
+        mode = {"P": "RGB", "PA": "RGBA", "1": "L"}.get(image.mode)
         array = np.asarray(image.convert(mode) if mode else image)
+    if largest > 255 and array.dtype == np.uint8:
+        raise InputError(
+            f"{where}: has 16 bits in each of several channels, and only 8 could be read; save the"
+            " images as 16-bit grey, as 8-bit colour, or in one .npy array"
+        )
+    if is_pnm and array.dtype.kind in "iu":  # Pillow stretches its values to 8 or 16 bits
+        dtype = np.uint16 if largest > 255 else np.uint8
+        array = np.rint(array * (largest / np.iinfo(dtype).max)).astype(dtype)
     if array.dtype.kind != "u":
         raise InputError(f"{where}: does not have 8- or 16-bit pixels")
     return array.astype(array.dtype.newbyteorder("="), copy=False)
+
+
+def _largest_value(image: ImageFile.ImageFile) -> int:
+    """The largest value that the file's header allows in a channel, or 255 for fewer bits."""
+    if image.format == "TIFF":
+        return 2 ** int(np.max(getattr(image, "tag_v2", {}).get(_BITS_PER_SAMPLE, 1))) - 1
+    if image.format not in ("PNG", "PPM"):
+        return 255
+    layout = image.tile[0][3]  # such as "RGB;16B", or ("L", 4095) for a PNM file
+    if isinstance(layout, tuple) and image.mode != "F":
+        return int(layout[-1])
+    return 65535 if ";16" in str(layout) else 255
 
 
 @contextmanager

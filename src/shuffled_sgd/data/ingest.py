@@ -11,7 +11,7 @@ from shuffled_sgd.data import store
 from shuffled_sgd.data.builtin import read_builtin
 from shuffled_sgd.data.catalogue import Entry, files
 from shuffled_sgd.data.dataset import Dataset, RowStream
-from shuffled_sgd.data.formats import OPTIONS
+from shuffled_sgd.data.formats import OPTIONS, is_labels_file
 from shuffled_sgd.data.images import read_cifar, read_idx, read_tiff_zip
 from shuffled_sgd.data.integrity import checksum
 from shuffled_sgd.data.read import read_source
@@ -52,8 +52,11 @@ def ingest(name: str, entry: Entry, paths: Sequence[Path], destination: Path) ->
         cures = "the key drop", "scale the columns in the file"
         warnings = dominance_notes(dataset.matrix, columns.__getitem__, *cures)
         dataset = replace(dataset, notes=(*dataset.notes, *warnings))
+    if is_labels_file(entry.get("target")):
+        note = "Warning: a change to the file of `target` reruns nothing; name it as `labels_file`."
+        dataset = replace(dataset, notes=(*dataset.notes, note))
     store.save(destination, dataset, checksums)
-    return dataset.notes if isinstance(dataset, Dataset) else ()
+    return dataset.notes
 
 
 def _read(name: str, entry: Entry, paths: Sequence[Path]) -> Dataset | RowStream:
@@ -65,6 +68,8 @@ def _read(name: str, entry: Entry, paths: Sequence[Path]) -> Dataset | RowStream
         "tiff_zip": lambda: read_tiff_zip(paths[0]),
     }
     format = entry.get("format")
+    if format not in own_readers and len(paths) > 1:
+        options["target"] = str(paths[1])
     if format not in own_readers or (format == "idx" and len(paths) == 1):
         return read_source(paths[0], **options)
     if strays := sorted(options.keys() - {"format", "no_target"}):

@@ -6,7 +6,7 @@ import zipfile
 from pathlib import Path
 
 from shuffled_sgd.data.catalogue import File
-from shuffled_sgd.data.text import DAMAGE, HTML, OPENERS
+from shuffled_sgd.data.text_files import DAMAGE, HTML, OPENERS
 from shuffled_sgd.errors import InputError
 
 

@@ -12,11 +12,10 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 
-from shuffled_sgd.data.cells import EXACT_FLOATS
+from shuffled_sgd.data.cells import EXACT_FLOATS, parse_labels
 from shuffled_sgd.data.dataset import Dataset
 from shuffled_sgd.data.formats import Reading
-from shuffled_sgd.data.labels import parse_labels
-from shuffled_sgd.data.text import blocks
+from shuffled_sgd.data.text_files import blocks
 from shuffled_sgd.errors import InputError
 from shuffled_sgd.words import quote
 
@@ -34,15 +33,15 @@ class _Rows(NamedTuple):
     entries: list[str]
 
 
-def read_libsvm(path: Path, how: Reading, like: dict[str, Any]) -> Dataset:
+def read_libsvm(path: Path, how: Reading) -> Dataset:
     """Read a plain or compressed file as a CSR matrix, in memory proportional to its entries.
 
-    Indices count from 1 unless a 0 occurs, or as in the training file whose encoding is `like`.
+    Indices count from 1 unless a 0 occurs, or as in the training file of `how.like`.
     """
     labels: list[str] = []
     lines, counts, values = array("q"), array("q"), array("d")
     index_blocks, sizes = [], []
-    for rows in _blocks(path):
+    for rows in _blocks(path, how.encoding):
         if not labels:
             sizes = _take_sizes(rows, how.header)
         block_counts, block_indices, block_values = _parse(path, rows)
@@ -58,9 +57,12 @@ def read_libsvm(path: Path, how: Reading, like: dict[str, Any]) -> Dataset:
             f"{path}: no index:value entries, so not a LIBSVM file; for a table, use the format csv"
         )
 
+    like = how.like
     indices, notes = np.concatenate(index_blocks), []
     lowest, highest = min(int(indices.min()), 1), int(indices.max())
     width, n = highest + 1 - lowest, len(labels) - 1
+    if len(sizes) == 3 and (sizes[0] != n or sizes[1] < width) and sizes[1] == n:
+        sizes = [n, sizes[2]]  # some programs put the number of classes first
     if len(sizes) > 1 and (sizes[0] != n or sizes[1] < width):
         raise InputError(
             f"{path}, line {lines[0]}: announces {sizes[0]:,} rows and {sizes[1]:,} columns,"
@@ -89,23 +91,24 @@ def read_libsvm(path: Path, how: Reading, like: dict[str, Any]) -> Dataset:
             notes.append(f"Left out {unseen:,} entries outside the training indices, {span}.")
     if not base:
         notes.append("Feature indices count from 0.")
-    if not any(labels) and not how.no_target:
+    if not (any(labels) or how.no_target or how.predicting):
         notes.append(
             "Warning: no line has a label. The first a:b of each is read as index:value;"
             " if it is label:weight, remove the weights."
         )
+    labelled = any(labels) and not how.predicting
     return Dataset(
         matrix,
-        parse_labels(labels, lambda i: f"{path}, line {lines[i]}") if any(labels) else None,
+        parse_labels(labels, lambda i: f"{path}, line {lines[i]}") if labelled else None,
         tuple(notes),
         encoding={"index_base": base, "width": matrix.shape[1]},
     )
 
 
-def _blocks(path: Path) -> Iterator[_Rows]:
+def _blocks(path: Path, encoding: str | None) -> Iterator[_Rows]:
     """The rows, about a megabyte at a time."""
     first = 1
-    for block in blocks(path):
+    for block in blocks(path, encoding):
         block = re.sub("#.*", "", block) if "#" in block else block
         block = re.sub(r":[ \t]+", ":", block) if ": " in block else block
         texts = list(map(str.strip, block.split("\n")))
@@ -135,17 +138,17 @@ def _parse(path: Path, rows: _Rows) -> tuple[list[int], np.ndarray, np.ndarray]:
         return counts, np.zeros(0, np.int32), np.zeros(0)
     text = " ".join(rows.entries).encode().translate(_ENTRY_TO_A_LINE)
     if text.translate(None, b"0123456789+-.eE:\n"):
-        _refuse(path, rows)
+        _refuse_first_fault(path, rows)
     try:
         options = {"header": None, "na_filter": False, "low_memory": False, **EXACT_FLOATS}
         frame = pd.read_csv(io.BytesIO(text), sep=":", dtype={1: float}, **options)
     except ValueError:
-        _refuse(path, rows)
+        _refuse_first_fault(path, rows)
     if frame.shape != (sum(counts), 2) or frame[0].dtype != np.int64:
-        _refuse(path, rows)
+        _refuse_first_fault(path, rows)
     indices, values = frame[0].to_numpy(), frame[1].to_numpy()
     if indices.min() < 0 or indices.max() >= 10**15 or not np.isfinite(values).all():
-        _refuse(path, rows)
+        _refuse_first_fault(path, rows)
 
     owner = np.repeat(rows.lines, counts)
     for k in np.flatnonzero((np.diff(indices) <= 0) & (np.diff(owner) == 0)):
@@ -155,7 +158,7 @@ def _parse(path: Path, rows: _Rows) -> tuple[list[int], np.ndarray, np.ndarray]:
     return counts, indices.astype(np.int32 if indices.max() < _INT32_MAX else np.int64), values
 
 
-def _refuse(path: Path, rows: _Rows) -> NoReturn:
+def _refuse_first_fault(path: Path, rows: _Rows) -> NoReturn:
     """Name the first token that is not an entry."""
     for line, entries in zip(rows.lines, rows.entries, strict=True):
         for token in re.finditer(r"[^ \t]+", entries):

@@ -7,34 +7,47 @@ from typing import Any
 
 import numpy as np
 
-from shuffled_sgd.data import arrays, frames, images, libsvm, store, table
+from shuffled_sgd.data import arrays, images, libsvm, table_files
 from shuffled_sgd.data.dataset import Dataset, RowStream
-from shuffled_sgd.data.encoding import encode
-from shuffled_sgd.data.formats import FORMATS, OPTIONS, Reading, flag, format_of
+from shuffled_sgd.data.delimited import read_delimited
+from shuffled_sgd.data.features import encode
+from shuffled_sgd.data.formats import (
+    FORMATS,
+    Reading,
+    checked_options,
+    flag,
+    format_of,
+    is_labels_file,
+)
 from shuffled_sgd.errors import InputError
 from shuffled_sgd.words import listing
 
-# A reader takes the path, the options, and the training file's encoding (empty without one).
-_READERS: dict[str, Callable[[Path, Reading, dict[str, Any]], Dataset | RowStream]] = {
+
+def _read_store(path: Path, _: Reading) -> Dataset:
+    from shuffled_sgd.data.store import load  # no other format needs h5py
+
+    return load(path)
+
+
+_READERS: dict[str, Callable[[Path, Reading], Dataset | RowStream]] = {
     "libsvm": libsvm.read_libsvm,
-    "csv": lambda path, how, like: encode(table.read_table(path, how), how, like),
-    "tsv": lambda path, how, like: encode(table.read_table(path, how), how, like),
-    "excel": lambda path, how, like: encode(frames.read_excel(path, how), how, like),
-    "parquet": lambda path, how, like: encode(frames.read_parquet(path), how, like),
-    "arff": lambda path, how, like: encode(frames.read_arff(path), how, like),
-    "npy": lambda path, how, like: arrays.read_npy(path, how),
-    "npz": lambda path, how, like: arrays.read_npz(path, how),
-    "mat": lambda path, how, like: arrays.read_mat(path, how),
-    "mtx": lambda path, how, like: arrays.read_mtx(path, how),
+    "csv": lambda path, how: encode(read_delimited(path, how), how),
+    "tsv": lambda path, how: encode(read_delimited(path, how), how),
+    "excel": lambda path, how: encode(table_files.read_excel(path, how), how),
+    "parquet": lambda path, how: encode(table_files.read_parquet(path, how), how),
+    "arff": lambda path, how: encode(table_files.read_arff(path, how), how),
+    "npy": arrays.read_npy,
+    "npz": arrays.read_npz,
+    "mat": arrays.read_mat,
+    "mtx": arrays.read_mtx,
     "idx": images.read_idx_pair,
-    "images": lambda path, how, like: images.read_folder(path),
-    "hdf5": lambda path, how, like: store.load(path),
+    "images": images.read_folder,
+    "hdf5": _read_store,
 }
-_SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
 
 
 def read_file(path: str | Path, *, like: Dataset | None = None, **options: Any) -> Dataset:
-    """Read a data file, or a folder of images.
+    """Read a data file, or a folder of images or of Parquet parts.
 
     Parameters
     ----------
@@ -44,76 +57,87 @@ def read_file(path: str | Path, *, like: Dataset | None = None, **options: Any) 
         A training set that this function returned. The file is read with the same options, and
         gets the same columns, categories and fill values.
     **options
-        The fields of `formats.Reading`.
+        Those of `formats.OPTIONS`.
 
     Returns
     -------
     Dataset
     """
-    dataset = read_source(path, like=like, **options)
-    if isinstance(dataset, RowStream):
-        n, d = dataset.shape
-        matrix = np.fromiter(dataset.rows, np.dtype((dataset.dtype, (d,))), n)
-        notes = []
-        if dataset.labels is not None:
-            notes = [
-                f"The sub-folders ({listing(np.unique(dataset.labels).tolist())}) are the classes."
-            ]
-        dataset = Dataset(matrix, dataset.labels, tuple(notes), encoding={"format": "images"})
-    if like and dataset.shape[1] != like.shape[1]:
-        raise InputError(
-            f"{path}: has {dataset.shape[1]} features, but the training data has {like.shape[1]}"
-        )
-    return dataset
+    dataset = _in_memory(_read(Path(path), options, like.encoding if like else {}))
+    return _with_width(path, dataset, like.shape[1]) if like else dataset
 
 
-def read_source(
-    path: str | Path, *, like: Dataset | None = None, **options: Any
-) -> Dataset | RowStream:
+def read_source(path: str | Path, **options: Any) -> Dataset | RowStream:
     """As `read_file`, but images stay a stream, since they may not fit in memory."""
-    path, trained = Path(path), like.encoding if like else {}
-    # The training table's target goes by its name: the columns may be in another order.
-    given = trained.get("options", {}) | _given({"target": trained.get("target")}) | _given(options)
-    format = given.pop("format", None) or format_of(path, set(given))
-    format = format or trained.get("format", "libsvm")
-    for name in sorted(set(given) - {"no_target", *FORMATS[format].options}):
-        if not like:
-            fault = "has its own labels and takes" if name == "target" else "takes"
-            raise InputError(
-                f"{path}: the format {format} {fault} no {flag(name)}; for a table of text,"
-                " pass --format csv"
-            )
-        del given[name]  # it was meant for the training file
-    how = Reading(format, **given)
+    return _read(Path(path), options, {})
+
+
+def read_to_predict(source: Any, encoding: dict[str, Any], width: int, **options: Any) -> Dataset:
+    """A file or a pandas frame, read as the training file with this encoding and width was.
+
+    The labels are not read, and may be absent. A table's rows that cannot be scored are left out,
+    and `kept` says which. An array keeps its rows that are not finite.
+    """
+    like = encoding | {"width": width}
+    if isinstance(source, str | Path):
+        dataset = _in_memory(_read(Path(source), options, like, predicting=True))
+        return _with_width(source, dataset, width)
+    how = Reading(**_inherited(like) | checked_options(options), like=like, predicting=True)
+    return _with_width("rows", encode(table_files.frame_table("rows", source, how), how), width)
+
+
+def _read(
+    path: Path, options: dict[str, Any], like: dict[str, Any], predicting: bool = False
+) -> Dataset | RowStream:
+    given, inherited = checked_options(options), _inherited(like)
+    format = given.pop("format", None) or format_of(path, {*given, *inherited})
+    format = format or like.get("format", "libsvm")
+    taken = {"no_target", *FORMATS[format].options}
+    for name in sorted(set(given) - taken):
+        fault = "has its own labels and takes" if name == "target" else "takes"
+        raise InputError(
+            f"{path}: the format {format} {fault} no {flag(name)}; for a table of text,"
+            " pass --format csv"
+        )
+    given = {name: value for name, value in inherited.items() if name in taken} | given
+    how = Reading(format, **given, like=like, predicting=predicting)
     if how.target is not None and how.no_target:
         raise InputError(f"{path}: give a target or say that there is none, not both")
     if path.stat().st_size == 0 and path.is_file():
         raise InputError(f"{path}: the file is empty")
-    if path.is_dir() != (format == "images"):
-        raise InputError(f"{path}: the format images, and no other, is read from a folder")
+    if path.is_dir() != (format == "images") and format != "parquet":
+        raise InputError(f"{path}: images need a folder, and no other format but Parquet takes one")
 
-    dataset = _READERS[format](path, how, trained)
+    dataset = _READERS[format](path, how)
     if isinstance(dataset, Dataset):
         dataset = replace(dataset, encoding={"format": format, "options": given} | dataset.encoding)
-    return replace(dataset, labels=None) if how.no_target else dataset
+    return replace(dataset, labels=None) if how.no_target or predicting else dataset
 
 
-def _given(options: dict[str, Any]) -> dict[str, Any]:
-    """The options that are set, checked. A config file may give a column as a number."""
-    given: dict[str, Any] = {}
-    for name, value in options.items():
-        option = OPTIONS[name]
-        if value is None or value in ((), []) or (option.kind == "flag" and not value):
-            continue
-        if option.kind == "columns":
-            value = list(map(str, value if isinstance(value, list | tuple) else [value]))
-        elif option.kind == "text":
-            value = str(value).lower() if option.choices else str(value)
-        if option.choices and value not in option.choices:
-            raise InputError(f"unknown {name} {value!r}: choose from {', '.join(option.choices)}")
-        given[name] = value
-    if "separator" in given:
-        mark = given["separator"] = _SEPARATOR_NAMES.get(given["separator"], given["separator"])
-        if len(mark) != 1 or not mark.isascii() or mark in '"\r\n\0':
-            raise InputError(f"the separator must be one character, tab or space, not {mark!r}")
-    return given
+def _inherited(like: dict[str, Any]) -> dict[str, Any]:
+    """The training file's options, for reading another file."""
+    options = dict(like.get("options", {}))
+    if like.get("target"):  # by its name, since the columns may be in another order
+        options["target"] = like["target"]
+    elif like.get("format") == "idx" or is_labels_file(options.get("target")):
+        options.pop("target", None)  # that file holds the training labels
+    return options
+
+
+def _in_memory(dataset: Dataset | RowStream) -> Dataset:
+    if isinstance(dataset, Dataset):
+        return dataset
+    n, d = dataset.shape
+    matrix, notes = np.fromiter(dataset.rows, np.dtype((dataset.dtype, (d,))), n), dataset.notes
+    if dataset.labels is not None:
+        classes = listing(np.unique(dataset.labels).tolist())
+        notes = (f"The sub-folders ({classes}) are the classes.", *notes)
+    return Dataset(matrix, dataset.labels, notes, encoding={"format": "images"})
+
+
+def _with_width(path: str | Path, dataset: Dataset, width: int) -> Dataset:
+    if dataset.shape[1] != width:
+        raise InputError(
+            f"{path}: has {dataset.shape[1]} features, but the training data has {width}"
+        )
+    return dataset

@@ -36,17 +36,16 @@ def save(path: Path, dataset: Dataset | RowStream, checksums: Mapping[str, str])
         file.attrs["format_version"] = FORMAT_VERSION
         file.attrs["source_sha256"] = json.dumps(checksums)
         file.attrs["shape"] = dataset.shape
+        file.attrs["notes"] = json.dumps(dataset.notes)
         if isinstance(dataset, RowStream):
             matrix = _create(file, "matrix", dataset.shape, dataset.dtype)
             for first in range(0, dataset.shape[0], _CHUNK[0]):
                 matrix[first : first + _CHUNK[0]] = np.stack(list(islice(dataset.rows, _CHUNK[0])))
+        elif isinstance(dataset.matrix, np.ndarray):
+            _write(file, "matrix", dataset.matrix)
         else:
-            file.attrs["notes"] = json.dumps(dataset.notes)
-            if isinstance(dataset.matrix, np.ndarray):
-                _write(file, "matrix", dataset.matrix)
-            else:
-                for part in _CSR_PARTS:
-                    _write(file, f"matrix/{part}", getattr(dataset.matrix, part))
+            for part in _CSR_PARTS:
+                _write(file, f"matrix/{part}", getattr(dataset.matrix, part))
         if (labels := dataset.labels) is not None and labels.dtype.kind == "U":
             file["labels"] = np.array(labels.tolist(), h5py.string_dtype())  # takes no checksum
         elif labels is not None:

@@ -1,121 +1,146 @@
-"""CSV and TSV tables, as programs and spreadsheets save them. pandas parses them."""
+"""A table of any format, and which of its columns are the target, an index or features."""
 
-import re
-import warnings
-from collections.abc import Iterator
-from itertools import islice
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
-from types import SimpleNamespace
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from shuffled_sgd.data.cells import COMMA_NUMBER, EXACT_FLOATS, TRUTH, is_word
-from shuffled_sgd.data.columns import Table, column_names, find_column
+from shuffled_sgd.data.cells import is_number
 from shuffled_sgd.data.formats import Reading
-from shuffled_sgd.data.labels import MISSING_SPELLINGS
-from shuffled_sgd.data.table_layout import Layout
-from shuffled_sgd.data.text import OPENERS
 from shuffled_sgd.errors import InputError
-from shuffled_sgd.words import quote
+from shuffled_sgd.words import INDEX_NAME, listing, quote
 
-_THOUSANDS = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
-
-
-def read_table(path: Path, how: Reading, text: str | None = None) -> Table:
-    """Read the file, or `text` in its place."""
-    layout = Layout(path, how, text)
-    header, first = layout.header, (layout.sample[0][1] + [""] * layout.width)[: layout.width]
-    names = column_names(header or [str(k + 1) for k in range(layout.width)])[: layout.width]
-    early = any(COMMA_NUMBER.fullmatch(c) for _, row in layout.sample for c in row if "," in c)
-    decimal = how.decimal or (_decimal(layout, names, how) if early else ".")
-    frame = _parse(layout, decimal)
-    odd = (k for k, kind in frame.dtypes.items() if kind.kind == "O" and not is_word(first[k]))
-    late = (COMMA_NUMBER.fullmatch(str(cell)) for k in odd for cell in frame[k].unique())
-    if not (how.decimal or early) and any(late):
-        frame = _parse(layout, decimal := _decimal(layout, names, how))
-    unnamed = (k for k, cell in enumerate(first) if not (cell or (header and header[k])))
-    blank = [names[k] for k in unnamed if frame[k].isna().all()]
-    notes = list(dict.fromkeys(layout.notes)) + ["Commas are decimal marks."] * (decimal == ",")
-    frame = frame.set_axis(names, axis=1)
-    return Table(path, frame, [*notes, *_joined_lines(frame)], layout.place, decimal, blank)
+_TOTALS = ("total", "totals", "total:", "grand total", "subtotal", "sum", "mean", "average")
+_SUMMARIES = [case(w) for w in _TOTALS for case in (str, str.upper, str.title, str.capitalize)]
 
 
-def _joined_lines(frame: pd.DataFrame) -> Iterator[str]:
-    """A cell may span lines, but two stray quotes look the same, and swallow the rows between."""
-    for name in (name for name, kind in frame.dtypes.items() if kind.kind == "O"):
-        if count := "".join(map(str, frame[name].unique().tolist())).count("\n"):
-            yield (
-                f"Warning: quotes in column {quote(name)} join {count:,} lines to those above."
-                " If these are rows of their own, remove the quotes."
+@dataclass
+class Table:
+    path: Path | str
+    frame: pd.DataFrame  # with distinct names, and its rows numbered from 0
+    notes: list[str]
+    marks: frozenset[str]  # the texts that mean a missing value, in lower case
+    in_frame: np.ndarray  # for each row of the file; the frame lacks those without any value
+    place: Callable[[int], str] = lambda row: f"row {row + 1}"
+    decimal: str | None = None  # None if neither the options nor the cells show the mark
+    blank: Sequence[str] = ()  # columns with neither a name nor a value
+    nested: Sequence[str] = ()  # columns whose cells are lists or records
+    # The usual marks, such as NA, that were found in each column of words.
+    marked: dict[str, list[str]] = field(default_factory=dict)
+
+    def where(self, mask: pd.Series) -> str:
+        """The first cell of a column for which `mask` is true."""
+        return f"{self.path}, {self.place(mask.idxmax())}, column {quote(mask.name)}"
+
+
+def column_names(header: Sequence[str]) -> list[str]:
+    """Distinct names. Nameless columns at the left edge are an index, and get pandas' names."""
+    edge, counts = next((k for k, name in enumerate(header) if name), 0), Counter(header)
+    names, taken = list(header), set(header)
+    for k, name in enumerate(header):
+        if not name or counts[name] > 1:
+            index = k < edge or name.startswith("Unnamed: ")
+            names[k] = stem = f"Unnamed: {k}" if index else f"{name} (column {k + 1})".strip()
+            copy = 0
+            while names[k] in taken:  # as in a table that pandas saved, read and saved again
+                names[k] = f"{stem}.{(copy := copy + 1)}"
+            taken.add(names[k])
+    return names
+
+
+def find_name(path: Path | str, names: list[str], text: str, kind: str = "column") -> str:
+    """The name that equals `text`, else equals it in any case, else has that number from 1."""
+    alike = [name for name in names if name.casefold() == text.strip().casefold()]
+    if text in alike or len(alike) == 1:
+        return text if text in alike else alike[0]
+    if text.strip().isdecimal() and 1 <= int(text) <= len(names):
+        return names[int(text) - 1]
+    choice = f"one of {listing(names)}, or a number from 1 to {len(names)}"
+    raise InputError(f"{path}: no {kind} {quote(text)}; give {choice}")
+
+
+def choose_columns(table: Table, how: Reading) -> dict[str, Any]:
+    """The role of each column, by the options."""
+    path, names, wanted = table.path, list(table.frame), how.target
+    if how.predicting:
+        unused = [name for name in names if name in table.blank or INDEX_NAME.fullmatch(name)]
+        if len(names) - len(unused) == how.like["width"] and wanted not in names:
+            return {"target": None, "features": _without(names, unused), "index": unused}
+    elif wanted is None and not how.no_target:
+        raise InputError(
+            f"{path}: name the column of labels with --target ({listing(names)}), or pass"
+            " --no-target (in a config file: target, no_target)"
+        )
+    target = None if wanted is None else find_name(path, names, wanted)
+    texts = [part for text in how.drop for part in ([text] if text in names else text.split(","))]
+    dropped = _without([*(find_name(path, names, text) for text in texts), *table.blank], [target])
+    rest = _without(names, [target, *dropped])
+    index = list(filter(INDEX_NAME.fullmatch, rest))
+    if not (features := _without(rest, index)):
+        raise InputError(f"{path}: there is no column of features")
+    table.notes[:0] = [f"The target is column {quote(target)}."] if target else []
+    table.notes += [f"Left out column {quote(name)} as a row index." for name in index]
+    return {"target": target, "features": features, "dropped": dropped, "index": index}
+
+
+def match_columns(table: Table, how: Reading) -> None:
+    """Give the columns the training table's names, and refuse a table that lacks one."""
+    features, target = how.like["features"], how.like["target"]
+    known = [*features, *how.like["dropped"], *how.like["index"], *([target] if target else [])]
+    names = list(table.frame)
+    if _are_positions(known) and _are_positions(names):
+        # Without a header, the number of columns tells which ones are absent.
+        whole = sorted(known, key=int)
+        unlabelled, bare = _without(whole, [target]), features
+        labelled = _without(whole, how.like["dropped"])
+        layouts = [whole, unlabelled, bare] if how.predicting else [whole, labelled]
+        if not (fitting := [each for each in layouts if len(each) == len(names)]):
+            raise InputError(
+                f"{table.path}: has {len(names)} columns, but the training file had {len(whole)}"
             )
+        names, table.blank = fitting[0], ()
+    else:
+        absent = {name.casefold(): name for name in _without(known, names)}
+        listed = set(known)
+        names = [name if name in listed else absent.pop(name.casefold(), name) for name in names]
+    table.frame.columns = names
+    needed = features if how.predicting or not target else [*features, target]
+    if lacking := _without(needed, names):
+        raise InputError(
+            f"{table.path}: lacks the training file's columns {listing(lacking)};"
+            f" it has {listing(names)}"
+        )
+    if extra := _without(names, [*known, *table.blank]):
+        table.notes.append(f"Left out {listing(extra)}, which the training file did not have.")
 
 
-def _parse(layout: Layout, decimal: str, spare: bool = True, trim: bool = False) -> pd.DataFrame:
-    """One row for each of `layout.data()`, with the columns numbered from 0."""
-    cells, last = layout.sample[0][1], layout.width - 1
-    # pandas may cut a long row without a word. A spare column shows what it would have cut.
-    names = range(max(len(cells), layout.width) + 1 if spare else layout.width)
-    spelt = [k for k, cell in enumerate(cells) if cell.lower() in TRUTH and not cell.istitle()]
-    trim = trim or any(map(is_word, cells))  # it is slower, and numbers do not need it
-    try:
-        with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
-            frame = pd.read_csv(
-                **_source(layout),
-                compression=None,
-                sep=r"\s+" if layout.separator == " " else layout.separator,
-                names=names,
-                usecols=None if spare else names,
-                index_col=False,
-                skipinitialspace=trim,
-                decimal=decimal,
-                keep_default_na=False,
-                na_values=MISSING_SPELLINGS,
-                dtype=dict.fromkeys(spelt, str) or None,  # the label TRUE must not become True
-                **EXACT_FLOATS,
-            )
-    except (pd.errors.ParserError, UnicodeDecodeError) as error:
-        sum(1 for _ in layout.data())  # raises at a bad line; else rows only end in empty cells
-        if spare:
-            return _parse(layout, decimal, spare=False, trim=True)
-        raise InputError(f"{layout.path}: is a quote open? ({str(error).strip()})") from None
-    if not trim and any(kind.kind == "O" for kind in frame.dtypes):
-        return _parse(layout, decimal, trim=True)
-    if frame[last].hasnans and (empty := frame.isna().all(axis=1)).any():
-        frame = frame[~empty].reset_index(drop=True)
-        layout.notes.append(f"Skipped the rows without any value: {empty.sum():,}.")
-    if frame[last].hasnans or frame.iloc[:, last + 1 :].notna().any(axis=None):
-        sum(1 for _ in layout.data())  # pandas pads a short row with missing values
-    # A copy joins the columns in one block, which speeds up all later work on a wide table.
-    return (frame.copy() if last > len(frame) else frame).iloc[:, : last + 1]
+def _are_positions(names: list[str]) -> bool:
+    return set(names) == {str(k + 1) for k in range(len(names))}
 
 
-def _source(layout: Layout) -> dict[str, Any]:
-    """The file's name, which pandas reads in parallel, or else a stream of its lines of data."""
-    skip = layout.sample[0][0] - 1
-    if layout.text is None and layout.path.suffix.lower() not in OPENERS:
-        with layout.path.open(encoding="utf-8", newline="") as file:
-            head = "".join(islice(file, skip + 1))
-        # pandas miscounts the lines to skip if they end in CR alone, or quote more than a word.
-        if not re.search('"|\r(?!\n)', re.sub(r'"[\w.]*"', "", head)):
-            return {"filepath_or_buffer": layout.path.absolute(), "skiprows": skip}
-    rest = islice(layout.lines(), skip, None)
-    stream = SimpleNamespace(read=lambda size: "".join(islice(rest, 100)), __iter__=None)
-    return {"filepath_or_buffer": stream}
+def _without(names: Sequence[str], others: Sequence[str | None]) -> list[str]:
+    left_out = set(others)
+    return [name for name in names if name not in left_out]
 
 
-def _decimal(layout: Layout, names: list[str], how: Reading) -> str:
-    """The decimal mark of a table with commas in its numbers, if they can be nothing else."""
-    target = how.target and find_column(layout.path, names, how.target)
-    doubt = None
-    for line, cells in layout.data():
-        for name, cell in zip(names, cells, strict=False):
-            if COMMA_NUMBER.fullmatch(cell):
-                several = name == target and layout.separator == ","
-                if not several and not _THOUSANDS.fullmatch(cell):
-                    return ","
-                other = "part two labels" if several else "thousands"
-                doubt = doubt or (line, f"the comma in {quote(cell)} may mark decimals or {other}")
-    if doubt:
-        raise layout.error(doubt[0], f"{doubt[1]}; pass --decimal, and use no thousands separators")
-    return "."
+def refuse_summaries(table: Table, index: list[str], categories: dict[str, list[str]]) -> None:
+    """Refuse a row of totals: it has a word like Total in its first cell, or no index.
+
+    A word that recurs, or is among the training file's `categories`, names a category instead.
+    """
+    for name in table.frame.columns.intersection([table.frame.columns[0], *index]):
+        column, fault = table.frame[name], "the row looks like a summary; delete it"
+        words = set(_SUMMARIES).difference(categories.get(name, ()))
+        odd = column.isin(words if column.dtype.kind == "O" else [])
+        if name not in index:
+            odd = ~column[odd].duplicated(keep=False)
+        else:
+            numbered = column.dtype.kind == "O" and is_number(str(column.iloc[0]))
+            odd |= ~column.map(lambda cell: is_number(str(cell))) if numbered else column.isna()
+            fault += ", or if it is none, --drop the column"
+        if odd.any():
+            raise InputError(f"{table.where(odd)}: {fault}")

@@ -22,16 +22,16 @@ LONGEST_LINE = 10_000_000
 _FIRST_BLOCK, _BLOCK = 2**16, 2**20  # a look at the first lines is cheap
 
 
-def blocks(path: Path) -> Iterator[str]:
-    """Yield a UTF-8 file in blocks of whole lines, decompressed as its ending says."""
+def blocks(path: Path, encoding: str | None = None) -> Iterator[str]:
+    """Yield the text in blocks of whole lines, decompressed as its ending says."""
     unpack = OPENERS.get(path.suffix.lower(), lambda file: file)
     with (
         path.open("rb") as raw,
-        io.TextIOWrapper(unpack(raw), encoding="utf-8-sig") as file,
+        io.TextIOWrapper(unpack(raw), encoding=encoding or "utf-8") as file,
         byte_progress("reading", path.stat().st_size) as bar,
     ):
         try:
-            block = file.read(_FIRST_BLOCK)
+            block = file.read(_FIRST_BLOCK).removeprefix("\ufeff")
             if block.lstrip().lower().startswith(HTML):
                 raise InputError(f"{path}: this is an HTML page, not data; did a download fail?")
             while block:
@@ -46,13 +46,14 @@ def blocks(path: Path) -> Iterator[str]:
                 if raw.seekable():
                     bar.update(raw.tell() - bar.n)
                 block = file.read(_BLOCK)
-        except UnicodeDecodeError:
+        except UnicodeError:
             raise InputError(
-                f"{path}: not UTF-8 text; save it as UTF-8, or give it the ending of its format"
+                f"{path}: not {encoding or 'UTF-8'} text; name its encoding, as in --encoding"
+                " cp1252 or --encoding utf-16, or give it the ending of its format"
             ) from None
         except DAMAGE as error:
             raise InputError(f"{path}: the file is cut short or damaged ({error})") from None
 
 
-def lines(path: Path) -> Iterator[str]:
-    return chain.from_iterable(map(io.StringIO, blocks(path)))
+def lines(path: Path, encoding: str | None = None) -> Iterator[str]:
+    return chain.from_iterable(map(io.StringIO, blocks(path, encoding)))

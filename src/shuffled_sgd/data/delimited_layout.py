@@ -4,13 +4,12 @@ import csv
 import io
 from collections import Counter
 from collections.abc import Iterator
-from itertools import islice, zip_longest
+from itertools import islice, takewhile, zip_longest
 from pathlib import Path
 
-from shuffled_sgd.data.cells import COMMA_NUMBER, is_number, is_word, value
+from shuffled_sgd.data.cells import COMMA_NUMBER, MISSING, any_number, is_number, is_word
 from shuffled_sgd.data.formats import Reading
-from shuffled_sgd.data.labels import MISSING
-from shuffled_sgd.data.text import lines
+from shuffled_sgd.data.text_files import lines
 from shuffled_sgd.errors import InputError
 from shuffled_sgd.words import quote
 
@@ -25,7 +24,8 @@ class Layout:
 
     def __init__(self, path: Path, how: Reading, text: str | None = None) -> None:
         self.path, self.text, self.notes = path, text, []
-        self.separator = how.separator or _separator(path)
+        self.encoding, self.marks = how.encoding, how.marks or MISSING
+        self.separator = how.separator or _separator(self.lines())
         rows = self.sample = list(islice(self._rows(), _SAMPLE_ROWS))
         if not rows:
             raise InputError(f"{path}: the file is empty")
@@ -33,6 +33,7 @@ class Layout:
             raise InputError(f"{path}: has over {_MOST_COLUMNS:,} columns; save it as .npy or .npz")
         widths = Counter(len(cells) for _, cells in rows if any(map(is_number, cells)))
         width = widths.most_common(1)[0][0] if widths else len(rows[-1][1])
+        line = 0  # the last one above the data
         while len(rows) > 1 and _is_title(rows[0][1], width):
             line, title = rows.pop(0)
             split = all(COMMA_NUMBER.fullmatch(self.separator.join(row)) for _, row in rows)
@@ -41,24 +42,28 @@ class Layout:
                 raise self.error(rows[0][0], f"{fault}; pass --separator ';' or ','")
             self.notes.append(f"Skipped line {line}, {quote(title[0])}, as a title.")
         self.width = max(_filled(cells[:width]) for _, cells in rows)
-        named = self._has_header(how.target) if how.header is None else how.header
+        named = self._has_header(how) if how.header is None else how.header
+        line = rows[0][0] if named else line
         self.header = self._header(*rows.pop(0), bool(how.header)) if named else None
         self.width = max(self.width, _filled(self.header or []))
+        above = takewhile(lambda row: row[0] < rows[0][0], self._rows(empty=True))
+        self.leading_empty_rows = sum(number > line for number, _ in above)
 
     def error(self, line: int, fault: str) -> InputError:
         return InputError(f"{self.path}, line {line}: {fault}")
 
     def lines(self) -> Iterator[str]:
-        return lines(self.path) if self.text is None else io.StringIO(self.text)
+        return lines(self.path, self.encoding) if self.text is None else io.StringIO(self.text)
 
-    def _rows(self) -> Iterator[Row]:
+    def _rows(self, empty: bool = False) -> Iterator[Row]:
+        """The rows with some text. With `empty`, also those with separators or quotes alone."""
         text, line = self.lines(), 1
         if self.separator == " ":
             text = (each.replace("\t", " ").strip() for each in text)
         reader = csv.reader(text, delimiter=self.separator, skipinitialspace=True)
         try:
             for cells in reader:
-                if any(stripped := list(map(str.strip, cells))):
+                if any(stripped := list(map(str.strip, cells))) or (empty and cells):
                     yield line, stripped
                 line = reader.line_num + 1
         except csv.Error as error:
@@ -67,23 +72,32 @@ class Layout:
     def data(self) -> Iterator[Row]:
         """The rows that hold a value. This is slow: it serves to find the place of a fault."""
         for line, cells in self._rows():
-            if line >= self.sample[0][0] and not all(cell.lower() in MISSING for cell in cells):
+            if line >= self.sample[0][0] and not all(cell.lower() in self.marks for cell in cells):
                 if len(cells) < self.width or any(cells[self.width :]):
                     fault = f"{len(cells)} cells where the table has {self.width}"
                     raise self.error(line, f"{fault}; mend the line, or pass --separator")
                 yield line, cells
 
+    def check_rows(self) -> None:
+        """Refuse the first row with too few or too many cells."""
+        for _ in self.data():
+            pass
+
     def place(self, row: int) -> str:
         return f"line {next(islice(self.data(), row, None))[0]}"
 
-    def _has_header(self, target: str | None) -> bool:
-        (line, cells), below = self.sample[0], [row for _, row in self.sample[1:]]
-        columns = [(c[0], list(filter(None, c[1:]))) for c in zip_longest(cells, *below) if c[0]]
+    def _has_header(self, how: Reading) -> bool:
+        (line, cells), target = self.sample[0], how.target
+        if set(filter(is_word, how.like.get("features", ()))).intersection(cells):
+            return True
+        given = how.marks or ()  # such a mark is neither a word nor a number
+        first, *below = ([c * (c.lower() not in given) for c in row] for _, row in self.sample)
+        columns = [(c[0], list(filter(None, c[1:]))) for c in zip_longest(first, *below) if c[0]]
         words = [(cell, column) for cell, column in columns if is_word(cell)]
         numbers = [(cell, column) for cell, column in columns if is_number(cell)]
         new = [cell for cell, column in words if column and cell not in column]
-        unlike = any(is_number(cell) for _, column in words for cell in column)
-        if not numbers and (target in new or unlike or not below):
+        any_numbers_below = any(is_number(cell) for _, column in words for cell in column)
+        if not numbers and (target in new or any_numbers_below or not below):
             return True
         # 0, 1, 2, ... is how pandas names columns that have no names.
         names = [cell for cell, _ in numbers]
@@ -92,9 +106,10 @@ class Layout:
         if target in new or (zero and len(names) > 1 and (not cells[0] or all(fractions))):
             self.notes.append(f"Took line {line} for the header; if it is data, pass --no-header.")
             return True
-        counts = len(names) + len(new) > 2 and (zero or (one and any(fractions)))
-        lone = any(column and all(map(is_number, column)) for _, column in words)
-        if not numbers or lone or (counts and cells not in below) or _look_like_names(numbers):
+        counting = len(names) + len(new) > 2 and (zero or (one and any(fractions)))
+        heads_numbers = any(column and all(map(is_number, column)) for _, column in words)
+        like_names = (counting and first not in below) or _look_like_names(numbers)
+        if not numbers or heads_numbers or like_names:
             raise self.error(line, "this may be a header or data; pass --header or --no-header")
         self.notes.append(f"There is no header; if line {line} is one, pass --header.")
         return False
@@ -114,9 +129,9 @@ class Layout:
         raise self.error(line, f"{fault}; pass --separator, or --header if they start with a name")
 
 
-def _separator(path: Path) -> str:
+def _separator(text: Iterator[str]) -> str:
     """Of the separators that split most of the first lines, the one that yields most numbers."""
-    sample = list(islice(filter(str.strip, lines(path)), _SAMPLE_ROWS))
+    sample = list(islice(filter(str.strip, text), _SAMPLE_ROWS))
     bare = ["x".join(line.split('"')[::2]).strip(" \n") for line in sample]
 
     def numbers(separator: str) -> float:
@@ -142,11 +157,11 @@ def _is_title(cells: list[str], width: int) -> bool:
 
 def _look_like_names(columns: list[tuple[str, list[str]]]) -> bool:
     """Whether a row's numbers run in order, like years or wavelengths, and are unlike the data."""
-    head = [float(value(cell.replace(",", "."))) for cell, _ in columns]
+    head = [any_number(cell) or 0.0 for cell, _ in columns]
     if len(head) < 2 or sorted(set(head)) not in (head, head[::-1]):
         return False
     for name, (_, cells) in zip(head, columns, strict=True):
-        data = [float(value(cell.replace(",", "."))) for cell in cells if is_number(cell)]
+        data = [value for value in map(any_number, cells) if value is not None]
         if len(data) < _TYPICAL_ROWS:
             return False
         near = 4 * min(data) - 3 * max(data) <= name <= 4 * max(data) - 3 * min(data)

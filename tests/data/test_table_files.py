@@ -1,0 +1,149 @@
+"""Spreadsheets, Parquet and ARFF."""
+
+import sys
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from scipy.io import arff
+
+from shuffled_sgd.data import table_files
+from shuffled_sgd.data.read import read_file
+from shuffled_sgd.errors import InputError
+
+FRAME = pd.DataFrame({"a": [0.1, None, 0.7], "b": ["u", "v", "u"], "y": ["no", "yes", "no"]})
+HEAD = "% A remark\n@relation r\n@attribute a real\n@attribute b {u,v}\n@attribute y {no,yes}\n"
+
+
+def assert_frame(path, **options):
+    dataset = read_file(path, target="y", one_hot=True, missing="drop", **options)
+    assert dataset.columns == ("a", "b=u")
+    assert (dataset.matrix.tolist(), dataset.labels.tolist()) == ([[0.1, 1], [0.7, 1]], ["no"] * 2)
+    return dataset
+
+
+def test_excel(tmp_path):
+    pytest.importorskip("openpyxl")
+    with pd.ExcelWriter(tmp_path / "x.xlsx") as book:
+        FRAME.to_excel(book, sheet_name="first", startrow=2, startcol=1)
+        book.sheets["first"]["A1"] = "A title"
+        FRAME.head(1).to_excel(book, sheet_name="second")
+    assert "only the first sheet" in " ".join(assert_frame(tmp_path / "x.xlsx").notes)
+    with pytest.raises(InputError, match="line 5, column 'a'"):
+        read_file(tmp_path / "x.xlsx", target="y", one_hot=True)
+
+
+def test_a_sheet_by_name_or_number(tmp_path):
+    pytest.importorskip("openpyxl")
+    with pd.ExcelWriter(path := tmp_path / "x.xlsx") as book:
+        pd.DataFrame({"version": [3]}).to_excel(book, sheet_name="About", index=False)
+        FRAME.to_excel(book, sheet_name="Data")
+    for sheet in ("data", 2):
+        assert_frame(path, sheet=sheet)
+    with pytest.raises(InputError, match=r"no column 'y'.*--sheet.*'Data'"):
+        assert_frame(path)
+    with pytest.raises(InputError, match="no sheet 'Date'; give one of 'About', 'Data'"):
+        assert_frame(path, sheet="Date")
+
+
+def test_parquet(tmp_path):
+    pytest.importorskip("pyarrow")
+    as_text = FRAME.assign(a=["0.1", "NA", "0.7"])
+    indexed = FRAME.astype({"b": "category"}).set_index("y")
+    for frame in (FRAME, FRAME.convert_dtypes(), indexed, as_text):
+        frame.to_parquet(tmp_path / "x.parquet")
+        assert_frame(tmp_path / "x.parquet")
+
+
+@pytest.mark.parametrize("kind", ["category", "str"])
+def test_na_is_a_category_in_parquet(tmp_path, kind):
+    pytest.importorskip("pyarrow")
+    frame = pd.DataFrame({"a": ["NA", "EU", None], "y": ["NA", "b", "b"]}).astype({"y": kind})
+    frame.astype({"a": "category"} if kind == "category" else {}).to_parquet(tmp_path / "x.pq")
+    options = {"target": "y", "one_hot": True, "missing": "drop"}
+    dataset = read_file(tmp_path / "x.pq", **options)
+    assert (dataset.columns, dataset.labels.tolist()) == (("a=EU", "a=NA"), ["NA", "b"])
+    assert read_file(tmp_path / "x.pq", na="NA", **options).shape == (1, 1)
+
+
+def test_a_parquet_column_of_lists_is_named(tmp_path):
+    pytest.importorskip("pyarrow")
+    FRAME.assign(vector=[None, [1, 2], [3, 4]]).to_parquet(tmp_path / "x.parquet")
+    with pytest.raises(InputError, match=r"column 'vector' holds lists.*--drop"):
+        assert_frame(tmp_path / "x.parquet")
+    assert_frame(tmp_path / "x.parquet", drop="vector")
+
+
+def test_a_folder_of_parquet_parts(tmp_path):
+    pytest.importorskip("pyarrow")
+    (parts := tmp_path / "parts").mkdir()
+    FRAME[:2].to_parquet(parts / "part.9.parquet")
+    FRAME[2:].to_parquet(parts / "part.10.parquet")
+    for name in ("_SUCCESS", "README.md", ".part.9.parquet"):
+        (parts / name).write_text("no data")
+    assert_frame(parts)
+    FRAME.to_parquet(tmp_path / "by class", partition_cols=["y"])
+    assert_frame(tmp_path / "by class")
+
+    FRAME.assign(more=1).to_parquet(parts / "part.11.parquet")
+    with pytest.raises(InputError, match=r"part\.11.*differ in 'more'"):
+        assert_frame(parts)
+    (parts / "part.11.parquet").rename(parts / "test-00000.parquet")
+    (parts / "part.10.parquet").rename(parts / "train-00000.parquet")
+    with pytest.raises(InputError, match=r"splits 'train-00000\.parquet', 'test-"):
+        assert_frame(parts)
+
+
+def test_a_missing_library_is_named(tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "pyarrow", None)
+    monkeypatch.setitem(sys.modules, "fastparquet", None)
+    (tmp_path / "x.parquet").write_text("PAR1")
+    with pytest.raises(InputError, match="pip install pyarrow"):
+        read_file(tmp_path / "x.parquet", target="y")
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        HEAD + "@data\n0.1,u,no\n?,v,yes\n0.3,?,no\n0.7,u,no\n",
+        HEAD + "@data\n{0 0.1}\n{0 ?, 1 v}\n% A remark\n0.7, 'u', \"no\"\n",
+        HEAD.replace(" ", "\t").replace("real", "INTEGER") + "@DATA\r\n0.1,u,no\r\n0.7,u,no",
+        HEAD.replace("b {u,v}", "'b'{ u , 'v w'} % sic") + "@data\n0.1,u,no\n0.7,u,no\n",
+    ],
+)
+def test_arff(tmp_path, text):
+    (tmp_path / "x.arff").write_text(text)
+    assert_frame(tmp_path / "x.arff")
+
+
+def test_arff_dates_and_a_declared_na(tmp_path):
+    head = HEAD.replace("{u,v}", "{NA,é}") + "@attribute date date 'yyyy-MM'\n@data\n"
+    (tmp_path / "x.arff").write_text(head + "1,NA,no,2020-01\n2,é,yes,2020-02\n", "latin-1")
+    options = {"target": "y", "drop": "date", "one_hot": True, "encoding": "latin-1"}
+    assert read_file(tmp_path / "x.arff", **options).columns == ("a", "b=NA", "b=é")
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (HEAD + "@data\n1,u,no\n5%,u\n", "line 8.*5%,u"),
+        (HEAD + "@data\n1,u,maybe\n", "line 7.*maybe"),
+        (HEAD + "@data\n", "empty"),
+        (HEAD.replace("u,v", "u," * 60 + "v w") + "@data\n", "'b'.*need quotes"),
+        (HEAD + "@data\n" + "{0 1}\n" * 4, "over 9 cells.*LIBSVM"),
+    ],
+    ids=lambda value: value[-12:],
+)
+def test_a_bad_arff_file(tmp_path, monkeypatch, text, cause):
+    monkeypatch.setattr(table_files, "MOST_SPARSE_ARFF_CELLS", 9)
+    (tmp_path / "x.arff").write_text(text)
+    with pytest.raises(InputError, match=cause):
+        assert_frame(tmp_path / "x.arff")
+
+
+def test_arff_agrees_with_scipy():
+    if not (path := Path(arff.__file__).parent / "tests/data/iris.arff").exists():
+        pytest.skip("this SciPy came without its test files")
+    expected, dataset = pd.DataFrame(arff.loadarff(path)[0]), read_file(path, target="class")
+    assert dataset.labels.tolist() == expected.pop("class").str.decode("ascii").tolist()
+    assert (dataset.matrix == expected.to_numpy()).all()
