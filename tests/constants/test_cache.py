@@ -54,6 +54,22 @@ def test_two_processes_may_compile_different_signatures_at_once(tmp_path):
     assert subprocess.check_output(command, text=True, **place) == "[8.0, 8] 2\n"
 
 
+def test_only_the_first_run_says_that_it_compiles(tmp_path):
+    program = """
+import numpy as np
+from shuffled_sgd.kernels import on_first_compilation
+from shuffled_sgd.kernels.lanczos import normalise
+
+with on_first_compilation(lambda: print("compiling")):
+    print([normalise(np.ones(4, dtype)) for dtype in ("f4", "f8")])
+"""
+    env = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+    for expected in ("compiling\n[2.0, 2.0]\n", "[2.0, 2.0]\n"):
+        assert (
+            subprocess.check_output([sys.executable, "-c", program], text=True, env=env) == expected
+        )
+
+
 def refuse(*_):
     raise OSError("read-only file system")
 

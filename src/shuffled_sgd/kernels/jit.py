@@ -16,10 +16,11 @@ if config.DISABLE_JIT:  # type: ignore[attr-defined]
 
 # Sums may be reordered, so that they vectorise. NaN and infinity keep their meaning.
 OPTIONS: Any = {"fastmath": {"reassoc", "contract"}, "error_model": "numpy", "nogil": True}
+OPTIONS |= {"no_cfunc_wrapper": True}  # no kernel is passed around as a C function
 # For steps that allocate nothing. Counting references to their arrays would cost more than they do.
 INLINE: Any = OPTIONS | {"forceinline": True, "_nrt": False}
 # Only kernels call them, and a wrapper for Python takes longer to compile than the step itself.
-INLINE |= {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+INLINE |= {"no_cpython_wrapper": True}
 
 _SOURCES = sorted(Path(__file__).parent.glob("*.py"))
 _SOURCES.append(Path(__file__).parents[1] / "definitions" / "losses.py")
