@@ -13,6 +13,7 @@ from shuffled_sgd.constants.sampling import sample
 from shuffled_sgd.constants.scaled import OnDisk, ScaledMatrix
 from shuffled_sgd.constants.smoothness import Smoothness
 from shuffled_sgd.kernels import byte_products, lanczos
+from shuffled_sgd.kernels.product import stored_products
 from shuffled_sgd.orders import permutation
 
 
@@ -130,6 +131,22 @@ def test_a_stored_gram_matrix_of_many_tiles_serves_many_orders(monkeypatch):
     A = np.random.default_rng(0).random((1100, 5))
     values = ss.sample_constants(A, 18, 3).l_hat
     assert values[17] == close(dense_l_hat(A, permutation(1100, 0, 17), 3))
+
+
+@pytest.mark.parametrize("n", [1, 3, 4, 33, 1024, 1029, 1062])
+def test_stored_products_cover_every_entry_once(n):
+    rng = np.random.default_rng(n)
+    gram, (batch, v) = rng.integers(1, 9, (n, n)) * 1.0, rng.integers(1, 99, (2, 3, n)) * 1.0
+    gram, out = gram + gram.T, np.ones((3, n))
+    stored_products(gram, batch, v, out)
+    expected = [1 + np.minimum.outer(b, b) * gram @ x for b, x in zip(batch, v, strict=True)]
+    np.testing.assert_array_equal(out, expected)
+
+
+@pytest.mark.parametrize("d", [256, 257])
+def test_column_numbers_are_narrowed_only_without_loss(d):
+    A = np.random.default_rng(0).random((520, d))
+    assert ss.l_hat(sparse.csr_array(A)) == close(dense_l_hat(A))
 
 
 @pytest.mark.parametrize("dtype", ["u1", "u2", "f8"])

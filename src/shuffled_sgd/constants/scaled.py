@@ -76,11 +76,13 @@ class ScaledMatrix:
 
     @lazy
     def rows(self) -> Rows:
-        """A for the kernels. A sparse A drops its values if all are 1, or keeps counts as bytes."""
+        """A for the kernels. A large sparse A takes the narrowest types that lose nothing."""
         if self.on_disk:
             raise InputError("a matrix that is streamed from disk needs batch_size=1")
         rows = as_rows(self._matrix)
         if isinstance(rows, Csr) and self.entries > _CACHED_ENTRIES:
+            if self.width <= 256:
+                rows = rows._replace(indices=rows.indices.astype(np.uint8))
             if (self._matrix.data == 1).all():
                 return rows._replace(data=None)
             with np.errstate(invalid="ignore"):

@@ -9,7 +9,7 @@ from numba import types
 from numba.core import cgutils
 from numba.core.registry import cpu_target
 
-from shuffled_sgd.kernels.intrinsics import intrinsic
+from shuffled_sgd.kernels.intrinsics import intrinsic, prefetch_l2
 from shuffled_sgd.kernels.jit import kernel
 
 LINE = 64  # bytes in a register
@@ -65,9 +65,15 @@ def add_block(panel: np.ndarray, centred: np.ndarray, first: int, out: np.ndarra
 
     `panel` is unsigned and `centred` signed. Both have whole BLOCKs of rows, and whole LINEs.
     """
-    n = len(out)
+    n, width = len(out), panel.shape[1]
+    share = LEFT * width // (BLOCK // RIGHT)
     for i in range(first, n, LEFT):
         for j in range(0, BLOCK, RIGHT):
+            # Each tile prefetches its share of the next LEFT rows, and where their results go.
+            for offset in range(0, share, LINE):
+                prefetch_l2(panel, (i + LEFT) * width + j // RIGHT * share + offset)
+            for row in range(RIGHT):
+                prefetch_l2(out, (first + j + row) * n + i + LEFT)
             sums = _tile(panel[i:], centred[j:])
             for row in range(min(RIGHT, n - first - j)):
                 for column in range(min(LEFT, n - i)):

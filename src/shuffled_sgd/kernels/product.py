@@ -62,20 +62,32 @@ def add_b_product(
 def stored_products(gram: np.ndarray, batch: np.ndarray, v: np.ndarray, out: np.ndarray) -> None:
     """out[k] += Mv[k] from a stored Γ, for the batches batch[k]. Vectors are indexed by row of Γ.
 
-    Reading memory is the bottleneck, so the triangle is read once, in tiles that serve every k from
-    the cache.
+    The lower triangle is read once, in tiles that serve every k from the cache. Four rows at a time
+    share their loads and stores of the vectors.
     """
     n = len(gram)
-    for top in range(0, n, _TILE_ROWS):
-        for left in range(0, min(top + _TILE_ROWS, n), _TILE_COLUMNS):
+    grouped = n - n % 4
+    for top in range(0, grouped, _TILE_ROWS):
+        for left in range(0, top + _TILE_ROWS, _TILE_COLUMNS):
             for k in range(len(v)):
-                for i in range(top, min(top + _TILE_ROWS, n)):
-                    batch_i, v_i, total = batch[k, i], v[k, i], 0.0
+                for i in range(top, min(top + _TILE_ROWS, grouped), 4):
+                    b0, b1, b2, b3 = batch[k, i], batch[k, i + 1], batch[k, i + 2], batch[k, i + 3]
+                    v0, v1, v2, v3 = v[k, i], v[k, i + 1], v[k, i + 2], v[k, i + 3]
+                    sum0 = sum1 = sum2 = sum3 = 0.0
                     for j in range(np.uint64(left), np.uint64(min(left + _TILE_COLUMNS, i))):
-                        element = min(batch_i, batch[k, j]) * gram[i, j]
-                        total += element * v[k, j]
-                        out[k, j] += element * v_i
-                    out[k, i] += total
-    for k in range(len(v)):
-        for i in range(n):
+                        b, x = batch[k, j], v[k, j]
+                        m0, m1 = min(b0, b) * gram[i, j], min(b1, b) * gram[i + 1, j]
+                        m2, m3 = min(b2, b) * gram[i + 2, j], min(b3, b) * gram[i + 3, j]
+                        sum0, sum1 = sum0 + m0 * x, sum1 + m1 * x
+                        sum2, sum3 = sum2 + m2 * x, sum3 + m3 * x
+                        out[k, j] += m0 * v0 + m1 * v1 + m2 * v2 + m3 * v3
+                    for row, total in enumerate((sum0, sum1, sum2, sum3)):
+                        out[k, i + row] += total
+    # What is left: the blocks of four on the diagonal, and the last n % 4 rows.
+    for i in range(n):
+        for k in range(len(v)):
             out[k, i] += batch[k, i] * gram[i, i] * v[k, i]
+            for j in range(i - i % 4 if i < grouped else 0, i):
+                element = min(batch[k, i], batch[k, j]) * gram[i, j]
+                out[k, i] += element * v[k, j]
+                out[k, j] += element * v[k, i]
