@@ -1,5 +1,6 @@
 """The bounds beside the runs, and Table 1, against the formulas written out by hand."""
 
+from dataclasses import replace
 from math import sqrt
 
 import numpy as np
@@ -155,3 +156,12 @@ def test_table_1(comparison):
     }
     assert {key: row[key] * epsilon / D2 for key in expected} == approx(expected, rel=1e-3)
     assert np.isnan(row["theorem3"])
+
+
+def test_the_reference_optimums_error_is_added_to_each_bound_against_a_minimiser():
+    def last_bounds(error):
+        comparison = Comparison(Problem.of(A, Y, "logistic"), EPOCHS, 1, SEED)
+        comparison.solution = replace(comparison.solution, error=error)
+        return comparison.gaps(1).groupby("theory").bound.last()[["printed", "liu"]]
+
+    assert (last_bounds(0.25) - last_bounds(0.0)).tolist() == approx([0.25, 0.25])
