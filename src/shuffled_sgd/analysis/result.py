@@ -180,8 +180,8 @@ def _column(found: Analysis) -> Iterator[tuple[str, str, object]]:
     bound = None
     if found.loss_bound is not None and found.step_best_bound:
         bound = bound_at_printed_step(found.loss_bound, found.step_best_bound)
-        bound += f" ({found.bound_average})"
-    yield "best bound on f (average)", "proved", bound
+        bound += f" (average over {found.bound_average})"
+    yield "bound on the loss", "proved", bound
     smooth = LOSSES[found.loss].smooth
     letter, general = "L" if smooth else "G", "^g" if smooth and found.ridge else ""
     yield f"{letter}_max", "exact", up(found.l_max)

@@ -97,15 +97,16 @@ def _lines(found: "OrderComparison", problem: "Problem", epochs: int) -> Iterato
         ]
         for row in found.table.itertuples()
     ]
-    yield f"\nMeasured: f after {epochs} epochs, from {problem.at_zero:.4g}. ig is the given order."
-    yield f"Each f is a mean over {found.runs} seeds, but for ig and balanced.\n"
+    yield f"\nThe measured loss after {epochs} epochs. It starts at {problem.at_zero:.4g}."
+    yield "ig is the given order, so is one shuffle, and rr (RR) reshuffles in each epoch."
+    yield f"Each loss is a mean over {found.runs} seeds, but ig and balanced run once.\n"
     titles = [
         "scheme",
         "L_hat" if problem.loss.smooth else "G_hat",
         "drift",
-        f"f at RR's step, {found.step:.3g}",
+        f"loss at RR's step, {found.step:.3g}",
         "own step",
-        "f at it",
+        "loss at own step",
     ]
     yield tabulate(rows, titles, disable_numparse=True)
     if found.table.own_step_at_edge.any():
@@ -119,4 +120,5 @@ def _lines(found: "OrderComparison", problem: "Problem", epochs: int) -> Iterato
         yield f"The smallest buffer tried that does as well as RR holds {size:,} rows."
     else:
         yield "No buffer tried does as well as RR, which shuffles all rows in each epoch."
-    yield f"As well as RR means at that step, and to within {found.tolerance:.2g}."
+    margin = f"{found.tolerance:.2g}"
+    yield f"A scheme does as well as RR if, at RR's step, its loss is at most {margin} higher."
