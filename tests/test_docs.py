@@ -43,11 +43,12 @@ def test_python_examples(page):
 def test_own_data_examples(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    script = "\n".join(blocks("docs/own-data.md", "sh"))
+    pages = "docs/own-data.md", "docs/train.md"
+    script = "\n".join(block for page in pages for block in blocks(page, "sh"))
     printed = subprocess.check_output(["bash", "-ec", script], env=os.environ | {"PATH": path})
     (shown,) = blocks("docs/own-data.md", "text")
     assert shown in printed.decode()
-    assert_examples_hold("docs/own-data.md")
+    assert_examples_hold("docs/train.md")
 
     (config,) = blocks("docs/own-data.md", "yaml")
     defaults = yaml.safe_load((ROOT / "config.yaml").read_text(encoding="utf-8"))

@@ -8,9 +8,9 @@ PACKAGE = ROOT / "src" / "shuffled_sgd"
 
 
 def table():
-    """For each package: its row's number, and the modules that the row lists."""
+    """For each package: its row's number, and the modules that the row names."""
     text = (ROOT / "docs/development.md").read_text(encoding="utf-8")
-    rows = text.partition("| Package | Job | Modules |\n")[2].partition("\n\n")[0].splitlines()
+    rows = text.partition("| Package | Job | Start with |\n")[2].partition("\n\n")[0].splitlines()
     cells = [[re.findall(r"`(\w+)`", cell) for cell in row.split("|")] for row in rows]
     return {name: (k, set(row[3])) for k, row in enumerate(cells) for name in row[1]}
 
@@ -20,9 +20,9 @@ def modules(folder):
     return {path.stem for path in paths} - {"__init__"}
 
 
-def test_every_module_has_its_place():
-    listed = {name: inside for name, (_, inside) in table().items()}
-    assert listed == {name: modules(PACKAGE / name) for name in modules(PACKAGE)}
+def test_every_package_has_its_row():
+    assert table().keys() == modules(PACKAGE)
+    assert [name for name, (_, named) in table().items() if named - modules(PACKAGE / name)] == []
 
 
 def test_imports_run_one_way():

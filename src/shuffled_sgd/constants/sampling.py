@@ -14,7 +14,7 @@ from shuffled_sgd.constants.smoothness import Smoothness
 from shuffled_sgd.definitions.schemes import Theorems, scheme_named
 from shuffled_sgd.errors import InputError
 from shuffled_sgd.inputs import checks
-from shuffled_sgd.orders import Deck, SchemeLike
+from shuffled_sgd.orders import EpochOrders, SchemeLike
 from shuffled_sgd.progress import with_progress
 
 Orders = list[np.ndarray]
@@ -84,18 +84,19 @@ def sample(
     """`sample_constants` for a matrix that is already set up."""
     b = checks.batch_size(batch_size, smoothness.n)
     threads = checks.whole_number("threads", threads, 1)
-    deck = Deck(smoothness.n, scheme, seed)
-    if Theorems.ANY_ORDERS not in deck.scheme.covered_by:
-        raise InputError(f"{deck.scheme.name!r} has no L̂ or L̃: an epoch must visit each row once")
-    if deck.scheme.adaptive:
-        raise InputError(f"the orders of {deck.scheme.name!r} exist only within a run of SGD")
+    source = EpochOrders(smoothness.n, scheme, seed)
+    if Theorems.ANY_ORDERS not in source.scheme.theorems:
+        raise InputError(f"{source.scheme.name!r} has no L̂ or L̃: an epoch must visit each row once")
+    if source.scheme.adaptive:
+        raise InputError(f"the orders of {source.scheme.name!r} exist only within a run of SGD")
 
     def measure(orders: Orders) -> Values:
         l_tildes = [smoothness.l_tilde(order, b) for order in orders]
         return list(zip(smoothness.l_hats(orders, b), l_tildes, strict=True))
 
-    distinct = epochs[:1] if deck.scheme.repeats else epochs
-    orders = map(deck.deal, distinct)  # in turn and on this thread: a user's function may need it
+    distinct = epochs[:1] if source.scheme.repeats else epochs
+    # In turn and on this thread, which a user's function may need.
+    orders = map(source.order_for, distinct)
     groups = iter(lambda: list(islice(orders, smoothness.matrix.orders_at_once)), [])
     results = (
         _on_threads(smoothness, measure, groups, threads) if threads > 1 else map(measure, groups)

@@ -152,5 +152,5 @@ def _caveats(table: pd.DataFrame) -> list[str]:
         if "last" in outputs:
             facts.append("a proved step has a bound for an average, not for the last iterate")
         schemes = map(study_scheme, table.scheme.unique())
-        facts += [f"nothing is proved for {s.label}" for s in schemes if not s.covered_by]
+        facts += [f"nothing is proved for {s.label}" for s in schemes if not s.theorems]
     return facts

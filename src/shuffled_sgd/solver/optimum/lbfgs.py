@@ -24,7 +24,7 @@ def minimise_by_lbfgs(
 
     def value_and_gradient(z: np.ndarray) -> tuple[float, np.ndarray]:
         x = x_unit * z.reshape(problem.shape)
-        value, gradient, _ = problem.slope(x)
+        value, gradient, _ = problem.evaluate(x)
         if extra_ridge:
             value, gradient = value + extra_ridge / 2 * np.vdot(x, x), gradient + extra_ridge * x
         return value / value_unit, gradient.ravel() * (x_unit / value_unit)

@@ -126,7 +126,7 @@ def _infimum_by_strong_convexity(problem: Problem) -> float:
     """With ridge, f(x) − inf f is at most ‖∇f(x)‖² / (2·ridge)."""
     gtol = np.sqrt(1e-9 * problem.ridge / np.prod(problem.shape))
     x = minimise_by_lbfgs(problem, ftol=0, gtol=gtol, maxiter=5000)
-    value, gradient, _ = problem.slope(x)
+    value, gradient, _ = problem.evaluate(x)
     squares = problem.norms.mean()
     rounding = EPS * sum(problem.matrix.shape) * (squares**0.5 + squares * np.linalg.norm(x))
     error = (np.linalg.norm(gradient) + rounding) ** 2 / (2 * problem.ridge)
