@@ -35,20 +35,20 @@ class EpochOrders:
         seed: int,
         order: ArrayLike | None = None,
         pair_signs: PairSigns | None = None,
+        batch_size: int = 1,
     ) -> None:
         self.n, self.scheme = n, scheme_named(scheme)
         self.seed = checks.whole_number("seed", seed, 0)
         if order is not None and not self.scheme.from_given:
             raise InputError(f"an order is for the scheme 'ig': {self.scheme.name!r} draws its own")
         self.given = self._last = checks.order(order, n)
-        self._size, self._pair_signs = min(self.scheme.size or n, n), pair_signs
+        self._pair_signs, self._batch_size = pair_signs, batch_size
+        self._block_rows = min(self.scheme.blocks or n, n)
 
     def order_for(self, epoch: int) -> np.ndarray:
         """The order of an epoch. Only an adaptive scheme needs the epochs in turn."""
         self._last = np.ascontiguousarray(self.scheme.order(self, epoch))
         return self._last
-
-    deal = order_for
 
     def __iter__(self) -> Iterator[np.ndarray]:
         for epoch in count():
@@ -61,13 +61,27 @@ class EpochOrders:
         return shuffle.with_replacement(_bits(self.n, self.seed, k))
 
     def through_buffer(self, k: int) -> np.ndarray:
-        return self.given[shuffle.through_buffer(_bits(self.n, self.seed, k), self._size)]
+        return self._buffered(self.given, _bits(self.n, self.seed, k))
 
     def in_blocks(self, k: int) -> np.ndarray:
-        """Each block keeps its rows in their order."""
-        starts = self._size * permutation(-(-self.n // self._size), self.seed, k)
-        places = (starts[:, None] + np.arange(self._size)).ravel()
-        return self.given[places[places < self.n]]
+        return self._rows_of(self._shuffled_blocks(k))
+
+    def through_loader(self, k: int) -> np.ndarray:
+        """The shuffled blocks go to the workers in turn, and each worker has its own buffer.
+
+        The workers hand over one batch each, in turn, until they run out of rows.
+        """
+        blocks = self._shuffled_blocks(k)
+        # The stream's first bits shuffled the blocks, and the buffers must be independent of that.
+        bits = _bits(len(blocks) + self.n, self.seed, k)[len(blocks) :]
+        workers = min(self.scheme.workers, len(blocks))
+        streams = []
+        for worker in range(workers):
+            rows = self._rows_of(blocks[worker::workers])
+            streams.append(self._buffered(rows, bits[: len(rows)]))
+            bits = bits[len(rows) :]
+        turns = np.concatenate([np.arange(len(rows)) // self._batch_size for rows in streams])
+        return np.concatenate(streams)[np.argsort(turns, kind="stable")]
 
     def balanced(self) -> np.ndarray:
         """The last order's pairs, split between the front and the reversed back. After Lu, Guo and
@@ -85,5 +99,57 @@ class EpochOrders:
         name = f"the scheme's order for epoch {epoch}"
         return checks.order(() if order is None else order, self.n, name)
 
+    def _shuffled_blocks(self, k: int) -> np.ndarray:
+        return permutation(-(-self.n // self._block_rows), self.seed, k)
 
-Deck = EpochOrders
+    def _rows_of(self, blocks: np.ndarray) -> np.ndarray:
+        """Each block keeps its rows in their order. The last block of the data may be short."""
+        places = (self._block_rows * blocks[:, None] + np.arange(self._block_rows)).ravel()
+        return self.given[places[places < self.n]]
+
+    def _buffered(self, rows: np.ndarray, bits: np.ndarray) -> np.ndarray:
+        return rows[shuffle.through_buffer(bits, min(self.scheme.buffer or 1, len(rows)))]
+
+
+class Sampler:
+    """The orders that `sgd` uses, for other training code, such as PyTorch's `DataLoader`.
+
+    Iterating over it gives the row numbers of one epoch. As with PyTorch's `DistributedSampler`,
+    call `set_epoch` before each epoch, or every epoch gets the order of the first.
+
+    Parameters
+    ----------
+    n : int
+        The number of rows.
+    scheme, seed, order
+        As in `sgd`. The scheme "balanced" is refused, since it needs the gradients of a run.
+    batch_size : int
+        The rows that a worker hands over in one turn. Only a scheme with workers depends on it.
+    """
+
+    def __init__(
+        self,
+        n: int,
+        scheme: SchemeLike = "rr",
+        seed: int = 0,
+        batch_size: int = 1,
+        order: ArrayLike | None = None,
+    ) -> None:
+        self._n, self._epoch = checks.whole_number("n", n, 1), 0
+        self._batch_size = checks.batch_size(batch_size, self._n)
+        orders = EpochOrders(self._n, scheme, seed, order)
+        if orders.scheme.adaptive:
+            raise InputError(f"the orders of {orders.scheme.name!r} exist only within a run of SGD")
+        # Only the arguments are kept, since a scheme's record cannot be pickled.
+        self._arguments = scheme, orders.seed, None if order is None else orders.given
+
+    def set_epoch(self, epoch: int) -> None:
+        """Choose the epoch, counted from 0, whose order the next iteration gives."""
+        self._epoch = checks.whole_number("epoch", epoch, 0)
+
+    def __iter__(self) -> Iterator[int]:
+        orders = EpochOrders(self._n, *self._arguments, batch_size=self._batch_size)
+        return map(int, orders.order_for(self._epoch))
+
+    def __len__(self) -> int:
+        return self._n

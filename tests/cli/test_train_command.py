@@ -1,4 +1,5 @@
 import json
+import re
 import resource
 import warnings
 from itertools import cycle
@@ -49,7 +50,7 @@ def test_best_bound_saves_the_average_that_the_bound_is_about():
 
 @pytest.mark.parametrize(("rule", "scheme"), list(zip(cycle(STEP_RULE_NAMES), [*SCHEMES, "rr"])))
 def test_every_rule_and_scheme_trains(rule, scheme):
-    scheme = scheme.replace("SIZE", "4")
+    scheme = re.sub("[A-Z]+", "4", scheme)
     run("train", FILE, "--target=y", "--step", rule, "--scheme", scheme, "--epochs=2")
     with warnings.catch_warnings(action="ignore"):
         expected = ss.sgd(A, Y, "squared", saved()["step"], 2, scheme).x

@@ -1,5 +1,7 @@
 """The sampled constants of any scheme's orders."""
 
+import re
+
 import numpy as np
 import pytest
 from oracles import dense_l_hat, dense_l_tilde
@@ -9,7 +11,7 @@ from shuffled_sgd.definitions.schemes import SCHEMES
 
 A = np.random.default_rng(0).random((30, 4)) ** 3
 WITHOUT_CONSTANTS = {"iid": "each row once", "balanced": "only within a run"}
-NAMES = [name.replace("SIZE", "7") for name in SCHEMES if name not in WITHOUT_CONSTANTS]
+NAMES = [re.sub("[A-Z]+", "7", name) for name in SCHEMES if name not in WITHOUT_CONSTANTS]
 
 
 @pytest.mark.parametrize("scheme", [*NAMES, lambda epoch: np.roll(np.arange(30), epoch)])

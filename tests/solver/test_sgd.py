@@ -1,4 +1,5 @@
 import math
+import re
 from dataclasses import replace
 from itertools import islice
 
@@ -24,7 +25,7 @@ from shuffled_sgd.solver.sweep import sweep, tune
 pytestmark = pytest.mark.filterwarnings("ignore:the run")
 
 SCALAR = [name for name, loss in LOSSES.items() if loss.labels != "multiclass"]
-NAMES = [name.replace("SIZE", "4") for name in SCHEMES]
+NAMES = [re.sub("[A-Z]+", "4", name) for name in SCHEMES]
 PEERS = {
     "squared": (SGDRegressor, {"loss": "squared_error"}),
     "logistic": (SGDClassifier, {"loss": "log_loss"}),
@@ -104,7 +105,9 @@ def test_it_is_the_literal_algorithm(loss, seed, scheme, b, over_steps):
         ridge=ridge, intercept=True, x0=start, average="steps" if over_steps else "epochs",
         average_objective=True, callback=lambda *arguments: seen.append(arguments),
     )  # fmt: skip
-    orders = list(islice(EpochOrders(11, scheme, seed), 1 if scheme == "balanced" else 3))
+    orders = list(
+        islice(EpochOrders(11, scheme, seed, batch_size=b), 1 if scheme == "balanced" else 3)
+    )
     while len(orders) < 3:
         x = literal.run(orders, steps, b, start)[0][-1]
         orders.append(balanced(literal.gradients(x), orders[-1]))

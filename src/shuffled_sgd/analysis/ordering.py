@@ -74,7 +74,7 @@ def compare_orders(problem: Problem, plan: Plan, buffers: Sequence[int] = ()) ->
                 "as_good_as_rr": mean.objectives[best] <= reshuffled.mean() + tolerance,
             }
         )
-    enough = (scheme_named(row["scheme"]).size for row in rows if row["as_good_as_rr"])
+    enough = (scheme_named(row["scheme"]).buffer for row in rows if row["as_good_as_rr"])
     sweeps = pd.concat(
         pd.DataFrame({"scheme": name, "step": steps, "objective": mean.objectives})
         for name, mean in mean_sweeps.items()

@@ -84,7 +84,7 @@ def sample(
     """`sample_constants` for a matrix that is already set up."""
     b = checks.batch_size(batch_size, smoothness.n)
     threads = checks.whole_number("threads", threads, 1)
-    source = EpochOrders(smoothness.n, scheme, seed)
+    source = EpochOrders(smoothness.n, scheme, seed, batch_size=b)
     if Theorems.ANY_ORDERS not in source.scheme.theorems:
         raise InputError(f"{source.scheme.name!r} has no L̂ or L̃: an epoch must visit each row once")
     if source.scheme.adaptive:

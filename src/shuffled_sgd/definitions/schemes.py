@@ -1,5 +1,6 @@
 """The schemes: how each epoch gets its order, and which theorems cover that."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from enum import Flag, auto
@@ -20,7 +21,7 @@ class Theorems(Flag):
 
 @dataclass(frozen=True)
 class Scheme:
-    name: str  # "buffer:SIZE" takes a number, which `scheme_named` fills in
+    name: str  # words in capitals stand for numbers, which `scheme_named` fills in
     label: str
     order: Callable[[Any, int], Any]  # from an `orders.EpochOrders` and the epoch, counted from 0
     theorems: Theorems  # those that hold for its orders
@@ -29,7 +30,10 @@ class Scheme:
     from_given: bool = False  # it starts from the given order, or from the argument `order`
     adaptive: bool = False  # its orders depend on the iterates
     users_own: bool = False  # a user's function, whose orders may differ from call to call
-    size: int | None = None  # the rows in a buffer or a block
+    # The numbers in its name.
+    blocks: int | None = None  # the rows in a block
+    buffer: int | None = None  # the rows in a buffer
+    workers: int = 1
 
     @property
     def covered_by(self) -> Theorems:
@@ -80,9 +84,23 @@ _RECORDS = (
         from_given=True,
     ),
     Scheme(
-        "blocks:SIZE",
-        "shuffled blocks of SIZE",
+        "blocks:ROWS",
+        "shuffled blocks of ROWS",
         lambda orders, epoch: orders.in_blocks(epoch),
+        Theorems.ANY_ORDERS,
+        from_given=True,
+    ),
+    Scheme(
+        "blocks:ROWS+buffer:SIZE",
+        "blocks of ROWS, buffer of SIZE",
+        lambda orders, epoch: orders.through_loader(epoch),
+        Theorems.ANY_ORDERS,
+        from_given=True,
+    ),
+    Scheme(
+        "blocks:ROWS+buffer:SIZE+workers:COUNT",
+        "blocks of ROWS, buffer of SIZE, COUNT workers",
+        lambda orders, epoch: orders.through_loader(epoch),
         Theorems.ANY_ORDERS,
         from_given=True,
     ),
@@ -96,6 +114,9 @@ _RECORDS = (
 )
 SCHEMES = {scheme.name: scheme for scheme in _RECORDS}
 
+_PLACEHOLDERS = {"blocks": "ROWS", "buffer": "SIZE", "workers": "COUNT"}
+_PART = re.compile(rf"({'|'.join(_PLACEHOLDERS)}):0*([1-9][0-9]{{0,17}})")
+
 
 def scheme_named(name: object) -> Scheme:
     """The record for a name such as "rr" or "buffer:1000", or for a function of the epoch."""
@@ -108,10 +129,23 @@ def scheme_named(name: object) -> Scheme:
             return orders.checked(name, epoch)
 
         return Scheme(label, label, order, Theorems.ANY_ORDERS, users_own=True)
-    family, _, size = str(name).partition(":")
-    if (record := SCHEMES.get(f"{family}:SIZE")) is None:
+    parts = [part.strip() for part in str(name).split("+")]
+    if not any(part.partition(":")[0] in _PLACEHOLDERS for part in parts):
         return named("scheme", name, SCHEMES)
-    if not (size.isdecimal() and len(size) < 19 and int(size)):
-        raise InputError(f"the scheme {name!r} needs a number of rows, as in {family}:1000")
-    label = record.label.replace("SIZE", f"{int(size):,}")
-    return replace(record, name=f"{family}:{int(size)}", label=label, size=int(size))
+    return _with_numbers(str(name), parts)
+
+
+def _with_numbers(name: str, parts: list[str]) -> Scheme:
+    matches = [match for part in parts if (match := _PART.fullmatch(part))]
+    record = SCHEMES.get("+".join(f"{match[1]}:{_PLACEHOLDERS[match[1]]}" for match in matches))
+    if record is None or len(matches) < len(parts):
+        raise InputError(
+            f"the scheme {name!r} must be written like buffer:1000, blocks:1000,"
+            " blocks:1000+buffer:100 or blocks:1000+buffer:100+workers:4, with numbers from 1 up"
+        )
+    numbers: dict[str, Any] = {match[1]: int(match[2]) for match in matches}
+    label = record.label
+    for key, number in numbers.items():
+        label = label.replace(_PLACEHOLDERS[key], f"{number:,}")
+    name = "+".join(f"{key}:{number}" for key, number in numbers.items())
+    return replace(record, name=name, label=label, **numbers)

@@ -60,7 +60,7 @@ def orders(sweeps: pd.DataFrame, step: float, start: float, epochs: int, title: 
     figure, (axes,) = panels(1)
     schemes = {name: scheme_named(name) for name in sweeps.scheme.unique()}
     labels = {name: escaped(scheme.label) for name, scheme in schemes.items()}
-    buffers = [labels[name] for name, scheme in schemes.items() if scheme.size]
+    buffers = [labels[name] for name, scheme in schemes.items() if scheme.buffer]
     greys = dict(zip(buffers, sns.color_palette("blend:0.8,0.1", len(buffers)), strict=True))
     colours = greys | palette(label for label in labels.values() if label not in greys)
     shown = sweeps.assign(

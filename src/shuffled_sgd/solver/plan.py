@@ -58,9 +58,8 @@ class Plan:
 
     def orders(self, pair_signs: PairSigns | None = None) -> Iterator[np.ndarray]:
         """The order of each epoch."""
-        return islice(
-            EpochOrders(self.n, self.scheme, self.seed, self.order, pair_signs), self.epochs
-        )
+        orders = EpochOrders(self.n, self.scheme, self.seed, self.order, pair_signs, self.b)
+        return islice(orders, self.epochs)
 
     def distinct_orders(self) -> Iterator[np.ndarray]:
         """The order of each epoch, or the one that all share."""
