@@ -25,6 +25,8 @@ if TYPE_CHECKING:
     from shuffled_sgd.errors import NotConvergedError as NotConvergedError
     from shuffled_sgd.estimators import ShuffledSGDClassifier as ShuffledSGDClassifier
     from shuffled_sgd.estimators import ShuffledSGDRegressor as ShuffledSGDRegressor
+    from shuffled_sgd.models.folder import load_model as load_model
+    from shuffled_sgd.models.model import Model as Model
     from shuffled_sgd.solver.finite_sum import sgd_finite_sum as sgd_finite_sum
     from shuffled_sgd.solver.optimum import Optimum as Optimum
     from shuffled_sgd.solver.optimum import reference_optimum as reference_optimum
@@ -45,6 +47,7 @@ _HOMES = {
     "Guarantee": "theory.guarantee",
     "InputError": "errors",
     "LossBound": "theory.loss_bound",
+    "Model": "models.model",
     "NotConvergedError": "errors",
     "Optimum": "solver.optimum",
     "Run": "solver.run",
@@ -61,6 +64,7 @@ _HOMES = {
     "l_hat": "constants.per_order",
     "l_max": "constants.per_order",
     "l_tilde": "constants.per_order",
+    "load_model": "models.folder",
     "loss_bound": "theory.loss_bound",
     "reference_optimum": "solver.optimum",
     "sample_constants": "constants.sampling",

@@ -11,8 +11,9 @@ import pytest
 from cli.commands import FILE, RNG, A, Y, run
 from literal import example
 from pytest import approx
-from scipy.special import softmax
+from scipy.special import expit, softmax
 from sklearn.datasets import load_iris
+from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss
 
 import shuffled_sgd as ss
@@ -101,7 +102,7 @@ def test_what_is_saved_reproduces_the_test_scores():
     )
     accuracy = np.mean(np.array(record["classes"])[z.argmax(axis=1)] == test.kind)
     expected = {"rows": 50, "loss": log_loss(test.kind, softmax(z, axis=1)), "accuracy": accuracy}
-    assert record["held_out"] == approx(expected)
+    assert {key: record["held_out"][key] for key in expected} == approx(expected)
 
 
 def test_held_out_rows_are_not_trained_on(tmp_path):
@@ -166,3 +167,72 @@ def test_the_held_out_loss_is_that_of_the_model_without_ridge(options, column):
 def test_help_leads_with_the_rules_that_a_user_needs():
     text = "".join(run("train", "--help").stdout.split())
     assert text.index("best-bound") < text.index("measured") < text.index("comparison:guaranteed")
+
+
+def rare_class():
+    rng = np.random.default_rng(1)
+    x = rng.standard_normal(600)
+    table = pd.DataFrame({"x": x, "y": np.where(x + rng.standard_normal(600) > 2, "yes", "no")})
+    table[:400].to_csv("train.csv", index=False)
+    table[400:].to_csv("test.csv", index=False)
+    return table[:400], table[400:]
+
+
+RARE = ["train.csv", "--target=y", "--loss=logistic", "--intercept", "--test=test.csv"]
+
+
+def test_an_accuracy_comes_with_its_baseline_and_the_recalls():
+    _, test = rare_class()
+    printed = run("train", *RARE, "--step=0.01").stdout
+    bias, slope = pd.read_csv("trained/weights.csv").weight
+    z, yes = (bias + slope * test.x).to_numpy(), (test.y == "yes").to_numpy()
+    recall = {"no": np.mean(z[~yes] <= 0), "yes": np.mean(z[yes] > 0)}
+    scores = saved()["held_out"]
+    assert scores["recall"] == approx(recall)
+    assert scores["balanced_accuracy"] == approx(sum(recall.values()) / 2)
+    assert scores["auc"] == approx(np.mean(z[yes][:, None] > z[~yes]))
+    assert f"always answering 'no' has an accuracy of {np.mean(~yes):.4f}" in printed
+    for value in (*recall.values(), scores["balanced_accuracy"], scores["auc"]):
+        assert f"{value:.4f}" in printed
+
+
+def test_balanced_classes_reach_scikit_learns_optimum_and_the_test_loss_stays_plain():
+    train, test = rare_class()
+    run("train", *RARE, "--class-weight=balanced", "--step=0.002", "--epochs=300")
+    exact = LogisticRegression(C=1e9, class_weight="balanced").fit(train[["x"]], train.y)
+    bias, slope = pd.read_csv("trained/weights.csv").weight
+    assert [bias, slope] == approx([exact.intercept_[0], exact.coef_[0, 0]], rel=0.03)
+    assert saved()["held_out"]["loss"] == approx(log_loss(test.y, expit(bias + slope * test.x)))
+    failed = run("train", FILE, "--target=y", "--class-weight=balanced", "--force", status=1)
+    assert "needs classes" in failed.stderr
+
+
+def test_regression_gets_r2_and_arrays_their_own_test_labels():
+    y = A @ [1, 2, 3] + Y
+    for name, array in {"X": A[:15], "y": y[:15], "X2": A[10:], "y2": y[10:]}.items():
+        np.save(name, array)
+    arguments = ["train", "X.npy", "--target=y.npy", "--test=X2.npy", "--step=0.1"]
+    assert "--test-target" in run(*arguments, status=1).stderr
+    printed = run(*arguments, "--test-target=y2.npy").stdout
+    errors = A[10:] @ pd.read_csv("trained/weights.csv").weight - y[10:]
+    assert f"R² {1 - np.mean(errors**2) / y[10:].var():.4f}" in printed
+
+
+@pytest.mark.parametrize("loss", ["squared", "logistic"])
+def test_a_score_that_one_label_leaves_undefined_is_null(loss):
+    Path("test.csv").write_text("a,b,c,y\n1,2,3,1\n3,2,1,1\n")
+    run("train", FILE, "--target=y", "--loss", loss, "--test=test.csv")
+    assert saved()["held_out"]["r2" if loss == "squared" else "auc"] is None
+
+
+def test_a_test_label_that_training_never_saw_is_not_silently_negative():
+    cases = Path(__file__).parents[1] / "data/cases"
+    arguments = ["train", f"{cases}/three-train.csv", "--target=kind", "--positive=cat"]
+    arguments += ["--loss=logistic", "--test"]
+    assert "'Cat' is no label" in run(*arguments, f"{cases}/three-test.csv", status=1).stderr
+    assert not Path("trained").exists()
+    Path("test.csv").write_text("x,kind\n0.1,cat\n0.5,owl\n")
+    assert (
+        "Warning: the training file lacks the test labels 'owl'"
+        in run(*arguments, "test.csv").stdout
+    )

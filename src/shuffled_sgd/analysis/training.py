@@ -1,6 +1,5 @@
-"""A model from a user's data: the run at a named or given step, and its held-out scores."""
+"""A model from a user's data: the run at a named or given step, and the rows to hold out."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -10,8 +9,9 @@ from scipy import sparse
 
 from shuffled_sgd.data.dataset import Dataset
 from shuffled_sgd.errors import InputError
-from shuffled_sgd.inputs.label_coding import as_labels
 from shuffled_sgd.inputs.scratch import blank, row_blocks
+from shuffled_sgd.models.folder import model_record, weights_table
+from shuffled_sgd.models.model import Model
 from shuffled_sgd.orders import permutation
 from shuffled_sgd.solver.plan import Plan
 from shuffled_sgd.solver.problem import Problem
@@ -34,36 +34,23 @@ class Trained:
         """The average that is the model, or None for the last iterate."""
         return self.chosen.plan.average
 
-    @property
-    def model(self) -> np.ndarray:
-        return self.run.x_average if self.average else self.run.x
+    def model(self, dataset: Dataset) -> Model:
+        """The model, for rows that are read as this training set was."""
+        problem, x = self.problem, self.run.x_average if self.average else self.run.x
+        weights = x.reshape(len(x), -1)
+        return Model(problem.loss, problem.coding, problem.preparation, weights, dataset.encoding)
 
     def curve(self) -> pd.DataFrame:
         table = {"objective": self.run.objective, "objective_average": self.run.objective_average}
         return pd.DataFrame(table).reset_index(names="epoch")
 
     def weights(self, names: tuple[str, ...] | None) -> pd.DataFrame:
-        """Features count from 1, and an intercept is number 0. Each class has rows of its own."""
-        preparation, outputs = self.problem.preparation, self.problem.outputs
-        features = np.repeat((preparation.columns + 1) % (preparation.width + 1), outputs)
-        table = {
-            "feature": features,
-            "weight": self.run.x.ravel(),
-            "weight_average": self.run.x_average.ravel(),
-            "offset": np.repeat(preparation.offset, outputs),
-            "divisor": np.repeat(preparation.divisor, outputs),
-        }
-        if names:
-            table["name"] = np.array(["intercept", *names])[features]
-        if outputs > 1:
-            coding = self.problem.coding
-            classes = coding.classes if coding.positive is None else ("others", coding.positive)
-            table["class"] = np.resize(classes, len(features))
-        return pd.DataFrame(table).sort_values("feature", kind="stable")
+        problem, run = self.problem, self.run
+        return weights_table(problem.preparation, problem.coding, run.x, run.x_average, names)
 
     def record(self) -> dict[str, Any]:
         """The keys of run.json that say how the weights were made, and how to use them."""
-        coding, bound = self.problem.coding, self.chosen.bound
+        problem, bound = self.problem, self.chosen.bound
         return {
             "step": self.chosen.step,
             "status": self.run.status,
@@ -71,10 +58,16 @@ class Trained:
             "model": "weight_average" if self.average else "weight",
             "loss_bound": bound and bound.bound,
             "bound_statement": bound and bound.statement,
-            "classes": coding.classes or None,
-            "positive": coding.positive,
-            "scaling": self.problem.preparation.description,
+            **model_record(problem.preparation, problem.coding, self.weights(None)),
         }
+
+
+def with_balanced_classes(problem: Problem) -> Problem:
+    """The problem in which every class has the same total weight. The weights' mean is 1."""
+    if not problem.coding.classes:
+        raise InputError("--class-weight needs classes: choose a loss such as logistic")
+    _, classes, counts = np.unique(problem.labels, return_inverse=True, return_counts=True)
+    return replace(problem, weights=problem.n / (len(counts) * counts[classes]))
 
 
 def train(
@@ -115,23 +108,3 @@ def _rows(dataset: Dataset, chosen: np.ndarray) -> Dataset:
         for block in row_blocks(matrix):
             matrix[block] = source[chosen[block]]
     return replace(dataset, matrix=matrix, labels=np.asarray(dataset.labels)[chosen])
-
-
-def scorer(problem: Problem, rows: Dataset) -> Callable[[np.ndarray], dict[str, float]]:
-    """From a model to its mean loss on other rows, without ridge, and its accuracy for classes."""
-    n = rows.shape[0]
-    if rows.labels is None:
-        raise InputError("the test rows have no labels")
-    labels = problem.coding.encode(as_labels(rows.labels, n))
-
-    def score(model: np.ndarray) -> dict[str, float]:
-        z = problem.preparation.predict(rows.matrix, model).reshape(n, -1)
-        # The loss of z is the objective of a problem with z for its matrix, at the identity.
-        on_z = replace(problem, matrix=np.ascontiguousarray(z), labels=labels, ridge=0.0)
-        scores = {"rows": n, "loss": on_z.objective(np.eye(problem.outputs).reshape(on_z.shape))}
-        if problem.coding.classes:
-            predicted = z.argmax(axis=1) if problem.outputs > 1 else np.where(z[:, 0] > 0, 1, -1)
-            scores["accuracy"] = float(np.mean(predicted == labels))
-        return scores
-
-    return score

@@ -7,6 +7,7 @@ import click
 from shuffled_sgd import __version__
 from shuffled_sgd.cli.analyze import analyze
 from shuffled_sgd.cli.orders import orders
+from shuffled_sgd.cli.predict import predict
 from shuffled_sgd.cli.train import train
 from shuffled_sgd.cli.workflow import workflow
 from shuffled_sgd.errors import EXPECTED, message
@@ -22,7 +23,7 @@ class _Commands(click.Group):
             raise click.ClickException(message(error)) from None
 
 
-@click.group(cls=_Commands, commands=[analyze, orders, train, workflow])
+@click.group(cls=_Commands, commands=[analyze, orders, predict, train, workflow])
 @click.help_option("-h", "--help")
 @click.version_option(__version__)
 def main() -> None:

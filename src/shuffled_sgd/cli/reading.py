@@ -1,6 +1,6 @@
 """The FILE argument, and the flags that say how to read it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -11,6 +11,8 @@ from shuffled_sgd.data.formats import OPTIONS, flag
 if TYPE_CHECKING:
     from shuffled_sgd.data.dataset import Dataset
 
+Command = Callable[..., None]
+
 _KINDS: dict[str, dict[str, Any]] = {
     "text": {},
     "columns": {"multiple": True},
@@ -19,18 +21,29 @@ _KINDS: dict[str, dict[str, Any]] = {
 }
 
 
-def reading_options(command: Callable[..., None]) -> Callable[..., None]:
+def reading_flags(names: Iterable[str]) -> Callable[[Command], Command]:
+    """A decorator that gives a command a flag for each of these reading options."""
+
+    def decorate(command: Command) -> Command:
+        for name in reversed(list(names)):
+            option, choices = OPTIONS[name], OPTIONS[name].choices
+            spelling = flag(name) + (f"/{flag(f'no_{name}')}" if option.kind == "switch" else "")
+            command = click.option(
+                spelling,
+                type=click.Choice(choices, case_sensitive=False) if choices else None,
+                metavar=option.metavar,
+                help=option.help,
+                **_KINDS[option.kind],
+            )(command)
+        return command
+
+    return decorate
+
+
+def reading_options(command: Command) -> Command:
     """Give a command the argument FILE and a flag for each reading option."""
-    for name, option in reversed(OPTIONS.items()):
-        spelling = flag(name) + (f"/{flag(f'no_{name}')}" if option.kind == "switch" else "")
-        command = click.option(
-            spelling,
-            type=click.Choice(option.choices, case_sensitive=False) if option.choices else None,
-            metavar=option.metavar,
-            help=option.help,
-            **_KINDS[option.kind],
-        )(command)
-    return click.argument("file", type=click.Path(exists=True, path_type=Path))(command)
+    file = click.argument("file", type=click.Path(exists=True, path_type=Path))
+    return file(reading_flags(OPTIONS)(command))
 
 
 def read(file: Path, options: dict[str, Any]) -> "Dataset":

@@ -9,6 +9,7 @@ import click
 
 from shuffled_sgd.atomic import atomic, atomic_files
 from shuffled_sgd.cli.options import (
+    choice,
     naming_in_errors,
     problem_from,
     problem_options,
@@ -25,7 +26,7 @@ if TYPE_CHECKING:
     from shuffled_sgd.analysis.training import Trained
     from shuffled_sgd.data.dataset import Dataset
 
-_FILES = ("weights.csv", "curve.csv", "curve.png", "run.json")
+TRAINED_FILES = ("weights.csv", "curve.csv", "curve.png", "run.json")
 _DEFAULT_STEP = "guaranteed"
 
 
@@ -47,48 +48,65 @@ def _step(_context: object, _option: object, text: str) -> str | float:
 @click.command(context_settings={"show_default": True})
 @problem_options
 @click.option("--step", default=_DEFAULT_STEP, callback=_step, help=_step_help())
-@click.option("--batch-size", type=int, default=1)
+@click.option("--batch-size", type=int, default=1, help="The number of rows in one step.")
 @step_options
-@click.option("--test", type=click.Path(exists=True, path_type=Path), help="Score on this file.")
 @click.option(
-    "--holdout", type=float, metavar="SHARE", help="Score on a random share, such as 0.2."
+    "--class-weight",
+    type=choice("balanced"),
+    help="Weight the rows so that every class counts the same in the loss.",
+)
+@click.option(
+    "--test",
+    type=click.Path(exists=True, path_type=Path),
+    help="Score the model on this file, which is read as FILE was.",
+)
+@click.option(
+    "--test-target",
+    metavar="FILE",
+    help="The labels of --test, if they are in a file of their own.",
+)
+@click.option(
+    "--holdout",
+    type=float,
+    metavar="SHARE",
+    help="Set a random share of the rows aside, such as 0.2, and score the model on them.",
 )
 @click.option(
     "--output",
     type=click.Path(file_okay=False, path_type=Path),
     default="trained",
-    help="The folder for the weights, the curve and its plot.",
+    help="The folder for the model and its learning curve.",
 )
 @click.option("--force", is_flag=True, help="Overwrite an earlier run's files.")
 def train(
-    file: Path, step: str | float, test: Path | None, output: Path, force: bool, **options: Any
+    file: Path,
+    step: str | float,
+    test: Path | None,
+    test_target: str | None,
+    output: Path,
+    force: bool,
+    **options: Any,
 ) -> None:
-    """Run shuffled SGD on FILE, from zero."""
+    """Train a linear model on FILE by shuffled SGD, and save it for predict."""
     from shuffled_sgd.analysis import training
     from shuffled_sgd.analysis.notes import problem_notes
-    from shuffled_sgd.data.read import read_file
+    from shuffled_sgd.models.scores import HeldOut
     from shuffled_sgd.solver.plan import Plan
 
-    if not force and (taken := [output / name for name in _FILES if (output / name).exists()]):
+    if not force and (taken := [output / f for f in TRAINED_FILES if (output / f).exists()]):
         raise InputError(f"{taken[0]} exists: choose another --output, or pass --force")
-    if test and options["holdout"] is not None:
-        raise InputError("give --test or --holdout, not both")
-    dataset, held = read(file, options), None
-    click.echo(what_was_read(file, dataset))
-    if test:
-        click.echo(what_was_read(test, held := read_file(test, like=dataset)))
+    dataset, test_rows = _training_and_test_rows(file, test, test_target, options)
     with naming_in_errors(file):
-        if options["holdout"] is not None:
-            classes = LOSSES[options["loss"]].classification
-            dataset, held = training.hold_out(dataset, options["holdout"], options["seed"], classes)
         problem = problem_from(dataset, options)
+        if options["class_weight"]:
+            problem = training.with_balanced_classes(problem)
         keys = ("epochs", "scheme", "batch_size", "seed", "average")
         plan = Plan.of(problem.n, **{key: options[key] for key in keys})
-        for note in problem_notes(problem, dataset.columns):
-            click.echo(note)
+        notes = problem_notes(problem, dataset.columns)
     with naming_in_errors(test or file):
-        # Made now, so that a bad test file is refused before the work.
-        score = held and training.scorer(problem, held)
+        held_out = test_rows and HeldOut(problem, test_rows)
+    for note in (*notes, *(held_out.notes if held_out else ())):
+        click.echo(note)
     with naming_in_errors(file):
         trained = training.train(problem, plan, step, options["permutations"], options["threads"])
 
@@ -100,15 +118,40 @@ def train(
         "columns": dataset.columns,
         "encoding": dataset.encoding,
         "test": test and str(test),
-        "held_out": score and score(trained.model),
+        "held_out": held_out and held_out.scores(trained.model(dataset)),
     }
     _save(trained, dataset, record, file, output)
     if trained.run.status == "diverged":
         advice = f"{trained.run.warning()} than {trained.chosen.step:.4g}"
         raise InputError(f"{advice}. {output} has the earlier epochs")
-    click.echo("\n".join([*_summary(trained, record), f"Saved {', '.join(_FILES)} in {output}."]))
+    click.echo(
+        "\n".join([*_summary(trained, record), f"Saved {', '.join(TRAINED_FILES)} in {output}."])
+    )
     if warning := trained.run.warning(averaged=bool(trained.average)):
         click.echo(f"Warning: {warning}.", err=True)
+
+
+def _training_and_test_rows(
+    file: Path, test: Path | None, test_target: str | None, options: dict[str, Any]
+) -> tuple["Dataset", "Dataset | None"]:
+    from shuffled_sgd.analysis.training import hold_out
+    from shuffled_sgd.data.read import read_file
+
+    if test and options["holdout"] is not None:
+        raise InputError("give --test or --holdout, not both")
+    if test_target and not test:
+        raise InputError("--test-target names the labels of --test, so give that too")
+    dataset = read(file, options)
+    click.echo(what_was_read(file, dataset))
+    if test:
+        test_rows = read_file(test, like=dataset, target=test_target)
+        click.echo(what_was_read(test, test_rows))
+        return dataset, test_rows
+    if options["holdout"] is None:
+        return dataset, None
+    with naming_in_errors(file):
+        classes = LOSSES[options["loss"]].classification
+        return hold_out(dataset, options["holdout"], options["seed"], classes)
 
 
 def _save(
@@ -128,6 +171,7 @@ def _save(
 
 def _summary(trained: "Trained", record: dict[str, Any]) -> Iterator[str]:
     from shuffled_sgd.analysis.rounding import bound_at_printed_step, down
+    from shuffled_sgd.models.scores import describe_scores
     from shuffled_sgd.theory.loss_bound import why_no_theorem
 
     (first, *_, last), chosen, rule = trained.run.objective, trained.chosen, record["step_rule"]
@@ -148,5 +192,4 @@ def _summary(trained: "Trained", record: dict[str, Any]) -> Iterator[str]:
     if rule == _DEFAULT_STEP and not reason:
         yield "--step best-bound is proved too, and often far larger. --step measured tries many."
     if scores := record["held_out"]:
-        accuracy = f", accuracy {scores['accuracy']:.4f}" if "accuracy" in scores else ""
-        yield f"On {scores['rows']:,} held-out rows: loss {scores['loss']:.6g}{accuracy}."
+        yield from describe_scores(scores)

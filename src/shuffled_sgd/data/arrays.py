@@ -208,9 +208,11 @@ def _features_and_labels(where: Path, matrix: Any, target: str | None, how: Read
     _check_real(where, matrix)
     d = matrix.shape[1]
     dropped = [part.strip() for text in how.drop for part in text.split(",")]
-    if how.predicting and d == how.like["width"]:  # the features alone
+    if how.columns_may_be_absent and d == how.like["width"]:  # the features alone
         target, dropped = None, []
-    elif how.predicting and target and d == how.like["width"] + len({*dropped} - {target}):
+    elif (
+        how.columns_may_be_absent and target and d == how.like["width"] + len({*dropped} - {target})
+    ):
         # All but the labels, so the columns after theirs have moved up.
         others = [int(text) for text in dropped if text.isdecimal() and text != target]
         dropped = [str(k - (k > int(target))) for k in others]

@@ -144,7 +144,9 @@ def _one_hot(
     codes = column.cat.set_categories(categories).cat.codes.to_numpy()
     name, rows = quote(column.name), np.flatnonzero(codes >= 0)
     if unseen := column[codes < 0].dropna().unique().tolist():
-        table.notes.append(f"In column {name}, the unseen {listing(unseen)} count as no category.")
+        table.notes.append(
+            f"Warning: in column {name}, the unseen {listing(unseen)} count as no category."
+        )
     if not trained:
         table.notes.append(f"Column {name} became {len(categories):,} columns.")
         plain = pd.Series(categories, dtype=object).str.normalize("NFKC").str.casefold()

@@ -106,6 +106,15 @@ class Reading:
     predicting: bool = False
 
     @property
+    def columns_may_be_absent(self) -> bool:
+        """Whether `target` and `drop` are the training file's, which rows to predict may lack."""
+        options = self.like.get("options", {})
+        targets = None, options.get("target"), self.like.get("target")
+        return (
+            self.predicting and self.target in targets and [*self.drop] == options.get("drop", [])
+        )
+
+    @property
     def marks(self) -> frozenset[str] | None:
         """The marks that `na` lists, in lower case. None leaves the format's usual ones."""
         listed = [mark.strip().lower() for text in self.na for mark in text.split(",")]
@@ -121,7 +130,8 @@ def checked_options(options: dict[str, Any]) -> dict[str, Any]:
     """The options that are set, in their proper types. A config may give a column as a number."""
     given: dict[str, Any] = {}
     for name, value in options.items():
-        option = OPTIONS[name]
+        if (option := OPTIONS.get(name)) is None:
+            raise InputError(f"unknown option {name!r}: choose from {', '.join(OPTIONS)}")
         value = "" if name == "na" and value == [] else value
         if value is None or value in ((), []) or (option.kind == "flag" and not value):
             continue

@@ -64,7 +64,11 @@ def read_file(path: str | Path, *, like: Dataset | None = None, **options: Any) 
     Dataset
     """
     dataset = _in_memory(_read(Path(path), options, like.encoding if like else {}))
-    return _with_width(path, dataset, like.shape[1]) if like else dataset
+    if like and dataset.shape[1] != like.shape[1]:
+        raise InputError(
+            f"{path}: has {dataset.shape[1]} features, but the training data has {like.shape[1]}"
+        )
+    return dataset
 
 
 def read_source(path: str | Path, **options: Any) -> Dataset | RowStream:
@@ -72,18 +76,17 @@ def read_source(path: str | Path, **options: Any) -> Dataset | RowStream:
     return _read(Path(path), options, {})
 
 
-def read_to_predict(source: Any, encoding: dict[str, Any], width: int, **options: Any) -> Dataset:
-    """A file or a pandas frame, read as the training file with this encoding and width was.
+def read_to_predict(source: Any, like: dict[str, Any], options: dict[str, Any]) -> Dataset:
+    """A file or a pandas frame, read as the training file was.
 
+    `like` is that file's `Dataset.encoding`, with its number of features as "width".
     The labels are not read, and may be absent. A table's rows that cannot be scored are left out,
     and `kept` says which. An array keeps its rows that are not finite.
     """
-    like = encoding | {"width": width}
     if isinstance(source, str | Path):
-        dataset = _in_memory(_read(Path(source), options, like, predicting=True))
-        return _with_width(source, dataset, width)
+        return _in_memory(_read(Path(source), options, like, predicting=True))
     how = Reading(**_inherited(like) | checked_options(options), like=like, predicting=True)
-    return _with_width("rows", encode(table_files.frame_table("rows", source, how), how), width)
+    return encode(table_files.frame_table("rows", source, how), how)
 
 
 def _read(
@@ -133,11 +136,3 @@ def _in_memory(dataset: Dataset | RowStream) -> Dataset:
         classes = listing(np.unique(dataset.labels).tolist())
         notes = (f"The sub-folders ({classes}) are the classes.", *notes)
     return Dataset(matrix, dataset.labels, notes, encoding={"format": "images"})
-
-
-def _with_width(path: str | Path, dataset: Dataset, width: int) -> Dataset:
-    if dataset.shape[1] != width:
-        raise InputError(
-            f"{path}: has {dataset.shape[1]} features, but the training data has {width}"
-        )
-    return dataset

@@ -66,11 +66,15 @@ def find_name(path: Path | str, names: list[str], text: str, kind: str = "column
 def choose_columns(table: Table, how: Reading) -> dict[str, Any]:
     """The role of each column, by the options."""
     path, names, wanted = table.path, list(table.frame), how.target
-    if how.predicting:
-        unused = [name for name in names if name in table.blank or INDEX_NAME.fullmatch(name)]
-        if len(names) - len(unused) == how.like["width"] and wanted not in names:
-            return {"target": None, "features": _without(names, unused), "index": unused}
-    elif wanted is None and not how.no_target:
+    if how.columns_may_be_absent:
+        index = [name for name in names if name in table.blank or INDEX_NAME.fullmatch(name)]
+        found, width = len(names) - len(index), how.like["width"]
+        if found == width:
+            return {"target": None, "features": _without(names, index), "index": index}
+        if wanted is None and not how.drop:
+            cure = "; name those to leave out with --target or --drop" * (found > width)
+            raise InputError(f"{path}: has {found} columns, but the model takes {width}{cure}")
+    if wanted is None and not (how.no_target or how.predicting):
         raise InputError(
             f"{path}: name the column of labels with --target ({listing(names)}), or pass"
             " --no-target (in a config file: target, no_target)"
@@ -92,7 +96,8 @@ def match_columns(table: Table, how: Reading) -> None:
     features, target = how.like["features"], how.like["target"]
     known = [*features, *how.like["dropped"], *how.like["index"], *([target] if target else [])]
     names = list(table.frame)
-    if _are_positions(known) and _are_positions(names):
+    counted = ([str(k + first) for k in range(len(names))] for first in (0, 1))
+    if set(known) == {str(k + 1) for k in range(len(known))} and names in counted:
         # Without a header, the number of columns tells which ones are absent.
         whole = sorted(known, key=int)
         unlabelled, bare = _without(whole, [target]), features
@@ -116,10 +121,6 @@ def match_columns(table: Table, how: Reading) -> None:
         )
     if extra := _without(names, [*known, *table.blank]):
         table.notes.append(f"Left out {listing(extra)}, which the training file did not have.")
-
-
-def _are_positions(names: list[str]) -> bool:
-    return set(names) == {str(k + 1) for k in range(len(names))}
 
 
 def _without(names: Sequence[str], others: Sequence[str | None]) -> list[str]:
