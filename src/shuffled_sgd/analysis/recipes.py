@@ -47,16 +47,21 @@ def _data(recipe: Recipe) -> Iterator[str]:
         yield f"A = preprocessing.{scaler}.fit_transform(A)"
     if preparation.intercept:
         yield "A = preprocessing.add_dummy_feature(A)  # the intercept, as a first column"
+    # pandas reads TRUE as True, and keeps the space of " yes". No two classes differ only in case.
+    texts = "np.char.strip(np.asarray(y, str))"
     if (positive := coding.positive) is not None:
         if coding.sets:
-            test = f"[{positive} in labels for labels in y]"
+            yield "y = [row.split(',') if isinstance(row, str) else np.ravel(row) for row in y]"
+            test = f"[{positive} in map(float, filter(str, row)) for row in y]"
         elif number(positive) is None:
-            test = f"np.asarray(y, str) == {positive!r}"
+            test = f"np.char.lower({texts}) == {positive.lower()!r}"
         else:
             test = f"np.asarray(y, float) == {positive}"
         yield f"t = np.where({test}, 1, {coding.negative:g})"
+        yield 'assert t.max() == 1, "no label in y is the positive class"'
     elif recipe.loss.classification:
-        choice = "np.unique(y, return_inverse=True)[1]"
+        numbered = None not in map(number, coding.classes)
+        choice = f"np.unique({'y' if numbered else texts}, return_inverse=True)[1]"
         yield (f"t = {choice}" if recipe.loss.labels == "multiclass" else f"t = 2 * {choice} - 1")
     else:
         yield "t = np.asarray(y, float)"
