@@ -182,7 +182,7 @@ def test_softmax_on_two_classes_is_logistic_at_twice_the_step():
     ("options", "message"),
     [
         ({"loss": "hinge"}, "loss must be one of squared, huber, absolute"),
-        ({"step": "fast"}, "step rule must be one of best-bound"),
+        ({"step": "fast"}, "step rule must be one of auto, best-bound"),
         ({"step": -1}, "step must be"),
         ({"step": 10.0}, "diverged"),
         ({"epochs": 0}, "epochs must be"),

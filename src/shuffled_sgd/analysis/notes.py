@@ -4,8 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from shuffled_sgd.analysis.rounding import down, up
 from shuffled_sgd.inputs.dominance import dominance_notes, scale_mismatch
+from shuffled_sgd.solver.plan import Plan
 from shuffled_sgd.solver.problem import Problem
+from shuffled_sgd.solver.run import Run
+from shuffled_sgd.solver.wide_gap import wide_gap_note
 from shuffled_sgd.theory.drift import SUSPICIOUS_DRIFT
 
 _FEW_CLASSES = 20
@@ -47,3 +51,22 @@ def drift_notes(drift: float | None) -> list[str]:
         f"Warning: the given order has a drift of {drift:,.0f}, where a random one has about 1."
         " It may be sorted: shuffle it, or measure the harm with `shuffled-sgd orders`."
     ]
+
+
+def gap_notes(problem: Problem, plan: Plan, run: Run) -> list[str]:
+    """What a run proved, and why that is little if `run.warning()` does not say so already."""
+    if run.gap is None or run.lower_bound is None or run.radius is None:
+        return []
+    lower, loss = down(run.lower_bound), run.lower_bound + run.gap
+    if problem.ridge:
+        proved = (
+            f"Proved: the model's training loss, {loss:.6g} with its ridge, is at most"
+            f" {up(run.gap, 2)} ({up(100 * run.gap / loss, 3)}%) above the lowest possible."
+        )
+    else:
+        proved = (
+            f"Proved: no weights shorter than {down(run.radius)} have a loss below {lower}."
+            f" The model's training loss is {loss:.6g}, and longer weights may do better."
+        )
+    wide = None if run.gap_warning else wide_gap_note(problem, plan, run)
+    return [proved, f"Warning: {wide}."] if wide else [proved]

@@ -10,6 +10,7 @@ Record = TypeVar("Record")
 AVERAGES = {
     "epochs": "the average of the epochs' ends",
     "steps": "the average over all steps",
+    "late": "the late average of the epochs' ends",
 }
 SCALES = {
     "standardise": "columns have unit variance",

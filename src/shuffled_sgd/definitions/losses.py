@@ -5,7 +5,7 @@ The kernels compile these functions, so they use only arithmetic and `math`.
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from math import exp, log, log1p
+from math import exp, inf, log, log1p
 from typing import Any, Literal
 
 from shuffled_sgd.definitions.choices import named
@@ -22,6 +22,9 @@ class Loss:
     constant: float  # L if it is smooth, otherwise the Lipschitz constant G
     value: Callable[[Any, float], float]
     derivative: Callable[[Any, float], Any]
+    # ℓ*(y), the largest y·z − ℓ(z) over all z, for a dual y at which that is finite.
+    conjugate: Callable[[Any, float], float]
+    nearest_dual: Callable[[Any, float], Any]  # moves y into that domain; a vector in place
     scikit_learn: str | None  # the same loss, as arguments of SGDClassifier or SGDRegressor
     torch: str  # the losses of a batch, from the tensors z and t
     likelihood: bool = False  # exp(−ℓ(z, t)) is the probability of the class t
@@ -29,6 +32,10 @@ class Loss:
     @property
     def classification(self) -> bool:
         return self.labels != "real"
+
+    @property
+    def bounded_derivative(self) -> bool:
+        return self.labels == "multiclass" or self.derivative(inf, -1.0) < inf
 
 
 def _softmax(z: Any, t: float) -> float:
@@ -48,6 +55,32 @@ def _softmax_gradient(z: Any, t: float) -> None:
     z[int(t)] -= 1
 
 
+def _logistic_conjugate(y: float, t: float) -> float:
+    p = -t * y
+    return p * log(max(p, 1e-300)) + (1 - p) * log(max(1 - p, 1e-300))
+
+
+def _softmax_conjugate(y: Any, t: float) -> float:
+    total = 0.0
+    for c in range(len(y)):
+        q = y[c] + (c == int(t))
+        total += q * log(max(q, 1e-300))
+    return total
+
+
+def _softmax_dual(y: Any, t: float) -> None:
+    """Make y + e_t probabilities. The other classes sum to less than 1, however rounded."""
+    y[int(t)], total = 0.0, 0.0
+    for c in range(len(y)):
+        y[c] = max(y[c], 0.0)
+        total += y[c]
+    most = 1 - len(y) * 1e-15
+    if total > most:
+        for c in range(len(y)):
+            y[c] *= most / total
+    y[int(t)] = -min(total, most)
+
+
 _RECORDS = (
     Loss(
         "squared",
@@ -57,6 +90,8 @@ _RECORDS = (
         constant=1.0,
         value=lambda z, t: (z - t) ** 2 / 2,
         derivative=lambda z, t: z - t,
+        conjugate=lambda y, t: y * y / 2 + t * y,
+        nearest_dual=lambda y, t: y,
         scikit_learn='loss="squared_error"',
         torch="(z - t) ** 2 / 2",
     ),
@@ -68,6 +103,8 @@ _RECORDS = (
         constant=0.25,
         value=lambda z, t: log1p(exp(-abs(t * z))) + max(-t * z, 0.0),
         derivative=lambda z, t: -t / (1 + exp(t * z)),
+        conjugate=_logistic_conjugate,
+        nearest_dual=lambda y, t: -t * min(max(-t * y, 0.0), 1.0),
         scikit_learn='loss="log_loss"',
         torch="torch.nn.functional.softplus(-t * z)",
         likelihood=True,
@@ -80,6 +117,8 @@ _RECORDS = (
         constant=1.0,
         value=lambda z, t: (z - t) ** 2 / 2 if abs(z - t) <= 1 else abs(z - t) - 0.5,
         derivative=lambda z, t: min(max(z - t, -1.0), 1.0),
+        conjugate=lambda y, t: y * y / 2 + t * y,
+        nearest_dual=lambda y, t: min(max(y, -1.0), 1.0),
         scikit_learn='loss="huber", epsilon=1',
         torch='torch.nn.functional.huber_loss(z, t, reduction="none")',
     ),
@@ -91,6 +130,8 @@ _RECORDS = (
         constant=2.0,
         value=lambda z, t: max(1 - t * z, 0.0) ** 2,
         derivative=lambda z, t: -2 * t * max(1 - t * z, 0.0),
+        conjugate=lambda y, t: y * y / 4 + t * y,
+        nearest_dual=lambda y, t: -t * max(-t * y, 0.0),
         scikit_learn='loss="squared_hinge"',
         torch="(1 - t * z).clamp(min=0) ** 2",
     ),
@@ -102,6 +143,8 @@ _RECORDS = (
         constant=1.0,
         value=lambda z, t: max(1 - t * z, 0.0),
         derivative=lambda z, t: -t if t * z <= 1 else 0.0,  # at the kink, as in scikit-learn
+        conjugate=lambda y, t: t * y,
+        nearest_dual=lambda y, t: -t * min(max(-t * y, 0.0), 1.0),
         scikit_learn='loss="hinge"',
         torch="(1 - t * z).clamp(min=0)",
     ),
@@ -113,6 +156,8 @@ _RECORDS = (
         constant=1.0,
         value=lambda z, t: abs(z - t),
         derivative=lambda z, t: 1.0 * (z > t) - 1.0 * (z < t),
+        conjugate=lambda y, t: t * y,
+        nearest_dual=lambda y, t: min(max(y, -1.0), 1.0),
         scikit_learn='loss="epsilon_insensitive", epsilon=0',
         torch="(z - t).abs()",
     ),
@@ -124,6 +169,8 @@ _RECORDS = (
         constant=0.5,
         value=_softmax,
         derivative=_softmax_gradient,
+        conjugate=_softmax_conjugate,
+        nearest_dual=_softmax_dual,
         scikit_learn=None,
         torch='torch.nn.functional.cross_entropy(z, t, reduction="none")',
         likelihood=True,

@@ -8,8 +8,9 @@ from typing import Any, Literal
 from shuffled_sgd.definitions.choices import named
 
 # What a step rests on. proved: a theorem allows it. sampled: a theorem's formula, with means over
-# random orders in place of upper bounds. measured: trial runs. heuristic: none of these.
-Basis = Literal["proved", "sampled", "measured", "heuristic", "given"]
+# random orders in place of upper bounds. measured: trial runs. steered: the run's own gap, which
+# is proved afterwards. heuristic: none of these.
+Basis = Literal["proved", "sampled", "measured", "steered", "heuristic", "given"]
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,12 @@ def step_cap(n: int, b: int, l_hat: float, l_tilde: float) -> float:
     return b / (n * sqrt(2 * l_hat) * sqrt(l_tilde))
 
 
+AUTO = StepRule(
+    "auto",
+    "steered",
+    "automatic step",
+    advice="adjusts the step during the run, and proves a lower bound on the loss",
+)
 BEST_BOUND = StepRule(
     "best-bound",
     "proved",
@@ -42,6 +49,7 @@ MEASURED = StepRule(
     advice="reaches the lowest loss in trial runs, without a proof",
 )
 _RECORDS = (
+    AUTO,
     BEST_BOUND,
     MEASURED,
     StepRule(

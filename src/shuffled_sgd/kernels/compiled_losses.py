@@ -30,6 +30,10 @@ value = _switch("value", multiclass=False, otherwise=np.nan)
 derivative = _switch("derivative", multiclass=False, otherwise=np.nan)
 value_of_classes = _switch("value", multiclass=True, otherwise=np.nan)
 differentiate_classes = _switch("derivative", multiclass=True, otherwise=None)
+conjugate = _switch("conjugate", multiclass=False, otherwise=np.nan)
+nearest_dual = _switch("nearest_dual", multiclass=False, otherwise=np.nan)
+conjugate_of_classes = _switch("conjugate", multiclass=True, otherwise=np.nan)
+nearest_dual_of_classes = _switch("nearest_dual", multiclass=True, otherwise=None)
 
 
 @kernel

@@ -31,10 +31,13 @@ def epoch(
     steps: np.ndarray,
     x: np.ndarray,
     duals: np.ndarray,
+    mean_duals: np.ndarray,
+    share: float,
 ) -> None:
     """Update x in place. A short last batch is still divided by b.
 
-    Unless `duals` has no rows, it gets the y_i by position.
+    Unless `duals` has no rows, it gets the y_i by position. Unless `mean_duals` has none, its row
+    i moves by `share` of the way to y_i.
     """
     runs, classes, width = (1, 1, 1) if x.ndim == 1 else (len(steps), targets.classes, x.shape[-1])
     rates = steps / b
@@ -58,6 +61,9 @@ def epoch(
             if len(duals):
                 for output in range(width):
                     duals[first + slot, output] = y[slot, output]
+            if len(mean_duals):
+                for c in range(classes):
+                    mean_duals[i, c] += share * (y[slot, c] - mean_duals[i, c])
 
         # Primal step: x ← x − (η/b) Σ (y_i a_i + ridge·x).
         if ridge:

@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from shuffled_sgd.kernels.intrinsics import LANES
-from shuffled_sgd.solver.problem import Problem
+from shuffled_sgd.solver.problem import Problem, length
 
 _MOST_WAITING = 2**21  # numbers, which are held twice: 32 MiB
 _NO_OVERFLOW = 1e290  # an f whose sum over the rows is still finite
@@ -33,7 +33,7 @@ class DeferredCurve(Curve):
 
     def __init__(self, problem: Problem, start: np.ndarray, at_start: float) -> None:
         super().__init__(lambda packed: problem.objectives(packed, self._count), at_start)
-        self._start_length = _length(start)
+        self._start_length = length(start)
         self._waiting, self._count = np.zeros((LANES, len(start))), 0
         self._packed = problem.packed(start, LANES)
         self._l_max = problem.row_constants.max() * problem.norms.max() + problem.ridge
@@ -53,7 +53,7 @@ class DeferredCurve(Curve):
     def ends_below(self, limit: float) -> bool:
         # Within r of the start x₀, a smooth f ≥ 0 is at most 2f(x₀) + (L_max + ridge)·r²,
         # since ‖∇f‖² ≤ 2Lf. With G² for L_max and 1 more, so is a G-Lipschitz loss with ridge.
-        r = self._start_length + _length(self._waiting[self._count - 1])
+        r = self._start_length + length(self._waiting[self._count - 1])
         if 2 * self._values[0] + 1 + self._l_max * r**2 < min(limit, _NO_OVERFLOW):
             return True
         self._evaluate()
@@ -68,7 +68,3 @@ class DeferredCurve(Curve):
             self._packed[:] = self._waiting.T
             self._values.extend(self._objectives(self._packed))
             self._count = 0
-
-
-def _length(x: np.ndarray) -> float:
-    return np.sqrt(np.einsum("i,i", x, x))  # BLAS would wake its threads in every epoch

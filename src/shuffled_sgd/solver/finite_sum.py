@@ -78,6 +78,9 @@ class _Iterate:
         self._weight += len(order) if over_steps else weight
         self.accepted = self.x.copy()
 
+    def meets_tolerance(self) -> bool:
+        return False
+
     def average(self) -> np.ndarray:
         return self._sum / self._weight if self._weight else self.accepted.copy()
 

@@ -27,8 +27,14 @@ class Iterates:
 
     def advance(self, order: np.ndarray, steps: np.ndarray) -> None:
         """One epoch, with a step for each run."""
-        problem, b = self._problem, self._plan.b
-        epoch(problem.rows, problem.targets, problem.ridge, order, b, steps, self.x, self._duals)
+        self._epoch(order, steps, np.empty((0, 0)), 0.0)
+
+    def _epoch(
+        self, order: np.ndarray, steps: np.ndarray, mean_duals: np.ndarray, share: float
+    ) -> None:
+        problem = self._problem
+        data = problem.rows, problem.targets, problem.ridge
+        epoch(*data, order, self._plan.b, steps, self.x, self._duals, mean_duals, share)
 
     def accept(self, order: np.ndarray, steps: np.ndarray, weight: float) -> None:
         """Add the last epoch to the average. `weight` is that of its end, among the epochs'."""
@@ -42,6 +48,10 @@ class Iterates:
             self._sum += weight * self.x
             self._weight += weight
         self.accepted[:] = self.x
+
+    def meets_tolerance(self) -> bool:
+        """Whether the run may stop early. Only one that proves its gap can."""
+        return False
 
     def average(self) -> np.ndarray:
         if not self._weight:

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from shuffled_sgd.definitions.choices import AVERAGES, named
 from shuffled_sgd.definitions.schemes import Scheme
+from shuffled_sgd.errors import InputError
 from shuffled_sgd.inputs import checks
 from shuffled_sgd.orders import EpochOrders, PairSigns, SchemeLike
 
@@ -25,6 +26,9 @@ class Plan:
     seed: int
     order: np.ndarray | None  # in place of the given order of the rows
     average: str | None  # the output that counts; None is the last iterate
+    certify: bool = False  # the run proves its gap
+    tol: float | None = None  # and stops once that is at most this share of the loss
+    steered: bool = False  # and corrects its step by it: the step rule "auto"
 
     @classmethod
     def of(
@@ -36,13 +40,29 @@ class Plan:
         seed: int = 0,
         order: ArrayLike | None = None,
         average: str | None = None,
+        *,
+        certify: bool = False,
+        tol: float | None = None,
     ) -> Self:
-        """Check a user's arguments."""
+        """Check a user's arguments. `tol` always takes the proof and the late average."""
         b, orders = checks.batch_size(batch_size, n), EpochOrders(n, scheme, seed, order)
         if average is not None:
             named("average", average, AVERAGES)
         given = None if order is None else orders.given
-        return cls(n, checks.count("epochs", epochs), orders.scheme, b, orders.seed, given, average)
+        if not isinstance(certify, bool | np.bool_):
+            raise InputError(f"certify must be True or False, not {certify!r}")
+        if tol is not None:
+            tol, certify, average = checks.positive("tol", tol), True, "late"
+        epochs = checks.count("epochs", epochs)
+        return cls(n, epochs, orders.scheme, b, orders.seed, given, average, bool(certify), tol)
+
+    def with_steering(self) -> Self:
+        """The plan of the step rule "auto", which always takes the proof and the late average."""
+        return replace(self, steered=True, certify=True, average="late")
+
+    def weight_of(self, epoch: int) -> float:
+        """The weight of an epoch's end in the average, for equal steps. Epochs count from 0."""
+        return (epoch + 1.0) ** 2 if self.average == "late" else 1.0
 
     def repetitions(self, count: int) -> list[Self]:
         """The plan with a seed for each run. No two plans with different seeds share one.

@@ -142,7 +142,7 @@ class Problem:
         return float(self.objectives(self.packed(x), 1)[0])
 
     def evaluate(self, x: np.ndarray) -> Evaluation:
-        packed, total = self.packed(x), self.packed(np.zeros(self.shape))
+        packed, total = self.packed(x), self.packed_zeros()
         duals = np.empty((self.n, packed[0].size))
         (loss,) = mean_loss(self.rows, self.targets, 1, packed, duals, total)
         gradient = self.unpacked(total) / self.n + self.ridge * x
@@ -155,18 +155,23 @@ class Problem:
 
     def packed(self, x: np.ndarray, runs: int = 1) -> np.ndarray:
         """A copy of x for each run."""
-        d, used = len(x), runs * self.outputs
-        if used == 1:
+        if (used := runs * self.outputs) == 1:
             return np.array(x, np.float64)
+        packed = self.packed_zeros(runs)
+        packed[:, :used] = np.tile(x.reshape(len(x), -1), runs)
+        return packed
+
+    def packed_zeros(self, runs: int = 1) -> np.ndarray:
+        d, used = self.matrix.shape[1], runs * self.outputs
+        if used == 1:
+            return np.zeros(d)
         if d * self.outputs > MAX_WEIGHTS:
             raise InputError(f"columns times classes must be at most {MAX_WEIGHTS:,}")
         width = -(-used // LANES) * LANES
         # Aligned, so that LANES numbers fill two cache lines instead of touching three.
         flat = np.zeros(d * width + LANES)
         first = -flat.ctypes.data % (LANES * flat.itemsize) // flat.itemsize
-        packed = flat[first : first + d * width].reshape(d, width)
-        packed[:, :used] = np.tile(x.reshape(d, -1), runs)
-        return packed
+        return flat[first : first + d * width].reshape(d, width)
 
     def unpacked(self, packed: np.ndarray) -> np.ndarray:
         """The first run's point."""
@@ -179,6 +184,14 @@ class Problem:
             return losses
         squares = np.einsum("i...,i...->...", packed, packed).ravel()[: runs * self.outputs]
         return losses + self.ridge / 2 * squares.reshape(runs, -1).sum(axis=1)
+
+
+def inner(a: np.ndarray, b: np.ndarray) -> float:
+    return np.einsum("i,i", a.ravel(), b.ravel())  # BLAS would wake its threads in every epoch
+
+
+def length(x: np.ndarray) -> float:
+    return np.sqrt(inner(x, x))
 
 
 def _warn_of_index(A: Any) -> None:

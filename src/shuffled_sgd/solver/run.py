@@ -36,7 +36,8 @@ class Run:
     x : ndarray
         The last iterate.
     x_average : ndarray
-        The average that was asked for, which is what the theorems are about.
+        The average that was asked for, which is what the theorems and `gap` are about. With the
+        step "auto" it is the late average with the lowest loss so far, or else the start.
     objective : ndarray
         f at the start and after each epoch.
     objective_average : ndarray or None
@@ -46,6 +47,14 @@ class Run:
     status : {"finished", "diverged"}
     transform : callable
         Scales any rows as the run's were, and appends the intercept: `transform(A) @ x` predicts.
+    lower_bound, radius : float or None
+        Proved: no x with ‖x‖ ≤ radius has a loss below `lower_bound`. With ridge the radius is
+        infinite. These and the next two are None unless the run had `certify`, `tol` or "auto".
+    gap : float or None
+        The loss of `x_average` less `lower_bound`, rounded up. Only with ridge does it bound the
+        distance from the optimal loss.
+    dual : ndarray or None
+        The duals that give the bound: one for each row of A, or for each row and class.
     """
 
     x: np.ndarray
@@ -55,11 +64,19 @@ class Run:
     steps: np.ndarray
     status: Literal["finished", "diverged"]
     transform: Callable[[Any], Any] = field(default=as_matrix, repr=False, compare=False)
+    lower_bound: float | None = None
+    gap: float | None = None
+    radius: float | None = None
+    dual: np.ndarray | None = field(default=None, repr=False)
+    steered: bool = field(default=False, repr=False)
+    gap_warning: str | None = field(default=None, repr=False)
 
     def warning(self, averaged: bool = False) -> str | None:
         """What to tell the user of a run whose last iterate, or average, went wrong."""
         if self.status == "diverged":
             return f"the run diverged in epoch {len(self.objective)}: take a smaller step"
+        if self.gap_warning or self.steered:  # whose model is never worse than its start
+            return self.gap_warning
         first, last = np.asarray(self.objective_average if averaged else self.objective)[[0, -1]]
         if last > first + 1e-9 * abs(first):
             return (
@@ -78,6 +95,7 @@ class State(Protocol):
 
     def advance(self, order: np.ndarray, steps: np.ndarray) -> None: ...
     def accept(self, order: np.ndarray, steps: np.ndarray, weight: float) -> None: ...
+    def meets_tolerance(self) -> bool: ...
     def average(self) -> np.ndarray: ...
     def objectives(self, x: np.ndarray) -> np.ndarray: ...
     def curve(self, at_start: float) -> Curve: ...
@@ -98,7 +116,7 @@ def run_epochs(
     callback: Callback | None = None,
     progress: bool = False,
 ) -> Run:
-    """Advance the state through the plan's epochs, and stop early if it diverges."""
+    """Advance the state through the plan's epochs, and stop early if it diverges or meets `tol`."""
     step_for = _schedule(step, plan.epochs)
     at_start, steps = state.objectives(state.x)[0], []
     if not np.isfinite(at_start):
@@ -117,12 +135,14 @@ def run_epochs(
             break
         # Weights relative to the first step, since step times x can leave float64's range.
         first_step = first_step or eta[0]
-        state.accept(order, eta, weight=eta[0] / (first_step or 1.0))
+        state.accept(order, eta, plan.weight_of(epoch) * (eta[0] / (first_step or 1.0)))
         steps.append(eta[0])
         if average_curve is not None:
             average_curve.append(state.average())
         if callback:
             callback(epoch, state.x.copy())
+        if state.meets_tolerance():
+            break
     accepted = curve.values()[: len(steps) + 1]
     averaged = None if average_curve is None else average_curve.values()
     return Run(state.accepted, state.average(), accepted, averaged, np.array(steps), status)

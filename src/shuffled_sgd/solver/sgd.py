@@ -6,19 +6,24 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from shuffled_sgd.definitions.step_rules import AUTO
+from shuffled_sgd.errors import InputError
 from shuffled_sgd.inputs import checks
 from shuffled_sgd.orders import SchemeLike
+from shuffled_sgd.solver.certified import CertifiedIterates, SteeredIterates
 from shuffled_sgd.solver.iterates import Iterates
 from shuffled_sgd.solver.plan import Plan
 from shuffled_sgd.solver.problem import Problem
 from shuffled_sgd.solver.run import Callback, Run, Step, run_epochs, with_warning
+from shuffled_sgd.solver.steering import StepScales
+from shuffled_sgd.solver.wide_gap import gap_warning
 
 
 def sgd(
     A: Any,
     y: Any,
     loss: str = "logistic",
-    step: Step | None = None,
+    step: Step | str | None = None,
     epochs: int | None = None,
     scheme: SchemeLike = "rr",
     batch_size: int = 1,
@@ -31,6 +36,8 @@ def sgd(
     x0: ArrayLike | None = None,
     order: ArrayLike | None = None,
     average: str = "epochs",
+    certify: bool = False,
+    tol: float | None = None,
     average_objective: bool = False,
     callback: Callback | None = None,
     progress: bool = False,
@@ -45,8 +52,9 @@ def sgd(
         The labels, or the name of their column in A.
     loss : str
         The name of a loss.
-    step : float, sequence or callable
-        A number, a list with one for each epoch, or a function of the epoch's order. A list may
+    step : "auto", float, sequence or callable
+        With "auto" the run steers its own step, and `x_average` is the model. Otherwise it is
+        a number, a list with one for each epoch, or a function of the epoch's order. A list may
         hold zeros, as a decay does at its end. Required.
     epochs : int
         Required.
@@ -68,9 +76,15 @@ def sgd(
         The start, in place of zero.
     order : array-like, optional
         Stands for the given order, in the schemes that start from it.
-    average : {"epochs", "steps"}
+    average : {"epochs", "steps", "late"}
         `x_average` is the mean of the epochs' ends, weighted by their steps, or the mean of the
-        iterates at which the gradients are taken.
+        iterates at which the gradients are taken. "late" is the first with the weight of epoch j
+        times j². "auto" and `tol` always take "late".
+    certify : bool
+        Prove a lower bound on the loss, and with it the `gap` of `x_average`. "auto" and `tol`
+        always do.
+    tol : float, optional
+        Stop once the proved gap is at most this share of the loss of `x_average`. It needs ridge.
     average_objective : bool
         Also evaluate f at the average after each epoch.
     callback : callable, optional
@@ -81,14 +95,21 @@ def sgd(
     Returns
     -------
     Run
-        With a RuntimeWarning if it diverged or ended above its start.
+        With a RuntimeWarning if it diverged, ended above its start, or ran out of epochs before
+        `tol`.
     """
     options: dict[str, Any] = {"scale": scale, "positive": positive, "all_columns": x0 is not None}
     problem = Problem.of(A, y, loss, ridge, intercept, **options)
-    plan = Plan.of(problem.n, epochs, scheme, batch_size, seed, order, average)
+    proof: dict[str, Any] = {"certify": certify, "tol": tol}
+    plan = Plan.of(problem.n, epochs, scheme, batch_size, seed, order, average, **proof)
     checks.function("callback", callback)
     on_all_columns = problem.preparation.on_all_columns
     on_all_columns(start := problem.point("x0", x0))  # refuses too many columns before the work
+    if isinstance(step, str):
+        if step != AUTO.name:
+            others = "`analyze` gives the steps of the other rules"
+            raise InputError(f"step must be a number or 'auto', not {step!r}: {others}")
+        plan, step = plan.with_steering(), StepScales(problem, plan.b, start).first
     each_epoch = callback and (lambda epoch, x: callback(epoch, on_all_columns(x)))
     run = solve(problem, plan, step, start, average_objective, each_epoch, progress)
     return with_warning(
@@ -105,9 +126,24 @@ def solve(
     callback: Callback | None = None,
     progress: bool = False,
 ) -> Run:
-    """`sgd` on checked arguments. Points have weights for the problem's own columns."""
-    state = Iterates(problem, plan, np.zeros(problem.shape) if start is None else start)
+    """`sgd` on checked arguments. Points have weights for the problem's own columns.
+
+    For a steered plan, `step` is that of the first epoch.
+    """
+    start = np.zeros(problem.shape) if start is None else start
+    state: Iterates
+    if plan.steered:
+        state = steered = SteeredIterates(problem, plan, start, checks.positive("step", step))
+        step = steered.next_step
+    else:
+        state = (CertifiedIterates if plan.certify else Iterates)(problem, plan, start)
     each_epoch = callback and (lambda epoch, x: callback(epoch, problem.unpacked(x)))
     run = run_epochs(state, plan, step, average_objective, each_epoch, progress)
     x, average = problem.unpacked(run.x), problem.unpacked(run.x_average)
-    return replace(run, x=x, x_average=average, transform=problem.preparation.transform)
+    run = replace(run, x=x, x_average=average, transform=problem.preparation.transform)
+    if not isinstance(state, CertifiedIterates):
+        return run
+    run = replace(run, **state.proof()._asdict(), steered=plan.steered)
+    if state.meets_tolerance():
+        return run
+    return replace(run, gap_warning=gap_warning(problem, plan, run))

@@ -66,10 +66,11 @@ def sweep(problem: Problem, plan: Plan, steps: np.ndarray, progress: bool = Fals
         group = np.array(steps[first : first + together], np.float64)
         state = Iterates(problem, plan, np.zeros(problem.shape), len(group))
         what = f"steps {first + 1} to {first + len(group)} of {len(steps)}, epochs"
-        for order in with_progress(plan.orders(state.pair_signs), what, plan.epochs, progress):
+        orders = with_progress(plan.orders(state.pair_signs), what, plan.epochs, progress)
+        for epoch, order in enumerate(orders):
             state.advance(order, group)
             if plan.average:
-                state.accept(order, group, weight=1.0)
+                state.accept(order, group, plan.weight_of(epoch))
         values = state.objectives(state.average() if plan.average else state.x)
         sums = np.ravel(state.x.sum(axis=0))[: len(group) * problem.outputs]
         ends.append(np.where(np.isfinite(sums.reshape(len(group), -1)).all(axis=1), values, np.inf))

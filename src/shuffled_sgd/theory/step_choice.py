@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from shuffled_sgd.definitions.step_rules import (
+    AUTO,
     BEST_BOUND,
     MEASURED,
     Basis,
@@ -16,8 +17,10 @@ from shuffled_sgd.errors import InputError
 from shuffled_sgd.inputs import checks
 from shuffled_sgd.kernels.intrinsics import LANES
 from shuffled_sgd.solver.constant_model import mean_curvature
+from shuffled_sgd.solver.dual_bound import check_provable
 from shuffled_sgd.solver.plan import Plan
 from shuffled_sgd.solver.problem import Problem
+from shuffled_sgd.solver.steering import StepScales
 from shuffled_sgd.solver.sweep import Sweep, step_grid, tune
 from shuffled_sgd.theory.loss_bound import LossBound, lowest_bound, why_no_theorem
 from shuffled_sgd.theory.problem_constants import ProblemConstants
@@ -29,9 +32,9 @@ _SHORT_SWEEP = 0.01, 30.0  # its ends, in units of b over the rows' mean curvatu
 class ChosenStep:
     """`solve(problem, chosen.plan, chosen.step)` is the run that the step is meant for."""
 
-    step: float
+    step: float  # of the first epoch, if the plan is steered
     basis: Basis
-    plan: Plan  # as it was given, but `average` is the output that the step is meant for
+    plan: Plan  # as it was given, but with the `average` and the steering that the step needs
     bound: LossBound | None = None  # on the loss at that output, for best-bound
     sweep: Sweep | None = None  # the trial runs, for measured
 
@@ -60,11 +63,15 @@ def choose_step(
     Pass the problem's `constants` to share them between calls, or to set their options.
     `short_sweep` makes the rule "measured" try about a third of the steps.
     """
+    check_provable(problem, plan)  # before a sweep takes its time
     if not isinstance(rule, str):
         return ChosenStep(checks.positive("step", rule), "given", plan)
     record, constants = step_rule_named(rule), constants or ProblemConstants(problem)
     if not constants.row_smoothness.any():
         raise InputError("every feature is zero, so there is no step to find")
+    if record is AUTO:
+        first = StepScales(problem, plan.b, np.zeros(problem.shape)).first
+        return ChosenStep(first, record.basis, plan.with_steering())
     with constants.counting_passes():
         if record is BEST_BOUND:
             return _with_lowest_bound(constants, plan)
@@ -75,9 +82,11 @@ def choose_step(
 
 def _with_lowest_bound(constants: ProblemConstants, plan: Plan) -> ChosenStep:
     """Each theorem bounds one average. Where the plan names none, the lowest bound decides."""
-    bound = lowest_bound(constants, plan)
+    bound = lowest_bound(constants, plan if plan.tol is None else replace(plan, average=None))
     if bound.step is None:
         raise NoStepError(BEST_BOUND.name, bound.statement)
+    if plan.tol is not None:  # the run may stop early, with an average that no theorem covers
+        return ChosenStep(bound.step, "heuristic", plan)
     return ChosenStep(bound.step, "proved", replace(plan, average=bound.average), bound=bound)
 
 
@@ -92,7 +101,7 @@ def _from_formula(constants: ProblemConstants, plan: Plan, rule: StepRule) -> Ch
     problem = constants.problem
     if not problem.loss.smooth:
         reason = f"Its formula needs a smooth loss, and {problem.loss.name} loss is not smooth"
-        raise NoStepError(rule.name, f"{reason}: give a number, 'best-bound' or 'measured'.")
+        raise NoStepError(rule.name, f"{reason}: give a number, 'auto' or 'measured'.")
     basis: Basis = "heuristic" if why_no_theorem(problem, plan) else rule.basis
     return ChosenStep(float(rule.step(constants, plan)), basis, plan)
 
