@@ -1,11 +1,11 @@
 """The solver behind scikit-learn's interface."""
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
 from numbers import Integral
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,6 +13,7 @@ from scipy import special
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.utils import Tags, check_random_state
+from sklearn.utils.class_weight import compute_class_weight
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
@@ -29,6 +30,7 @@ from shuffled_sgd.solver.constant_model import (
     mean_curvature,
     with_far_labels_clipped,
 )
+from shuffled_sgd.solver.dual_bound import loss_at_most
 from shuffled_sgd.solver.losses import values
 from shuffled_sgd.solver.plan import Plan
 from shuffled_sgd.solver.problem import Problem
@@ -37,6 +39,17 @@ from shuffled_sgd.theory.step_choice import choose_step
 
 _ROW_VISITS = 200_000  # by default, within the limits on the epochs
 _EPOCHS = 5, 100
+
+
+def default_epochs(n: int) -> int:
+    return int(np.clip(_ROW_VISITS // n, *_EPOCHS))
+
+
+class _Fit(NamedTuple):
+    weights: np.ndarray
+    step: float  # of the last epoch
+    epochs: int
+    gap: float | None
 
 
 class _ShuffledSGD(BaseEstimator):
@@ -52,6 +65,8 @@ class _ShuffledSGD(BaseEstimator):
         batch_size: int = 1,
         average: str | None = "steps",
         random_state: Any = 0,
+        tol: float | None = None,
+        certify: bool = False,
     ) -> None:
         self.loss = loss
         self.step = step
@@ -62,6 +77,8 @@ class _ShuffledSGD(BaseEstimator):
         self.batch_size = batch_size
         self.average = average
         self.random_state = random_state
+        self.tol = tol
+        self.certify = certify
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
@@ -85,48 +102,59 @@ class _ShuffledSGD(BaseEstimator):
         if mismatch := scale_mismatch(X):
             advice = "scale X first, for example with StandardScaler"
             warnings.warn(f"{mismatch}: {advice}", ConvergenceWarning, stacklevel=3)
-        runs = [self._fit_one(unlabelled.labelled(t), plan, weights.sum()) for t in targets]
-        steps, points = zip(*runs, strict=True)
+        fits = [self._fit_one(unlabelled.labelled(t), plan, weights.sum()) for t in targets]
+        points, steps, epochs, gaps = zip(*fits, strict=True)
         x = np.column_stack(points).T
         self.coef_ = x[:, : X.shape[1]].copy()
         self.intercept_ = x[:, -1].copy() if self.fit_intercept else np.zeros(len(x))
-        self.step_ = steps[0] if len(steps) == 1 else np.array(steps)
-        self.n_iter_ = plan.epochs
+        self.step_ = steps[0] if len(fits) == 1 else np.array(steps)
+        self.dual_gap_ = gaps[0] if len(fits) == 1 or gaps[0] is None else np.array(gaps)
+        self.n_iter_ = max(epochs)
 
     def _plan(self, n: int) -> Plan:
-        epochs = int(np.clip(_ROW_VISITS // n, *_EPOCHS)) if self.epochs is None else self.epochs
+        epochs = default_epochs(n) if self.epochs is None else self.epochs
         seed: Any = self.random_state
         if not isinstance(seed, Integral):
             with _as_input_error():
                 seed = check_random_state(seed).randint(2**31)
         # A fold may have fewer rows than a batch.
         b = min(checks.whole_number("batch_size", self.batch_size, 1), n)
-        return Plan.of(n, epochs, self.scheme, b, seed, average=self.average)
-
-    def _fit_one(self, problem: Problem, plan: Plan, rows: float) -> tuple[float, np.ndarray]:
-        """The step and the weights for one target. A weight counts as so many of the `rows`."""
-        constant = best_constant(problem) if self.fit_intercept else None
-        problem = with_far_labels_clipped(
-            problem if constant is None else problem.shifted(constant)
+        average = self.average
+        if isinstance(self.step, str) and self.step == BEST_BOUND.name and average == "steps":
+            average = None  # the default average leaves the choice to the bound
+        return Plan.of(
+            n, epochs, self.scheme, b, seed, None, average, certify=self.certify, tol=self.tol
         )
-        ridge = mean_curvature(problem) / rows if self.ridge is None else self.ridge
-        step, x = self._run(replace(problem, ridge=checks.ridge(ridge)), plan)
-        if constant is not None:
-            x[-1] += constant.reshape(x[-1].shape)
-        return step, x
 
-    def _run(self, problem: Problem, plan: Plan) -> tuple[float, np.ndarray]:
-        if isinstance(self.step, str) and self.step == BEST_BOUND.name and self.average == "steps":
-            plan = replace(plan, average=None)  # the default average leaves the choice to the bound
-        chosen = choose_step(problem, plan, self.step, short_sweep=True)
+    def _fit_one(self, problem: Problem, plan: Plan, rows: float) -> _Fit:
+        """A run for one target. A weight counts as so many of the `rows`."""
+        constant = best_constant(problem) if self.fit_intercept else None
+        problem = problem if constant is None else problem.shifted(constant)
+        clipped = with_far_labels_clipped(problem)
+        ridge = checks.ridge(mean_curvature(clipped) / rows if self.ridge is None else self.ridge)
+        clipped = replace(clipped, ridge=ridge)
+        chosen = choose_step(clipped, plan, self.step, short_sweep=True)
+        # A proof has to be about the user's own labels.
+        problem = replace(problem, ridge=ridge) if chosen.plan.certify else clipped
         run = solve(problem, chosen.plan, chosen.step)
         if run.status == "diverged":
             raise InputError(run.warning())
-        x = run.x_average if chosen.plan.average else run.x
-        if problem.objective(x) > 1.01 * problem.at_zero:
+
+        x = (run.x_average if chosen.plan.average else run.x).copy()
+        weights = problem.preparation.on_all_columns(x)
+        if constant is not None:
+            weights[-1] += (centre := constant.reshape(x[-1].shape))
+            x[-1] = weights[-1] - centre  # with the rounding of that sum
+        if run.gap_warning and (plan.tol or not scale_mismatch(problem.matrix, self.fit_intercept)):
+            warnings.warn(run.gap_warning, ConvergenceWarning, stacklevel=2)
+        elif not chosen.plan.steered and problem.objective(x) > 1.01 * problem.at_zero:
             message = "the model fits worse than at its start: take a smaller step, or scale X"
             warnings.warn(message, ConvergenceWarning, stacklevel=2)
-        return chosen.step, problem.preparation.on_all_columns(x)
+        gap = None
+        if run.lower_bound is not None:
+            # Without ridge, the run's bound holds only within a radius, but no loss is below 0.
+            gap = loss_at_most(problem, x) - (run.lower_bound if ridge else 0.0)
+        return _Fit(weights, float(run.steps[-1]), len(run.steps), gap)
 
     def _predictions(self, X: Any) -> np.ndarray:
         check_is_fitted(self)
@@ -142,8 +170,9 @@ class ShuffledSGDClassifier(ClassifierMixin, _ShuffledSGD):
         A classification loss. By default logistic for two classes, and softmax for more. A binary
         loss takes each of more classes against the rest.
     step : float or str
-        A number, or a step rule: "measured" reaches the lowest loss in a short sweep of trial
-        runs, and "best-bound" has the lowest proved bound on the loss.
+        A number, or a step rule: "auto" adjusts the step during one run and proves its gap,
+        "measured" reaches the lowest loss in a short sweep of trial runs, and "best-bound" has the
+        lowest proved bound on the loss.
     epochs : int, optional
         By default enough to visit 200,000 rows, but from 5 to 100.
     ridge : float, optional
@@ -154,11 +183,19 @@ class ShuffledSGDClassifier(ClassifierMixin, _ShuffledSGD):
         of the classes, and ridge draws it towards that.
     scheme, batch_size
         As in `sgd`.
-    average : {"steps", "epochs"} or None
+    average : {"steps", "epochs", "late"} or None
         The average that becomes the model; None is the last iterate. With "best-bound", "epochs"
-        counts too, but the other two give whichever average has the lower bound.
+        counts too, but the other two give whichever average has the lower bound. "auto" and
+        `tol` always take "late".
     random_state : int, RandomState or None
         An int is the `seed` of `sgd`.
+    tol : float, optional
+        Stop once the proved gap is at most this share of the loss, and warn if the epochs run out
+        first. It needs ridge.
+    certify : bool
+        Work out `dual_gap_`. "auto" and `tol` always do.
+    class_weight : dict or "balanced", optional
+        Multiplies the weight of each class's rows. "balanced" gives all classes one total weight.
 
     Attributes
     ----------
@@ -166,9 +203,44 @@ class ShuffledSGDClassifier(ClassifierMixin, _ShuffledSGD):
     coef_ : ndarray of shape (C, d), or (1, d) for two classes
     intercept_ : ndarray of shape (C,), or (1,) for two classes
     step_ : float, or ndarray of shape (C,) for each class against the rest
+        With "auto", that of the last epoch.
+    dual_gap_ : float, ndarray of shape (C,) for each class against the rest, or None
+        Proved: the model's training loss, with its ridge, is at most this far above the lowest
+        possible. With `ridge=0` nothing better than the loss itself can be proved.
     n_iter_ : int
-        The epochs.
+        The epochs that were run.
     """
+
+    def __init__(
+        self,
+        loss: str | None = None,
+        *,
+        step: float | str = "measured",
+        epochs: int | None = None,
+        ridge: float | None = None,
+        fit_intercept: bool = True,
+        scheme: SchemeLike = "rr",
+        batch_size: int = 1,
+        average: str | None = "steps",
+        random_state: Any = 0,
+        tol: float | None = None,
+        certify: bool = False,
+        class_weight: Mapping[Any, float] | str | None = None,
+    ) -> None:
+        super().__init__(
+            loss,
+            step=step,
+            epochs=epochs,
+            ridge=ridge,
+            fit_intercept=fit_intercept,
+            scheme=scheme,
+            batch_size=batch_size,
+            average=average,
+            random_state=random_state,
+            tol=tol,
+            certify=certify,
+        )
+        self.class_weight = class_weight
 
     def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
         """Choose the step and train.
@@ -192,11 +264,26 @@ class ShuffledSGDClassifier(ClassifierMixin, _ShuffledSGD):
         loss = self._loss("softmax" if len(classes) > 2 else "logistic", classification=True)
         against_rest = loss.labels == "binary" and len(classes) > 2
         targets = [codes == k for k in range(len(classes))] if against_rest else [codes]
-        self._fit(X, targets, loss, _weights(sample_weight, len(codes)))
+        weights = _weights(sample_weight, len(codes))
+        if self.class_weight is not None:
+            weights = _weights(
+                weights * self._class_weights(classes, labels, weights)[codes], len(codes)
+            )
+        self._fit(X, targets, loss, weights)
         if len(self.coef_) == 2:  # only the difference between two classes' predictions counts
             self.coef_, self.intercept_ = np.diff(self.coef_, axis=0), np.diff(self.intercept_)
         self.classes_, self._loss_name = classes, loss.name
         return self
+
+    def _class_weights(self, classes: np.ndarray, labels: Any, weights: np.ndarray) -> np.ndarray:
+        # "balanced" divides by a class's total weight, which may be zero.
+        with _as_input_error(), np.errstate(divide="ignore"):
+            found = compute_class_weight(
+                self.class_weight, classes=classes, y=labels, sample_weight=weights
+            )
+        if self.class_weight == "balanced":
+            found[np.isinf(found)] = 0.0
+        return checks.weights(found, len(classes), "class_weight")
 
     def decision_function(self, X: Any) -> np.ndarray:
         """The linear predictions.
@@ -238,10 +325,28 @@ class ShuffledSGDClassifier(ClassifierMixin, _ShuffledSGD):
         -------
         ndarray of shape (n, C)
         """
+        return special.softmax(self._log_odds(X), axis=1)
+
+    @available_if(lambda self: self._loss("logistic", classification=True).likelihood)
+    def predict_log_proba(self, X: Any) -> np.ndarray:
+        """The logarithm of `predict_proba`, which stays finite where that rounds to zero.
+
+        Parameters
+        ----------
+        X : array-like or sparse matrix of shape (n, d)
+
+        Returns
+        -------
+        ndarray of shape (n, C)
+        """
+        return special.log_softmax(self._log_odds(X), axis=1)
+
+    def _log_odds(self, X: Any) -> np.ndarray:
+        """The classes' log probabilities, but for a constant in each row."""
         z, loss = self._predictions(X), LOSSES[self._loss_name]
         if len(self.classes_) == 2:
             z = np.hstack([-z, z]) / (1 if loss.labels == "binary" else 2)
-        return special.softmax(-values(loss, z, 1.0) if loss.labels == "binary" else z, axis=1)
+        return -values(loss, z, 1.0) if loss.labels == "binary" else z
 
 
 class ShuffledSGDRegressor(RegressorMixin, _ShuffledSGD):
@@ -257,16 +362,15 @@ class ShuffledSGDRegressor(RegressorMixin, _ShuffledSGD):
     fit_intercept : bool
         The intercept starts at the constant prediction with the lowest loss, and ridge draws it
         towards that. It is the mean of y for squared loss, and the median for absolute loss.
-    step, epochs, scheme, batch_size, average, random_state
+    step, epochs, scheme, batch_size, average, random_state, tol, certify
         As in `ShuffledSGDClassifier`.
 
     Attributes
     ----------
     coef_ : ndarray of shape (d,)
     intercept_ : float
-    step_ : float
-    n_iter_ : int
-        The epochs.
+    step_, dual_gap_, n_iter_
+        As in `ShuffledSGDClassifier`.
     """
 
     def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
