@@ -30,11 +30,13 @@ MANY_ROWS = 10_000  # then only the first fold is run
 
 CLASSIFIERS = {
     "ours": ss.ShuffledSGDClassifier(),
+    "auto": ss.ShuffledSGDClassifier(step="auto"),
     "SGDClassifier": SGDClassifier(random_state=0),
     "LogisticRegression": LogisticRegression(),
 }
 REGRESSORS = {
     "ours": ss.ShuffledSGDRegressor(),
+    "auto": ss.ShuffledSGDRegressor(step="auto"),
     "SGDRegressor": SGDRegressor(random_state=0),
     "Ridge": Ridge(),
 }
@@ -61,12 +63,13 @@ def bundled(name: str) -> Case:
 
 def classification(folder: Path) -> Iterator[Case]:
     yield from map(bundled, ["iris", "wine", "breast_cancer", "digits"])
-    yield from (from_file(folder, name) for name in TABLES + TEXTS)
+    yield from (from_file(folder, name) for name in TABLES + TEXTS if (folder / name).exists())
 
 
 def regression(folder: Path) -> Iterator[Case]:
     yield bundled("diabetes")
-    yield from_file(folder, "own/housing_scale")
+    if (folder / (name := "own/housing_scale")).exists():
+        yield from_file(folder, name)
 
 
 def held_out(model: Any, train: tuple[Any, Any], test: tuple[Any, Any]) -> dict[str, float]:

@@ -17,11 +17,14 @@ A9A, A9A_STANDARDISED = "a9a", "a9a, standardised"
 RCV1 = "rcv1_subsets"
 NEWS_UNIT, NEWS_TFIDF = "news20_multiclass, unit rows", "news20_multiclass, tf-idf"
 MNIST, MNIST_STANDARDISED = "MNIST", "10,000 MNIST images, standardised"
+MNIST_UNIT = "MNIST / 255"
 CIFAR = "CIFAR-10"
+DUKE, HOUSING, SONAR = "duke", "housing_scale", "sonar"
 
 
 class Datasets:
     def __init__(self, data: Path, copies: Path) -> None:
+        self.folder = data
         a9a, news = data / "mirror/a9a", data / "own/news20_multiclass.bz2"
         mnist = data / "mirror/train-images-idx3-ubyte.gz"
         self._sources: dict[str, tuple[Path, Callable[[Any], Any]]] = {
@@ -32,6 +35,10 @@ class Datasets:
             NEWS_TFIDF: (news, TfidfTransformer().fit_transform),
             MNIST: (mnist, _as_it_is),
             MNIST_STANDARDISED: (mnist, lambda A: scale(A[:10_000].astype(float))),
+            MNIST_UNIT: (mnist, lambda A: A / 255),
+            DUKE: (data / "mirror/duke.bz2", _as_it_is),
+            HOUSING: (data / "own/housing_scale", _as_it_is),
+            SONAR: (data / "mirror/sonar_scale", _as_it_is),
             CIFAR: (copies / "cifar10", _as_it_is),
         }
         for path in sorted({path for path, _ in self._sources.values() if not path.exists()}):

@@ -1,10 +1,12 @@
 """The library against its peers, side by side on one thread. Each part prints one table.
 
-python -m benchmarks.speed DATA COPIES [products|constants|sgd|options|reading|threads ...]
+python -m benchmarks.speed DATA COPIES [PART ...]
+
+The parts are the functions in HEADINGS.
 """
 
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -16,10 +18,10 @@ from scipy import sparse
 from threadpoolctl import threadpool_limits
 
 import shuffled_sgd as ss
+from benchmarks import auto_step, peers
 from benchmarks import datasets as named
-from benchmarks import peers
 from benchmarks.datasets import Datasets, two_classes
-from benchmarks.timing import digits, ms, print_table, race
+from benchmarks.timing import Rows, digits, ms, print_table, race
 from shuffled_sgd.data.read import read_file
 from shuffled_sgd.experiments.gaussian import batch_sweep, divisors, gaussian
 from shuffled_sgd.orders import permutation
@@ -29,8 +31,6 @@ from shuffled_sgd.solver.sweep import sweep
 
 ORDERS = 100
 SPARSE_EPOCHS, DENSE_EPOCHS, FEW_EPOCHS = 100, 20, 5  # fewer where the peer would take long
-
-Rows = Iterator[tuple[str, ...]]
 
 
 def _times(first: float, second: float, ratio: float) -> tuple[str, ...]:
@@ -156,7 +156,7 @@ HEADINGS = {
     options: (["Option", "Data"], ["With (ms)", "Without (ms)", "Times as long"]),
     reading: (["File"], ["Ours (ms)", "`pandas.read_csv` (ms)", "Times as long"]),
     threads: (["Data"], ["Two threads (ms)", "One (ms)", "Times as fast"]),
-}
+} | auto_step.HEADINGS
 
 if __name__ == "__main__":
     parts = {part.__name__: part for part in HEADINGS}

@@ -1,14 +1,18 @@
 """Taking times, and printing them as docs/performance.md shows them."""
 
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 ROUNDS = 5
 PATIENCE = 30  # seconds, after which two rounds are enough
 
+Rows = Iterator[tuple[str, ...]]
 
-def race(*works: Callable[[], Any]) -> list[tuple[float, Any]]:
+
+def race(
+    *works: Callable[[], Any], clock: Callable[[], float] = time.perf_counter
+) -> list[tuple[float, Any]]:
     """The least seconds and the result of each, run in turns so that a busy spell hits all alike.
 
     There are at least two rounds, since the first may have to compile.
@@ -18,9 +22,9 @@ def race(*works: Callable[[], Any]) -> list[tuple[float, Any]]:
         if done >= 2 and time.perf_counter() - began > PATIENCE:
             break
         for k, work in enumerate(works):
-            start = time.perf_counter()
+            start = clock()
             result = work()
-            outcomes[k] = min(outcomes[k][0], time.perf_counter() - start), result
+            outcomes[k] = min(outcomes[k][0], clock() - start), result
     return outcomes
 
 
