@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from shuffled_sgd.estimators import ShuffledSGDRegressor as ShuffledSGDRegressor
     from shuffled_sgd.models.folder import load_model as load_model
     from shuffled_sgd.models.model import Model as Model
+    from shuffled_sgd.orders import Sampler as Sampler
     from shuffled_sgd.solver.finite_sum import sgd_finite_sum as sgd_finite_sum
     from shuffled_sgd.solver.optimum import Optimum as Optimum
     from shuffled_sgd.solver.optimum import reference_optimum as reference_optimum
@@ -51,6 +52,7 @@ _HOMES = {
     "NotConvergedError": "errors",
     "Optimum": "solver.optimum",
     "Run": "solver.run",
+    "Sampler": "orders",
     "UpperBounds": "constants.certificate",
     "ShuffledSGDClassifier": "estimators",
     "ShuffledSGDRegressor": "estimators",

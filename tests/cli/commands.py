@@ -3,7 +3,7 @@
 import numpy as np
 from click.testing import CliRunner
 
-from shuffled_sgd.cli.main import main
+from shuffled_sgd.cli.main import COMPILING, main
 
 RNG = np.random.default_rng(0)
 A, Y = RNG.random((25, 3)), RNG.choice([-1.0, 1.0], 25)
@@ -12,5 +12,6 @@ FILE = "=données 5%_$x$.csv"
 
 def run(*arguments, status=0):
     result = CliRunner().invoke(main, arguments, catch_exceptions=False)
+    result.stderr_bytes = result.stderr_bytes.replace(f"{COMPILING}\n".encode(), b"")
     assert result.exit_code == status, result.output
     return result

@@ -4,10 +4,15 @@ import json
 import subprocess
 import sys
 
+import numba
 import numpy as np
 import pandas as pd
 import pytest
 from cli.commands import FILE, run
+from click.testing import CliRunner
+
+from shuffled_sgd.cli.main import COMPILING, main
+from shuffled_sgd.errors import InputError
 
 
 def test_huge_feature_indices_cost_nothing(tmp_path):
@@ -49,3 +54,13 @@ def test_bad_input_gets_one_line(arguments, cause):
 def test_help_imports_nothing_heavy():
     code = "import sys, shuffled_sgd.cli.main; assert 'numpy' not in sys.modules"
     subprocess.run([sys.executable, "-c", code], check=True)
+
+
+def test_a_command_says_that_it_compiles(monkeypatch):
+    def compiling_read(*_):
+        numba.njit(lambda: 0)()
+        raise InputError("enough")
+
+    monkeypatch.setattr("shuffled_sgd.data.read._read", compiling_read)
+    result = CliRunner().invoke(main, ["train", FILE])
+    assert result.stderr.splitlines() == [COMPILING, "Error: enough"]

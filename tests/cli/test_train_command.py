@@ -12,7 +12,7 @@ from cli.commands import FILE, RNG, A, Y, run
 from literal import example
 from pytest import approx
 from scipy.special import expit, softmax
-from sklearn.datasets import load_iris
+from sklearn.datasets import load_breast_cancer, load_iris
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss
 
@@ -23,7 +23,7 @@ from shuffled_sgd.definitions.step_rules import STEP_RULE_NAMES
 
 def test_train_saves_weights_that_reproduce_its_objective(tmp_path):
     arguments = ["train", FILE, "--target", "y", "--scale", "standardise", "--intercept"]
-    assert "--step best-bound" in run(*arguments).stdout
+    assert "the paper's step, which is small. --step auto" in run(*arguments).stdout
     weights = pd.read_csv("trained/weights.csv", index_col="feature")
     own = weights.loc[1:]
     predictions = (A - own.offset.to_numpy()) / own.divisor.to_numpy() @ own.weight
@@ -54,7 +54,7 @@ def test_every_rule_and_scheme_trains(rule, scheme):
     scheme = re.sub("[A-Z]+", "4", scheme)
     run("train", FILE, "--target=y", "--step", rule, "--scheme", scheme, "--epochs=2")
     with warnings.catch_warnings(action="ignore"):
-        expected = ss.sgd(A, Y, "squared", saved()["step"], 2, scheme).x
+        expected = ss.sgd(A, Y, "squared", saved()["step"] or rule, 2, scheme).x
     assert pd.read_csv("trained/weights.csv").weight.to_numpy() == approx(expected)
 
 
@@ -166,6 +166,7 @@ def test_the_held_out_loss_is_that_of_the_model_without_ridge(options, column):
 
 def test_help_leads_with_the_rules_that_a_user_needs():
     text = "".join(run("train", "--help").stdout.split())
+    assert text.index("autoadjusts") < text.index("best-bound")
     assert text.index("best-bound") < text.index("measured") < text.index("comparison:guaranteed")
 
 
@@ -235,4 +236,51 @@ def test_a_test_label_that_training_never_saw_is_not_silently_negative():
     assert (
         "Warning: the training file lacks the test labels 'owl'"
         in run(*arguments, "test.csv").stdout
+    )
+
+
+def test_auto_saves_and_prints_a_gap_that_holds():
+    printed = run("train", FILE, "--target=y", "--step=auto", "--ridge=0.1").stdout
+    record, x = saved(), pd.read_csv("trained/weights.csv")[saved()["model"]].to_numpy()
+
+    def loss(x):
+        return np.mean((A @ x - Y) ** 2) / 2 + 0.05 * x @ x
+
+    lowest = loss(np.linalg.solve(A.T @ A / 25 + 0.1 * np.eye(3), A.T @ Y / 25))
+    assert 0.99 * lowest < record["lower_bound"] <= lowest
+    assert record["gap"] == approx(loss(x) - record["lower_bound"], rel=1e-6)
+    assert (record["step"], record["radius"], record["average"]) == (None, None, "late")
+    assert "above the lowest possible" in printed
+    assert "paper's step" not in printed
+    shown = float(re.search(r"No weights have a training loss below (\S+)\.", printed)[1])
+    assert 0.999 * record["lower_bound"] <= shown <= record["lower_bound"]
+    steps = ss.sgd(A, Y, "squared", "auto", 30, ridge=0.1).steps
+    assert pd.read_csv("trained/curve.csv").step[1:].to_numpy() == approx(steps)
+    assert ss.load_model("trained").predict(A) == approx(A @ x)
+
+
+def test_without_ridge_the_bound_is_for_a_radius_and_tol_is_refused():
+    assert "ridge" in run("train", FILE, "--target=y", "--step=auto", "--tol=0.1", status=1).stderr
+    printed = run("train", FILE, "--target=y", "--step=auto").stdout
+    assert "no weights shorter than" in printed
+    assert "lowest possible" not in printed
+    assert saved()["radius"] == approx(ss.sgd(A, Y, "squared", "auto", 30).radius)
+
+
+def test_tol_stops_the_run_or_warns_that_it_did_not():
+    arguments = ["train", FILE, "--target=y", "--step=auto", "--ridge=0.1", "--force"]
+    assert "reached --tol after" in run(*arguments, "--tol=0.01", "--epochs=500").stdout
+    record, curve = saved(), pd.read_csv("trained/curve.csv")
+    assert record["epochs_run"] == len(curve) - 1 < 500
+    assert record["gap"] <= 0.01 * curve.objective_average.iloc[-1]
+    missed = run(*arguments, "--tol=1e-12", "--epochs=3")
+    assert "tol" in missed.stderr
+    assert "reached --tol" not in missed.stdout
+
+
+def test_a_wide_gap_names_its_likely_cause():
+    load_breast_cancer(as_frame=True).frame.to_csv("raw.csv", index=False)
+    options = ["--target=target", "--loss=logistic", "--step=auto", "--ridge=0.002"]
+    assert re.search(
+        r"Warning: .*likely cause.*not scaled", run("train", "raw.csv", *options).output
     )

@@ -42,6 +42,8 @@ class Trained:
 
     def curve(self) -> pd.DataFrame:
         table = {"objective": self.run.objective, "objective_average": self.run.objective_average}
+        if self.chosen.plan.steered:
+            table["step"] = np.r_[np.nan, self.run.steps]
         return pd.DataFrame(table).reset_index(names="epoch")
 
     def weights(self, names: tuple[str, ...] | None) -> pd.DataFrame:
@@ -50,14 +52,18 @@ class Trained:
 
     def record(self) -> dict[str, Any]:
         """The keys of run.json that say how the weights were made, and how to use them."""
-        problem, bound = self.problem, self.chosen.bound
+        problem, run, bound = self.problem, self.run, self.chosen.bound
         return {
-            "step": self.chosen.step,
-            "status": self.run.status,
+            "step": None if self.chosen.plan.steered else self.chosen.step,
+            "status": run.status,
+            "epochs_run": len(run.steps),
             "average": self.average or "epochs",
             "model": "weight_average" if self.average else "weight",
             "loss_bound": bound and bound.bound,
             "bound_statement": bound and bound.statement,
+            "gap": run.gap,
+            "lower_bound": run.lower_bound,
+            "radius": None if run.radius == np.inf else run.radius,  # JSON has no infinity
             **model_record(problem.preparation, problem.coding, self.weights(None)),
         }
 

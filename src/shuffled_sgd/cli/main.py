@@ -11,6 +11,15 @@ from shuffled_sgd.cli.predict import predict
 from shuffled_sgd.cli.train import train
 from shuffled_sgd.cli.workflow import workflow
 from shuffled_sgd.errors import EXPECTED, message
+from shuffled_sgd.kernels import on_first_compilation
+
+COMPILING = "Compiling for first use, which takes a few seconds. Later runs skip this."
+
+# Around the commands' bodies alone, so that --help does not import numba.
+for command in (analyze, orders, predict, train):
+    assert command.callback
+    announcing = on_first_compilation(lambda: click.echo(COMPILING, err=True))
+    command.callback = announcing(command.callback)
 
 
 class _Commands(click.Group):

@@ -48,6 +48,13 @@ def _step(_context: object, _option: object, text: str) -> str | float:
 @click.command(context_settings={"show_default": True})
 @problem_options
 @click.option("--step", default=_DEFAULT_STEP, callback=_step, help=_step_help())
+@click.option(
+    "--tol",
+    type=float,
+    metavar="SHARE",
+    help="Stop once the loss is proved to be within this share of the lowest possible, such as"
+    " 0.01. It needs --ridge.",
+)
 @click.option("--batch-size", type=int, default=1, help="The number of rows in one step.")
 @step_options
 @click.option(
@@ -100,7 +107,7 @@ def train(
         problem = problem_from(dataset, options)
         if options["class_weight"]:
             problem = training.with_balanced_classes(problem)
-        keys = ("epochs", "scheme", "batch_size", "seed", "average")
+        keys = ("epochs", "scheme", "batch_size", "seed", "average", "tol")
         plan = Plan.of(problem.n, **{key: options[key] for key in keys})
         notes = problem_notes(problem, dataset.columns)
     with naming_in_errors(test or file):
@@ -170,14 +177,25 @@ def _save(
 
 
 def _summary(trained: "Trained", record: dict[str, Any]) -> Iterator[str]:
+    from shuffled_sgd.analysis.notes import gap_notes
     from shuffled_sgd.analysis.rounding import bound_at_printed_step, down
     from shuffled_sgd.models.scores import describe_scores
     from shuffled_sgd.theory.loss_bound import why_no_theorem
 
-    (first, *_, last), chosen, rule = trained.run.objective, trained.chosen, record["step_rule"]
-    if reason := why_no_theorem(trained.problem, chosen.plan):
-        yield reason
-    yield f"Step {down(chosen.step)} ({rule}): the loss went from {first:.6g} to {last:.6g}."
+    run, chosen, rule = trained.run, trained.chosen, record["step_rule"]
+    first, last = run.objective[[0, -1]]
+    if chosen.plan.steered:
+        yield f"The step (auto) went from {run.steps[0]:.4g} to {run.steps[-1]:.4g}."
+    else:
+        if reason := why_no_theorem(trained.problem, chosen.plan):
+            yield reason
+        yield f"Step {down(chosen.step)} ({rule}): the loss went from {first:.6g} to {last:.6g}."
+    if rule == _DEFAULT_STEP:
+        yield "That is the paper's step, which is small. --step auto usually trains far better."
+    if chosen.sweep and chosen.sweep.at_edge:
+        yield "That step lies at an end of the sweep, so one beyond it may do better."
+    if len(run.steps) < chosen.plan.epochs:
+        yield f"The run reached --tol after {len(run.steps):,} of {chosen.plan.epochs:,} epochs."
     if trained.average:
         reached = trained.curve().objective_average.iloc[-1]
         model = f"{AVERAGES[trained.average]} (weight_average)"
@@ -186,10 +204,9 @@ def _summary(trained: "Trained", record: dict[str, Any]) -> Iterator[str]:
         bound = bound_at_printed_step(chosen.bound.bound, chosen.step)
         yield f"The proved bound on that loss is {bound}. {chosen.bound.statement}"
         if chosen.bound.bound >= first:
-            yield "That is no better than the start: try --step measured, or more --epochs."
-    if chosen.sweep and chosen.sweep.at_edge:
-        yield "That step lies at an end of the sweep, so one beyond it may do better."
-    if rule == _DEFAULT_STEP and not reason:
-        yield "--step best-bound is proved too, and often far larger. --step measured tries many."
+            yield "That is no better than the start: try --step auto, or more --epochs."
+    yield from gap_notes(trained.problem, chosen.plan, run)
+    if run.lower_bound is not None and trained.problem.ridge:
+        yield f"No weights have a training loss below {down(run.lower_bound)}."
     if scores := record["held_out"]:
         yield from describe_scores(scores)
