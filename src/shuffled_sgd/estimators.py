@@ -24,6 +24,7 @@ from shuffled_sgd.definitions.step_rules import BEST_BOUND
 from shuffled_sgd.errors import InputError
 from shuffled_sgd.inputs import checks
 from shuffled_sgd.inputs.dominance import scale_mismatch
+from shuffled_sgd.inputs.label_coding import distinct_labels
 from shuffled_sgd.orders import SchemeLike
 from shuffled_sgd.solver.constant_model import (
     best_constant,
@@ -258,7 +259,7 @@ class ShuffledSGDClassifier(ClassifierMixin, _ShuffledSGD):
         X, labels = self._checked(X, y)
         with _as_input_error():
             check_classification_targets(labels)
-        classes, codes = np.unique(labels, return_inverse=True)
+        classes, codes = distinct_labels(labels)
         if len(classes) < 2:
             raise InputError("classification needs two classes, but y has one class")
         loss = self._loss("softmax" if len(classes) > 2 else "logistic", classification=True)

@@ -78,6 +78,26 @@ def test_a_step_at_the_edge_is_not_called_the_best():
     found = ss.analyze(np.diag([1, 0.1]), [1, -1], "logistic", tune=True)
     assert found.measured_at_edge
     assert "A step beyond may do better" in " ".join(str(found).split())
+    assert "separable" in str(found) and "add `--ridge 0.5`" in " ".join(str(found).split())
+    assert "separable" not in str(ss.analyze(A, Y, "logistic", tune=True))
+
+
+def test_one_step_is_advised_for_here_and_one_for_elsewhere():
+    def advice(*data, **options):
+        found = ss.analyze(*data, permutations=1, **options)
+        here, elsewhere = (" ".join(each.split()) for each in str(found).split("\n\n")[1:3])
+        return found, here, elsewhere
+
+    found, here, elsewhere = advice(A, Y, "logistic", tune=True)
+    assert "`--loss logistic --step auto --ridge 0.033`" in here
+    step, rule = re.search(r"constant step (\S+) \((\S+)\)", elsewhere).groups()
+    assert (float(step), rule) == (approx(found.step_measured, 1e-3), "measured")
+    assert "edge of stability" in elsewhere and "Proved" not in elsewhere
+    _, here, elsewhere = advice(A, Y, "hinge", ridge=0.25)
+    assert "--ridge 0.25`" in here and "measure a constant step with --tune" in elsewhere
+    _, here, elsewhere = advice(A)
+    assert "needs labels" in here and "(guaranteed)" in elsewhere
+    assert "do not cover this scheme" in advice(A, Y, scheme="iid")[2]
 
 
 def test_the_answer_comes_first_and_is_that_of_the_library():
@@ -90,7 +110,7 @@ def test_the_answer_comes_first_and_is_that_of_the_library():
     assert found.to_dict()["notes"] == found.notes == ["The positive class is '1'."]
 
     text = " ".join(str(found).split())
-    step, bound = re.search(r"step is (\S+)\. Proved: .*? at most (\S+)", text).groups()
+    step, bound = re.search(r"step (\S+) \(best-bound\)\. Proved: .*? at most (\S+)", text).groups()
     assert ss.loss_bound(A, Y, "logistic", epochs=7, step=float(step)).bound <= float(bound)
     assert text.index(step) < text.index("batch size 1 batch size 5") < text.index("L_max")
     unlabelled = ss.analyze(A)
@@ -140,7 +160,7 @@ def test_the_printed_code_for_scikit_learn_runs_our_algorithm(loss, storage, opt
     model, tuned = names["model"], "tune" in options
     assert model.n_iter_ == 300
     assert model.eta0 == approx(found.step_measured if tuned else found.step_best_bound, 1e-3)
-    assert f"The {'measured' if tuned else 'best-bound'} step elsewhere" in str(found)
+    assert f"Code with the {'measured' if tuned else 'best-bound'} step" in str(found)
     assert model.average == ("ridge" not in options)
 
     model.set_params(shuffle=False, max_iter=2, average=False).fit(names["A"], names["t"])

@@ -118,5 +118,7 @@ def _torch(recipe: Recipe, data: list[str]) -> list[str]:
         + ("  # a mean would enlarge a short last batch" if b > 1 else ""),
         "        optimiser.step()",
         *(["    total += model.weight.detach()"] if average == "epochs" else []),
+        *(["    total += (epoch + 1) ** 2 * model.weight.detach()"] if average == "late" else []),
     ]
-    return lines + ([f"model.weight.data = total / {epochs}  # the average"] if average else [])
+    weight = epochs * (epochs + 1) * (2 * epochs + 1) // 6 if average == "late" else epochs
+    return lines + ([f"model.weight.data = total / {weight}  # the average"] if average else [])

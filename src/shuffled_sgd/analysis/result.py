@@ -1,9 +1,10 @@
-"""What `analyze` returns, and its printed form: the answer, a table, and code to copy."""
+"""What `analyze` returns, and its printed form: the advice, a table, and code to copy."""
 
+import re
 import textwrap
 from collections.abc import Iterator
 from dataclasses import dataclass, field, fields
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 from tabulate import tabulate
@@ -104,19 +105,31 @@ class Analysis:
         return _describe(self)
 
 
+class _Recommended(NamedTuple):
+    """The one constant step that is advised, and the average that it is meant for."""
+
+    rule: str
+    step: float
+    average: str | None
+
+
 def _describe(found: Analysis) -> str:
+    constant = _recommended(found)
     sections = [
         "\n".join([*found.notes, _heading(found)]),
-        _paragraph(_answer(found)),
+        _wrapped(_training_here(found)),
+        _wrapped(_training_elsewhere(found, constant)),
         _table(found),
-        _paragraph(_remarks(found)),
-        _code_to_copy(found),
+        _wrapped(_remarks(found)),
+        constant and _code_to_copy(found, constant),
     ]
     return "\n\n".join(filter(None, sections))
 
 
-def _paragraph(sentences: Iterator[str]) -> str:
-    return "\n".join(textwrap.fill(each, 96, break_on_hyphens=False) for each in sentences)
+def _wrapped(sentences: Iterator[str]) -> str:
+    """As one paragraph. No line breaks inside the code between two backticks."""
+    text = re.sub("`.*?`", lambda code: code[0].replace(" ", "\0"), " ".join(sentences))
+    return textwrap.fill(text, 96, break_on_hyphens=False).replace("\0", " ")
 
 
 def _heading(found: Analysis) -> str:
@@ -127,37 +140,81 @@ def _heading(found: Analysis) -> str:
     return f"For {'; '.join(parts)}.{scaled}"
 
 
-def _answer(found: Analysis) -> Iterator[str]:
-    run = (
-        f"{found.plan.epochs} epochs of {found.plan.scheme.label} at batch size {found.batch_size}"
+def _recommended(found: Analysis) -> _Recommended | None:
+    if found.step_measured:
+        return _Recommended("measured", found.step_measured, found.plan.average)
+    if found.step_best_bound and (found.loss_bound or 0) < (found.f_start or 0):
+        return _Recommended("best-bound", found.step_best_bound, found.bound_average)
+    if found.step_guaranteed:
+        return _Recommended("guaranteed", found.step_guaranteed, "epochs")
+    return None
+
+
+def _training_here(found: Analysis) -> Iterator[str]:
+    if found.f_start is None:
+        yield "Training needs labels that suit the loss: name their column with --target."
+        return
+    ridge = f"{found.ridge:g}" if found.ridge else f"{1 / found.n:.2g}"
+    yield (
+        f"To train here, run `shuffled-sgd train` with the same data options and"
+        f" `--loss {found.loss} --step auto --ridge {ridge}`. That run chooses its own step, and"
+        " proves how far it ends from the optimum."
     )
-    if found.step_best_bound is None or found.loss_bound is None:
+    if not found.ridge:
+        yield "The proof needs ridge, and this one is one over the number of rows."
+    yield 'In Python, pass `step="auto"` to `sgd` or to an estimator.'
+
+
+def _training_elsewhere(found: Analysis, constant: _Recommended | None) -> Iterator[str]:
+    plan = found.plan
+    run = f"{plan.epochs} epochs of {plan.scheme.label} at batch size {plan.b}"
+    if constant is None:
+        yield "To train elsewhere, measure a constant step with --tune, which needs labels."
+        yield from _why_no_bound(found, run)
+        return
+    yield f"To train elsewhere, take the constant step {down(constant.step)} ({constant.rule})."
+    output = AVERAGES[constant.average] if constant.average else "the last iterate"
+    if constant.rule == "measured":
+        yield from _measured(found, run, output)
+    elif constant.rule == "best-bound":
+        bound = bound_at_printed_step(found.loss_bound or 0, constant.step)
         yield (
-            found.bound_statement
-            or "With usable labels, there would be a larger step and a bound on f."
+            f"Proved: in {run}, the loss falls from {found.f_start:.4g} to at most {bound} at"
+            f" {output}, {found.bound_sense}."
         )
-    elif not found.loss_bound < (found.f_start or 0):
-        yield f"No step has a bound below f(0) = {found.f_start:.4g} after {run}."
     else:
-        bound = bound_at_printed_step(found.loss_bound, found.step_best_bound)
-        yield f"The best-bound step is {down(found.step_best_bound)}."
-        yield (
-            f"Proved: in {run}, f goes from {found.f_start:.4g} to at most {bound} at"
-            f" {AVERAGES[str(found.bound_average)]}, {found.bound_sense}."
-        )
-    if found.tuning is not None and found.step_measured is not None:
-        ends = found.tuning.set_index("step").objective
-        output = AVERAGES[found.plan.average] if found.plan.average else "the last iterate"
-        reached = f"{output} has f = {ends.min():.4g}"
-        if found.step_guaranteed:
-            reached += f", against {ends[found.step_guaranteed]:.4g} at the guaranteed step"
-        if found.measured_at_edge:
+        yield "It is the largest step that the paper's theorems allow, and it trains slowly."
+        if found.bases[constant.rule] != "proved":
+            yield "They do not cover this scheme."
+        yield from _why_no_bound(found, run)
+    if found.tuning is None and found.f_start is not None:
+        yield "A step without a proof often does better: --tune measures one."
+
+
+def _why_no_bound(found: Analysis, run: str) -> Iterator[str]:
+    if found.loss_bound is not None:
+        yield f"No step has a bound below the starting loss, {found.f_start:.4g}, after {run}."
+    elif found.bound_statement:
+        yield found.bound_statement
+
+
+def _measured(found: Analysis, run: str, output: str) -> Iterator[str]:
+    assert found.tuning is not None
+    steps, lowest = found.tuning.step, found.tuning.objective.min()
+    yield (
+        f"Of {len(steps)} steps tried, it did best in {run}: the loss fell from"
+        f" {found.f_start:.4g} to {lowest:.4g} at {output}. That is no proof. The step may be near"
+        " the edge of stability, and it belongs to the loss and the batches of the code below: a"
+        " sum in place of a mean, or another batch size, needs another step."
+    )
+    if found.measured_at_edge:
+        yield "The sweep ends at this step. A step beyond may do better."
+        largest = found.step_measured == steps.max()
+        if largest and LOSSES[found.loss].classification and not found.ridge:
             yield (
-                f"The sweep ends at the step {down(found.step_measured)}, where {reached}."
-                " A step beyond may do better."
+                "The classes are probably separable, so that the loss has no minimum and ever"
+                f" larger weights lower it: add `--ridge {1 / found.n:.2g}`."
             )
-        else:
-            yield f"The measured step is {down(found.step_measured)}: {reached}."
 
 
 def _table(found: Analysis) -> str:
@@ -198,27 +255,20 @@ def _remarks(found: Analysis) -> Iterator[str]:
     smooth = LOSSES[found.loss].smooth
     if smooth:
         yield (
-            "The guaranteed step is the paper's cap for every order, and the prior one the earlier"
-            f" theory's. Sampled values are over {found.permutations} random orders."
+            "The guaranteed step is the largest that the paper allows for every order of the rows,"
+            " and the prior step the largest that earlier theory allows. The gain is their ratio."
         )
+    yield f"Sampled values are means over {found.permutations} random orders."
     if found.ridge and smooth:
-        yield "With ridge these are L̂ᵍ and L̃ᵍ, of a general finite sum. The bound has its own."
+        yield (
+            "With ridge the table has the paper's constants for a general finite sum, L̂ᵍ and L̃ᵍ."
+            " The bound uses tighter ones."
+        )
     elif found.ridge:
         yield "The constants leave out ridge."
-    if found.tuning is None and found.f_start is not None:
-        yield "A step without a proof often does better still: --tune measures it."
 
 
-def _code_to_copy(found: Analysis) -> str:
-    useful = found.loss_bound is not None and found.loss_bound < (found.f_start or 0)
-    if found.step_measured:
-        rule, step, average = "measured", found.step_measured, found.plan.average
-    elif useful and found.step_best_bound:
-        rule, step, average = "best-bound", found.step_best_bound, found.bound_average
-    elif found.step_guaranteed:
-        rule, step, average = "guaranteed", found.step_guaranteed, "epochs"
-    else:
-        return ""
+def _code_to_copy(found: Analysis, constant: _Recommended) -> str:
     if found.scheme != "rr":
         return "There is code for scikit-learn and PyTorch only for random reshuffling."
     recipe = Recipe(
@@ -228,7 +278,8 @@ def _code_to_copy(found: Analysis) -> str:
         coding=found.coding,
         epochs=found.plan.epochs,
         batch_size=found.batch_size,
-        step=step,
-        average=average,
+        step=constant.step,
+        average=constant.average,
     )
-    return f"The {rule} step elsewhere, for the features X and the labels y:\n\n{code_for(recipe)}"
+    opening = f"Code with the {constant.rule} step, for the features X and the labels y:"
+    return f"{opening}\n\n{code_for(recipe)}"

@@ -25,13 +25,15 @@ from shuffled_sgd.cli.reading import read
     multiple=True,
     default=["1"],
     callback=whole_numbers,
-    help="One or several.",
+    help="Rows in a batch. With several sizes, the table has a column for each.",
 )
-@click.option("--tune", is_flag=True, help="Also measure the best step, by a sweep.")
+@click.option(
+    "--tune", is_flag=True, help="Also try many steps, and advise the one that does best."
+)
 @step_options
 @output_options
 def analyze(file: Path, as_json: bool, plot: Path | None, **options: Any) -> None:
-    """Find a step size for FILE, what it promises, and the constants behind it."""
+    """Advise a step size for FILE, with what it rests on and the constants of the data."""
     from shuffled_sgd.analysis import summary
 
     dataset = read(file, options)

@@ -58,21 +58,41 @@ def _together(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
 problem_options = _together(
     reading_options,
     click.option("--positive", metavar="CLASS", help="The class to tell from all others."),
-    click.option("--loss", type=choice(*LOSSES), default="squared"),
-    click.option("--ridge", type=float, default=0.0, help="Adds (ridge/2)||x||^2."),
+    click.option("--loss", type=choice(*LOSSES), default="squared", help="The loss to minimise."),
+    click.option(
+        "--ridge",
+        type=float,
+        default=0.0,
+        help="Adds ridge/2 times the weights' squared length to the loss.",
+    ),
     click.option("--intercept", is_flag=True, help="Append a column of ones."),
     click.option("--scale", type=choice(*SCALES), help="Rescale the features."),
-    click.option("--seed", type=click.IntRange(0), default=0),
+    click.option("--seed", type=click.IntRange(0), default=0, help="Seeds the random orders."),
     click.help_option("-h", "--help"),
 )
 step_options = _together(
-    click.option("--epochs", type=COUNT, default=30),
-    click.option("--scheme", default="rr", callback=_scheme, help=f"{', '.join(SCHEMES)}."),
+    click.option("--epochs", type=COUNT, default=30, help="Passes over the rows."),
     click.option(
-        "--average", type=choice(*AVERAGES), help="Take this average in place of the last iterate."
+        "--scheme",
+        default="rr",
+        callback=_scheme,
+        help=f"How each epoch orders the rows: {', '.join(SCHEMES)}.",
     ),
-    click.option("--permutations", type=COUNT, default=100, help="Orders to sample."),
-    click.option("--threads", type=click.IntRange(1, 1024), default=1),
+    click.option(
+        "--average",
+        type=choice(*AVERAGES),
+        help="Take an average of the iterates in place of the last one: of the epochs' ends, of"
+        " all steps, or of the ends with most weight on the late ones.",
+    ),
+    click.option(
+        "--permutations",
+        type=COUNT,
+        default=100,
+        help="Random orders over which the constants are averaged.",
+    ),
+    click.option(
+        "--threads", type=click.IntRange(1, 1024), default=1, help="Threads for those orders."
+    ),
 )
 output_options = _together(
     click.option("--json", "as_json", is_flag=True, help="Print one JSON object."),

@@ -100,6 +100,12 @@ def as_labels(y: Any, n: int) -> np.ndarray:
     return labels.astype(np.float64)
 
 
+def distinct_labels(labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """As `np.unique` with `return_inverse`, which is several times slower for few classes."""
+    distinct = np.unique(labels)
+    return distinct, np.searchsorted(distinct, labels)
+
+
 def class_name(label: object, known: Any = ()) -> str:
     """One spelling for 1, +1, 1.0 and True."""
     if isinstance(label, bool | np.bool_) and str(label) not in known:
@@ -123,7 +129,7 @@ def _real(labels: np.ndarray) -> np.ndarray:
 
 def _members(labels: np.ndarray) -> tuple[list[list[str]], np.ndarray]:
     """The class names in each distinct label, and which distinct label each row has."""
-    distinct, rows = np.unique(labels, return_inverse=True)
+    distinct, rows = distinct_labels(labels)
     texts = [str(label) for label in distinct]
     if any("," in text and None not in map(number, text.split(",")) for text in texts):
         return [[class_name(part) for part in text.split(",") if part] for text in texts], rows

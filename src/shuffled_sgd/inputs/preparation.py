@@ -100,13 +100,13 @@ class Preparation:
         n, d = matrix.shape
         lengths = _lengths(matrix) if self.scale == "unit-rows" else np.ones(n)
         if sparse.issparse(matrix):
-            divisors = look_up(self.divisor, 1.0, matrix.indices)
-            divisors *= np.repeat(lengths, np.diff(matrix.indptr))
-            scaled = sparse.csr_array(
-                (matrix.data / divisors, matrix.indices, matrix.indptr), (n, d)
-            )
+            if self.scale:
+                divisors = look_up(self.divisor, 1.0, matrix.indices)
+                divisors *= np.repeat(lengths, np.diff(matrix.indptr))
+                parts = matrix.data / divisors, matrix.indices, matrix.indptr
+                matrix = sparse.csr_array(parts, (n, d))
             ones = sparse.csr_array(np.ones((n, 1)))
-            return sparse.hstack([scaled, ones], format="csr") if self.intercept else scaled
+            return sparse.hstack([matrix, ones], format="csr") if self.intercept else matrix
         offset = look_up(self.offset, 0.0, np.arange(d))
         divisor = look_up(self.divisor, 1.0, np.arange(d))
         result = blank((n, d + self.intercept), np.float64 if self.scale else matrix.dtype, matrix)

@@ -7,6 +7,7 @@ import numpy as np
 from scipy import optimize
 
 from shuffled_sgd.inputs import checks
+from shuffled_sgd.inputs.label_coding import distinct_labels
 from shuffled_sgd.solver.losses import derivatives
 from shuffled_sgd.solver.problem import Problem
 
@@ -17,7 +18,7 @@ _FAR = 1e9  # times the largest of those
 def best_constant(problem: Problem) -> np.ndarray:
     """The prediction, one for each output, that has the lowest mean loss if every row gets it."""
     loss, weights = problem.loss, checks.weights(problem.weights, problem.n)
-    labels, places = np.unique(problem.labels, return_inverse=True)
+    labels, places = distinct_labels(problem.labels)
     shares = np.bincount(places, weights) / weights.sum()
     if loss.likelihood:  # predict each class's share. One of zero would need an infinite constant.
         logs = np.log(np.maximum(shares, np.finfo(float).eps))
