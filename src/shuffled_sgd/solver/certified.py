@@ -115,9 +115,9 @@ class SteeredIterates(CertifiedIterates):
         # The parts reflect the mean step so far, so the correction applies to that.
         done = self._epochs / self._plan.epochs
         wanted = self._mean_step * step_factor(parts, self._problem.ridge, done)
-        # A step that fell faster than 1/epochs² would leave the late epochs no weight.
-        least = max(0.5, (self._averaged / (self._averaged + waited)) ** 2)
-        most = 0.9 if parts.loss > self._last else 2.0
+        # A step that fell much faster than 1/epochs would leave the late epochs no weight.
+        least = max(0.5, (self._averaged / (self._averaged + waited)) ** 1.3)
+        most = 1.0 if parts.loss > self._last else 3.0
         self._step = min(max(wanted, least * self._step), most * self._step, self._largest)
         self._last = parts.loss
 

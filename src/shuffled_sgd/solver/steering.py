@@ -36,9 +36,10 @@ def step_factor(parts: GapParts, ridge: float, share_done: float) -> float:
     the residual's part of the gap, and than the loss that is still to be won, which is about
     residual·length. That allowance falls to a quarter, as less time is left to average noise out.
     """
-    allowed = min(parts.residual * parts.length / 4**share_done, parts.loss)
+    allowed = parts.residual * parts.length / 4**share_done
     if ridge:
-        allowed = min(allowed, 0.4 * parts.residual**2 / (2 * ridge))
+        allowed = min(0.75 * allowed, 0.4 * parts.residual**2 / (2 * ridge))
+    allowed = min(allowed, 0.6 * parts.loss)
     return (allowed / parts.noise) ** 0.8 if parts.noise > 0 else np.inf if allowed else 1.0
 
 

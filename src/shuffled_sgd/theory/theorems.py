@@ -32,9 +32,9 @@ class Theorem:
 def theorems_for(constants: ProblemConstants, plan: Plan) -> Iterator[Theorem]:
     """The theorems that cover the plan's scheme and its average, if it names one."""
     problem, theorems = constants.problem, plan.scheme.theorems
-    if Theorems.ANY_ORDERS in theorems and plan.average != "steps":
+    if Theorems.ANY_ORDERS in theorems and plan.average in (None, "epochs"):
         yield papers_theorem(constants, plan)
-    if Theorems.RESHUFFLED in theorems and problem.loss.smooth and plan.average != "epochs":
+    if Theorems.RESHUFFLED in theorems and problem.loss.smooth and plan.average in (None, "steps"):
         yield _large_steps(constants, plan)
 
 
