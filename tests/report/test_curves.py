@@ -101,7 +101,8 @@ def test_auto_stands_beside_the_schedules_of_each_step(monkeypatch):
 def test_the_figure_of_orders_has_each_schemes_sweep():
     schemes = ["buffer:10", "buffer:100", "rr", "ig"]
     rows = [(name, 10.0**-k, k + place) for place, name in enumerate(schemes) for k in (1, 2, 3)]
-    sweeps = pd.DataFrame(rows, columns=["scheme", "step", "objective"])
+    sweeps = pd.DataFrame(rows, columns=["label", "step", "objective"])
+    sweeps["has_buffer"] = sweeps.label.str.contains("buffer")
     figure = command_figures.orders(sweeps, 0.01, 5.0, 3, "$x{")
     assert [curve[0, 1] for curve in curves(figure.axes[0])[:4]] == [1, 2, 3, 4]
     assert_printable(figure, 5.5)

@@ -2,11 +2,12 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from math import ceil, inf, sqrt
 
 import numpy as np
 import pandas as pd
 
-from shuffled_sgd.definitions.schemes import scheme_named
+from shuffled_sgd.definitions.schemes import Scheme, scheme_named
 from shuffled_sgd.progress import with_progress
 from shuffled_sgd.solver.iterates import Iterates
 from shuffled_sgd.solver.plan import Plan
@@ -19,9 +20,43 @@ from shuffled_sgd.theory.problem_constants import ProblemConstants
 from shuffled_sgd.theory.step_choice import choose_step
 
 _BUFFER_SHARES = (0.001, 0.01, 0.03, 0.1, 0.3, 0.5, 0.8)
-_CLOSE = 0.01  # of what RR takes off f
+_CLOSE = 0.01  # of the fall in RR's loss
 _SIGMAS = 3
 _WORK = 2_000_000  # entries and rows over all seeds: small data is noisy, and affords more of them
+_FEWEST_RUNS, _MOST_RUNS = 3, 40
+_FEWEST_FOR_A_LOADER = 12  # its loss depends much on which blocks come last
+
+
+@dataclass(frozen=True)
+class Loader:
+    """How the rows are read, apart from the size of the buffer."""
+
+    blocks: int | None = None  # the rows in a shard; without shards, the rows come as given
+    workers: int = 1
+
+    def with_buffer(self, size: int) -> Scheme:
+        blocks = f"blocks:{self.blocks}+" if self.blocks else ""
+        workers = f"+workers:{self.workers}" if self.workers > 1 else ""
+        return scheme_named(f"{blocks}buffer:{size}{workers}")
+
+    def buffers_to_try(self, n: int) -> list[int]:
+        """Shares of a worker's rows. With shards, also no buffer and one that holds them all."""
+        rows = n
+        if self.blocks:
+            shards = ceil(n / self.blocks)
+            rows = min(ceil(shards / self.workers) * self.blocks, n)
+        sizes = {int(float(f"{share * rows:.2g}")) for share in _BUFFER_SHARES} - {0, 1}
+        return sorted(sizes | {1, rows} if self.blocks else sizes)
+
+
+@dataclass(frozen=True)
+class RecordedVerdict:
+    """A recording is one run, whose last loss is much luck. So its later epochs all count."""
+
+    epochs: int  # the last so many
+    excess: float  # of its mean loss at their ends over RR's
+    tolerance: float
+    as_good_as_rr: bool
 
 
 @dataclass(frozen=True)
@@ -33,31 +68,44 @@ class OrderComparison:
     tolerance: float  # by which a scheme may end above RR, and still do as well
     given_order_hurts: bool  # it ends above what one random order would
     smallest_buffer: int | None  # of those that do as well as RR
+    recorded: RecordedVerdict | None
 
 
 @np.errstate(invalid="ignore")  # the spread of runs that diverged
-def compare_orders(problem: Problem, plan: Plan, buffers: Sequence[int] = ()) -> OrderComparison:
-    """`plan` is RR's. All schemes get its steps, and the drift is taken where its best run ends."""
+def compare_orders(
+    problem: Problem, plan: Plan, buffered: Sequence[Scheme], recorded: Scheme | None = None
+) -> OrderComparison:
+    """Run the schemes with a buffer and the recorded orders beside IG, SO, RR and balanced orders.
+
+    `plan` is RR's. All schemes get its steps, and the drift is taken where its best run ends.
+    """
     constants = ProblemConstants(problem, len(_BUFFER_SHARES))
     measured = choose_step(problem, plan.for_tuning(), "measured", constants)
     assert measured.sweep is not None
     steps = measured.sweep.steps
-    runs = int(np.clip(_WORK // (problem.matrix.size + 10 * plan.n), 3, 40))
+    of_a_loader = recorded or any(scheme.blocks for scheme in buffered)
+    fewest = _FEWEST_FOR_A_LOADER if of_a_loader else _FEWEST_RUNS
+    runs = int(np.clip(_WORK // (problem.matrix.size + 10 * plan.n), fewest, _MOST_RUNS))
     # RR's step is tuned on other seeds than it is judged on, or luck would count in its favour.
     best = _sweeps(problem, plan.repetitions(2 * runs)[runs:], steps).mean(axis=0).argmin()
 
-    sizes = buffers or {int(float(f"{share * plan.n:.2g}")) for share in _BUFFER_SHARES} - {0, 1}
-    names = ["ig", "so", "rr", *(f"buffer:{size}" for size in sorted(sizes)), "balanced"]
-    plans = {name: _repetitions(plan, name, runs) for name in names}
+    listed = ["ig", "so", "rr", *buffered, *([recorded] if recorded else []), "balanced"]
+    schemes = {scheme.name: scheme for scheme in map(scheme_named, listed)}
+    plans = {name: _repetitions(plan, scheme, runs) for name, scheme in schemes.items()}
     ends = {
         name: _sweeps(problem, plans[name], steps)
-        for name in with_progress(names, "schemes", len(names), True)
+        for name in with_progress(schemes, "schemes", len(schemes), True)
     }
-    mean_sweeps = {name: Sweep(steps, ends[name].mean(axis=0)) for name in names}
+    mean_sweeps = {name: Sweep(steps, ends[name].mean(axis=0)) for name in schemes}
     given, once, reshuffled = (ends[name][:, best] for name in ("ig", "so", "rr"))
     close = _CLOSE * (problem.at_zero - reshuffled.mean())
     tolerance = float(np.fmax(close, _SIGMAS * reshuffled.std(ddof=1) * np.sqrt(2 / runs)))
     hurts = given[0] > once.mean() + np.fmax(close, _SIGMAS * once.std(ddof=1))
+    as_good = {name: ends[name][:, best].mean() <= reshuffled.mean() + tolerance for name in ends}
+    verdict = None
+    if recorded:
+        verdict = _judge_recorded(problem, plans[recorded.name][0], plans["rr"], steps[best], close)
+        as_good[recorded.name] = verdict.as_good_as_rr
 
     at, rows = AtPoint(problem, solve(problem, plans["rr"][0], steps[best]).x), []
     for name, mean in mean_sweeps.items():
@@ -71,24 +119,40 @@ def compare_orders(problem: Problem, plan: Plan, buffers: Sequence[int] = ()) ->
                 "own_step": mean.step,
                 "own_step_at_edge": mean.at_edge,
                 "loss_at_own_step": mean.objectives.min(),
-                "as_good_as_rr": mean.objectives[best] <= reshuffled.mean() + tolerance,
+                "as_good_as_rr": as_good[name],
             }
         )
-    enough = (scheme_named(row["scheme"]).buffer for row in rows if row["as_good_as_rr"])
     sweeps = pd.concat(
-        pd.DataFrame({"scheme": name, "step": steps, "objective": mean.objectives})
-        for name, mean in mean_sweeps.items()
+        pd.DataFrame({"step": steps, "objective": mean_sweeps[name].objectives}).assign(
+            label=scheme.label, has_buffer=scheme in buffered
+        )
+        for name, scheme in schemes.items()
     )
-    smallest = min(filter(None, enough), default=None)
+    sufficient = [scheme.buffer for scheme in buffered if scheme.buffer and as_good[scheme.name]]
+    smallest = min(sufficient, default=None)
     return OrderComparison(
-        pd.DataFrame(rows), sweeps, steps[best], runs, tolerance, bool(hurts), smallest
+        pd.DataFrame(rows), sweeps, steps[best], runs, tolerance, bool(hurts), smallest, verdict
     )
 
 
-def _repetitions(plan: Plan, scheme: str, runs: int) -> list[Plan]:
+def _judge_recorded(
+    problem: Problem, recorded: Plan, reshuffled: list[Plan], step: float, close: float
+) -> RecordedVerdict:
+    epochs = ceil(recorded.epochs / 2)
+
+    def late_loss(plan: Plan) -> float:
+        run = solve(problem, plan, step)
+        return inf if run.status == "diverged" else float(run.objective[-epochs:].mean())
+
+    losses = np.array([late_loss(plan) for plan in reshuffled])
+    spread = losses.std(ddof=1) * sqrt(1 + 1 / len(losses))  # of one more run about their mean
+    excess, tolerance = late_loss(recorded) - losses.mean(), np.fmax(close, _SIGMAS * spread)
+    return RecordedVerdict(epochs, float(excess), float(tolerance), bool(excess <= tolerance))
+
+
+def _repetitions(plan: Plan, scheme: Scheme, runs: int) -> list[Plan]:
     """An adaptive scheme is run once, since its steps cannot share passes over the data."""
-    record = scheme_named(scheme)
-    return replace(plan, scheme=record).repetitions(1 if record.adaptive else runs)
+    return replace(plan, scheme=scheme).repetitions(1 if scheme.adaptive else runs)
 
 
 def _sweeps(problem: Problem, plans: list[Plan], steps: np.ndarray) -> np.ndarray:

@@ -99,7 +99,7 @@ _RECORDS = (
     ),
     Scheme(
         "blocks:ROWS+buffer:SIZE+workers:COUNT",
-        "blocks of ROWS, buffer of SIZE, COUNT workers",
+        "COUNT workers, blocks of ROWS, buffer of SIZE",
         lambda orders, epoch: orders.through_loader(epoch),
         Theorems.ANY_ORDERS,
         from_given=True,

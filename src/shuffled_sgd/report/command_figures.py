@@ -11,7 +11,6 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from shuffled_sgd.definitions.schemes import scheme_named
 from shuffled_sgd.definitions.step_rules import STEP_RULES
 from shuffled_sgd.report.style import FLOOR, escaped, panels, set_title, shared_legend, style
 from shuffled_sgd.report.wording import L_HAT, L_MAX, L_TILDE, rule_label
@@ -58,14 +57,11 @@ def orders(sweeps: pd.DataFrame, step: float, start: float, epochs: int, title: 
     from shuffled_sgd.report.plots import lines, palette
 
     figure, (axes,) = panels(1)
-    schemes = {name: scheme_named(name) for name in sweeps.scheme.unique()}
-    labels = {name: escaped(scheme.label) for name, scheme in schemes.items()}
-    buffers = [labels[name] for name, scheme in schemes.items() if scheme.buffer]
+    loss = sweeps.objective.clip(upper=100 * max(start, FLOOR))
+    shown = sweeps.assign(label=sweeps.label.map(escaped), loss=loss)
+    buffers = shown.label[shown.has_buffer].unique()
     greys = dict(zip(buffers, sns.color_palette("blend:0.8,0.1", len(buffers)), strict=True))
-    colours = greys | palette(label for label in labels.values() if label not in greys)
-    shown = sweeps.assign(
-        label=sweeps.scheme.map(labels), loss=sweeps.objective.clip(upper=100 * max(start, FLOOR))
-    )
+    colours = greys | palette(shown.label[~shown.has_buffer])
     lines(axes, shown, "step", "loss", "label", colours)
     axes.axvline(step, color="0.25", linestyle=":", label="reshuffling's measured step")
     lowest = max(sweeps.objective.min(), FLOOR)

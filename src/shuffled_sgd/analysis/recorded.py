@@ -1,0 +1,61 @@
+"""Orders that a user recorded from their own loader, as a scheme."""
+
+from pathlib import Path
+
+import numpy as np
+
+from shuffled_sgd.definitions.schemes import Scheme, Theorems
+from shuffled_sgd.errors import InputError
+
+RECORDED = "recorded"  # the scheme's name
+_EXAMPLES = 5  # row numbers in a message
+
+
+def read_orders(path: Path, n: int) -> np.ndarray:
+    """The array of a .npy file, with an order of the n rows for each epoch. It stays on disk."""
+    try:
+        orders = np.atleast_2d(np.lib.format.open_memmap(path, "r"))
+    except ValueError:
+        raise InputError(
+            f"{path} is not a complete .npy file of numbers: write it with numpy.save, from one"
+            " list of row numbers for each epoch, all of the same length"
+        ) from None
+    if orders.dtype.kind not in "iuf":
+        raise InputError(f"{path} must hold row numbers, not values of the type {orders.dtype}")
+    if orders.ndim > 2 or not orders.size or len(orders) == n != orders.shape[1]:
+        raise InputError(
+            f"{path} has the shape {orders.shape}, but needs (epochs, {n}): one flat list of row"
+            " numbers for each epoch"
+        )
+    for epoch, order in enumerate(orders):
+        if fault := _fault(order, n):
+            raise InputError(f"{path}: epoch {epoch} {fault}")
+    return orders
+
+
+def recorded_scheme(orders: np.ndarray) -> Scheme:
+    def order(_: object, epoch: int) -> np.ndarray:
+        return np.array(orders[epoch], np.int64)
+
+    return Scheme(RECORDED, "the recorded orders", order, Theorems.ANY_ORDERS, seeded=False)
+
+
+def _fault(order: np.ndarray, n: int) -> str | None:
+    """What keeps the order from listing each row once."""
+    is_row = (order >= 0) & (order < n) & (order == np.floor(order))
+    if not is_row.all():
+        return (
+            f"lists {_some(np.unique(order[~is_row]))}, but the data's {n:,} rows have the"
+            f" numbers 0 to {n - 1}"
+        )
+    visits = np.bincount(order.astype(np.int64), minlength=n)
+    faults = [
+        f"{verb} {len(rows):,} of the {n:,} rows ({_some(rows)})"
+        for verb, found in (("drops", visits == 0), ("repeats", visits > 1))
+        if len(rows := np.flatnonzero(found))
+    ]
+    return f"{' and '.join(faults)}, but must visit each row once" if faults else None
+
+
+def _some(numbers: np.ndarray) -> str:
+    return ", ".join(map(str, numbers[:_EXAMPLES])) + ", ..." * (len(numbers) > _EXAMPLES)
