@@ -77,6 +77,17 @@ def test_the_gap_covers_the_rounding_of_a_huge_intercept():
     assert model.dual_gap_ > 0.99 * (np.mean((y - model.intercept_) ** 2) - np.var(y - y[0])) / 2
 
 
+@pytest.mark.parametrize("loss", ["huber", "absolute"])
+def test_a_huge_outlier_spoils_neither_the_model_nor_its_gap(loss):
+    def fit(outlier, **options):
+        return ss.ShuffledSGDRegressor(loss, **options).fit(X, np.r_[outlier, Z[1:, 0]])
+
+    near, far = fit(1e3, step="auto"), fit(1e30, step="auto")
+    assert far.coef_ == approx(near.coef_, abs=0.01) and far.dual_gap_ < 0.1
+    # With so little ridge, the optimum might predict the outlier.
+    assert fit(1e30, ridge=1e-40, certify=True).dual_gap_ > 1e27
+
+
 def test_a_missed_tolerance_is_a_warning():
     with pytest.warns(ConvergenceWarning, match="above tol=1e-09"):
         ss.ShuffledSGDClassifier(step="auto", tol=1e-9, epochs=3).fit(X, RARE)

@@ -35,6 +35,7 @@ from shuffled_sgd.solver.dual_bound import loss_at_most
 from shuffled_sgd.solver.losses import values
 from shuffled_sgd.solver.plan import Plan
 from shuffled_sgd.solver.problem import Problem
+from shuffled_sgd.solver.run import Run
 from shuffled_sgd.solver.sgd import solve
 from shuffled_sgd.theory.step_choice import choose_step
 
@@ -135,26 +136,16 @@ class _ShuffledSGD(BaseEstimator):
         ridge = checks.ridge(mean_curvature(clipped) / rows if self.ridge is None else self.ridge)
         clipped = replace(clipped, ridge=ridge)
         chosen = choose_step(clipped, plan, self.step, short_sweep=True)
-        # A proof has to be about the user's own labels.
-        problem = replace(problem, ridge=ridge) if chosen.plan.certify else clipped
-        run = solve(problem, chosen.plan, chosen.step)
-        if run.status == "diverged":
-            raise InputError(run.warning())
-
+        run = solve(clipped, chosen.plan, chosen.step)
         x = (run.x_average if chosen.plan.average else run.x).copy()
-        weights = problem.preparation.on_all_columns(x)
+        _report_failure(clipped, chosen.plan, run, x)
+
+        weights, gap = problem.preparation.on_all_columns(x), None
         if constant is not None:
             weights[-1] += (centre := constant.reshape(x[-1].shape))
             x[-1] = weights[-1] - centre  # with the rounding of that sum
-        if run.gap_warning and (plan.tol or not scale_mismatch(problem.matrix, self.fit_intercept)):
-            warnings.warn(run.gap_warning, ConvergenceWarning, stacklevel=2)
-        elif not chosen.plan.steered and problem.objective(x) > 1.01 * problem.at_zero:
-            message = "the model fits worse than at its start: take a smaller step, or scale X"
-            warnings.warn(message, ConvergenceWarning, stacklevel=2)
-        gap = None
         if run.lower_bound is not None:
-            # Without ridge, the run's bound holds only within a radius, but no loss is below 0.
-            gap = loss_at_most(problem, x) - (run.lower_bound if ridge else 0.0)
+            gap = _gap(replace(problem, ridge=ridge), clipped, x, run.lower_bound)
         return _Fit(weights, float(run.steps[-1]), len(run.steps), gap)
 
     def _predictions(self, X: Any) -> np.ndarray:
@@ -406,6 +397,34 @@ class ShuffledSGDRegressor(RegressorMixin, _ShuffledSGD):
         ndarray of shape (n,)
         """
         return self._predictions(X)
+
+
+def _report_failure(problem: Problem, plan: Plan, run: Run, x: np.ndarray) -> None:
+    if run.status == "diverged":
+        raise InputError(run.warning())
+    # Unscaled columns have had their own warning.
+    if run.gap_warning and (
+        plan.tol or not scale_mismatch(problem.matrix, problem.preparation.intercept)
+    ):
+        warnings.warn(run.gap_warning, ConvergenceWarning, stacklevel=2)
+    elif not plan.steered and problem.objective(x) > 1.01 * problem.at_zero:
+        message = "the model fits worse than at its start: take a smaller step, or scale X"
+        warnings.warn(message, ConvergenceWarning, stacklevel=2)
+
+
+def _gap(problem: Problem, clipped: Problem, x: np.ndarray, lower_bound: float) -> float:
+    """A proved bound on f(x) − inf f, from the lower bound of a run on the clipped problem."""
+    # Without ridge that bound holds only within a radius, and 0 has to serve.
+    if problem.ridge:
+        gap = loss_at_most(clipped, x) - lower_bound
+        # The optimum is within √(2·gap/ridge) of x. If no prediction in that ball comes near a
+        # clipped label, the two losses differ by a constant there, and have the same gap.
+        reach = np.sqrt(problem.norms.max()) * (
+            np.linalg.norm(x) + np.sqrt(2 * gap / problem.ridge)
+        )
+        if (np.abs(clipped.labels[clipped.labels != problem.labels]) > 2 * (reach + 1)).all():
+            return gap
+    return loss_at_most(problem, x)
 
 
 def _weights(sample_weight: ArrayLike | None, n: int) -> np.ndarray:

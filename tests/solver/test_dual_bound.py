@@ -220,6 +220,11 @@ def test_a_diverged_run_still_has_a_proof():
     assert_true(run, A, t, "squared", 1.0)
 
 
+def test_weights_whose_length_overflows_prove_nothing():
+    run = ss.sgd([[1.0], [-1.0]], [1, -1], "hinge", 1e200, 2, certify=True)
+    assert (run.status, run.lower_bound, run.gap) == ("finished", 0, np.inf)
+
+
 def test_a_proof_takes_two_duals_for_each_row_and_class():
     n, classes = 20_000, 40
     A, t = np.random.default_rng(0).standard_normal((n, 2)), np.arange(n) % classes

@@ -123,6 +123,7 @@ class DualBound:
         return 1.0 if rise > max(curvature, 0.0) else max(rise, 0.0) / curvature
 
 
+@np.errstate(all="ignore")
 def loss_at_most(problem: Problem, x: np.ndarray) -> float:
     """An upper bound on f at a point in the user's layout, with all rounding charged."""
     packed = problem.packed(x)
@@ -176,4 +177,5 @@ def _rounded_up(problem: Problem, loss: float, x_length: float) -> float:
         error *= np.sqrt(2 * abs(loss)) + error
     share = _rounding(problem, problem.n + matrix.shape[1] * problem.outputs)
     logarithms = problem.loss.likelihood * _rounding(problem, 0)  # log(1 + tiny) may round to 0
-    return (loss + error + logarithms + problem.ridge / 2 * x_length * x_length) * (1 + share)
+    total = (loss + error + logarithms + problem.ridge / 2 * x_length * x_length) * (1 + share)
+    return np.inf if np.isnan(total) else total  # ‖x‖² may overflow
