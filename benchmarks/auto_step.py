@@ -21,6 +21,7 @@ from benchmarks import datasets as named
 from benchmarks.datasets import Datasets, two_classes
 from benchmarks.timing import Rows, digits, ms, race
 from shuffled_sgd.estimators import default_epochs
+from shuffled_sgd.solver.optimum import infimum
 from shuffled_sgd.solver.plan import Plan
 from shuffled_sgd.solver.problem import Problem
 from shuffled_sgd.solver.sweep import sweep
@@ -125,12 +126,10 @@ def steering(data: Datasets) -> Rows:
 def solvers(data: Datasets) -> Rows:
     """Each solver's time at the smallest budget that ends within 1% and 0.1% of the optimum."""
     binary = ((name, A, two_classes(y)) for name, A, y in data.each(named.A9A, named.RCV1))
-    digits_ = ((f"{name}, odd digits", A, y % 2) for name, A, y in data.each(named.MNIST_UNIT))
-    for name, A, y in chain(binary, digits_, data.each(named.NEWS_UNIT)):
+    odd = ((f"{name}, odd digits", A, y % 2) for name, A, y in data.each(named.MNIST_UNIT))
+    for name, A, y in chain(binary, odd, data.each(named.NEWS_UNIT)):
         problem = Problem.of(A, y, _log_loss(y), 1 / len(y), all_columns=True)
-        # Within 1e-4 of the optimum, and above it, so that a target is at most that much too easy.
-        reference = ss.sgd(A, y, _log_loss(y), "auto", 1000, ridge=problem.ridge, tol=1e-4)
-        optimum = problem.objective(reference.x_average)
+        optimum = infimum(problem)
         with warnings.catch_warnings(action="ignore"):
             times = [_times_to(fit, problem, optimum) for fit in _solvers(A, y)]
         for k, target in enumerate(("1%", "0.1%")):

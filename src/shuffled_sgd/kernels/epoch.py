@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from shuffled_sgd.kernels.intrinsics import prefetch
 from shuffled_sgd.kernels.jit import inline, kernel
 from shuffled_sgd.kernels.outputs import Targets, add_offsets, move, predict, to_dual
 from shuffled_sgd.kernels.rows import Rows, look_ahead
@@ -31,13 +32,13 @@ def epoch(
     steps: np.ndarray,
     x: np.ndarray,
     duals: np.ndarray,
-    mean_duals: np.ndarray,
+    mean_duals: np.ndarray | None,
     share: float,
 ) -> None:
     """Update x in place. A short last batch is still divided by b.
 
-    Unless `duals` has no rows, it gets the y_i by position. Unless `mean_duals` has none, its row
-    i moves by `share` of the way to y_i.
+    Unless `duals` has no rows, it gets the y_i by position. Row i of `mean_duals` moves by
+    `share` of the way to y_i; for None, that code is not compiled.
     """
     runs, classes, width = (1, 1, 1) if x.ndim == 1 else (len(steps), targets.classes, x.shape[-1])
     rates = steps / b
@@ -50,6 +51,8 @@ def epoch(
         # Dual step: y_i = ℓ_i′(a_iᵀx).
         for slot in range(size):
             i = order[np.uint64(first + slot)]
+            if mean_duals is not None:
+                prefetch(mean_duals, i * classes)
             predict(rows, i, x, y, slot)
             # Only now, or these loads would hold up those of x.
             look_ahead(rows, targets.labels, order, first + slot, 1)
@@ -61,7 +64,7 @@ def epoch(
             if len(duals):
                 for output in range(width):
                     duals[first + slot, output] = y[slot, output]
-            if len(mean_duals):
+            if mean_duals is not None:
                 for c in range(classes):
                     mean_duals[i, c] += share * (y[slot, c] - mean_duals[i, c])
 

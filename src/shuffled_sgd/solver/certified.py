@@ -58,8 +58,9 @@ class CertifiedIterates(Iterates):
         return self.bound.prove(model)
 
     def _is_due(self) -> bool:
-        waited = self._averaged - self._measured
-        return waited > self._measured // _SPACING or self._epochs == self._plan.epochs
+        """The last epoch is always measured, and so none shortly before it."""
+        wait, left = 1 + self._measured // _SPACING, self._plan.epochs - self._epochs
+        return not left or (self._averaged - self._measured >= wait and 2 * left >= wait)
 
     def _try_to_stop(self, loss: float) -> None:
         tol = self._plan.tol

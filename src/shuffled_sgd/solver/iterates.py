@@ -27,10 +27,10 @@ class Iterates:
 
     def advance(self, order: np.ndarray, steps: np.ndarray) -> None:
         """One epoch, with a step for each run."""
-        self._epoch(order, steps, np.empty((0, 0)), 0.0)
+        self._epoch(order, steps, None, 0.0)
 
     def _epoch(
-        self, order: np.ndarray, steps: np.ndarray, mean_duals: np.ndarray, share: float
+        self, order: np.ndarray, steps: np.ndarray, mean_duals: np.ndarray | None, share: float
     ) -> None:
         problem = self._problem
         data = problem.rows, problem.targets, problem.ridge
