@@ -133,6 +133,22 @@ def test_columns_without_names_are_matched_by_position(ending):
         assert ss.load_model("trained").predict(rows) == approx(expected)
 
 
+def test_percentages_are_classes_or_numbers_by_the_loss():
+    Path("x.csv").write_text("a,y\n1,5%\n-1,10%\n")
+    run("train", "x.csv", "--target=y", "--test=x.csv", "--loss=logistic", "--positive=5%")
+    assert predicted("trained", "x.csv").prediction.tolist() == ["5%", "10%"]
+    run("train", "x.csv", "--target=y", "--test=x.csv", "--force", "--step=measured")
+    assert predicted("trained", "x.csv").prediction.tolist() == approx([-0.025, 0.025], rel=0.2)
+
+
+def test_a_guess_at_the_absent_column_is_stated():
+    Path("x.csv").write_text("7,1.5,2,1\n3,0.5,4,0\n")
+    Path("new.csv").write_text("7,1.5,2\n")
+    run("train", "x.csv", "--target=4", "--drop=1")
+    assert "taken to be the labels, column 4" in run("predict", "trained", "new.csv").stderr
+    assert "Warning" not in run("predict", "trained", "x.csv").stderr
+
+
 def test_a_declared_category_na_survives_a_csv_file():
     head = "@relation r\n@attribute a {NA,EU}\n@attribute b real\n@attribute y real\n@data\n"
     Path("x.arff").write_text(head + "NA,0,5\nEU,0,-5\n")

@@ -166,7 +166,7 @@ def test_the_held_out_loss_is_that_of_the_model_without_ridge(options, column):
 
 def test_help_leads_with_the_rules_that_a_user_needs():
     text = "".join(run("train", "--help").stdout.split())
-    assert text.index("autoadjusts") < text.index("best-bound")
+    assert text.index("'auto'adjusts") < text.index("best-bound")
     assert text.index("best-bound") < text.index("measured") < text.index("comparison:guaranteed")
 
 

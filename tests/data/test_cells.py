@@ -91,9 +91,36 @@ def test_numbers_with_a_few_words_are_categories_only_on_request(read):
 
 
 def test_another_column_shows_the_decimal_mark(read):
-    dataset = read('a,b,y\n0.5,"1,200","$1,000"\n2,950,$30\n')
+    dataset = read('a,b,y\n0.5,"1,200","$1,000"\n2,950,$30\n', regression=True)
     assert dataset.matrix.tolist() == [[0.5, 1200], [2, 950]]
     assert dataset.labels.tolist() == [1000, 30]
+
+
+@pytest.mark.parametrize("labels", [["5%", "10%"], ["$5", "$20"], ["1,200", "3"]])
+def test_formatted_labels_name_classes_outside_regression(read, labels):
+    text = "a,y\n" + "".join(f'0.5,"{label}"\n' for label in labels)
+    assert read(text, decimal=".").labels.tolist() == labels
+    numbers = [formatted_number(label, ".") for label in labels]
+    assert read(text, decimal=".", regression=True).labels.tolist() == numbers
+
+
+def test_lakhs_and_dollars_of_a_country(read):
+    assert read(column("1,00,000", "12,34,567.5")).matrix.tolist() == [[1e5], [1234567.5]]
+    assert read(column("R$ 5,50", "R$ 7")).matrix.tolist() == [[5.5], [7]]
+
+
+def test_percentages_above_plain_numbers_are_a_header(read):
+    assert read("25%,50%,75%\n1.5,2,3\n2,3.5,4\n", target="3").columns == ("25%", "50%")
+    assert read("25%,50%,1\n5%,2%,3\n2%,3%,4\n", target="3").shape == (3, 2)
+
+
+@pytest.mark.parametrize("shape", ["{} kg", "CHF {}"])
+def test_one_hot_is_not_advised_for_numbers_with_a_unit(read, shape):
+    with pytest.raises(InputError, match=r"remove '(kg|CHF)'") as error:
+        read(column(*(shape.format(k / 2) for k in range(12))))
+    assert "--one-hot" not in str(error.value)
+    with pytest.raises(InputError, match="--one-hot"):
+        read(column(shape.format(36), shape.format(60)))
 
 
 def test_points_that_may_separate_thousands_get_a_warning(read):

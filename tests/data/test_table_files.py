@@ -46,6 +46,14 @@ def test_a_sheet_by_name_or_number(tmp_path):
         assert_frame(path, sheet="Date")
 
 
+@pytest.mark.parametrize("decimal", [None, ","])
+def test_a_decimal_comma_leaves_the_numbers_of_a_sheet_alone(tmp_path, decimal):
+    pytest.importorskip("openpyxl")
+    pd.DataFrame({"a": [1.125, 0.5], "b": ["1,5", "2"]}).to_excel(tmp_path / "x.xlsx")
+    dataset = read_file(tmp_path / "x.xlsx", no_target=True, decimal=decimal)
+    assert dataset.matrix.tolist() == [[1.125, 1.5], [0.5, 2]]
+
+
 def test_parquet(tmp_path):
     pytest.importorskip("pyarrow")
     as_text = FRAME.assign(a=["0.1", "NA", "0.7"])
@@ -55,15 +63,19 @@ def test_parquet(tmp_path):
         assert_frame(tmp_path / "x.parquet")
 
 
-@pytest.mark.parametrize("kind", ["category", "str"])
-def test_na_is_a_category_in_parquet(tmp_path, kind):
+def test_na_is_a_category_in_parquet_only_where_it_is_declared(tmp_path):
     pytest.importorskip("pyarrow")
-    frame = pd.DataFrame({"a": ["NA", "EU", None], "y": ["NA", "b", "b"]}).astype({"y": kind})
-    frame.astype({"a": "category"} if kind == "category" else {}).to_parquet(tmp_path / "x.pq")
+    frame = pd.DataFrame({"a": ["NA", "EU", None, "?"], "y": ["NA", "b", "b", "b"]})
+    frame.astype("category").to_parquet(tmp_path / "x.pq")
     options = {"target": "y", "one_hot": True, "missing": "drop"}
     dataset = read_file(tmp_path / "x.pq", **options)
     assert (dataset.columns, dataset.labels.tolist()) == (("a=EU", "a=NA"), ["NA", "b"])
-    assert read_file(tmp_path / "x.pq", na="NA", **options).shape == (1, 1)
+    assert read_file(tmp_path / "x.pq", na="NA,?", **options).columns == ("a=EU",)
+    frame.to_parquet(tmp_path / "x.pq")
+    dataset = read_file(tmp_path / "x.pq", **options)
+    assert dataset.columns == ("a=EU",)
+    assert "--na ''" in " ".join(dataset.notes)
+    assert read_file(tmp_path / "x.pq", na="", **options).columns == ("a=?", "a=EU", "a=NA")
 
 
 def test_a_parquet_column_of_lists_is_named(tmp_path):
@@ -109,6 +121,8 @@ def test_a_missing_library_is_named(tmp_path, monkeypatch):
         HEAD + "@data\n{0 0.1}\n{0 ?, 1 v}\n% A remark\n0.7, 'u', \"no\"\n",
         HEAD.replace(" ", "\t").replace("real", "INTEGER") + "@DATA\r\n0.1,u,no\r\n0.7,u,no",
         HEAD.replace("b {u,v}", "'b'{ u , 'v w'} % sic") + "@data\n0.1,u,no\n0.7,u,no\n",
+        HEAD + "@data\n0.1\tu\tno\n0.3\t?\tno\n0.7 , u,'no' % it's a remark, too\n",
+        HEAD.replace("u,v", "u,v w") + "@data\n0.1,u,no,\n?,v w,yes,\n0.7,u,no,\n",
     ],
 )
 def test_arff(tmp_path, text):
@@ -124,12 +138,22 @@ def test_arff_dates_and_a_declared_na(tmp_path):
 
 
 @pytest.mark.parametrize(
+    ("pattern", "cell"),
+    [("yyyy", "2020"), ('"yyyyMMdd"', "20200101"), ("", "2020-01-01T00:00:00")],
+)
+def test_an_arff_date_is_a_category_however_it_is_written(tmp_path, pattern, cell):
+    (tmp_path / "x.arff").write_text(f"@relation r\n@attribute d date {pattern}\n@data\n{cell}\n")
+    dataset = read_file(tmp_path / "x.arff", no_target=True, one_hot=True)
+    assert dataset.columns == ("d=2020-01-01 00:00:00",)
+
+
+@pytest.mark.parametrize(
     ("text", "cause"),
     [
         (HEAD + "@data\n1,u,no\n5%,u\n", "line 8.*5%,u"),
         (HEAD + "@data\n1,u,maybe\n", "line 7.*maybe"),
         (HEAD + "@data\n", "empty"),
-        (HEAD.replace("u,v", "u," * 60 + "v w") + "@data\n", "'b'.*need quotes"),
+        (HEAD.replace("v}", "'v'," * 60) + "@data\n", "'b'.*list of categories"),
         (HEAD + "@data\n" + "{0 1}\n" * 4, "over 9 cells.*LIBSVM"),
     ],
     ids=lambda value: value[-12:],

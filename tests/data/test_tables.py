@@ -62,7 +62,7 @@ def test_a_test_file_is_encoded_as_the_training_file(read):
     assert test.columns == train.columns
     assert test.matrix.tolist() == [[50, 0.5, 0, 0, 0, 1, 0], [2.5, 0, 0, 1, 1, 0, 0]]
     assert test.labels.tolist() == ["b", "c"]
-    assert "unseen 'Bern'" in " ".join(test.notes)
+    assert "unseen in training: 'Bern'" in " ".join(test.notes)
     with pytest.raises(
         InputError, match=r"lacks the training file's columns 'age'; it has .*'years'"
     ):

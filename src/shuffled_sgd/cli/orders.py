@@ -31,15 +31,18 @@ if TYPE_CHECKING:
 @click.command(context_settings={"show_default": True})
 @problem_options
 @click.option(
-    "--epochs", type=COUNT, default=10, help="With --recorded, the default is all of its epochs."
+    "--epochs",
+    type=COUNT,
+    default=10,
+    help="Passes over the rows in each run. With --recorded, the default is all recorded epochs.",
 )
-@click.option("--batch-size", type=int, default=1)
+@click.option("--batch-size", type=int, default=1, help="The number of rows in one step.")
 @click.option(
     "--buffers",
     metavar="SIZE[,SIZE...]",
     multiple=True,
     callback=whole_numbers,
-    help="The shuffle buffers to try, in place of seven shares of the rows.",
+    help="The sizes of shuffle buffer to try, in rows. By default, from 0.1% to 80% of the rows.",
 )
 @click.option(
     "--blocks",
@@ -163,7 +166,7 @@ def _table(found: "OrderComparison", problem: "Problem", epochs: int) -> Iterato
         for row in found.table.itertuples()
     ]
     yield f"\nThe measured loss after {epochs} epochs. It starts at {problem.at_zero:.4g}."
-    yield "ig is the given order, so is one shuffle, and rr (RR) reshuffles in each epoch."
+    yield "The scheme 'ig' keeps the given order, 'so' shuffles once, and 'rr' (RR) in each epoch."
     once = "ig, recorded" if found.recorded else "ig"
     yield f"Each loss is a mean over {found.runs} seeds, but {once} and balanced run once.\n"
     titles = [
@@ -176,7 +179,11 @@ def _table(found: "OrderComparison", problem: "Problem", epochs: int) -> Iterato
     ]
     yield tabulate(rows, titles, disable_numparse=True)
     if found.table.own_step_at_edge.any():
-        yield "* At an end of the sweep, so a step beyond it may do better."
+        yield "* This is the largest or smallest step tried, so one beyond it may do better."
+    yield "RR's step is the step size that does best for RR, and own step the best for each scheme."
+    kind = "smoothness" if problem.loss.smooth else "Lipschitz"
+    yield f"{titles[1]} is the paper's {kind} constant for one order of the scheme."
+    yield "The drift is how far that order lets the summed gradients wander; random ones average 1."
     verdict = "hurts: it ends higher" if found.given_order_hurts else "ends no higher"
     yield f"\nAt RR's step, the given order {verdict} than a random order would."
 

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from shuffled_sgd.data.formats import OPTIONS, flag
+from shuffled_sgd.definitions.losses import LOSSES
 
 if TYPE_CHECKING:
     from shuffled_sgd.data.dataset import Dataset
@@ -50,4 +51,5 @@ def read(file: Path, options: dict[str, Any]) -> "Dataset":
     """Read the file, and take the reading options out of `options`."""
     from shuffled_sgd.data.read import read_file
 
-    return read_file(file, **{name: options.pop(name) for name in OPTIONS})
+    regression = not LOSSES[options["loss"]].classification and options["positive"] is None
+    return read_file(file, regression=regression, **{name: options.pop(name) for name in OPTIONS})

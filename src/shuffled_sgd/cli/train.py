@@ -31,9 +31,10 @@ _DEFAULT_STEP = "guaranteed"
 
 
 def _step_help() -> str:
-    advised = [f"{name} {rule.advice}." for name, rule in STEP_RULES.items() if rule.advice]
+    advised = [f"{name!r} {rule.advice}." for name, rule in STEP_RULES.items() if rule.advice]
     others = ", ".join(name for name, rule in STEP_RULES.items() if not rule.advice)
-    return f"A number or a rule. {' '.join(advised)} The others are for comparison: {others}."
+    opening = "The step size: a number, or a rule that chooses it."
+    return f"{opening} {' '.join(advised)} The other rules are for comparison: {others}."
 
 
 def _step(_context: object, _option: object, text: str) -> str | float:
@@ -47,7 +48,9 @@ def _step(_context: object, _option: object, text: str) -> str | float:
 
 @click.command(context_settings={"show_default": True})
 @problem_options
-@click.option("--step", default=_DEFAULT_STEP, callback=_step, help=_step_help())
+@click.option(
+    "--step", metavar="SIZE|RULE", default=_DEFAULT_STEP, callback=_step, help=_step_help()
+)
 @click.option(
     "--tol",
     type=float,
@@ -70,7 +73,7 @@ def _step(_context: object, _option: object, text: str) -> str | float:
 @click.option(
     "--test-target",
     metavar="FILE",
-    help="The labels of --test, if they are in a file of their own.",
+    help="The labels of --test, if they are in a file of their own, such as y_test.npy.",
 )
 @click.option(
     "--holdout",
@@ -193,12 +196,12 @@ def _summary(trained: "Trained", record: dict[str, Any]) -> Iterator[str]:
     if rule == _DEFAULT_STEP:
         yield "That is the paper's step, which is small. --step auto usually trains far better."
     if chosen.sweep and chosen.sweep.at_edge:
-        yield "That step lies at an end of the sweep, so one beyond it may do better."
+        yield "That is the largest or smallest step tried, so one beyond it may do better."
     if len(run.steps) < chosen.plan.epochs:
         yield f"The run reached --tol after {len(run.steps):,} of {chosen.plan.epochs:,} epochs."
     if trained.average:
         reached = trained.curve().objective_average.iloc[-1]
-        model = f"{AVERAGES[trained.average]} (weight_average)"
+        model = f"{AVERAGES[trained.average]} (weight_average in weights.csv)"
         yield f"The model is {model}, with a loss of {reached:.6g}."
     if chosen.bound and chosen.bound.bound is not None:
         bound = bound_at_printed_step(chosen.bound.bound, chosen.step)

@@ -16,17 +16,19 @@ MISSING = frozenset(mark.lower() for mark in USUAL_MARKS)
 TRUTH = {"true": 1.0, "false": 0.0}
 OTHER_MARK = {".": ",", ",": "."}
 COMMA_NUMBER = re.compile(r"\s*[-+]?\d*,\d+([eE][-+]?\d+)?\s*")
-UNIT = re.compile("[%$¢£¥\u20a0-\u20c0]")  # the range is Unicode's block of currency signs
+# A dollar sign may name its country. The range is Unicode's block of currency signs.
+UNIT = re.compile("(?:(?:US|[ACR])?[$]|[%¢£¥\u20a0-\u20c0])")
 
 _PANDAS = tuple(map(int, pd.__version__.split(".")[:2]))
 # Before 3.1, pandas lost the last digit unless asked not to. Since then it warns if asked.
 EXACT_FLOATS = {"float_precision": "round_trip"} if _PANDAS < (3, 1) else {}
 
+_LAKHS = r"[1-9]\d?(?:,\d\d)+,\d{3}"  # 1,00,000, as in India
 _DIGITS = {
     decimal: re.compile(
-        rf"([-+]?)\s*([1-9]\d{{0,2}}(?:[{other}'’\s]\d{{3}})+|\d*)(?:[{decimal}](\d+))?"
+        rf"([-+]?)\s*([1-9]\d{{0,2}}(?:[{other}'’\s]\d{{3}})+|{lakhs}\d*)(?:[{decimal}](\d+))?"
     )
-    for decimal, other in OTHER_MARK.items()
+    for decimal, other, lakhs in ((".", ",", f"{_LAKHS}|"), (",", ".", ""))
 }
 
 

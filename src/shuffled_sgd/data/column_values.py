@@ -13,7 +13,7 @@ from shuffled_sgd.errors import InputError
 from shuffled_sgd.words import listing, number, quote
 
 _MOST_CODES = 10  # whole numbers among a column's words, as in 0, 1, 2, 3+
-_OTHER_DECIMAL = "has the other decimal mark; use comma or point alone, and see --decimal"
+_CLASS_LIST = re.compile(r"\d+(,\d+)+")
 
 
 def feature_values(table: Table, name: str, how: Reading) -> pd.Series:
@@ -40,11 +40,12 @@ def feature_values(table: Table, name: str, how: Reading) -> pd.Series:
         if coded and (how.one_hot or not mostly_numbers):
             if mostly_numbers:
                 table.notes.append(
-                    f"Warning: column {quote(name)} is mostly numbers, but {listing(odd)} made"
-                    " them categories. If that marks a missing value, name it with --na."
+                    f"Warning: column {quote(name)} is mostly numbers, but is read as categories"
+                    f" since it also holds {listing(odd)}. If that means a missing value, name it"
+                    " with --na."
                 )
             return column.cat.rename_categories(_spelling)
-    fault = f"{table.where(rows)}: {_text_among_numbers(odd[0])}"
+    fault = f"{table.where(rows)}: {_text_among_numbers(table, odd[0])}"
     if not how.predicting:
         raise InputError(f"{fault}, or --drop the column")
     table.notes.append(f"Warning: {fault}.")
@@ -52,16 +53,21 @@ def feature_values(table: Table, name: str, how: Reading) -> pd.Series:
 
 
 def target_values(table: Table, name: str, how: Reading) -> pd.Series:
-    """Floats if every label is a number in some format, else the labels as categories."""
+    """Floats, or else the labels as categories.
+
+    Outside regression, 5% may name a class, and 1,200 may list two.
+    """
     column = _distinct_values(table, name, truth={})
     words, numbers = _words_and_numbers(column)
     formatted = _formatted(table, words)
-    if not (odd := [word for word in words if word not in formatted]):
+    classes = words and (not numbers or all(map(_CLASS_LIST.fullmatch, words)))
+    odd = [word for word in words if word not in formatted]
+    if not odd and (how.regression or not classes):
         return _with_formatted(table, column, formatted, how)
     for word in odd:
         other_decimal = table.decimal == "," and number(word) is not None
         if other_decimal or (numbers and not cells.is_label_set(word)):
-            raise InputError(f"{table.where(column == word)}: {_text_among_numbers(word)}")
+            raise InputError(f"{table.where(column == word)}: {_text_among_numbers(table, word)}")
     return column
 
 
@@ -78,8 +84,11 @@ def _distinct_values(
 ) -> pd.Series:
     """The column as categories, each a plain number or a word. Each text is parsed once.
 
-    One of the training file's `categories` is never a mark of a missing value.
+    A category is never a mark of a missing value if it is among the training file's `categories`,
+    or if the format declares it. The exception is a declared ?, which abbreviates nothing.
     """
+    if name in table.declared:
+        categories = [*categories, *cells.MISSING - {"", "?"}]
     codes, texts = pd.factorize(table.frame[name])
     marks, decimal = table.marks - {each.lower() for each in categories}, table.decimal or "."
     # Of a long column, pandas may have read some stretches as numbers and others as text.
@@ -157,9 +166,14 @@ def _has_other_decimal(word: str) -> bool:
     return cells.is_number(word) and word.count(".") < 3
 
 
-def _text_among_numbers(word: str) -> str:
+def _text_among_numbers(table: Table, word: str) -> str:
     if cells.is_number(word):
-        return f"{quote(word)} {_OTHER_DECIMAL}"
+        mark = table.decimal or "."
+        return (
+            f"{quote(word)} is no number if the decimal mark is {mark!r}; use one decimal mark in"
+            f" the whole table, and if that is not {mark!r}, pass --decimal"
+            f" {cells.OTHER_MARK[mark]!r}"
+        )
     return (
         f"{quote(word)} is text among numbers; if it marks a missing value, pass --na"
         f" {quote(word)}; otherwise mend it"

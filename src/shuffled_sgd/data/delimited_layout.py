@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from itertools import islice, takewhile, zip_longest
 from pathlib import Path
 
-from shuffled_sgd.data.cells import COMMA_NUMBER, MISSING, any_number, is_number, is_word
+from shuffled_sgd.data.cells import COMMA_NUMBER, MISSING, UNIT, any_number, is_number, is_word
 from shuffled_sgd.data.formats import Reading
 from shuffled_sgd.data.text_files import lines
 from shuffled_sgd.errors import InputError
@@ -93,8 +93,8 @@ class Layout:
         given = how.marks or ()  # such a mark is neither a word nor a number
         first, *below = ([c * (c.lower() not in given) for c in row] for _, row in self.sample)
         columns = [(c[0], list(filter(None, c[1:]))) for c in zip_longest(first, *below) if c[0]]
-        words = [(cell, column) for cell, column in columns if is_word(cell)]
-        numbers = [(cell, column) for cell, column in columns if is_number(cell)]
+        words = [each for each in columns if is_word(each[0]) or _has_lone_unit(*each)]
+        numbers = [each for each in columns if is_number(each[0]) and not _has_lone_unit(*each)]
         new = [cell for cell, column in words if column and cell not in column]
         any_numbers_below = any(is_number(cell) for _, column in words for cell in column)
         if not numbers and (target in new or any_numbers_below or not below):
@@ -116,7 +116,7 @@ class Layout:
 
     def _header(self, line: int, names: list[str], given: bool) -> list[str]:
         if not self.sample:
-            raise self.error(line, "there are no rows of numbers below this header")
+            raise self.error(line, "there are no rows of data below this header")
         names[0] = names[0].removeprefix("# ")  # as numpy.savetxt writes it
         if len(names) >= self.width:
             return names
@@ -153,6 +153,11 @@ def _is_title(cells: list[str], width: int) -> bool:
     filled = [cell for cell in cells if cell]
     short = width > 1 and ((len(filled) == 1 and bool(cells[0])) or 2 * len(filled) < width)
     return (cells[0][:1] == "#" and len(cells) != width) or (short and all(map(is_word, filled)))
+
+
+def _has_lone_unit(cell: str, below: list[str]) -> bool:
+    """Whether it is like 25% above plain numbers, and so a name."""
+    return bool(UNIT.search(cell) and below) and not any(map(UNIT.search, below))
 
 
 def _look_like_names(columns: list[tuple[str, list[str]]]) -> bool:

@@ -16,6 +16,7 @@ from shuffled_sgd.errors import InputError
 from shuffled_sgd.words import listing, number, quote
 
 _SPARSE_WIDENING = 10  # a table is stored sparse if one-hot columns widen it more
+_FEW_VALUES = 10  # as few as these, such as 36 months and 60 months, may well be categories
 
 
 def encode(table: Table, how: Reading) -> Dataset:
@@ -77,6 +78,8 @@ def _parse_columns(
     text = [name for name in features if name in unparsed and frame[name].dtype == "category"]
     if text and not how.one_hot:
         cure = f"pass --one-hot, or --drop the text columns: {listing(text)}"
+        if unit := _shared_unit(frame[text[0]]):
+            cure = f"if these are numbers, remove {quote(unit)} from them; or --drop the column"
         if all(re.fullmatch(r"\d+:[^:]+", str(cell)) for cell in frame[text].iloc[0]):
             cure += "; if this is a LIBSVM file, leave out --target"
         raise InputError(f"{table.where(frame[text[0]].notna())}: holds text; {cure}")
@@ -89,6 +92,13 @@ def _parse_columns(
             if frame[name].dtype.kind in "iuf":
                 frame[name] = frame[name].mask(frame[name].isin(codes))
     return text
+
+
+def _shared_unit(column: pd.Series) -> str | None:
+    """The text beside the number in each cell, as in 1.5 kg or CHF 20, if it is always the same."""
+    parts = column.cat.categories.str.extract(r"^(?:(\D+) )?-?\d[\d.,]*(?: (\D+))?$").fillna("")
+    units = set(parts[0] + parts[1])
+    return units.pop() if len(units) == 1 and len(parts) > _FEW_VALUES else None
 
 
 def _numbers(frame: pd.DataFrame, names: list[str]) -> np.ndarray:
@@ -119,8 +129,11 @@ def _complete_rows(table: Table, frame: pd.DataFrame, target: str | None, how: R
         verb = "Cannot score" if how.predicting else "Dropped"
         table.notes.append(f"{verb} {count} for missing values in {listing(needed)}.")
     if filled := [name for name in gaps if kept[name].hasnans]:
-        count = f"{kept[filled].isna().sum().sum():,} missing values in {listing(filled)}"
-        table.notes.append(f"Took the mean, or no category, for {count}.")
+        table.notes.append(
+            f"Filled in the missing values of {listing(filled)}, in all"
+            f" {kept[filled].isna().sum().sum():,}. A number gets its column's mean, and a"
+            " category gets zeros."
+        )
     if marked and not how.like:
         table.notes.append(f"The text {hint}.")
     return kept
@@ -145,7 +158,8 @@ def _one_hot(
     name, rows = quote(column.name), np.flatnonzero(codes >= 0)
     if unseen := column[codes < 0].dropna().unique().tolist():
         table.notes.append(
-            f"Warning: in column {name}, the unseen {listing(unseen)} count as no category."
+            f"Warning: column {name} has categories unseen in training: {listing(unseen)}. They get"
+            " 0 in all of its one-hot columns."
         )
     if not trained:
         table.notes.append(f"Column {name} became {len(categories):,} columns.")

@@ -68,7 +68,8 @@ class Reading:
     target: str | None = _option(
         None,
         "text",
-        "The column of labels, by name or by number from 1. For an array, also a .npy file.",
+        "The column of labels, by name or by number from 1. For a matrix, this may also be a .npy"
+        " file of labels.",
         metavar="COLUMN",
     )
     no_target: bool = _option(False, "flag", "The file has no labels.")
@@ -77,13 +78,16 @@ class Reading:
     )
     one_hot: bool = _option(False, "flag", "Give each category of a text column a 0/1 column.")
     missing: str | None = _option(
-        None, "text", "Drop the rows with missing values, or fill in means.", ("drop", "mean")
+        None,
+        "text",
+        "Drop the rows that lack a value, or fill in the column's mean.",
+        ("drop", "mean"),
     )
     na: tuple[str, ...] = _option(
         (),
         "columns",
-        "The marks of a missing value, as in -,-999. They replace NA, NaN, ? and the other usual"
-        " ones. An empty cell is always missing.",
+        "What the file writes for a missing value, such as -999; put commas between several. This"
+        " replaces the usual list (NA, NaN, ? and others). An empty cell is always missing.",
         metavar="MARKS",
     )
     header: bool | None = _option(None, "switch", "Whether the first row is a header, or data.")
@@ -91,7 +95,10 @@ class Reading:
         None, "text", "What separates the cells: one character, tab or space.", metavar="CHARACTER"
     )
     decimal: str | None = _option(
-        None, "text", "The decimal mark. The other mark then separates thousands.", (".", ",")
+        None,
+        "text",
+        "The decimal mark: point or comma. The other one separates thousands.",
+        (".", ","),
     )
     encoding: str | None = _option(
         None, "text", "The text's encoding if it is not UTF-8, such as cp1252.", metavar="NAME"
@@ -104,6 +111,8 @@ class Reading:
     like: dict[str, Any] = field(default_factory=dict)
     # The rows are to be predicted: labels may be absent, and a bad value costs only its row.
     predicting: bool = False
+    # The labels must be numbers. Otherwise ones like 5% or $10 may name classes, and stay text.
+    regression: bool = False
 
     @property
     def columns_may_be_absent(self) -> bool:

@@ -46,7 +46,9 @@ _READERS: dict[str, Callable[[Path, Reading], Dataset | RowStream]] = {
 }
 
 
-def read_file(path: str | Path, *, like: Dataset | None = None, **options: Any) -> Dataset:
+def read_file(
+    path: str | Path, *, like: Dataset | None = None, regression: bool = False, **options: Any
+) -> Dataset:
     """Read a data file, or a folder of images or of Parquet parts.
 
     Parameters
@@ -56,6 +58,8 @@ def read_file(path: str | Path, *, like: Dataset | None = None, **options: Any) 
     like
         A training set that this function returned. The file is read with the same options, and
         gets the same columns, categories and fill values.
+    regression
+        Whether labels such as 5% or $10 are numbers, and not the names of classes.
     **options
         Those of `formats.OPTIONS`.
 
@@ -63,7 +67,10 @@ def read_file(path: str | Path, *, like: Dataset | None = None, **options: Any) 
     -------
     Dataset
     """
-    dataset = _in_memory(_read(Path(path), options, like.encoding if like else {}))
+    if like and like.labels is not None:
+        regression = like.labels.dtype.kind == "f"
+    encoding = like.encoding if like else {}
+    dataset = _in_memory(_read(Path(path), options, encoding, regression=regression))
     if like and dataset.shape[1] != like.shape[1]:
         raise InputError(
             f"{path}: has {dataset.shape[1]} features, but the training data has {like.shape[1]}"
@@ -90,7 +97,11 @@ def read_to_predict(source: Any, like: dict[str, Any], options: dict[str, Any]) 
 
 
 def _read(
-    path: Path, options: dict[str, Any], like: dict[str, Any], predicting: bool = False
+    path: Path,
+    options: dict[str, Any],
+    like: dict[str, Any],
+    predicting: bool = False,
+    regression: bool = False,
 ) -> Dataset | RowStream:
     given, inherited = checked_options(options), _inherited(like)
     format = given.pop("format", None) or format_of(path, {*given, *inherited})
@@ -103,7 +114,7 @@ def _read(
             " pass --format csv"
         )
     given = {name: value for name, value in inherited.items() if name in taken} | given
-    how = Reading(format, **given, like=like, predicting=predicting)
+    how = Reading(format, **given, like=like, predicting=predicting, regression=regression)
     if how.target is not None and how.no_target:
         raise InputError(f"{path}: give a target or say that there is none, not both")
     if path.stat().st_size == 0 and path.is_file():

@@ -29,6 +29,7 @@ class Table:
     decimal: str | None = None  # None if neither the options nor the cells show the mark
     blank: Sequence[str] = ()  # columns with neither a name nor a value
     nested: Sequence[str] = ()  # columns whose cells are lists or records
+    declared: Sequence[str] = ()  # columns whose categories the format lists; NA may be one
     # The usual marks, such as NA, that were found in each column of words.
     marked: dict[str, list[str]] = field(default_factory=dict)
 
@@ -70,6 +71,7 @@ def choose_columns(table: Table, how: Reading) -> dict[str, Any]:
         index = [name for name in names if name in table.blank or INDEX_NAME.fullmatch(name)]
         found, width = len(names) - len(index), how.like["width"]
         if found == width:
+            table.notes.append("The model has no column names, so it takes the columns in order.")
             return {"target": None, "features": _without(names, index), "index": index}
         if wanted is None and not how.drop:
             cure = "; name those to leave out with --target or --drop" * (found > width)
@@ -96,16 +98,22 @@ def match_columns(table: Table, how: Reading) -> None:
     features, target = how.like["features"], how.like["target"]
     known = [*features, *how.like["dropped"], *how.like["index"], *([target] if target else [])]
     names = list(table.frame)
-    counted = ([str(k + first) for k in range(len(names))] for first in (0, 1))
+    counted = [[str(k + first) for k in range(len(names))] for first in (0, 1)]
     if set(known) == {str(k + 1) for k in range(len(known))} and names in counted:
         # Without a header, the number of columns tells which ones are absent.
         whole = sorted(known, key=int)
         unlabelled, bare = _without(whole, [target]), features
         labelled = _without(whole, how.like["dropped"])
-        layouts = [whole, unlabelled, bare] if how.predicting else [whole, labelled]
+        layouts = [whole, unlabelled, labelled, bare] if how.predicting else [whole, labelled]
         if not (fitting := [each for each in layouts if len(each) == len(names)]):
             raise InputError(
                 f"{table.path}: has {len(names)} columns, but the training file had {len(whole)}"
+            )
+        if len({tuple(map(each.index, features)) for each in fitting}) > 1:
+            table.notes.append(
+                "Warning: the rows have one column fewer than the training file, and no header."
+                f" The absent one is taken to be the labels, column {target}. If it is column"
+                f" {how.like['dropped'][0]}, remove the labels too."
             )
         names, table.blank = fitting[0], ()
     else:
@@ -118,6 +126,8 @@ def match_columns(table: Table, how: Reading) -> None:
         raise InputError(
             f"{table.path}: lacks the training file's columns {listing(lacking)};"
             f" it has {listing(names)}"
+            + "; add a header with the training file's names"
+            * (names in counted)
         )
     if extra := _without(names, [*known, *table.blank]):
         table.notes.append(f"Left out {listing(extra)}, which the training file did not have.")

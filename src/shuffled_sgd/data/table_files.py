@@ -21,8 +21,11 @@ from shuffled_sgd.words import listing, quote
 MOST_SPARSE_ARFF_CELLS = 50_000_000  # sparse rows are filled in with their zeros
 _QUOTED = r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*\""""
 _ATTRIBUTE = re.compile(rf"\s*@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.*?)\s*", re.IGNORECASE)
-_CATEGORY = rf"""\s*+(?:{_QUOTED}|[^\s,'"{{}}]*+)\s*+"""
-_CATEGORIES = re.compile(rf"\{{{_CATEGORY}(?:,{_CATEGORY})*+\}}")
+_CATEGORIES = re.compile(rf"\{{((?:{_QUOTED}|[^}}])*+)\}}")
+_UNTIDY = re.compile(r"[^, ] |\t|,$")
+_CELL = re.compile(rf"(?!$) *+({_QUOTED}|(?:(?!\s%)[^,\t])*+)(?:\s++%.*|\s*+,\s*+|\s*+)")
+_DATE_FIELDS = {"yyyy": "%Y", "yy": "%y", "MM": "%m", "dd": "%d"}
+_DATE_FIELDS |= {"HH": "%H", "mm": "%M", "ss": "%S"}
 
 
 def read_excel(path: Path, how: Reading) -> Table:
@@ -35,9 +38,14 @@ def read_excel(path: Path, how: Reading) -> Table:
         frame = pd.read_excel(book, sheet, header=None, dtype=object, na_filter=False)
     others = listing([name for name in sheets if name != sheet])
     hint = f"Read only the first sheet, {quote(sheet)}; --sheet takes one of the others: {others}"
-    text = frame.to_csv(sep=",", header=False, index=False, lineterminator="\n")
+
+    def read(cells: pd.DataFrame, decimal: str | None) -> Table:
+        text = cells.to_csv(sep=",", header=False, index=False, lineterminator="\n")
+        return read_delimited(path, replace(how, separator=",", decimal=decimal), text)
+
     try:
-        table = read_delimited(path, replace(how, separator=","), text)
+        if (table := read(frame, how.decimal)).decimal == ",":  # the number 1.125 is not 1125
+            table = read(frame.map(_with_decimal_comma), ",")
         if how.target and not how.like:
             find_name(path, list(table.frame), how.target)
     except InputError as error:
@@ -45,6 +53,10 @@ def read_excel(path: Path, how: Reading) -> Table:
     if others and not how.sheet:
         table.notes.append(f"{hint}.")
     return table
+
+
+def _with_decimal_comma(cell: object) -> str:
+    return str(cell).replace(".", ",") if isinstance(cell, float) else str(cell)
 
 
 def read_parquet(path: Path, how: Reading) -> Table:
@@ -57,7 +69,7 @@ def read_parquet(path: Path, how: Reading) -> Table:
         )
     with _library(path, "a Parquet file", "pyarrow"):
         frame = _joined_parts(path, parts) if path.is_dir() else pd.read_parquet(path.absolute())
-    table = frame_table(path, frame, how, frozenset({""}))
+    table = frame_table(path, frame, how)
     table.notes += [f"Joined {len(parts):,} Parquet files, in the order of their names."] * (
         len(parts) > 1
     )
@@ -81,8 +93,8 @@ def _joined_parts(folder: Path, parts: list[Path]) -> pd.DataFrame:
 def read_arff(path: Path, how: Reading) -> Table:
     import arff
 
-    line_numbers = count()
-    text = (line for line, _ in zip(_arff_lines(path, how), line_numbers, strict=False))
+    line_numbers, dates = count(), dict[int, str]()
+    text = (line for line, _ in zip(_arff_lines(path, how, dates), line_numbers, strict=False))
     with _library(path, "an ARFF file"):
         try:
             content = arff.load(text, return_type=arff.DENSE_GEN)
@@ -96,26 +108,40 @@ def read_arff(path: Path, how: Reading) -> Table:
             raise ValueError(f"line {next(line_numbers)}: {cause}") from None
     frame = pd.concat(frames, ignore_index=True) if frames else pd.DataFrame(columns=names)
     nominal = [name for name, kind in zip(names, kinds, strict=True) if isinstance(kind, list)]
-    return frame_table(path, frame.astype(dict.fromkeys(nominal, "category")), how, frozenset({""}))
+    for k, pattern in dates.items():
+        frame[names[k]] = _as_dates(frame[names[k]], pattern)
+    return frame_table(path, frame.astype(dict.fromkeys(nominal, "category")), how)
 
 
-def _arff_lines(path: Path, how: Reading) -> Iterator[str]:
-    """The lines, with the declarations in the only form that liac-arff reads right.
+def _as_dates(column: pd.Series, pattern: str) -> pd.Series:
+    """Dates by their Java pattern, so that 20200131 is no number. With another one, text stays."""
+    format = re.sub("|".join(_DATE_FIELDS), lambda field: _DATE_FIELDS[field[0]], pattern)
+    try:
+        return pd.to_datetime(column, format=re.sub("['\"]", "", format) or "ISO8601")
+    except (ValueError, re.error):
+        return column
 
-    It refuses tabs and dates there, and cuts the fractions off an `integer`, as Weka does not.
+
+def _arff_lines(path: Path, how: Reading, dates: dict[int, str]) -> Iterator[str]:
+    """The lines, in the only form that liac-arff reads right. `dates` gets each date's pattern.
+
+    It refuses tabs and dates, and cuts the fractions off an `integer`, as Weka does not.
     """
     width, text = 0, lines(path, how.encoding)
     for line in text:
         if attribute := _ATTRIBUTE.fullmatch(line):
             name, kind = attribute.groups()
             if categories := _CATEGORIES.match(kind):
-                kind = categories[0]
-            elif re.match("(?i)numeric|real|integer|date|string", kind):
-                kind = "string" if kind[0] in "dDsS" else "numeric"
+                kind = f"{{{_tidy_arff_cells(categories[1])}}}"
+            elif re.match("(?i)numeric|real|integer", kind):
+                kind = "numeric"
+            elif re.match("(?i)date|string", kind):
+                dates |= {width: kind[4:].strip()} if kind[0] in "dD" else {}
+                kind = "string"
             else:
                 raise InputError(
                     f"{path}: the attribute {quote(name)} has the type {quote(kind)}, which is not"
-                    " read; categories with spaces need quotes"
+                    " numeric, string, date or a list of categories"
                 )
             width += 1
             yield f"@attribute {name} {kind}"
@@ -131,39 +157,36 @@ def _arff_lines(path: Path, how: Reading) -> Iterator[str]:
             f"{path}: its sparse rows have over {MOST_SPARSE_ARFF_CELLS:,} cells with their zeros;"
             " save it as LIBSVM"
         )
-    yield from text
+    for line in map(str.strip, text):
+        yield line if line.startswith(("{", "%")) else _tidy_arff_cells(line)
 
 
-def frame_table(
-    path: Path | str, frame: pd.DataFrame, how: Reading, marks: frozenset[str] = MISSING
-) -> Table:
-    """A frame as a table, with any named index as columns.
+def _tidy_arff_cells(text: str) -> str:
+    """The cells without tabs, a last comma or a remark, and in quotes where they hold spaces."""
+    if not _UNTIDY.search(text):
+        return text
+    cells = (cell.strip() for cell in _CELL.findall(text.strip()))
+    return ",".join(f'"{cell}"' if " " in cell and cell[0] not in "'\"" else cell for cell in cells)
 
-    A format that has missing values of its own passes no `marks`, so that NA can be a category.
-    """
+
+def frame_table(path: Path | str, frame: pd.DataFrame, how: Reading) -> Table:
+    """A frame as a table, with any named index as columns."""
     named = any(name and not str(name).startswith("__") for name in frame.index.names)
     frame = frame.reset_index(drop=not named, allow_duplicates=True)
     frame.columns = column_names([str(name).strip() for name in frame])
-    nested = []
-    for name in (name for name, kind in frame.dtypes.items() if kind.kind == "O"):
-        column = frame[name]
-        if column.dtype == object and not all(map(pd.api.types.is_scalar, column)):
-            nested.append(name)
-            frame[name] = "nested"  # a list has no hash
-        elif column.dtype != "category" and not how.na:  # numbers that were saved as text
-            texts = pd.Series(column.dropna().unique()).astype(str)
-            gaps = texts.str.strip().str.lower().isin(MISSING)
-            if gaps.any() and pd.to_numeric(texts[~gaps], errors="coerce").notna().all():
-                frame[name] = column.mask(column.isin(texts[gaps]) & (~gaps).any())
+    objects = (name for name, kind in frame.dtypes.items() if kind == "O")
+    nested = [name for name in objects if not all(map(pd.api.types.is_scalar, frame[name]))]
+    for name in nested:
+        frame[name] = "nested"  # a list has no hash
     in_frame = np.ones(len(frame), bool)
     if how.predicting:
         in_frame = frame.notna().any(axis=1).to_numpy()
         frame = frame[in_frame].reset_index(drop=True)
     numbers = np.flatnonzero(in_frame) + 1
-    marks, decimal = how.marks or marks, how.decimal or how.like.get("decimal")
-    return Table(
-        path, frame, [], marks, in_frame, lambda k: f"row {numbers[k]}", decimal, nested=nested
-    )
+    marks, decimal = how.marks or MISSING, how.decimal or how.like.get("decimal")
+    table = Table(path, frame, [], marks, in_frame, lambda k: f"row {numbers[k]}", decimal)
+    declared = [] if how.na else [name for name, kind in frame.dtypes.items() if kind == "category"]
+    return replace(table, nested=nested, declared=declared)
 
 
 @contextmanager

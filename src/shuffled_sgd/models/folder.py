@@ -90,11 +90,14 @@ def read_folder(folder: Path) -> tuple[Model, list[str]]:
             raise InputError(f"{folder}: has no {name}; give a folder that `train` saved")
     try:
         record = json.loads((folder / "run.json").read_text(encoding="utf-8-sig"))
+        _require(isinstance(record, dict), "run.json holds no keys and values")
         version = record.get("format_version", FORMAT_VERSION)
         if version == FORMAT_VERSION:
             return _model(record, (folder / "weights.csv").read_text(encoding="utf-8-sig"))
     except (ValueError, KeyError, TypeError, AttributeError, RecursionError) as error:
         cause = f"{error} is missing" if isinstance(error, KeyError) else str(error).strip()
+        if isinstance(error, json.JSONDecodeError):
+            cause = f"run.json is not valid JSON at line {error.lineno}"
         raise InputError(f"{folder}: is damaged, or was not saved by `train` ({cause})") from None
     raise InputError(f"{folder}: has format version {version!r}; upgrade shuffled-sgd")
 
