@@ -57,7 +57,7 @@ def test_help_imports_nothing_heavy():
 
 
 def test_a_command_says_that_it_compiles(monkeypatch):
-    def compiling_read(*_):
+    def compiling_read(*_, **__):
         numba.njit(lambda: 0)()
         raise InputError("enough")
 

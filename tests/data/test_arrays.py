@@ -111,7 +111,7 @@ def test_labels_in_a_file_of_their_own(tmp_path):
     assert read_file(tmp_path / "X.npy", like=train).labels is None
     test = read_file(tmp_path / "X.npy", like=train, target=tmp_path / "other.npy")
     assert test.labels.tolist() == (1 - Y).tolist()
-    for name, cause in (("short.npy", "each of the 2 labels"), ("absent.npy", "no file")):
+    for name, cause in (("short.npy", "4 rows, but there are 2 labels"), ("absent.npy", "no file")):
         with pytest.raises(InputError, match=cause):
             read_file(tmp_path / "X.npy", target=tmp_path / name)
 
@@ -200,3 +200,17 @@ def test_splits_are_not_classes(tmp_path):
     assert read_file(nested, no_target=True).shape == (4, 1)
     assert "splits" in read_file(folder("b", "Training", "Validation")).notes[-1]
     assert read_file(folder("c", "train/old", "truck/old")).labels.tolist() == ["train", "truck"]
+
+
+@pytest.mark.parametrize(
+    ("labels", "cause"),
+    [
+        (np.arange(5), "has 4 rows, but there are 5 labels"),
+        (np.array(list("abab"), object), r"y\.npy: holds Python objects.*astype\(str\)"),
+    ],
+)
+def test_a_file_of_labels_that_does_not_fit(tmp_path, labels, cause):
+    np.save(tmp_path / "x.npy", np.ones((4, 2)))
+    np.save(tmp_path / "y.npy", labels)
+    with pytest.raises(InputError, match=cause):
+        read_file(tmp_path / "x.npy", target=tmp_path / "y.npy")

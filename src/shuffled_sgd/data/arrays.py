@@ -120,6 +120,9 @@ def _matrix_among(
         ]
         if fitting:
             break
+    if labels is not None and not fitting and len(arrays) == len(shapes) == 1:
+        (shape,) = shapes.values()
+        raise InputError(f"{path}: has {shape[0]:,} rows, but there are {len(labels):,} labels")
     if len(fitting) != 1:
         found = ", ".join(f"{quote(key)} {array.shape}" for key, array in islice(arrays.items(), 8))
         each = "" if labels is None else f" with a row for each of the {len(labels):,} labels"
@@ -193,7 +196,13 @@ def _reading(where: str | Path, kind: str, *faults: type[Exception]) -> Iterator
     try:
         yield
     except faults as error:
-        raise InputError(f"{where}: cannot be read as {kind} ({error})") from None
+        fault = f"cannot be read as {kind} ({error})"
+        if "objects" in str(error) or "Object arrays" in str(error):  # as pandas' text is saved
+            fault = (
+                "holds Python objects, which are unsafe to load; save labels with .astype(str),"
+                " and features with .astype(float)"
+            )
+        raise InputError(f"{where}: {fault}") from None
 
 
 def _check_real(where: str | Path, matrix: Any) -> None:
