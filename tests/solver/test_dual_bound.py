@@ -19,6 +19,7 @@ from shuffled_sgd.definitions.losses import LOSSES
 from shuffled_sgd.errors import InputError
 from shuffled_sgd.orders import permutation
 from shuffled_sgd.solver import dual_bound
+from shuffled_sgd.solver.problem import Problem
 
 pytestmark = pytest.mark.filterwarnings("ignore::RuntimeWarning")
 
@@ -95,6 +96,17 @@ def test_the_bound_is_that_of_the_duals_and_leaves_the_run_alone(loss, storage, 
     plain = ss.sgd(storage(A), t, loss, 0.05, 30, **options)
     assert (plain.x_average == run.x_average).all() and (plain.objective == run.objective).all()
     assert (plain.gap, plain.lower_bound, plain.radius, plain.dual) == (None,) * 4
+
+
+@pytest.mark.parametrize("loss", LOSSES)
+def test_duals_outside_their_domain_are_moved_before_they_count(loss):
+    A, t = example(7, 30, loss)
+    problem, weights = Problem.of(A, t, loss, sample_weight=np.arange(30.0)), np.arange(30.0)
+    bound = dual_bound.DualBound(problem)
+    bound.mean[:] = 50 * np.random.default_rng(0).standard_normal(bound.mean.shape)
+    bound.measure(problem.packed_zeros())
+    assert not bound.mean[0].any()
+    conjugates(loss, (bound.mean[1:] / weights[1:, None]).squeeze(), t[1:])
 
 
 def late_duals(A, t, steps):
@@ -185,10 +197,11 @@ def test_the_rounding_of_predictions_is_charged():
 
 
 def test_the_rounding_of_the_duals_sum_is_charged():
-    """1e16 + 1 − 1e16 rounds to 0, which would prove that no x beats x = 0."""
-    A, t = np.array([[1e16], [1.0], [1e16], [0.0]]), np.array([1e30, 1e30, -1e30, 0.0])
-    run = ss.sgd(A, t, "absolute", 1e-300, 1, "ig", ridge=1e-18, certify=True)
-    assert_true(run, A, t, "absolute", 1e-18)
+    """1e16 + 1 − 1e16 rounds to 0, so the duals ±1 seem to balance."""
+    a, t, ridge = np.array([1e16, 1, 1e16]), np.array([1.0, 1, -1]), 1e-18
+    run = ss.sgd(a[:, None], t, "absolute", 1e-300, 1, "ig", ridge=ridge, certify=True)
+    a, t, y = (exact.exactly(each, "absolute") for each in (a, t, run.dual))
+    assert Fraction(run.lower_bound) <= -(t @ y) / 3 - (a @ y / 3) ** 2 / (2 * Fraction(ridge))
 
 
 @pytest.mark.parametrize("step", ["auto", 1e-4, 0.3, 1e5])

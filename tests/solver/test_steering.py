@@ -13,6 +13,7 @@ from shuffled_sgd.analysis.notes import gap_notes
 from shuffled_sgd.definitions.losses import LOSSES
 from shuffled_sgd.errors import InputError
 from shuffled_sgd.orders import permutation
+from shuffled_sgd.solver import certified
 from shuffled_sgd.solver.plan import Plan
 from shuffled_sgd.solver.problem import Problem
 from shuffled_sgd.solver.sgd import solve
@@ -107,9 +108,16 @@ def test_auto_ignores_the_units(loss):
 
 def test_one_outlying_label_does_not_set_the_step():
     A, t = learnable("absolute")
-    clean = ss.sgd(A, t, "absolute", "auto", 30, ridge=1 / N).x_average
+    clean = ss.sgd(A, t, "absolute", "auto", 30, ridge=1 / N)
     t[0] = 1e6
-    assert ss.sgd(A, t, "absolute", "auto", 30, ridge=1 / N).x_average == approx(clean, abs=0.03)
+    run = ss.sgd(A, t, "absolute", "auto", 30, ridge=1 / N)
+    assert run.steps[0] == approx(clean.steps[0], rel=0.01)
+    assert run.x_average == approx(clean.x_average, abs=0.03)
+
+
+def test_large_batches_lose_no_epoch_to_a_restart():
+    run = ss.sgd(*learnable("squared"), "squared", "auto", 3, batch_size=200)
+    assert run.objective[1] < 0.8 * run.objective[0]
 
 
 def test_the_model_is_never_worse_than_the_start():
@@ -130,15 +138,23 @@ def test_a_problem_with_nothing_to_learn_meets_tol_at_once(A, t, loss):
 def test_tol_stops_a_run_once_it_is_proved(step):
     A, t = learnable("logistic")
     f, epochs = Literal(A, t, "logistic", 1 / N).f, []
-    for tol in (0.1, 0.01, 0.001):
+    for tol in np.geomspace(0.1, 0.001, 21):
         run = ss.sgd(A, t, "logistic", step, 500, ridge=1 / N, tol=tol)
         assert tol / 30 < run.gap / f(run.x_average) <= tol
         assert run.gap == approx(f(run.x_average) - run.lower_bound)
         assert len(run.objective) == len(run.steps) + 1
         epochs.append(len(run.steps))
-    assert epochs[0] < epochs[1] < epochs[2] < 500
+    assert epochs[0] < epochs[10] < epochs[20] < 500
     with pytest.warns(RuntimeWarning, match="after 2 epochs, above tol=1e-06. Try more epochs"):
         ss.sgd(A, t, "logistic", step, 2, ridge=1 / N, tol=1e-6)
+
+
+def test_tol_rests_on_the_proof_and_not_on_the_estimate(monkeypatch):
+    monkeypatch.setattr(certified, "_TIGHTENING", 1e9)  # every estimate now looks good enough
+    A, t = learnable("logistic")
+    for tol in (0.03, 0.02, 0.01):
+        run = ss.sgd(A, t, "logistic", 0.005, 500, ridge=1 / N, tol=tol)
+        assert run.gap <= tol * (run.lower_bound + run.gap)
 
 
 def test_tol_takes_the_late_average():
