@@ -61,7 +61,8 @@ def gap_notes(problem: Problem, plan: Plan, run: Run) -> list[str]:
     if problem.ridge:
         proved = (
             f"Proved: the model's training loss, {loss:.6g} with its ridge, is at most"
-            f" {up(run.gap, 2)} ({up(100 * run.gap / loss, 3)}%) above the lowest possible."
+            f" {up(run.gap, 2)} above the lowest possible. That gap is"
+            f" {up(100 * run.gap / loss, 3)}% of the model's loss."
         )
     else:
         proved = (
