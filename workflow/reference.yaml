@@ -19,9 +19,22 @@ sources:
     n: 195
     copy: 195 of the 200 images, of version 1, from github.com/thien/worms
 studies:
-  a9a_steps: # the README's picture
+  a9a_steps:
     datasets: [a9a]
     steps: [prior, guaranteed, best-bound, tuned]
     average: steps
     epochs: 30
     runs: 5
+  a9a_loaders: # 20 runs, since the loss depends much on which shards come last
+    datasets: [a9a]
+    rows: [sorted]
+    schemes:
+      - rr
+      - "buffer:1000"
+      - "blocks:1000+buffer:1000"
+      - "blocks:1000+buffer:1000+workers:4"
+      - "blocks:100+buffer:1000"
+      - "blocks:100+buffer:1000+workers:4"
+    steps: [0.001, 0.004]
+    epochs: 20
+    runs: 20

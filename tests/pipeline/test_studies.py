@@ -4,11 +4,14 @@ import os
 import re
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 import yaml
 
+from pipeline.budgets import Budgets
 from pipeline.settings import Settings
 from shuffled_sgd.errors import InputError
 from shuffled_sgd.tidy import read_csv
@@ -27,16 +30,23 @@ def planned(config):
     return [name for name, study in settings.studies.items() if settings.study_datasets(study)]
 
 
-def test_from_an_idea_to_a_figure(tmp_path):
-    def run(*more):
-        path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-        command = ["bash", "-ec", " ".join([blocks("sh")[0].strip(), *more])]
-        done = subprocess.run(
-            command, cwd=tmp_path, env=os.environ | {"PATH": path}, capture_output=True, text=True
-        )
-        assert not done.returncode, done.stderr
-        return set(re.findall(r"^ *(?:local)?rule (\w+):", done.stdout + done.stderr, re.MULTILINE))
+def run_in(folder, *more, study="stratified"):
+    """The rules that the manual's command runs."""
+    path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+    command = [
+        "bash",
+        "-ec",
+        " ".join([blocks("sh")[0].strip().replace("stratified", study), *more]),
+    ]
+    done = subprocess.run(
+        command, cwd=folder, env=os.environ | {"PATH": path}, capture_output=True, text=True
+    )
+    assert not done.returncode, done.stderr
+    return set(re.findall(r"^ *(?:local)?rule (\w+):", done.stdout + done.stderr, re.MULTILINE))
 
+
+def test_from_an_idea_to_a_figure(tmp_path):
+    run = partial(run_in, tmp_path)
     (code := tmp_path / "orders.py").write_text(blocks("python")[0])
     (tmp_path / "study.yaml").write_text(blocks("yaml")[0])
     assert run() == {"preprocess", "run_study", "draw_study"}
@@ -55,8 +65,38 @@ def test_from_an_idea_to_a_figure(tmp_path):
     assert run("--dry-run") == {"run_study", "draw_study"}
 
 
+def test_the_manuals_schedules_and_methods(tmp_path):
+    (code := tmp_path / "methods.py").write_text(blocks("python")[1])
+    studies = [yaml.safe_load(text)["studies"] for text in blocks("yaml")[1:3]]
+    (tmp_path / "study.yaml").write_text(yaml.safe_dump({"studies": studies[0] | studies[1]}))
+    both = "{decay,methods}"  # which the shell expands
+    run_in(tmp_path, study=both)
+    decay = read_csv(tmp_path / "results/studies/decay.csv").query("epoch == 50")
+    assert decay.schedule.tolist() == ["constant", "linear", "cosine", "constant"]
+    assert decay.gap_mean.iloc[2] < decay.gap_mean.iloc[0] / 3
+    methods = read_csv(tmp_path / "results/studies/methods.csv").query("epoch == 10")
+    assert (methods.gradients / methods.n).tolist() == [10, 10, 30]
+    assert methods.step.nunique() == 3
+
+    code.write_text(code.read_text().replace("0.9", "0.8"))
+    assert not run_in(tmp_path, "--dry-run", study="decay")
+    assert run_in(tmp_path, "--dry-run", study=both) == {"run_study", "draw_study"}
+
+
+def test_a_method_in_python_gets_time_to_match():
+    def minutes(methods):
+        settings = Settings(
+            DEFAULTS | {"studies": {"x": {"datasets": ["a9a"], "methods": methods}}}
+        )
+        job = SimpleNamespace(dataset="a9a", study="x", batch_size="1")
+        return Budgets(settings).study.runtime(job, attempt=1)
+
+    assert minutes(["sgd"]) < 15
+    assert minutes([f"{__file__}:f"]) > 58 * 50 / 60  # 58 runs of 50 epochs, at a second each
+
+
 def test_two_seeds_stand_side_by_side_and_datasets_narrows_the_studies():
-    config = yaml.safe_load(blocks("yaml")[1])
+    config = yaml.safe_load(blocks("yaml")[-1])
     assert planned(config) == ["first", "second"]
     assert planned(config | {"datasets": ["a1a"]}) == []
 
@@ -65,10 +105,13 @@ def test_two_seeds_stand_side_by_side_and_datasets_narrows_the_studies():
     ("change", "message"),
     [
         ({"schemes": ["flipflip"]}, "studies: x: schemes: .*'flipflip'"),
-        ({"schemes": ["buffer:many"]}, "number of rows"),
+        ({"schemes": ["buffer:many"]}, "written like buffer:1000"),
         ({"schemes": ["absent.py:f"]}, "no file absent.py"),
         ({"schemes": []}, "schemes"),
         ({"steps": ["tunde"]}, "did you mean 'tuned'"),
+        ({"schedules": ["cosin"]}, "did you mean 'cosine'"),
+        ({"methods": ["adam"]}, "neither sgd nor FILE.py"),
+        ({"methods": [f"{__file__}:f"], "average": "steps"}, "no average over the steps"),
         ({"steps": [0]}, "steps"),
         ({"rows": ["sort"]}, "did you mean 'sorted'"),
         ({"datasets": ["a2a"]}, "unknown dataset"),

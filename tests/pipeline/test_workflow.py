@@ -86,7 +86,7 @@ def test_the_outputs(finished):
     assert read_csv(results / "beyond/bounds.csv").holds.all()
     (row,) = read_csv(results / "beyond/orders.csv").itertuples()
     assert row.best_found < row.mean_sampled < row.worst_found < row.certificate < row.l_max
-    assert len(list(results.rglob("*.pdf"))) == len(list(results.rglob("*.png"))) == 9
+    assert len(list(results.rglob("*.pdf"))) == len(list(results.rglob("*.png"))) == 10
 
 
 def test_the_report(project):

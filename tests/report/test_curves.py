@@ -2,7 +2,6 @@
 
 import subprocess
 import sys
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -10,7 +9,6 @@ import pytest
 from pytest import approx
 from report.printed import assert_printable, note_of
 
-from shuffled_sgd.definitions.studies import STUDY_STEP_RULES
 from shuffled_sgd.report import command_figures, constants_figures, study_figure, summaries
 from shuffled_sgd.report.run_summaries import study_curves
 
@@ -84,17 +82,15 @@ def test_two_methods_of_one_name_stay_apart():
 @pytest.mark.parametrize("case", [{"method": "own.py:momentum"}, {"schedule": "linear"}])
 def test_a_step_is_not_called_proved_for_another_method_or_a_decay(case):
     (label,) = legend(drawn(runs(step_rule="best-bound", **case)))
-    assert label.endswith("(proved for SGD at a constant step)")
+    assert label == "step with the lowest bound"
 
 
-def test_auto_stands_beside_the_schedules_of_each_step(monkeypatch):
-    auto = replace(STUDY_STEP_RULES["measured"], name="auto", label="auto")
-    monkeypatch.setitem(STUDY_STEP_RULES, "auto", auto)
+def test_auto_stands_beside_the_schedules_of_each_step():
     steps = {"step_rule": "tuned"}, {"step_rule": "fixed"}
     others = [runs(schedule=name, **step) for name in ("constant", "linear") for step in steps]
     figure = drawn(runs([7, 9], step_rule="auto", step=np.nan, output="steps"), *others)
     assert [[curve[0, 1] for curve in curves(axes)] for axes in figure.axes] == [[2, 2, 8]] * 2
-    assert legend(figure) == ["constant step", "linear decay", "auto (measured)"]
+    assert legend(figure) == ["constant step", "linear decay", "automatic step (steered)"]
     assert "the last iterate, but for auto the average" in note_of(figure)
 
 

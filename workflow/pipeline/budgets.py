@@ -10,12 +10,15 @@ from typing import Any
 from pipeline.settings import Settings, own_path
 from shuffled_sgd import limits
 from shuffled_sgd.data.integrity import members
+from shuffled_sgd.definitions.step_rules import MEASURED
+from shuffled_sgd.definitions.studies import TUNED
 
 _BASE_MB, _BASE_MINUTES = 700, 5  # the interpreter, its libraries, and compiling the kernels
 _GRAM_THREADS = 4
 _UNKNOWN_ENTRIES = 30_000_000
 _PIXEL_BYTES = {"idx": 1, "cifar": 1, "tiff_zip": 2, "images": 2}
 _PASSES_TO_PREPARE = 2e4  # over the rows: for the lowest loss, the constants and the sweeps
+_STEPS_IN_A_SWEEP = 64  # 48, and more if the best is at an edge
 _PIXELS_PER_BYTE = 10  # of a compressed image, as in a JPEG
 
 
@@ -112,7 +115,7 @@ class Budgets:
         self.training = Budget(lambda w: self._training(w.dataset))
         self.step_rules = Budget(lambda w: self._training(w.dataset, 3 * _epochs(figure1)))
         self.schemes = Budget(lambda w: self._training(w.dataset, 12 * _epochs(beyond)))
-        self.study = Budget(lambda w: self._study(w.dataset, w.study))
+        self.study = Budget(lambda w: self._study(w.dataset, w.study, int(w.batch_size)))
 
     def _preprocess(self, name: str) -> Cost:
         size = self._size(name)
@@ -136,9 +139,18 @@ class Budgets:
         seconds = (_PASSES_TO_PREPARE + 3 * epochs) * size.pass_seconds
         return size.cost(size.held + 48 * dense + 400 * size.d, seconds)
 
-    def _study(self, dataset: str, name: str) -> Cost:
-        study = self._settings.study(name)
-        return self._training(dataset, len(study["schemes"]) * len(study["steps"]) * _epochs(study))
+    def _study(self, dataset: str, name: str, batch_size: int) -> Cost:
+        """A user's method runs in Python, and a sweep runs it at one step after another."""
+        study, size = self._settings.study(name), self._size(dataset)
+        schemes, steps = len(study["schemes"]), study["steps"]
+        sweeps = (TUNED in steps) + schemes * (MEASURED.name in steps)
+        runs = schemes * len(steps) * study["runs"]
+        epochs = len(study["schedules"]) * study["epochs"]
+        compiled = self._training(dataset, epochs * (runs + 4 * sweeps))
+        python_epochs = len(study.own_methods) * epochs * (runs + _STEPS_IN_A_SWEEP * sweeps)
+        # Two gradients for each batch, as SVRG takes. Each is a dense vector.
+        epoch_seconds = 2 * size.n / batch_size * (5e-5 + size.d * 2e-8) + 3 * size.pass_seconds
+        return replace(compiled, seconds=compiled.seconds + python_epochs * epoch_seconds)
 
     def _size(self, name: str) -> _Size:
         entry = self._settings.entry(name)

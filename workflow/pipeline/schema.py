@@ -15,6 +15,7 @@ from shuffled_sgd.data.catalogue import ARCHIVE_FORMATS
 from shuffled_sgd.data.formats import FORMATS, OPTIONS
 from shuffled_sgd.definitions.choices import AVERAGES, SCALES
 from shuffled_sgd.definitions.losses import LOSSES
+from shuffled_sgd.definitions.schedules import SCHEDULES
 from shuffled_sgd.definitions.studies import ROWS
 from shuffled_sgd.errors import InputError
 
@@ -30,6 +31,7 @@ _LISTS = {
     "scales": list(SCALES),
     "averages": list(AVERAGES),
     "rows": list(ROWS),
+    "schedules": list(SCHEDULES),
     "formats": [*FORMATS, *ARCHIVE_FORMATS],
 }
 _OPTION_TYPES: dict[str, dict[str, Any]] = {

@@ -6,10 +6,12 @@ from pathlib import Path
 from typing import Any
 
 from pipeline.schema import unknown
+from shuffled_sgd.definitions.schedules import CONSTANT
 from shuffled_sgd.definitions.studies import (
     FIXED_ORDERS,
+    SGD,
     STUDY_STEP_RULES,
-    own_scheme,
+    own_function,
     study_scheme,
 )
 from shuffled_sgd.errors import InputError
@@ -20,6 +22,8 @@ _JOBS: dict[str, Any] = {"rows": ["given"], "batch_sizes": [1]}  # each value ha
 _DESIGN: dict[str, Any] = {
     "schemes": ["rr"],
     "steps": ["tuned"],
+    "schedules": [CONSTANT.name],
+    "methods": [SGD],
     "average": None,
     "epochs": 50,
     "runs": 10,
@@ -33,7 +37,9 @@ class Study:
         self._keys = {**_PROBLEM, **_JOBS, **_DESIGN, "seed": seed, **given}
         self.problem = {key: self[key] for key in _PROBLEM if self[key] is not None}
         self.design = {key: self[key] for key in (*_DESIGN, "seed")}
-        self.own_files = sorted({own.file for own in map(own_scheme, self["schemes"]) if own})
+        self.own_methods = [method for method in self["methods"] if method != SGD]
+        own = map(own_function, [*self["schemes"], *self.own_methods])
+        self.own_files = sorted({function.file for function in own if function})
         try:
             self._check(name)
         except InputError as error:
@@ -54,6 +60,14 @@ class Study:
             except InputError as error:
                 others = f"a study also takes {', '.join(FIXED_ORDERS)} and FILE.py:FUNCTION"
                 raise InputError(f"schemes: {error}; {others}") from None
+        for method in self.own_methods:
+            if not own_function(method):
+                raise InputError(f"methods: {method!r} is neither {SGD} nor FILE.py:FUNCTION")
+            if self["average"] == "steps":
+                raise InputError(
+                    f"average: {method} shows only the ends of its epochs, so it has no average"
+                    " over the steps; take epochs or late"
+                )
         for step in self["steps"]:
             if isinstance(step, str) and step not in STUDY_STEP_RULES:
                 raise InputError(f"steps: {unknown('step rule', step, STUDY_STEP_RULES)}")

@@ -164,6 +164,37 @@ rule draw_steps:
         "../../scripts/steps.py"
 
 
+rule draw_proved_gap:
+    """How far a run with the automatic step is from the optimum, and how much of that it proves."""
+    input:
+        per_epoch=for_each(proved_gap_datasets, "results/runs/{dataset}/proved_gap.csv"),
+    output:
+        csv="results/{run}/beyond/proved_gap.csv",
+        pdf="results/{run}/beyond/proved_gap.pdf",
+        png=report(
+            "results/{run}/beyond/proved_gap.png",
+            "../report/proved_gap.rst",
+            category="Beyond the paper",
+            labels={"item": "Proved gap", "run": "{run}"},
+        ),
+    log:
+        "logs/{run}/beyond/proved_gap.log",
+    benchmark:
+        "logs/{run}/beyond/proved_gap.tsv"
+    wildcard_constraints:
+        run=RUN,
+    conda:
+        "../../envs/shuffled-sgd.yaml"
+    resources:
+        mem_mb=budgets.summary.mem_mb,
+        runtime=budgets.summary.runtime,
+    params:
+        width=settings["figure_width"],
+        code=code_hash("proved_gap.py"),
+    script:
+        "../../scripts/proved_gap.py"
+
+
 rule write_table1:
     """The paper's Table 1, with numbers in place of its formulas."""
     input:

@@ -43,6 +43,10 @@ def convergence_datasets(run):
     return settings.chosen_or_own(run, settings["beyond"]["convergence"])
 
 
+def proved_gap_datasets(run):
+    return settings.chosen_or_own(run, settings["beyond"]["proved_gap"])
+
+
 def bounded_problems(run):
     """The pairs of a dataset and a loss on which the theorems are compared."""
     losses = settings["beyond"]["bounds"]

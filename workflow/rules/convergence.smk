@@ -129,3 +129,32 @@ rule run_theorems:
         code=code_hash("run_theorems.py"),
     script:
         "../../scripts/run_theorems.py"
+
+
+rule run_proved_gap:
+    """A run with the automatic step and its proved gap, and runs at two steps from theory."""
+    input:
+        store="results/data/{dataset}.h5",
+    output:
+        per_epoch="results/runs/{dataset}/proved_gap.csv",
+    log:
+        "logs/runs/{dataset}/proved_gap.log",
+    benchmark:
+        "logs/runs/{dataset}/proved_gap.tsv"
+    wildcard_constraints:
+        dataset=NAME,
+    priority: budgets.training.priority
+    group:
+        budgets.training.group
+    conda:
+        "../../envs/shuffled-sgd.yaml"
+    resources:
+        mem_mb=budgets.training.mem_mb,
+        runtime=budgets.training.runtime,
+    params:
+        problem=lambda wildcards: settings.problem(wildcards.dataset),
+        epochs=settings["beyond"]["epochs"],
+        seed=settings["seed"],
+        code=code_hash("run_proved_gap.py"),
+    script:
+        "../../scripts/run_proved_gap.py"

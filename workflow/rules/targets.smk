@@ -37,6 +37,7 @@ def beyond_files(run):
         *if_any(constants, "Batch size", figure_files(f"{folder}/batches")),
         *if_any(convergence, "Schemes", figure_files(f"{folder}/schemes")),
         *if_any(convergence, "Step sizes", figure_files(f"{folder}/steps")),
+        *if_any(proved_gap_datasets(run), "Proved gap", figure_files(f"{folder}/proved_gap")),
         *if_any(problems, "Table 1 in numbers", table_files(f"{folder}/table1")),
         *if_any(problems, "Bounds and gaps", figure_files(f"{folder}/bounds")),
         *if_any(problems, "Steps, bounds and runs", table_files(f"{folder}/guarantees")),

@@ -28,6 +28,7 @@ properties:
     properties:
       constants: *names
       convergence: *names
+      proved_gap: *names
       bounds:
         type: object
         propertyNames: {enum: !list losses}
@@ -54,6 +55,8 @@ properties:
         batch_sizes: {<<: *several, items: {type: integer, minimum: 1}}
         schemes: {<<: *several, items: {type: string}}
         steps: {<<: *several, items: {type: [number, string], exclusiveMinimum: 0}}
+        schedules: {<<: *several, items: {enum: !list schedules}}
+        methods: {<<: *several, items: {type: string}}
         average: {enum: !list averages}
         epochs: *count
         runs: *count

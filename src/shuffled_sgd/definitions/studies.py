@@ -8,6 +8,7 @@ from shuffled_sgd.definitions.step_rules import MEASURED, STEP_RULE_NAMES
 
 ROWS = {"given": "rows as given", "sorted": "rows sorted by label"}
 
+SGD = "sgd"  # the library's own method
 FIXED = "fixed"  # the step rule of a step that is given as a number
 TUNED = "tuned"  # RR's measured step, for every scheme
 STUDY_STEP_RULES = STEP_RULE_NAMES | {
@@ -22,21 +23,24 @@ FIXED_ORDERS = {
 }
 
 
-class OwnScheme(NamedTuple):
-    """A function in a file of the user's, which a study names as FILE.py:FUNCTION."""
+class OwnFunction(NamedTuple):
+    """A scheme or a method in a file of the user's, which a study names as FILE.py:FUNCTION."""
 
     file: str
     function: str
 
+    def __str__(self) -> str:
+        return f"{self.file}:{self.function}"
 
-def own_scheme(name: str) -> OwnScheme | None:
+
+def own_function(name: str) -> OwnFunction | None:
     file, _, function = name.rpartition(":")
-    return OwnScheme(file, function) if file.endswith(".py") else None
+    return OwnFunction(file, function) if file.endswith(".py") else None
 
 
 def study_scheme(name: str) -> Scheme:
     """The record for a name in a study. Orders that need the data or a file come with the job."""
-    if own := own_scheme(name):
+    if own := own_function(name):
         return Scheme(name, own.function, lambda *_: None, Theorems.ANY_ORDERS)
     if name in FIXED_ORDERS:
         return replace(SCHEMES["ig"], name=name, label=FIXED_ORDERS[name])

@@ -1,6 +1,6 @@
 """The experiments with SGD on a stored dataset, as the pipeline's jobs call them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
@@ -18,16 +18,12 @@ def run_study(
     problem: Mapping[str, Any],
     rows: str,
     needs_labels: bool,
-    scheme_files: Sequence[Path] = (),  # an input, so that an edit to one reruns the study
     **study: Any,
 ) -> pd.DataFrame:
     if (dataset := load(path)).labels is None and not needs_labels:
         return pd.DataFrame()
-    return (
-        Study(with_rows_arranged(problem_of(dataset, **problem), rows), **study)
-        .gaps()
-        .assign(rows=rows)
-    )
+    arranged = with_rows_arranged(problem_of(dataset, **problem), rows)
+    return Study(arranged, **study).gaps().assign(rows=rows)
 
 
 def run_steps(

@@ -1,27 +1,34 @@
-"""A study: runs from zero for each scheme and step. Figure 1 and the schemes' figure are two."""
+"""A study: runs from zero of every case that it lists. Figure 1 is one."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, replace
+import sys
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import product, starmap
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from shuffled_sgd.constants.search import search_best, search_worst
+from shuffled_sgd.definitions.schedules import CONSTANT, SCHEDULES
 from shuffled_sgd.definitions.schemes import Theorems
+from shuffled_sgd.definitions.step_rules import AUTO, MEASURED
 from shuffled_sgd.definitions.studies import (
     FIXED,
+    SGD,
     STUDY_STEP_RULES,
     TUNED,
-    own_scheme,
+    own_function,
     study_scheme,
 )
 from shuffled_sgd.errors import InputError, NotConvergedError
-from shuffled_sgd.experiments.own_schemes import load_scheme
+from shuffled_sgd.experiments.own_functions import load_method, load_scheme
 from shuffled_sgd.experiments.runs import constants_of, gaps
 from shuffled_sgd.lazy import lazy
 from shuffled_sgd.solver.optimum import infimum, minimise_by_lbfgs
-from shuffled_sgd.solver.plan import Plan
+from shuffled_sgd.solver.plan import Method, Plan
 from shuffled_sgd.solver.problem import Problem
+from shuffled_sgd.solver.sweep import AllDivergedError
 from shuffled_sgd.theory.drift import drift_at
 from shuffled_sgd.theory.point import AtPoint
 from shuffled_sgd.theory.problem_constants import ProblemConstants
@@ -29,6 +36,21 @@ from shuffled_sgd.theory.step_choice import choose_step
 
 _SEARCHES = {"ig_best": search_best, "ig_worst": search_worst}
 _DESCENT_STEPS = 50  # to the point at which the drift is taken
+
+
+class _Variant(NamedTuple):
+    """What a study varies besides the scheme and the step."""
+
+    schedule: str = CONSTANT.name
+    method: str = SGD
+
+
+class _Case(NamedTuple):
+    """One curve of a study."""
+
+    names: dict[str, str]  # its scheme, schedule, method and step rule
+    plan: Plan
+    step: float
 
 
 @dataclass(eq=False)
@@ -43,25 +65,33 @@ class Study:
     seed: int
     batch_size: int = 1
     average: str | None = None
+    schedules: Sequence[str] = (CONSTANT.name,)
+    methods: Sequence[str] = (SGD,)
     describe_orders: bool = False  # add L̂ and the drift of each run's last order
     needs_infimum: bool = True  # or else, where there is none, `gap` holds f and `infimum` is empty
     per_order: pd.DataFrame | None = None  # the dataset's sampled constants, if they apply
+    _tuned: dict[_Variant, float] = field(default_factory=dict, init=False)
 
     def gaps(self) -> pd.DataFrame:
-        """A row for each scheme, step, run and epoch. Run k has the same seed in all."""
-        # Every step is found first, so that a rule that does not apply is refused at once.
-        plans = {name: self._plan(name) for name in self.schemes}
-        cases = [(name, *self._step(plans[name], step)) for name in plans for step in self.steps]
+        """A row for each case, run and epoch. Run k has the same seed in all cases."""
+        cases = list(self._cases())  # first, so that a rule that does not apply is refused at once
         optimal_value = self._infimum()
-        frames = (
-            self._run(plan, step, optimal_value or 0.0).assign(
-                scheme=name, step_rule=rule, step=step
-            )
-            for name, rule, step in cases
-            for plan in plans[name].repetitions(self.runs)
-        )
+        frames = [self._runs(case, optimal_value or 0.0) for case in cases]
         shared = {"loss": self.problem.loss.name, "batch_size": self._reshuffling.b}
-        return pd.concat(frames).assign(**shared, infimum=optimal_value)
+        return pd.concat(frames).assign(**shared, n=self.problem.n, infimum=optimal_value)
+
+    def _cases(self) -> Iterator[_Case]:
+        for scheme in self.schemes:
+            plan = self._plan(scheme)
+            for given in self.steps:
+                names = {"scheme": scheme, "step_rule": given if isinstance(given, str) else FIXED}
+                if given == AUTO.name:  # it sets its own steps, for SGD, so it has one case
+                    chosen = choose_step(self.problem, plan, AUTO.name, self._constants)
+                    yield _Case(names | _Variant()._asdict(), chosen.plan, chosen.step)
+                    continue
+                for variant in starmap(_Variant, product(self.schedules, self.methods)):
+                    step = self._step(plan, given, variant)
+                    yield _Case(names | variant._asdict(), self._varied(plan, variant), step)
 
     @lazy
     def _constants(self) -> ProblemConstants:
@@ -78,46 +108,65 @@ class Study:
         except (InputError, NotConvergedError) as error:
             if self.needs_infimum:
                 raise
-            print(f"The study shows f in place of the gap: {error}")
+            print(f"The study shows the loss in place of the gap: {error}")
             return None
 
     def _plan(self, name: str) -> Plan:
         scheme, plan = study_scheme(name), self._reshuffling
-        if own := own_scheme(name):
+        if own := own_function(name):
             scheme = load_scheme(scheme, own, self.problem)
         search = _SEARCHES.get(name)
         order = search(self._constants.linear, plan.b).order if search else None
         return replace(plan, scheme=scheme, order=order)
 
-    def _step(self, plan: Plan, given: str | float) -> tuple[str, float]:
-        """The name of the rule, and the step that all runs of the plan share."""
+    def _varied(self, plan: Plan, variant: _Variant) -> Plan:
+        own = own_function(variant.method)
+        method = load_method(own) if own else None
+        return replace(plan, schedule=SCHEDULES[variant.schedule], method=method)
+
+    def _step(self, plan: Plan, given: str | float, variant: _Variant) -> float:
+        """The step that all runs of a case share. Only a sweep looks at the variant."""
         if not isinstance(given, str):
-            return FIXED, given
+            return given
         if given == TUNED:
-            return given, self._tuned_step
+            if variant not in self._tuned:
+                self._tuned[variant] = self._step(self._reshuffling, MEASURED.name, variant)
+            return self._tuned[variant]
         basis = STUDY_STEP_RULES[given].basis
         if basis == "measured":
-            plan = plan.for_tuning()
+            plan = self._varied(plan, variant).for_tuning()
         elif basis == "proved" and plan.scheme.seeded:
             # The proof must not rest on one seed's orders, so they count as unknown in advance.
             plan = replace(plan, scheme=replace(plan.scheme, adaptive=True))
-        return given, choose_step(self.problem, plan, given, self._constants).step
+        try:
+            return choose_step(self.problem, plan, given, self._constants).step
+        except AllDivergedError:
+            if plan.method:
+                raise InputError(f"{variant.method} diverged at every step of the sweep") from None
+            raise
 
-    @lazy
-    def _tuned_step(self) -> float:
-        return self._step(self._reshuffling, "measured")[1]
+    def _runs(self, case: _Case, optimal_value: float) -> pd.DataFrame:
+        plans = case.plan.repetitions(self.runs)
+        runs = pd.concat(self._run(plan, case.step, optimal_value) for plan in plans)
+        if case.plan.method and (diverged := runs.run[runs.status == "diverged"].nunique()):
+            where = f"in {diverged} of {len(plans)} runs at the step {case.step:.3g}"
+            print(f"{case.names['method']} diverged {where}.", file=sys.stderr)
+        return runs.assign(**case.names, step=np.nan if case.plan.steered else case.step)
 
     def _run(self, plan: Plan, step: float, optimal_value: float) -> pd.DataFrame:
-        last = np.empty(0, int)
+        last, counts = np.empty(0, int), [0]
 
-        def noting_the_order(order: np.ndarray) -> float:
+        def noting_the_order(orders: Any, epoch: int) -> np.ndarray:
             nonlocal last
-            last = order
-            return step
+            last = np.ascontiguousarray(plan.scheme.order(orders, epoch))
+            return last
 
+        scheme = replace(plan.scheme, order=noting_the_order)
+        method = plan.method and _counting_gradients(plan.method, counts)
+        frame = gaps(self.problem, optimal_value, replace(plan, scheme=scheme, method=method), step)
+        frame["gradients"] = counts[: len(frame)] if method else frame.epoch * plan.n
         if not self.describe_orders:
-            return gaps(self.problem, optimal_value, plan, step)
-        frame = gaps(self.problem, optimal_value, plan, noting_the_order)
+            return frame
         if Theorems.ANY_ORDERS not in plan.scheme.theorems:  # its epochs are no permutations
             return frame.assign(l_hat=np.nan, drift=np.nan)
         l_hat = self._constants.linear.l_hat(last, plan.b)
@@ -126,6 +175,21 @@ class Study:
     @lazy
     def _near_optimum(self) -> AtPoint:
         return AtPoint(self.problem, minimise_by_lbfgs(self.problem, maxiter=_DESCENT_STEPS))
+
+
+def _counting_gradients(method: Method, counts: list[int]) -> Method:
+    """The method, which appends to `counts` how many rows' gradients it has taken, by epoch."""
+
+    def epoch(x: Any, order: Any, step: float, gradient: Any, **named: Any) -> np.ndarray:
+        def counted(rows: Any, x: Any) -> np.ndarray:
+            mean = gradient(rows, x)
+            counts[-1] += len(rows)
+            return mean
+
+        counts.append(counts[-1])
+        return method(x, order, step, counted, **named)
+
+    return epoch
 
 
 def with_rows_arranged(problem: Problem, rows: str) -> Problem:

@@ -32,6 +32,22 @@ def mean_loss(
 
 
 @kernel
+def sum_of_gradients(
+    rows: Rows, targets: Targets, chosen: np.ndarray, x: np.ndarray, total: np.ndarray
+) -> bool:
+    """total += Σ y_i a_i over the chosen rows. Returns False if one of them does not exist."""
+    dual = np.empty((1, 1 if x.ndim == 1 else x.shape[-1]))
+    for i in chosen:
+        if not 0 <= i < len(targets.labels):
+            return False
+        predict(rows, i, x, dual, 0)
+        add_offsets(targets, dual, 0, 0)
+        to_dual(targets, i, x, dual, 0, 0)
+        move(rows, i, dual, 0, total)
+    return True
+
+
+@kernel
 def add_rows(rows: Rows, factors: np.ndarray, total: np.ndarray) -> None:
     """total += Σ factors[i]·a_i."""
     for i in range(len(factors)):

@@ -8,7 +8,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from shuffled_sgd.definitions.choices import AVERAGES
-from shuffled_sgd.definitions.studies import FIXED, ROWS, STUDY_STEP_RULES, study_scheme
+from shuffled_sgd.definitions.schedules import CONSTANT, SCHEDULES
+from shuffled_sgd.definitions.step_rules import AUTO
+from shuffled_sgd.definitions.studies import FIXED, ROWS, SGD, STUDY_STEP_RULES, study_scheme
 from shuffled_sgd.report.plots import lines, palette
 from shuffled_sgd.report.style import (
     FLOOR,
@@ -24,7 +26,7 @@ from shuffled_sgd.report.style import (
 from shuffled_sgd.report.wording import BAND, L_HAT, NO_LABELS, problem_name, rule_label
 
 _HIGHEST = 1000  # times the start: a run that blows up must not flatten the others
-_PLAIN_SGD = {"method": "sgd", "schedule": "constant"}
+_PLAIN_SGD = {"method": SGD, "schedule": CONSTANT.name}
 _DEFAULTS = {"scheme": "rr", "batch_size": 1, "rows": "given", "output": "last"} | _PLAIN_SGD
 _OUTPUTS = {"last": "the last iterate"} | AVERAGES
 
@@ -36,13 +38,11 @@ _WORDS: dict[str, Callable[[Any], str]] = {
     "step": lambda row: (
         f"step {row.step:.10g}" if row.step_rule == FIXED else rule_label(row.step_rule)
     ),
-    "method": lambda row: "SGD" if row.method == "sgd" else row.method.rpartition(":")[2],
-    "schedule": lambda row: (
-        "constant step" if row.schedule == "constant" else f"{row.schedule} decay"
-    ),
+    "method": lambda row: "SGD" if row.method == SGD else row.method.rpartition(":")[2],
+    "schedule": lambda row: SCHEDULES[row.schedule].label,
     "rows": lambda row: ROWS[row.rows],
 }
-_GOES_WITHOUT_SAYING = {"method": "SGD", "schedule": "constant step", "rows": ROWS["given"]}
+_GOES_WITHOUT_SAYING = {"method": "SGD", "schedule": CONSTANT.label, "rows": ROWS["given"]}
 
 
 @style()
@@ -101,9 +101,14 @@ def _words(table: pd.DataFrame) -> pd.DataFrame:
     for key in ("scheme", "method"):
         if words[key].nunique() < table[key].nunique():  # two files have a function of one name
             words[key] = table[key]
-    if not all((table[key] == plain).all() for key, plain in _PLAIN_SGD.items()):
-        words["step"] = words.step.str.replace("(proved)", "(proved for SGD at a constant step)")
+    if not _is_plain_sgd(table):
+        words["step"] = words.step.str.replace(" (proved)", "", regex=False)
     return words
+
+
+def _is_plain_sgd(table: pd.DataFrame) -> bool:
+    """The theorems are about SGD at a constant step."""
+    return all((table[key] == plain).all() for key, plain in _PLAIN_SGD.items())
 
 
 def _labels(table: pd.DataFrame, words: pd.DataFrame, curves: list[str]) -> pd.Series:
@@ -120,7 +125,7 @@ def _auto_beside_each_step(
     table: pd.DataFrame, words: pd.DataFrame
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """`auto` has no method or schedule to compare, so it is a curve in the other steps' panels."""
-    auto = table.step_rule == "auto"
+    auto = table.step_rule == AUTO.name
     steps, curve = words.step[~auto].unique(), table[auto].assign(label=words.step[auto])
     tables = [table[~auto], *(curve for _ in steps)]
     cases = [words[~auto], *(words[auto].assign(step=step) for step in steps)]
@@ -141,7 +146,7 @@ def _draw_panel(axes: Axes, panel: pd.DataFrame, colours: dict[str, Any]) -> Non
 
 def _caveats(table: pd.DataFrame) -> list[str]:
     """What is plotted, and what a reader might mistake."""
-    outputs = table.sort_values("step_rule", key=lambda rules: rules == "auto").output.unique()
+    outputs = table.sort_values("step_rule", key=lambda rules: rules == AUTO.name).output.unique()
     facts = [", but for auto ".join(_OUTPUTS[output] for output in outputs)]
     if (runs := table.runs.max()) > 1:
         facts += [f"mean of {runs} runs", BAND]
@@ -149,6 +154,8 @@ def _caveats(table: pd.DataFrame) -> list[str]:
         facts.append(f"“best” and “worst” refer to ${L_HAT}$, not to the loss")
     rules = {*table.step_rule} - {FIXED}
     if any(STUDY_STEP_RULES[rule].basis == "proved" for rule in rules):
+        if not _is_plain_sgd(table):
+            return [*facts, "the theorems cover only SGD at a constant step"]
         if "last" in outputs:
             facts.append("a proved step has a bound for an average, not for the last iterate")
         schemes = map(study_scheme, table.scheme.unique())

@@ -1,6 +1,6 @@
 """How a run is made, apart from its data and its step."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from itertools import islice
 from typing import Self
@@ -9,12 +9,16 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from shuffled_sgd.definitions.choices import AVERAGES, named
+from shuffled_sgd.definitions.schedules import CONSTANT, Schedule
 from shuffled_sgd.definitions.schemes import Scheme
 from shuffled_sgd.errors import InputError
 from shuffled_sgd.inputs import checks
 from shuffled_sgd.orders import EpochOrders, PairSigns, SchemeLike
 
 SEEDS_APART = 2**20  # more than any number of repetitions
+
+# One epoch of a user's update rule. `own_method.MethodIterates` shows the arguments.
+Method = Callable[..., np.ndarray]
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,6 +33,8 @@ class Plan:
     certify: bool = False  # the run proves its gap
     tol: float | None = None  # and stops once that is at most this share of the loss
     steered: bool = False  # and corrects its step by it: the step rule "auto"
+    schedule: Schedule = CONSTANT
+    method: Method | None = None  # in place of SGD
 
     @classmethod
     def of(
@@ -59,6 +65,10 @@ class Plan:
     def with_steering(self) -> Self:
         """The plan of the step rule "auto", which always takes the proof and the late average."""
         return replace(self, steered=True, certify=True, average="late")
+
+    def decay_at(self, epoch: int) -> float:
+        """The factor by which the schedule multiplies an epoch's step."""
+        return self.schedule.factor(epoch / self.epochs)
 
     def weight_of(self, epoch: int) -> float:
         """The weight of an epoch's end in the average, for equal steps. Epochs count from 0."""

@@ -127,7 +127,7 @@ def run_epochs(
     first_step = 0.0
     orders = with_progress(plan.orders(state.pair_signs), "epochs", plan.epochs, progress)
     for epoch, order in enumerate(orders):
-        eta = np.array([step_for(epoch, order)])
+        eta = np.array([step_for(epoch, order) * plan.decay_at(epoch)])
         state.advance(order, eta)
         curve.append(state.x)
         if not (curve.ends_below(divergence_limit(at_start)) and np.isfinite(state.x.sum())):

@@ -12,6 +12,7 @@ from shuffled_sgd.inputs import checks
 from shuffled_sgd.orders import SchemeLike
 from shuffled_sgd.solver.certified import CertifiedIterates, SteeredIterates
 from shuffled_sgd.solver.iterates import Iterates
+from shuffled_sgd.solver.own_method import MethodIterates
 from shuffled_sgd.solver.plan import Plan
 from shuffled_sgd.solver.problem import Problem
 from shuffled_sgd.solver.run import Callback, Run, Step, run_epochs, with_warning
@@ -135,6 +136,8 @@ def solve(
     if plan.steered:
         state = steered = SteeredIterates(problem, plan, start, checks.positive("step", step))
         step = steered.next_step
+    elif plan.method:
+        state = MethodIterates(problem, plan, start)
     else:
         state = (CertifiedIterates if plan.certify else Iterates)(problem, plan, start)
     each_epoch = callback and (lambda epoch, x: callback(epoch, problem.unpacked(x)))

@@ -8,12 +8,17 @@ from shuffled_sgd.errors import InputError
 from shuffled_sgd.kernels.intrinsics import LANES
 from shuffled_sgd.progress import with_progress
 from shuffled_sgd.solver.iterates import Iterates
+from shuffled_sgd.solver.own_method import MethodIterates
 from shuffled_sgd.solver.plan import Plan
 from shuffled_sgd.solver.problem import Problem
 from shuffled_sgd.solver.run import divergence_limit
 
 _EXTENSIONS = 3
 _NEGLIGIBLE = 0.01  # of f(0). Since f is never negative, no step can gain more than is left.
+
+
+class AllDivergedError(InputError):
+    """No step of a sweep gave a finite loss."""
 
 
 @dataclass(frozen=True)
@@ -51,7 +56,7 @@ def tune(problem: Problem, plan: Plan, steps: np.ndarray, progress: bool = False
         ends = np.append(found.objectives, sweep(problem, plan, more, progress))
         found = Sweep(np.sort(steps), ends[np.argsort(steps)])
     if not np.isfinite(found.objectives).any():
-        raise InputError("every run of the sweep diverged: scale the labels down")
+        raise AllDivergedError("every run of the sweep diverged: scale the labels down")
     return found
 
 
@@ -59,18 +64,26 @@ def tune(problem: Problem, plan: Plan, steps: np.ndarray, progress: bool = False
 def sweep(problem: Problem, plan: Plan, steps: np.ndarray, progress: bool = False) -> np.ndarray:
     """f at the plan's output for a run from zero with each step, or infinity where it diverged."""
     together = LANES if problem.outputs == 1 else max(4 * LANES // problem.outputs, 1)
-    if plan.scheme.adaptive:  # each run has orders of its own
+    if plan.scheme.adaptive or plan.method:  # the runs cannot share a pass over the data
         together = 1
     ends = []
     for first in range(0, len(steps), together):
         group = np.array(steps[first : first + together], np.float64)
-        state = Iterates(problem, plan, np.zeros(problem.shape), len(group))
+        start = np.zeros(problem.shape)
+        state = (
+            MethodIterates(problem, plan, start)
+            if plan.method
+            else Iterates(problem, plan, start, len(group))
+        )
         what = f"steps {first + 1} to {first + len(group)} of {len(steps)}, epochs"
         orders = with_progress(plan.orders(state.pair_signs), what, plan.epochs, progress)
         for epoch, order in enumerate(orders):
-            state.advance(order, group)
+            decay = plan.decay_at(epoch)
+            state.advance(order, decay * group)
             if plan.average:
-                state.accept(order, group, plan.weight_of(epoch))
+                state.accept(order, decay * group, decay * plan.weight_of(epoch))
+            if plan.method and not np.isfinite(state.x.sum()):  # Python's epochs are dear
+                break
         values = state.objectives(state.average() if plan.average else state.x)
         sums = np.ravel(state.x.sum(axis=0))[: len(group) * problem.outputs]
         ends.append(np.where(np.isfinite(sums.reshape(len(group), -1)).all(axis=1), values, np.inf))

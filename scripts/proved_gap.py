@@ -1,0 +1,9 @@
+from pipeline.job import job
+from shuffled_sgd.report.gap_figure import proved_gap
+from shuffled_sgd.report.style import save_figure
+from shuffled_sgd.tidy import read_csv, write_csv
+
+with job(snakemake) as (inputs, outputs, params):
+    table = read_csv(*inputs.per_epoch)
+    write_csv(table, outputs.csv)
+    save_figure(proved_gap(table, params.width), outputs.pdf, outputs.png)

@@ -1,0 +1,9 @@
+from pathlib import Path
+
+from pipeline.job import job
+from shuffled_sgd.experiments.proved_gap import run_proved_gap
+from shuffled_sgd.tidy import write_csv
+
+with job(snakemake) as (inputs, outputs, params):
+    table = run_proved_gap(Path(inputs.store), params.problem, params.epochs, params.seed)
+    write_csv(table, outputs.per_epoch, dataset=snakemake.wildcards.dataset)
