@@ -14,9 +14,9 @@ if TYPE_CHECKING:
     from shuffled_sgd.constants.certificate import UpperBounds as UpperBounds
     from shuffled_sgd.constants.certificate import estimate_l_hat as estimate_l_hat
     from shuffled_sgd.constants.certificate import upper_bounds as upper_bounds
-    from shuffled_sgd.constants.per_order import l_hat as l_hat
-    from shuffled_sgd.constants.per_order import l_max as l_max
-    from shuffled_sgd.constants.per_order import l_tilde as l_tilde
+    from shuffled_sgd.constants.one_order import l_hat as l_hat
+    from shuffled_sgd.constants.one_order import l_max as l_max
+    from shuffled_sgd.constants.one_order import l_tilde as l_tilde
     from shuffled_sgd.constants.sampling import sample_constants as sample_constants
     from shuffled_sgd.constants.search import FoundOrder as FoundOrder
     from shuffled_sgd.constants.search import best_order as best_order
@@ -63,9 +63,9 @@ _HOMES = {
     "estimate_l_hat": "constants.certificate",
     "guarantee": "theory.guarantee",
     "guarantee_finite_sum": "theory.guarantee",
-    "l_hat": "constants.per_order",
-    "l_max": "constants.per_order",
-    "l_tilde": "constants.per_order",
+    "l_hat": "constants.one_order",
+    "l_max": "constants.one_order",
+    "l_tilde": "constants.one_order",
     "load_model": "models.folder",
     "loss_bound": "theory.loss_bound",
     "reference_optimum": "solver.optimum",

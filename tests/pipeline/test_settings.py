@@ -57,6 +57,11 @@ def test_one_job_builds_the_large_gram_matrix_and_declares_it():
     assert short.threads == 1 < long.threads
 
 
+def test_an_array_may_have_a_file_of_labels():
+    given = settings(datasets=["a1a"], sources={"x": {"file": "X.npy", "labels_file": "y.npy"}})
+    assert [file.name for file in given.files("x")] == ["X.npy", "y.npy"]
+
+
 def test_own_datasets_join_the_paper_but_not_the_demo():
     own = settings(
         sources={2024: {"file": __file__}, "bare": {"file": __file__, "no_target": "yes"}}

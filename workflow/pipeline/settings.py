@@ -13,6 +13,7 @@ from pipeline import ROOT
 from pipeline.schema import unknown, validated
 from pipeline.studies import Study
 from shuffled_sgd.data.catalogue import Entry, File, files, load_catalogue, overridden
+from shuffled_sgd.data.formats import is_labels_file
 from shuffled_sgd.errors import InputError
 
 # A name is part of paths, and of the wildcards that Snakemake hands to a cluster job.
@@ -125,11 +126,14 @@ class Settings:
             raise InputError(f"sources: {name!r} is a dataset of the demo; choose another name")
         if name in self._own and "file" not in changes:
             raise InputError(f"sources: {name}: a new dataset needs the key 'file'")
-        if (
-            "labels_file" in changes
-            and {**self.entries.get(name, {}), **changes}.get("format") != "idx"
-        ):
-            raise InputError(f"sources: {name}: only the format idx has a labels_file")
+        entry = {**self.entries.get(name, {}), **changes}
+        if "labels_file" in changes and entry.get("format") != "idx":
+            labels = files(entry)[1].name
+            if not is_labels_file(labels) or "target" in entry:
+                raise InputError(
+                    f"sources: {name}: only the format idx has a labels_file, unless that is a .npy"
+                    " file in place of `target`"
+                )
         for file in files(changes):
             if file.remote and not re.fullmatch(r"[^{}]*[^.{}]", file.name):
                 raise InputError(f"sources: {name}: {file.places[0]} must end in a file name")

@@ -1,14 +1,17 @@
 """The constants of many orders."""
 
+import sys
 from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import chain, islice
+from time import monotonic
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
+from tqdm import tqdm
 
 from shuffled_sgd.constants.smoothness import Smoothness
 from shuffled_sgd.definitions.schemes import Theorems, scheme_named
@@ -19,6 +22,8 @@ from shuffled_sgd.progress import with_progress
 
 Orders = list[np.ndarray]
 Values = list[tuple[float, float]]
+
+_TIMED_SECONDS, _LONG_WAIT = 2, 10
 
 
 def sample_constants(
@@ -101,9 +106,34 @@ def sample(
     results = (
         _on_threads(smoothness, measure, groups, threads) if threads > 1 else map(measure, groups)
     )
-    rows = list(with_progress(chain.from_iterable(results), "orders", len(distinct), progress))
+    values: Iterator[tuple[float, float]] = chain.from_iterable(results)
+    if progress:
+        values = _with_forecast(values, len(distinct))
+    rows = list(with_progress(values, "orders", len(distinct), progress))
     rows *= len(epochs) // len(distinct)
     return pd.DataFrame(rows, pd.Index(epochs, name="order"), ["l_hat", "l_tilde"])
+
+
+def _with_forecast(
+    values: Iterator[tuple[float, float]], total: int
+) -> Iterator[tuple[float, float]]:
+    """The values. If they come slowly, say so once, also where no bar is shown.
+
+    Nearly orthogonal rows, as from thousands of categories, give close eigenvalues, and Lanczos
+    then takes twenty times its usual steps.
+    """
+    yield next(values)  # untimed, since it may compile
+    start = monotonic()
+    for done, value in enumerate(values, 1):
+        yield value
+        elapsed = monotonic() - start
+        if elapsed > _TIMED_SECONDS and (left := elapsed * (total - 1 - done) / done) > _LONG_WAIT:
+            cure = "Fewer --permutations shorten it, and change no proved value."
+            tqdm.write(
+                f"Sampling {total:,} orders needs about {left:,.0f} s more. {cure}", sys.stderr
+            )
+            break
+    yield from values
 
 
 def _on_threads(
