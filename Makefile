@@ -56,5 +56,5 @@ reference: install
 
 # The target `all` is left out, since it would only add an arrow from every table and figure.
 rulegraph: install
-	$(BIN)/snakemake --rulegraph | gvpr -c 'N[label == "all"]{delete($$G, $$)}' \
+	$(BIN)/snakemake --rulegraph --forceall | gvpr -c 'N[label == "all"]{delete($$G, $$)}' \
 		| dot -Tsvg -Grankdir=LR -Granksep=0.6 -Gnodesep=0.12 -Nheight=0.3 >docs/rulegraph.svg

@@ -2,6 +2,7 @@
 
 import re
 import shutil
+import signal
 import subprocess
 import sys
 from contextlib import contextmanager
@@ -22,6 +23,11 @@ def copy_of_the_code(folder):
     for part in ("Snakefile", "config.yaml", "envs", "profiles", "scripts", "src", "workflow"):
         (shutil.copytree if (ROOT / part).is_dir() else shutil.copy2)(ROOT / part, folder / part)
     return folder
+
+
+def allow_ctrl_c():
+    """A shell starts its background jobs deaf to it."""
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
 
 
 class Project:

@@ -46,6 +46,13 @@ def test_code_counts_and_words_do_not(hashed, script):
     assert hashed(script, {"other.py": "x = 1"}) == before
 
 
+def test_a_helper_beside_the_script_counts(hashed, tmp_path):
+    (tmp_path / "helper.py").write_text("K = 1")
+    before = hashed("from helper import K")
+    (tmp_path / "helper.py").write_text("K = 2")
+    assert hashed("from helper import K") != before
+
+
 def test_one_module_does_not_bring_the_interface(hashed):
     script = "from shuffled_sgd import other"
     assert hashed(script, {"a/deep.py": ""}) == hashed(script)

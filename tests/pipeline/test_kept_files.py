@@ -9,7 +9,7 @@ import time
 
 import pytest
 import yaml
-from project import LIBSVM, Project, copy_of_the_code
+from project import LIBSVM, Project, allow_ctrl_c, copy_of_the_code
 from server import serving
 
 from shuffled_sgd.tidy import read_csv
@@ -66,28 +66,33 @@ def test_touch_accepts_no_damage_and_no_changed_setting(project):
     assert "mine.h5 is made again" not in text
 
 
-def test_a_file_put_by_hand_survives(project):
-    raw, by_hand = project.folder / RAW, LIBSVM * 2
-    raw.unlink()
+@pytest.mark.parametrize("interrupt", [signal.SIGINT, signal.SIGKILL])
+def test_a_file_put_by_hand_survives_an_interrupted_download(project, interrupt):
+    (raw := project.folder / RAW).unlink()
     project.server.faults.append("stall")
     asked = len(project.server.ranges)
-    with subprocess.Popen(project.command(RAW), cwd=project.folder, process_group=0) as run:
+    options = {"cwd": project.folder, "process_group": 0, "preexec_fn": allow_ctrl_c}
+    with subprocess.Popen(project.command(RAW), **options) as run:
         while run.poll() is None and len(project.server.ranges) == asked:
             time.sleep(0.01)
-        os.killpg(run.pid, signal.SIGKILL)
-    raw.write_text(by_hand)
-    project.run("--unlock")
-    project.run(STORE, RAW)
+        raw.write_text(LIBSVM * 2)
+        os.killpg(run.pid, interrupt)
+    project.run(RAW, STORE, "--nolock")
+    assert (raw.read_text(), len(project.server.ranges)) == (LIBSVM * 2, asked + 1)
+
+
+def test_only_a_download_that_is_asked_for_and_succeeds_replaces_a_file_put_by_hand(project):
+    (raw := project.folder / RAW).write_text(by_hand := LIBSVM * 2)
     assert "fetch" not in project.planned("table2", "--forceall")[0]
     project.run("table2", "--delete-all-output")
     assert not (project.folder / STORE).exists()
     assert "offline" in project.run("--forcerun", RAW, "--config", "offline=true", fails=True)
-    assert (raw.read_text(), len(project.server.ranges)) == (by_hand, asked + 1)
+    assert raw.read_text() == by_hand
 
     project.run(RAW, "--forcerun", RAW)
     assert raw.read_text() == LIBSVM
     project.run("table2", "--delete-all-output")
-    assert not raw.exists()
+    assert raw.exists()
 
 
 def test_a_download_is_not_repeated_for_snakemakes_own_reasons(project):

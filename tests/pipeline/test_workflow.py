@@ -15,7 +15,7 @@ import pandas as pd
 import pytest
 import yaml
 from oracles import dense_l_hat
-from project import LIBSVM, RNG, A, Project, Y, copy_of_the_code
+from project import LIBSVM, RNG, A, Project, Y, allow_ctrl_c, copy_of_the_code
 from server import serving
 
 from shuffled_sgd.data import store
@@ -217,11 +217,6 @@ def test_ctrl_c_stops_a_download(project):
     del project.server.files["absent"]
     assert run.returncode
     assert len(project.server.ranges) == asked + 1
-
-
-def allow_ctrl_c():
-    """A shell starts its background jobs deaf to it."""
-    signal.signal(signal.SIGINT, signal.SIG_DFL)
 
 
 def test_a_bug_leaves_its_traceback_in_the_log(project):

@@ -15,7 +15,7 @@ _PACKAGE = Path(shuffled_sgd.__file__).parent
 
 
 def code_hash(script: str) -> str:
-    """The hash of a file in scripts/, and of all that it imports from the library."""
+    """The hash of a file in scripts/, and of all that it imports from there or from the library."""
     return hash_with_imports([SCRIPTS / script])
 
 
@@ -74,6 +74,11 @@ def _imported(node: ast.Import | ast.ImportFrom, file: Path) -> Iterator[Path]:
             # Importing a module runs its packages too. The outermost only holds the interface.
             inner = found.relative_to(_PACKAGE).parents[:-1]
             yield from (_PACKAGE / folder / "__init__.py" for folder in inner)
+        elif (
+            not file.is_relative_to(_PACKAGE)
+            and (beside := file.with_name(f"{module}.py")).exists()
+        ):
+            yield beside  # a script's own helper
         elif module.partition(".")[0] == _PACKAGE.name:
             raise ImportError(f"{file}, line {node.lineno}: there is no module {module}")
 

@@ -6,7 +6,7 @@ uses its private names.
 """
 
 import sys
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import wraps
 from pathlib import Path
 from typing import Any
@@ -15,6 +15,7 @@ from weakref import WeakSet
 import snakemake
 from snakemake.dag import DAG
 from snakemake.exceptions import MissingRuleException
+from snakemake.jobs import Job
 from snakemake.logging import logger
 
 from pipeline import receipts
@@ -24,6 +25,7 @@ _WORKFLOW_NAMES = (
     "create_report dag_settings executor_plugin is_main_process storage_settings touch"
 )
 _DAG_METHODS = "check_incomplete delete_job file2jobs job_dependencies update_needrun"
+_JOB_DELETIONS = "remove_existing_output cleanup"  # before a job runs, and after it has failed
 _DAG_FIELDS = "forcefiles forcerules"
 
 _followed: list[Any] = []  # a workflow that imports ours reads it once for each `use rule`
@@ -36,6 +38,7 @@ def follow_receipts(workflow: Any) -> None:
     _followed.append(workflow)
     _require(workflow, _WORKFLOW_NAMES)
     _require(DAG, _DAG_METHODS)
+    _require(Job, _JOB_DELETIONS)
     if workflow.storage_settings and workflow.storage_settings.default_storage_provider:
         sys.exit(
             "Error: a default storage provider is not supported. Receipts are checked against local"
@@ -43,6 +46,8 @@ def follow_receipts(workflow: Any) -> None:
         )
     if workflow.is_main_process:  # a cluster's job has been told what to run already
         _Checks(workflow).install()
+        for name in _JOB_DELETIONS.split():
+            setattr(Job, name, _except_for_downloads(getattr(Job, name)))
 
 
 def asks_slurm_for_account(workflow: Any) -> bool:
@@ -94,9 +99,8 @@ class _Checks:
             if not _is_download(job):
                 keep = not forced and _is_only_copy(job)
             elif receipts.is_download(path):
-                # Other triggers, such as a new conda environment, must not repeat a download.
-                running = self._workflow.executor_plugin is not None
-                keep = running and not forced and not _fault(job, path)
+                # Neither a new conda environment nor --delete-all-output may cost a download.
+                keep = not forced and not _fault(job, path)
             else:  # the user put it there, and only a request for this very rule replaces it
                 keep = not forced or self._workflow.dag_settings.forceall
             if keep:
@@ -124,6 +128,17 @@ class _Checks:
                 verb = "fetched" if _is_download(job) else "made"
                 logger.warning(f"{path} is {verb} again: {fault}.")
                 dag.forcefiles.update(job.output)
+
+
+def _except_for_downloads(delete: Callable[..., Any]) -> Callable[..., Any]:
+    """A download is written whole or not at all, so what lies at its path is never half of one."""
+
+    @wraps(delete)
+    async def guarded(job: Any, *args: Any, **kwargs: Any) -> None:
+        if not (_is_ours(job) and _is_download(job)):
+            await delete(job, *args, **kwargs)
+
+    return guarded
 
 
 def _accept(jobs: Iterable[Any]) -> None:

@@ -4,7 +4,7 @@
 rule fetch:
     """Download one raw file. On a cluster this stays on the login node, which has a network."""
     output:
-        raw=update("resources/{dataset}/{file}"),  # a failed download keeps the file that was there
+        raw="resources/{dataset}/{file}",
     log:
         "logs/fetch/{dataset}/{file}.log",
     wildcard_constraints:
