@@ -86,7 +86,7 @@ def test_only_a_download_that_is_asked_for_and_succeeds_replaces_a_file_put_by_h
     assert "fetch" not in project.planned("table2", "--forceall")[0]
     project.run("table2", "--delete-all-output")
     assert not (project.folder / STORE).exists()
-    assert "offline" in project.run("--forcerun", RAW, "--config", "offline=true", fails=True)
+    assert "offline" in project.run(RAW, "--force", "--config", "offline=true", fails=True)
     assert raw.read_text() == by_hand
 
     project.run(RAW, "--forcerun", RAW)
