@@ -4,6 +4,7 @@ import doctest
 import inspect
 import os
 import re
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -16,6 +17,7 @@ from pipeline.settings import Settings
 from shuffled_sgd.definitions.losses import LOSSES
 from shuffled_sgd.definitions.schemes import SCHEMES
 from shuffled_sgd.definitions.step_rules import STEP_RULE_NAMES
+from shuffled_sgd.tidy import read_csv
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -50,6 +52,11 @@ def test_own_data_examples(tmp_path, monkeypatch):
     assert shown in printed.decode()
     assert_examples_hold("docs/train.md")
 
+    shutil.rmtree("trained")
+    script = ["bash", "-ec", blocks("README.md", "sh")[-1]]
+    printed = subprocess.check_output(script, env=os.environ | {"PATH": path}, text=True)
+    assert set(blocks("README.md", "text")[0].splitlines()) <= set(printed.splitlines())
+
     (config,) = blocks("docs/own-data.md", "yaml")
     defaults = yaml.safe_load((ROOT / "config.yaml").read_text(encoding="utf-8"))
     assert "tumours" in Settings(defaults | yaml.safe_load(config)).chosen_or_own("paper", [])
@@ -73,6 +80,13 @@ def test_every_record_is_documented():
 def test_every_public_name_is_documented():
     text = (ROOT / "docs/api.md").read_text(encoding="utf-8")
     assert [name for name in ss.__all__ if f"`{getattr(ss, name).__name__}" not in text] == []
+
+
+def test_the_readme_has_the_reference_ratios_and_every_page():
+    text = (ROOT / "README.md").read_text(encoding="utf-8")
+    ratios = read_csv(ROOT / "results/reference/table2.csv").ratio
+    assert " | ".join(f"{ratio:#.4g}" for ratio in ratios) in text
+    assert [page.name for page in PAGES[1:] if f"docs/{page.name}" not in text] == []
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
