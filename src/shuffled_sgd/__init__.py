@@ -27,10 +27,10 @@ if TYPE_CHECKING:
     from shuffled_sgd.estimators import ShuffledSGDRegressor as ShuffledSGDRegressor
     from shuffled_sgd.models.folder import load_model as load_model
     from shuffled_sgd.models.model import Model as Model
+    from shuffled_sgd.optimum import Optimum as Optimum
+    from shuffled_sgd.optimum import reference_optimum as reference_optimum
     from shuffled_sgd.orders import Sampler as Sampler
     from shuffled_sgd.solver.finite_sum import sgd_finite_sum as sgd_finite_sum
-    from shuffled_sgd.solver.optimum import Optimum as Optimum
-    from shuffled_sgd.solver.optimum import reference_optimum as reference_optimum
     from shuffled_sgd.solver.run import Run as Run
     from shuffled_sgd.solver.sgd import sgd as sgd
     from shuffled_sgd.theory.complexity import complexities as complexities
@@ -50,7 +50,7 @@ _HOMES = {
     "LossBound": "theory.loss_bound",
     "Model": "models.model",
     "NotConvergedError": "errors",
-    "Optimum": "solver.optimum",
+    "Optimum": "optimum",
     "Run": "solver.run",
     "Sampler": "orders",
     "UpperBounds": "constants.certificate",
@@ -68,7 +68,7 @@ _HOMES = {
     "l_tilde": "constants.one_order",
     "load_model": "models.folder",
     "loss_bound": "theory.loss_bound",
-    "reference_optimum": "solver.optimum",
+    "reference_optimum": "optimum",
     "sample_constants": "constants.sampling",
     "sgd": "solver.sgd",
     "sgd_finite_sum": "solver.finite_sum",

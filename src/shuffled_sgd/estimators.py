@@ -25,6 +25,7 @@ from shuffled_sgd.errors import InputError
 from shuffled_sgd.inputs import checks
 from shuffled_sgd.inputs.dominance import scale_mismatch
 from shuffled_sgd.inputs.label_coding import distinct_labels
+from shuffled_sgd.kernels.compiled_losses import values
 from shuffled_sgd.orders import SchemeLike
 from shuffled_sgd.solver.constant_model import (
     best_constant,
@@ -32,7 +33,6 @@ from shuffled_sgd.solver.constant_model import (
     with_far_labels_clipped,
 )
 from shuffled_sgd.solver.dual_bound import loss_at_most
-from shuffled_sgd.solver.losses import values
 from shuffled_sgd.solver.plan import Plan
 from shuffled_sgd.solver.problem import Problem
 from shuffled_sgd.solver.run import Run

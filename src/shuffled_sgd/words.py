@@ -1,6 +1,7 @@
-"""A user's text: as a number, as a column's name, and in a message."""
+"""Between text and numbers: a user's cells and names, and values in messages."""
 
 import re
+from decimal import ROUND_CEILING, ROUND_FLOOR, Context
 
 INDEX_NAME = re.compile(r"unnamed: \d+(\.\d+)?|id|index|idx|row|#", re.IGNORECASE)
 
@@ -21,3 +22,19 @@ def quote(text: str) -> str:
 def listing(texts: list[str], most: int = 8) -> str:
     """The first few texts, quoted."""
     return ", ".join(map(quote, texts[:most])) + (", ..." if len(texts) > most else "")
+
+
+def down(value: float) -> str:
+    """Rounded down, so that a printed step or lower bound is still proved."""
+    return f"{float(Context(4, ROUND_FLOOR).create_decimal(repr(float(value)))):.4g}"
+
+
+def up(value: float, digits: int = 5) -> str:
+    """Rounded up, so that a printed upper bound is still proved."""
+    rounded = Context(digits, ROUND_CEILING).create_decimal(repr(float(value)))
+    return f"{float(rounded):.{digits}g}"
+
+
+def bound_at_printed_step(bound: float, step: float) -> str:
+    """The bound for the step rounded down. A step smaller by a factor raises it by at most that."""
+    return up(bound * step / float(down(step)), 4)

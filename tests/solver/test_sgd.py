@@ -15,8 +15,8 @@ from sklearn.linear_model import LogisticRegression, SGDClassifier, SGDRegressor
 import shuffled_sgd as ss
 from shuffled_sgd.definitions.losses import LOSSES
 from shuffled_sgd.definitions.schemes import SCHEMES
+from shuffled_sgd.kernels.compiled_losses import derivatives, values
 from shuffled_sgd.orders import EpochOrders
-from shuffled_sgd.solver.losses import derivatives, values
 from shuffled_sgd.solver.plan import Plan
 from shuffled_sgd.solver.problem import Problem
 from shuffled_sgd.solver.sgd import solve

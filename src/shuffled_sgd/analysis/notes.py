@@ -4,13 +4,13 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from shuffled_sgd.analysis.rounding import down, up
 from shuffled_sgd.inputs.dominance import dominance_notes, scale_mismatch
 from shuffled_sgd.solver.plan import Plan
 from shuffled_sgd.solver.problem import Problem
 from shuffled_sgd.solver.run import Run
 from shuffled_sgd.solver.wide_gap import wide_gap_note
 from shuffled_sgd.theory.drift import SUSPICIOUS_DRIFT
+from shuffled_sgd.words import down, up
 
 _FEW_CLASSES = 20
 

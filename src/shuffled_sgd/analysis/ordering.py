@@ -113,7 +113,7 @@ def compare_orders(
         rows.append(
             {
                 "scheme": name,
-                "l_hat": constants.linear.l_hat(order, plan.b),
+                "l_hat": constants.without_ridge.l_hat(order, plan.b),
                 "drift": drift_at(at, order, plan.b),
                 "loss_at_rr_step": mean.objectives[best],
                 "own_step": mean.step,

@@ -3,11 +3,10 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from shuffled_sgd.analysis.rounding import down
 from shuffled_sgd.definitions.losses import Loss
 from shuffled_sgd.inputs.label_coding import Coding
 from shuffled_sgd.inputs.preparation import Preparation
-from shuffled_sgd.words import number
+from shuffled_sgd.words import down, number
 
 
 @dataclass(frozen=True)

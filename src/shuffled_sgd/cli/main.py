@@ -6,7 +6,7 @@ import click
 
 from shuffled_sgd import __version__
 from shuffled_sgd.cli.analyze import analyze
-from shuffled_sgd.cli.orders import orders
+from shuffled_sgd.cli.compare_orders import orders
 from shuffled_sgd.cli.predict import predict
 from shuffled_sgd.cli.train import train
 from shuffled_sgd.cli.workflow import workflow

@@ -181,9 +181,9 @@ def _save(
 
 def _summary(trained: "Trained", record: dict[str, Any]) -> Iterator[str]:
     from shuffled_sgd.analysis.notes import gap_notes
-    from shuffled_sgd.analysis.rounding import bound_at_printed_step, down
     from shuffled_sgd.models.scores import describe_scores
     from shuffled_sgd.theory.loss_bound import why_no_theorem
+    from shuffled_sgd.words import bound_at_printed_step, down
 
     run, chosen, rule = trained.run, trained.chosen, record["step_rule"]
     first, last = run.objective[[0, -1]]

@@ -42,10 +42,10 @@ def upper_bounds(A: Any, batch_size: int = 1, weights: ArrayLike | None = None) 
         `l_hat` and `l_tilde`.
     """
     smoothness = Smoothness.of(A, weights)
-    return certify(smoothness, checks.batch_size(batch_size, smoothness.n))
+    return bounds_for_all_orders(smoothness, checks.batch_size(batch_size, smoothness.n))
 
 
-def certify(smoothness: Smoothness, b: int) -> UpperBounds:
+def bounds_for_all_orders(smoothness: Smoothness, b: int) -> UpperBounds:
     """`upper_bounds` for a matrix that is already set up: the smaller of two bounds."""
     n = smoothness.n
     # In units of L_max. A set of s rows has a squared norm of at most ‖B‖², and at most its trace.

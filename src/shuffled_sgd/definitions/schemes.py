@@ -35,11 +35,6 @@ class Scheme:
     buffer: int | None = None  # the rows in a buffer
     workers: int = 1
 
-    @property
-    def covered_by(self) -> Theorems:
-        """Another name for `theorems`."""
-        return self.theorems
-
 
 _RECORDS = (
     Scheme(

@@ -1,15 +1,18 @@
 """The theorems' bounds beside the gaps of real runs. Beyond the paper."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
 from itertools import product
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from shuffled_sgd.data.store import load
 from shuffled_sgd.errors import InputError, NotConvergedError
-from shuffled_sgd.experiments.runs import repeated_gaps
-from shuffled_sgd.solver.optimum import infimum, optimum
+from shuffled_sgd.experiments.runs import problem_of, repeated_gaps
+from shuffled_sgd.optimum import infimum, optimum
 from shuffled_sgd.solver.plan import Plan
 from shuffled_sgd.solver.problem import Problem
 from shuffled_sgd.theory.complexity import complexities_for
@@ -128,3 +131,10 @@ class Comparison:
             step=step,
             bound=np.append(np.nan, bound)[frame.epoch],
         )
+
+
+def run_theorems(
+    path: Path, problem: Mapping[str, Any], batch_size: int, epsilon: float, **runs: int
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    comparison = Comparison(problem_of(load(path), **problem), **runs)
+    return comparison.gaps(batch_size), comparison.complexities(epsilon)

@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from shuffled_sgd.constants.certificate import certify, estimate
+from shuffled_sgd.constants.certificate import bounds_for_all_orders, estimate
 from shuffled_sgd.constants.sampling import sample
 from shuffled_sgd.constants.search import search_best, search_worst
 from shuffled_sgd.constants.smoothness import Smoothness
@@ -28,7 +28,7 @@ def order_range(smoothness: Smoothness, sampled_mean: float) -> pd.DataFrame:
         "mean_sampled": sampled_mean,
         "estimate": estimate(smoothness, 1),
         "worst_found": search_worst(smoothness, b=1).l_hat,
-        "certificate": certify(smoothness, 1).l_hat,
+        "certificate": bounds_for_all_orders(smoothness, 1).l_hat,
         "full_smoothness": smoothness.full_smoothness,
         "l_max": smoothness.l_max,
     }
@@ -39,7 +39,10 @@ def against_batch_size(smoothness: Smoothness, permutations: int, seed: int) -> 
     """Sampled means and the certificate at up to nine batch sizes from 1 to n."""
     rows = []
     for b in np.unique(np.geomspace(1, smoothness.n, 9).round().astype(int)).tolist():
-        sampled, upper = sample(smoothness, range(permutations), b, seed), certify(smoothness, b)
+        sampled, upper = (
+            sample(smoothness, range(permutations), b, seed),
+            bounds_for_all_orders(smoothness, b),
+        )
         rows += [
             (b, constant, values.mean(), values.std(), getattr(upper, constant), smoothness.l_max)
             for constant, values in sampled.items()

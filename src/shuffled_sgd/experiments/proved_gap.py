@@ -12,8 +12,8 @@ import pandas as pd
 from shuffled_sgd.data.store import load
 from shuffled_sgd.definitions.step_rules import AUTO, BEST_BOUND
 from shuffled_sgd.experiments.runs import constants_of, problem_of
+from shuffled_sgd.optimum import infimum
 from shuffled_sgd.solver.certified import SteeredIterates
-from shuffled_sgd.solver.optimum import infimum
 from shuffled_sgd.solver.plan import Plan
 from shuffled_sgd.solver.problem import Problem
 from shuffled_sgd.solver.run import run_epochs

@@ -1,10 +1,15 @@
 """The sweep over constant steps for RR with b = 1. Beyond the paper."""
 
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
-from shuffled_sgd.experiments.runs import constants_of
-from shuffled_sgd.solver.optimum import infimum
+from shuffled_sgd.data.store import load
+from shuffled_sgd.experiments.runs import constants_of, problem_of
+from shuffled_sgd.optimum import infimum
 from shuffled_sgd.solver.plan import Plan
 from shuffled_sgd.solver.problem import Problem
 from shuffled_sgd.solver.sweep import step_grid, tune
@@ -41,3 +46,11 @@ def step_sweep(problem: Problem, per_order: pd.DataFrame, epochs: int, seed: int
             "marks": [" ".join(name for name in named if named[name] == step) for step in steps],
         }
     )
+
+
+def run_steps(
+    path: Path, problem: Mapping[str, Any], per_order: pd.DataFrame, epochs: int, seed: int
+) -> pd.DataFrame:
+    if (dataset := load(path)).labels is None:
+        return pd.DataFrame()
+    return step_sweep(problem_of(dataset, **problem), per_order, epochs, seed)

@@ -1,15 +1,17 @@
 """A study: runs from zero of every case that it lists. Figure 1 is one."""
 
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import product, starmap
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from shuffled_sgd.constants.search import search_best, search_worst
+from shuffled_sgd.data.store import load
 from shuffled_sgd.definitions.schedules import CONSTANT, SCHEDULES
 from shuffled_sgd.definitions.schemes import Theorems
 from shuffled_sgd.definitions.step_rules import AUTO, MEASURED
@@ -23,9 +25,9 @@ from shuffled_sgd.definitions.studies import (
 )
 from shuffled_sgd.errors import InputError, NotConvergedError
 from shuffled_sgd.experiments.own_functions import load_method, load_scheme
-from shuffled_sgd.experiments.runs import constants_of, gaps
+from shuffled_sgd.experiments.runs import constants_of, gaps, problem_of
 from shuffled_sgd.lazy import lazy
-from shuffled_sgd.solver.optimum import infimum, minimise_by_lbfgs
+from shuffled_sgd.optimum import infimum, minimise_by_lbfgs
 from shuffled_sgd.solver.plan import Method, Plan
 from shuffled_sgd.solver.problem import Problem
 from shuffled_sgd.solver.sweep import AllDivergedError
@@ -116,7 +118,7 @@ class Study:
         if own := own_function(name):
             scheme = load_scheme(scheme, own, self.problem)
         search = _SEARCHES.get(name)
-        order = search(self._constants.linear, plan.b).order if search else None
+        order = search(self._constants.without_ridge, plan.b).order if search else None
         return replace(plan, scheme=scheme, order=order)
 
     def _varied(self, plan: Plan, variant: _Variant) -> Plan:
@@ -169,7 +171,7 @@ class Study:
             return frame
         if Theorems.ANY_ORDERS not in plan.scheme.theorems:  # its epochs are no permutations
             return frame.assign(l_hat=np.nan, drift=np.nan)
-        l_hat = self._constants.linear.l_hat(last, plan.b)
+        l_hat = self._constants.without_ridge.l_hat(last, plan.b)
         return frame.assign(l_hat=l_hat, drift=drift_at(self._near_optimum, last, plan.b))
 
     @lazy
@@ -198,3 +200,16 @@ def with_rows_arranged(problem: Problem, rows: str) -> Problem:
         return problem
     order = {"sorted": np.argsort(problem.labels, kind="stable")}[rows]
     return replace(problem, matrix=problem.matrix[order], labels=problem.labels[order])
+
+
+def run_study(
+    path: Path,
+    problem: Mapping[str, Any],
+    rows: str,
+    needs_labels: bool,
+    **study: Any,
+) -> pd.DataFrame:
+    if (dataset := load(path)).labels is None and not needs_labels:
+        return pd.DataFrame()
+    arranged = with_rows_arranged(problem_of(dataset, **problem), rows)
+    return Study(arranged, **study).gaps().assign(rows=rows)

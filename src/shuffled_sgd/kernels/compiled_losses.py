@@ -4,8 +4,9 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from shuffled_sgd.definitions.losses import LOSSES
+from shuffled_sgd.definitions.losses import LOSSES, Loss
 from shuffled_sgd.kernels.jit import inline, kernel
 
 CODES = {name: code for code, name in enumerate(LOSSES)}
@@ -42,3 +43,17 @@ def elementwise(loss: int, differentiate: bool, z: np.ndarray, t: np.ndarray) ->
     for i in range(len(z)):
         out[i] = derivative(loss, z[i], t[i]) if differentiate else value(loss, z[i], t[i])
     return out
+
+
+def values(loss: Loss, z: ArrayLike, t: ArrayLike) -> np.ndarray:
+    """A scalar loss, on arrays of predictions and labels."""
+    return _evaluate(loss, False, z, t)
+
+
+def derivatives(loss: Loss, z: ArrayLike, t: ArrayLike) -> np.ndarray:
+    return _evaluate(loss, True, z, t)
+
+
+def _evaluate(loss: Loss, differentiate: bool, z: ArrayLike, t: ArrayLike) -> np.ndarray:
+    z, t = np.broadcast_arrays(np.asarray(z, float), np.asarray(t, float))
+    return elementwise(CODES[loss.name], differentiate, z.flatten(), t.flatten()).reshape(z.shape)

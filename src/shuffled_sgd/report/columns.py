@@ -1,8 +1,8 @@
 """What each table shows to a reader."""
 
-from shuffled_sgd.analysis.rounding import up
 from shuffled_sgd.report.tables import Column
 from shuffled_sgd.report.wording import L_HAT, L_MAX
+from shuffled_sgd.words import up
 
 
 def _digits(value: float) -> str:

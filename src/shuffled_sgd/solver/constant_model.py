@@ -8,7 +8,7 @@ from scipy import optimize
 
 from shuffled_sgd.inputs import checks
 from shuffled_sgd.inputs.label_coding import distinct_labels
-from shuffled_sgd.solver.losses import derivatives
+from shuffled_sgd.kernels.compiled_losses import derivatives
 from shuffled_sgd.solver.problem import Problem
 
 _ORDINARY = 0.9  # the share of the errors whose size counts in full

@@ -149,8 +149,6 @@ class Problem:
         penalty = self.ridge / 2 * np.vdot(x, x) if self.ridge else 0.0
         return Evaluation(float(loss + penalty), gradient, duals[:, : self.outputs])
 
-    slope = evaluate
-
     # The rest is for iterates in the kernels' layout, which kernels/outputs.py describes.
 
     def packed(self, x: np.ndarray, runs: int = 1) -> np.ndarray:

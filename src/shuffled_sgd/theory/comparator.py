@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy import optimize
 
+from shuffled_sgd.optimum import minimise_by_lbfgs
 from shuffled_sgd.progress import with_progress
-from shuffled_sgd.solver.optimum import minimise_by_lbfgs
 from shuffled_sgd.solver.plan import Plan
 from shuffled_sgd.solver.problem import Problem
 from shuffled_sgd.theory.point import AtPoint
@@ -19,10 +19,10 @@ from shuffled_sgd.theory.theorems import Theorem
 _ROUNDS = 10
 _EVALUATIONS = 20  # of f and its gradient, in a round
 _LEAST_GAIN = 1e-3  # the relative gain for which another round is made
-_SMALLEST = 1e-9  # the search for a step stays within this factor of the theorem's first step
+_SEARCH_RANGE = 1e-9  # the search for a step stays within this factor of the theorem's first step
 
 
-class Choice(NamedTuple):
+class BoundCandidate(NamedTuple):
     """A bound, with the step, theorem and comparator that give it."""
 
     bound: float
@@ -31,25 +31,25 @@ class Choice(NamedTuple):
     at: AtPoint
 
 
-def best_step(theorem: Theorem, at: AtPoint, step: float | None) -> Choice:
+def best_step(theorem: Theorem, at: AtPoint, step: float | None) -> BoundCandidate:
     """The given step, or the best one for this comparator."""
     bound = theorem.bound_at(at)
     if step is None:
-        top = min(theorem.cap, theorem.first_step / _SMALLEST)
-        limits = log(theorem.first_step * _SMALLEST), log(top)
+        top = min(theorem.cap, theorem.initial_guess / _SEARCH_RANGE)
+        limits = log(theorem.initial_guess * _SEARCH_RANGE), log(top)
         found = optimize.minimize_scalar(lambda s: bound(exp(s)), bounds=limits, method="bounded")
         step = min(top, min(exp(found.x), top), key=bound)
-    return Choice(float(bound(step)), step, theorem, at)
+    return BoundCandidate(float(bound(step)), step, theorem, at)
 
 
 def search_comparator(
     theorem: Theorem, plan: Plan, start: AtPoint, step: float | None, progress: bool = False
-) -> Choice:
+) -> BoundCandidate:
     """Alternate between the best comparator for a step, and the best step for that comparator.
 
     For a step η, the bound's leading terms are f(u) plus a ridge of b/(ηnK), which L-BFGS lowers.
     """
-    problem, at, guess = start.problem, start, step or theorem.first_step
+    problem, at, guess = start.problem, start, step or theorem.initial_guess
     best, last = best_step(theorem, start, step), np.inf
     for _ in with_progress(range(_ROUNDS), "bounds", _ROUNDS, progress):
         ridge = plan.b / (guess * plan.n * plan.epochs)

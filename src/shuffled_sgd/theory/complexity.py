@@ -5,10 +5,10 @@ from typing import Any
 
 import numpy as np
 
-from shuffled_sgd.constants.certificate import certify
+from shuffled_sgd.constants.certificate import bounds_for_all_orders
 from shuffled_sgd.constants.smoothness import Smoothness
 from shuffled_sgd.inputs import checks
-from shuffled_sgd.solver.optimum import Optimum, optimum
+from shuffled_sgd.optimum import Optimum, optimum
 from shuffled_sgd.solver.problem import Problem
 from shuffled_sgd.theory.guarantee import AtOptimum
 from shuffled_sgd.theory.problem_constants import ProblemConstants, general_smoothness
@@ -40,18 +40,22 @@ def complexities_for(
     """`complexities` on checked arguments."""
     if solution.x is None:
         return {}
-    at, linear = AtOptimum.of(constants, solution), constants.linear
+    at, linear = AtOptimum.of(constants, solution), constants.without_ridge
     n, l_max = linear.n, linear.l_max
     per_gap = at.distance**2 / epsilon
 
     def rate(of: Smoothness) -> float:
-        return n * sqrt(certify(of, 1).l_hat) * sqrt(l_max)  # with b = 1, every L̃ is L_max
+        return (
+            n * sqrt(bounds_for_all_orders(of, 1).l_hat) * sqrt(l_max)
+        )  # with b = 1, every L̃ is L_max
 
     if not constants.problem.loss.smooth:
         return _checked(theorem3=rate(linear) * per_gap / epsilon)
     shuffled = sqrt(n * l_max * at.variance / epsilon)
     l_hat = linear.l_hat(np.arange(n), 1)
-    ordered = sqrt(l_max * min(n * l_hat * at.dual_norm, (n - 1) ** 2 * at.variance) / epsilon)
+    ordered = sqrt(
+        l_max * min(n * l_hat * at.squared_dual_norm, (n - 1) ** 2 * at.variance) / epsilon
+    )
     return _checked(
         prior=(n * l_max + shuffled) * per_gap,
         theorem1=(rate(general_smoothness(constants.row_smoothness)) + shuffled) * per_gap,

@@ -34,11 +34,11 @@ def noise_shuffled(n: int, b: int, l_tilde: float, variance: float) -> float:
 
 
 def noise_ordered(
-    n: int, b: int, l_hat: float, l_tilde: float, variance: float, dual_norm: float
+    n: int, b: int, l_hat: float, l_tilde: float, variance: float, squared_dual_norm: float
 ) -> float:
-    """What multiplies η³ in Theorem 6: a given order. `dual_norm` is Σ y*_i² / L_i."""
+    """What multiplies η³ in Theorem 6: a given order. `squared_dual_norm` is Σ y*_i² / L_i."""
     before_last_batch = (n - 1) // b * b
-    return l_tilde / b**2 * min(n * l_hat * dual_norm, before_last_batch**2 * variance)
+    return l_tilde / b**2 * min(n * l_hat * squared_dual_norm, before_last_batch**2 * variance)
 
 
 def bound_smooth(

@@ -12,8 +12,8 @@ from shuffled_sgd.definitions.schemes import Theorems
 from shuffled_sgd.definitions.step_rules import step_cap
 from shuffled_sgd.errors import InputError, NotConvergedError
 from shuffled_sgd.inputs import checks
+from shuffled_sgd.optimum import Optimum, optimum
 from shuffled_sgd.orders import SchemeLike
-from shuffled_sgd.solver.optimum import Optimum, optimum
 from shuffled_sgd.solver.plan import Plan
 from shuffled_sgd.solver.problem import Problem
 from shuffled_sgd.theory import formulas
@@ -21,8 +21,8 @@ from shuffled_sgd.theory.loss_bound import why_no_theorem
 from shuffled_sgd.theory.point import AtPoint
 from shuffled_sgd.theory.problem_constants import (
     ProblemConstants,
+    constant_upper_bounds,
     general_smoothness,
-    upper_pair,
 )
 
 
@@ -63,7 +63,7 @@ class AtOptimum(NamedTuple):
 
     distance: float  # D = ‖x_0 − x*‖
     variance: float  # σ² = (1/n) Σ ‖∇f_i(x*)‖²
-    dual_norm: float  # Σ y*_i² / L_i, with ‖∇f_i(x*)‖² for y*_i² in a general finite sum
+    squared_dual_norm: float  # Σ y*_i² / L_i, with ‖∇f_i(x*)‖² for y*_i² in a general finite sum
     # A computed minimiser is only a comparator. These two say how far it may be from a true one.
     excess: float = 0.0  # f there, less inf f
     gradient_norm: float = 0.0
@@ -73,9 +73,11 @@ class AtOptimum(NamedTuple):
         assert solution.x is not None
         at = AtPoint(constants.problem, solution.x)
         squares = at.squared_gradient_norms
-        dual_norm = (squares / constants.row_smoothness).sum() if constants.ridge else at.dual_norm
+        squared_dual_norm = (
+            (squares / constants.row_smoothness).sum() if constants.ridge else at.squared_dual_norm
+        )
         variance = float(squares.mean())
-        return cls(at.distance, variance, dual_norm, solution.error, at.gradient_norm)
+        return cls(at.distance, variance, squared_dual_norm, solution.error, at.gradient_norm)
 
 
 def guarantee(
@@ -182,7 +184,9 @@ def guarantee_for(
     smooth = constants.problem.loss.smooth
     family = _GENERAL if constants.ridge else _LINEAR if smooth else _NONSMOOTH
     at = AtOptimum.of(constants, solution)
-    return _apply_theorem(family, constants.in_papers_theorems, at, plan, per_order, permutations)
+    return _apply_theorem(
+        family, constants.with_ridge_as_finite_sum, at, plan, per_order, permutations
+    )
 
 
 @np.errstate(all="ignore")
@@ -207,9 +211,11 @@ def _apply_theorem(
     if ordered:
         if not plan.orders_known_in_advance():
             return _no_guarantee("The paper's theorems need orders that are known in advance.")
-        pairs = np.array([upper_pair(smoothness, b, order) for order in plan.distinct_orders()])
+        pairs = np.array(
+            [constant_upper_bounds(smoothness, b, order) for order in plan.distinct_orders()]
+        )
     elif permutations is None:
-        pairs = np.array([upper_pair(smoothness, b)])
+        pairs = np.array([constant_upper_bounds(smoothness, b)])
     else:
         pairs, basis = sample(smoothness, range(permutations), b, plan.seed).to_numpy(), "sampled"
 
@@ -240,7 +246,7 @@ def _smooth_steps_and_bounds(
     steps, noises = [], []
     for l_hat, l_tilde in constants:
         if ordered:
-            noise = formulas.noise_ordered(n, b, l_hat, l_tilde, at.variance, at.dual_norm)
+            noise = formulas.noise_ordered(n, b, l_hat, l_tilde, at.variance, at.squared_dual_norm)
         else:
             noise = formulas.noise_shuffled(n, b, l_tilde, at.variance)
         balanced = formulas.step_balanced(n, b, at.distance, noise, epochs)

@@ -140,7 +140,7 @@ def lowest_bound(
 
     if reason := why_no_theorem(problem, plan):
         return none(reason)
-    if not constants.linear.l_max:
+    if not constants.without_ridge.l_max:
         return none("Every feature is zero, so no step changes f.")
     at = AtPoint(problem, np.zeros(problem.shape) if comparator is None else comparator)
     if not at.in_range:

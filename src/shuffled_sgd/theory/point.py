@@ -43,7 +43,7 @@ class AtPoint:
         return np.maximum(squares, 0)
 
     @lazy
-    def dual_norm(self) -> float:
+    def squared_dual_norm(self) -> float:
         """Σ ‖y_i‖²/L_i, where ridge counts as a part of the linear predictor."""
         constants, ridge = self.problem.row_constants, self.problem.ridge
         scaled = self._dual_squares / np.where(constants > 0, constants, 1.0)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from shuffled_sgd.constants.certificate import certify
+from shuffled_sgd.constants.certificate import bounds_for_all_orders
 from shuffled_sgd.constants.eigen import Accuracy
 from shuffled_sgd.constants.sampling import sample
 from shuffled_sgd.constants.smoothness import Smoothness
@@ -31,10 +31,12 @@ def general_smoothness(constants: np.ndarray, orders: int = 1) -> Smoothness:
     return Smoothness(np.ones((len(constants), 1)), constants, orders)
 
 
-def upper_pair(smoothness: Smoothness, b: int, order: np.ndarray | None = None) -> ConstantPair:
+def constant_upper_bounds(
+    smoothness: Smoothness, b: int, order: np.ndarray | None = None
+) -> ConstantPair:
     """Upper bounds on L̂ and L̃ of one order or, without one, of every order."""
     if order is None:
-        certificate = certify(smoothness, b)
+        certificate = bounds_for_all_orders(smoothness, b)
         return ConstantPair(certificate.l_hat, certificate.l_tilde)
     ceiling = Accuracy().ceiling  # adds the eigenvalue solver's tolerance
     return ConstantPair(ceiling(smoothness.l_hat(order, b)), ceiling(smoothness.l_tilde(order, b)))
@@ -68,53 +70,55 @@ class ProblemConstants:
         return self.problem.row_constants * self.problem.norms + self.ridge
 
     @lazy
-    def linear(self) -> Smoothness:
+    def without_ridge(self) -> Smoothness:
         """Computes L̂ and L̃, or Ĝ and G̃, of the losses without ridge."""
         return Smoothness(self.problem.matrix, self.problem.row_constants, self.expected_orders)
 
     def upper_bounds_with_ridge(self, b: int, order: np.ndarray | None = None) -> ConstantPair:
-        """`upper_pair` for our bounds, which take ridge as a part of the linear predictor.
+        """`constant_upper_bounds` for our bounds, which take ridge as a part of the linear predictor.
 
         docs/bounds.md shows that ridge then adds λ·L̂(1) to L̂ and λ to L̃.
         """
-        pair = upper_pair(self.linear, b, order)
+        pair = constant_upper_bounds(self.without_ridge, b, order)
         if not self.ridge:
             return pair
         if b not in self._l_hat_of_ones:
             ones = general_smoothness(np.ones(self.problem.n))
-            self._l_hat_of_ones[b] = upper_pair(ones, b, np.arange(ones.n)).l_hat
+            self._l_hat_of_ones[b] = constant_upper_bounds(ones, b, np.arange(ones.n)).l_hat
         l_hat = pair.l_hat + self.ridge * self._l_hat_of_ones[b]
         return ConstantPair(l_hat, pair.l_tilde + self.ridge)
 
     # The rest is for the paper's own theorems, in which ridge makes f a general finite sum.
 
     @lazy
-    def in_papers_theorems(self) -> Smoothness:
+    def with_ridge_as_finite_sum(self) -> Smoothness:
         """Computes L̂ and L̃ or, with ridge, L̂ᵍ and L̃ᵍ."""
         if self.ridge:
             return general_smoothness(self.row_smoothness, self.expected_orders)
-        return self.linear
+        return self.without_ridge
 
     @property
     def l_max(self) -> float:
-        return self.in_papers_theorems.l_max
+        return self.with_ridge_as_finite_sum.l_max
 
     def for_every_order(self, b: int) -> ConstantPair:
         """The certificate: no order has larger constants."""
-        return upper_pair(self.in_papers_theorems, b)
+        return constant_upper_bounds(self.with_ridge_as_finite_sum, b)
 
     def for_orders_of(self, plan: Plan) -> ConstantPair:
         """Upper bounds over the plan's own orders if those are fixed, and otherwise over all."""
         if plan.scheme.theorems != Theorems.ANY_ORDERS or not plan.orders_known_in_advance():
             return self.for_every_order(plan.b)
-        smoothness = self.in_papers_theorems
-        return largest(upper_pair(smoothness, plan.b, order) for order in plan.distinct_orders())
+        smoothness = self.with_ridge_as_finite_sum
+        return largest(
+            constant_upper_bounds(smoothness, plan.b, order) for order in plan.distinct_orders()
+        )
 
     def samples(self, plan: Plan) -> pd.DataFrame:
         """`l_hat` and `l_tilde` of uniformly random orders, whatever the plan's scheme."""
         if (key := (plan.b, plan.seed)) not in self._samples:
             self._samples[key] = sample(
-                self.in_papers_theorems,
+                self.with_ridge_as_finite_sum,
                 range(self.permutations),
                 plan.b,
                 plan.seed,
@@ -133,5 +137,5 @@ class ProblemConstants:
         """With `progress`, show the passes over the data: one eigenvalue can take hundreds."""
         with open_count("passes over the data", self.progress) as bar:
             if self.progress:
-                self.linear.matrix.on_reading = bar.update
+                self.without_ridge.matrix.on_reading = bar.update
             yield

@@ -25,7 +25,7 @@ class Theorem:
     average: str  # the output that it bounds
     constants: ConstantPair
     cap: float  # the largest step that it allows
-    first_step: float  # where the search for the best one begins
+    initial_guess: float  # where the search for the best one begins
     bound_at: Callable[[AtPoint], BoundOfStep]  # for a comparator
 
 
@@ -71,7 +71,7 @@ def papers_theorem(constants: ProblemConstants, plan: Plan, with_l_max: bool = F
             tails = float(np.mean([at.tail_sums(order, b) for order in plan.distinct_orders()]))
         else:
             tails = formulas.largest_tail_sums(n, b, at.variance, at.gradient_norm)
-            tails = min(tails, n**2 / b * pair.l_hat * at.dual_norm)
+            tails = min(tails, n**2 / b * pair.l_hat * at.squared_dual_norm)
         return lambda step: (
             _leading_terms(at, plan, step) + step * pair.l_tilde * tails * step / (n * b)
         )

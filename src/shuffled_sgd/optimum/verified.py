@@ -11,11 +11,11 @@ from scipy import linalg
 
 from shuffled_sgd.errors import InputError, NotConvergedError
 from shuffled_sgd.limits import FACTORISED_ENTRIES
-from shuffled_sgd.solver.optimum.duality import lower_bounds, value_at
-from shuffled_sgd.solver.optimum.lbfgs import minimise_by_lbfgs
-from shuffled_sgd.solver.optimum.linear_algebra import EPS, ColumnDependence, accurate_product
-from shuffled_sgd.solver.optimum.rescaled import Coordinates, Objective
-from shuffled_sgd.solver.optimum.solvers import candidates
+from shuffled_sgd.optimum.duality import lower_bounds, value_at
+from shuffled_sgd.optimum.lbfgs import minimise_by_lbfgs
+from shuffled_sgd.optimum.linear_algebra import EPS, ColumnDependence, accurate_product
+from shuffled_sgd.optimum.rescaled import Coordinates, Objective
+from shuffled_sgd.optimum.solvers import candidates
 from shuffled_sgd.solver.problem import Problem
 
 _FACTORISED_OPERATIONS = 4e10  # beyond so many, `infimum` solves its systems iteratively

@@ -11,14 +11,14 @@ import numpy as np
 from scipy import linalg, optimize
 from scipy.sparse.linalg import LinearOperator, cg
 
-from shuffled_sgd.solver.optimum.linear_algebra import (
+from shuffled_sgd.optimum.linear_algebra import (
     EPS,
     Factorisation,
     accurate_product,
     blocks,
     dense,
 )
-from shuffled_sgd.solver.optimum.rescaled import Objective
+from shuffled_sgd.optimum.rescaled import Objective
 
 _INFINITIES = np.array([[-np.inf], [np.inf]])  # where a loss's derivative is least and greatest
 _NEWTON_STEPS = 300

@@ -5,7 +5,7 @@ candidates from `solvers`, and accepts one only if `duality` proves a lower boun
 `lbfgs` stands apart: it finds a good point quickly, and verifies nothing.
 """
 
-from shuffled_sgd.solver.optimum.lbfgs import minimise_by_lbfgs
-from shuffled_sgd.solver.optimum.verified import Optimum, infimum, optimum, reference_optimum
+from shuffled_sgd.optimum.lbfgs import minimise_by_lbfgs
+from shuffled_sgd.optimum.verified import Optimum, infimum, optimum, reference_optimum
 
 __all__ = ["Optimum", "infimum", "minimise_by_lbfgs", "optimum", "reference_optimum"]

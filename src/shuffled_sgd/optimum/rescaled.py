@@ -8,9 +8,9 @@ from numpy.typing import ArrayLike
 from scipy import sparse
 
 from shuffled_sgd.definitions.losses import Loss
+from shuffled_sgd.kernels.compiled_losses import derivatives, values
 from shuffled_sgd.lazy import lazy
-from shuffled_sgd.solver.losses import derivatives, values
-from shuffled_sgd.solver.optimum.linear_algebra import blocks, dense, entries
+from shuffled_sgd.optimum.linear_algebra import blocks, dense, entries
 from shuffled_sgd.solver.problem import Problem
 
 

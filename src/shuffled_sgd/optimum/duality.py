@@ -16,8 +16,8 @@ import numpy as np
 from scipy import sparse
 
 from shuffled_sgd.inputs.matrix import compact_columns
-from shuffled_sgd.solver.losses import derivatives
-from shuffled_sgd.solver.optimum.linear_algebra import (
+from shuffled_sgd.kernels.compiled_losses import derivatives
+from shuffled_sgd.optimum.linear_algebra import (
     ENTRY_ROUNDING,
     EPS,
     ColumnDependence,
@@ -25,8 +25,8 @@ from shuffled_sgd.solver.optimum.linear_algebra import (
     accurate_product,
     blocks,
 )
-from shuffled_sgd.solver.optimum.rescaled import Objective
-from shuffled_sgd.solver.optimum.solvers import conjugate_gradients
+from shuffled_sgd.optimum.rescaled import Objective
+from shuffled_sgd.optimum.solvers import conjugate_gradients
 
 _EVALUATION_ERROR = 64 * EPS  # relative, in a loss, its derivative, and NumPy's pairwise sums
 _PROJECTIONS = 8
