@@ -19,7 +19,7 @@ from shuffled_sgd.theory.theorems import Theorem
 _ROUNDS = 10
 _EVALUATIONS = 20  # of f and its gradient, in a round
 _LEAST_GAIN = 1e-3  # the relative gain for which another round is made
-_SEARCH_RANGE = 1e-9  # the search for a step stays within this factor of the theorem's first step
+_SEARCH_RANGE = 1e-9  # the search for a step stays within this factor of the initial guess
 
 
 class BoundCandidate(NamedTuple):

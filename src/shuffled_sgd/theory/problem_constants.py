@@ -75,7 +75,7 @@ class ProblemConstants:
         return Smoothness(self.problem.matrix, self.problem.row_constants, self.expected_orders)
 
     def upper_bounds_with_ridge(self, b: int, order: np.ndarray | None = None) -> ConstantPair:
-        """`constant_upper_bounds` for our bounds, which take ridge as a part of the linear predictor.
+        """Upper bounds on L̂ and L̃ for our theorems, which take ridge as a part of the predictor.
 
         docs/bounds.md shows that ridge then adds λ·L̂(1) to L̂ and λ to L̃.
         """
