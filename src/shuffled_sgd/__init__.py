@@ -6,7 +6,7 @@ The names in `__all__` are the public interface. The modules behind them are int
 from importlib import import_module
 from typing import TYPE_CHECKING
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 if TYPE_CHECKING:
     from shuffled_sgd.analysis.result import Analysis as Analysis
