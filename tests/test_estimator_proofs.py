@@ -85,7 +85,8 @@ def test_a_huge_outlier_spoils_neither_the_model_nor_its_gap(loss):
     near, far = fit(1e3, step="auto"), fit(1e30, step="auto")
     assert far.coef_ == approx(near.coef_, abs=0.01) and far.dual_gap_ < 0.1
     # With so little ridge, the optimum might predict the outlier.
-    assert fit(1e30, ridge=1e-40, certify=True).dual_gap_ > 1e27
+    with pytest.warns(ConvergenceWarning, match="ridge is tiny"):
+        assert fit(1e30, ridge=1e-40, certify=True).dual_gap_ > 1e27
 
 
 def test_a_missed_tolerance_is_a_warning():

@@ -8,6 +8,7 @@ import pytest
 from scipy import sparse
 from scipy.optimize import minimize
 from scipy.special import softmax
+from sklearn.base import clone
 from sklearn.datasets import load_breast_cancer, load_diabetes, load_wine
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression, Ridge
@@ -204,3 +205,23 @@ def test_a_step_that_does_harm_is_pointed_out():
 def test_the_solver_alone_does_not_import_scikit_learn():
     script = "import sys, shuffled_sgd as ss; ss.sgd; assert 'sklearn' not in sys.modules"
     subprocess.run([sys.executable, "-c", script], check=True)
+
+
+@pytest.mark.parametrize("kind", [ss.ShuffledSGDClassifier, ss.ShuffledSGDRegressor])
+def test_a_pickle_of_the_first_estimators_still_works(kind):
+    model, old = kind(epochs=2).fit(*CANCER), kind(epochs=2).fit(*CANCER)
+    for name in ("tol", "certify", "class_weight", "dual_gap_"):
+        vars(old).pop(name, None)
+    old = pickle.loads(pickle.dumps(old))
+    assert (repr(old), old.dual_gap_) == (repr(model), None)
+    assert clone(old).get_params() == model.get_params()
+    assert (old.set_params(epochs=2).fit(*CANCER).coef_ == model.coef_).all()
+    assert not hasattr(pickle.loads(pickle.dumps(kind())), "dual_gap_")
+
+
+@pytest.mark.parametrize("average", ["late", None])
+def test_best_bound_replaces_an_output_that_no_theorem_covers(average):
+    model = ss.ShuffledSGDClassifier(step="best-bound", epochs=3)
+    assert (
+        clone(model).set_params(average=average).fit(*CANCER).coef_ == model.fit(*CANCER).coef_
+    ).all()

@@ -4,6 +4,7 @@ import warnings
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import replace
+from inspect import signature
 from numbers import Integral
 from typing import Any, NamedTuple, Self
 
@@ -37,10 +38,12 @@ from shuffled_sgd.solver.plan import Plan
 from shuffled_sgd.solver.problem import Problem
 from shuffled_sgd.solver.run import Run
 from shuffled_sgd.solver.sgd import solve
+from shuffled_sgd.solver.wide_gap import gap_warning
 from shuffled_sgd.theory.step_choice import choose_step
 
 _ROW_VISITS = 200_000  # by default, within the limits on the epochs
 _EPOCHS = 5, 100
+_ANY_AVERAGE = "steps", "late"  # with "best-bound": the default, and one that no theorem covers
 
 
 def default_epochs(n: int) -> int:
@@ -52,6 +55,8 @@ class _Fit(NamedTuple):
     step: float  # of the last epoch
     epochs: int
     gap: float | None
+    wide_gap: str | None  # the warning about it
+    worse_than_start: bool
 
 
 class _ShuffledSGD(BaseEstimator):
@@ -82,6 +87,13 @@ class _ShuffledSGD(BaseEstimator):
         self.tol = tol
         self.certify = certify
 
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """A pickle from an earlier release gets the defaults of what has been added since."""
+        added = {name: each.default for name, each in signature(type(self)).parameters.items()}
+        if "coef_" in state:
+            added["dual_gap_"] = None
+        super().__setstate__(added | state)
+
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.sparse = True
@@ -101,11 +113,10 @@ class _ShuffledSGD(BaseEstimator):
         options: dict[str, Any] = {"sample_weight": relative, "needs_labels": False}
         unlabelled = Problem.of(X, None, loss.name, 0.0, self.fit_intercept, **options)
         plan = self._plan(unlabelled.n)
-        if mismatch := scale_mismatch(X):
-            advice = "scale X first, for example with StandardScaler"
-            warnings.warn(f"{mismatch}: {advice}", ConvergenceWarning, stacklevel=3)
         fits = [self._fit_one(unlabelled.labelled(t), plan, weights.sum()) for t in targets]
-        points, steps, epochs, gaps = zip(*fits, strict=True)
+        if warning := _warning(unlabelled, fits):
+            warnings.warn(warning, ConvergenceWarning, stacklevel=3)
+        points, steps, epochs, gaps, *_ = zip(*fits, strict=True)
         x = np.column_stack(points).T
         self.coef_ = x[:, : X.shape[1]].copy()
         self.intercept_ = x[:, -1].copy() if self.fit_intercept else np.zeros(len(x))
@@ -122,8 +133,8 @@ class _ShuffledSGD(BaseEstimator):
         # A fold may have fewer rows than a batch.
         b = min(checks.whole_number("batch_size", self.batch_size, 1), n)
         average = self.average
-        if isinstance(self.step, str) and self.step == BEST_BOUND.name and average == "steps":
-            average = None  # the default average leaves the choice to the bound
+        if isinstance(self.step, str) and self.step == BEST_BOUND.name and average in _ANY_AVERAGE:
+            average = None  # which leaves the choice to the bound
         return Plan.of(
             n, epochs, self.scheme, b, seed, None, average, certify=self.certify, tol=self.tol
         )
@@ -138,7 +149,10 @@ class _ShuffledSGD(BaseEstimator):
         chosen = choose_step(clipped, plan, self.step, short_sweep=True)
         run = solve(clipped, chosen.plan, chosen.step)
         x = (run.x_average if chosen.plan.average else run.x).copy()
-        _report_failure(clipped, chosen.plan, run, x)
+        if run.status == "diverged":
+            raise InputError(". Also, ".join(filter(None, [run.warning(), _unscaled(problem)])))
+        wide_gap = _wide_gap(clipped, chosen.plan, run)
+        worse = not chosen.plan.steered and clipped.objective(x) > 1.01 * clipped.at_zero
 
         weights, gap = problem.preparation.on_all_columns(x), None
         if constant is not None:
@@ -146,7 +160,7 @@ class _ShuffledSGD(BaseEstimator):
             x[-1] = weights[-1] - centre  # with the rounding of that sum
         if run.lower_bound is not None:
             gap = _gap(replace(problem, ridge=ridge), clipped, x, run.lower_bound)
-        return _Fit(weights, float(run.steps[-1]), len(run.steps), gap)
+        return _Fit(weights, float(run.steps[-1]), len(run.steps), gap, wide_gap, worse)
 
     def _predictions(self, X: Any) -> np.ndarray:
         check_is_fitted(self)
@@ -176,16 +190,16 @@ class ShuffledSGDClassifier(ClassifierMixin, _ShuffledSGD):
     scheme, batch_size
         As in `sgd`.
     average : {"steps", "epochs", "late"} or None
-        The average that becomes the model; None is the last iterate. With "best-bound", "epochs"
-        counts too, but the other two give whichever average has the lower bound. "auto" and
-        `tol` always take "late".
+        The average that becomes the model; None is the last iterate. "best-bound" needs an
+        average that a theorem covers: it keeps "epochs", and for any other value takes whichever
+        of "steps" and "epochs" has the lower bound. "auto" and `tol` always take "late".
     random_state : int, RandomState or None
         An int is the `seed` of `sgd`.
     tol : float, optional
         Stop once the proved gap is at most this share of the loss, and warn if the epochs run out
         first. It needs ridge.
     certify : bool
-        Work out `dual_gap_`. "auto" and `tol` always do.
+        Work out `dual_gap_`, and warn if the gap is wide. "auto" and `tol` always do.
     class_weight : dict or "balanced", optional
         Multiplies the weight of each class's rows. "balanced" gives all classes one total weight.
 
@@ -399,17 +413,26 @@ class ShuffledSGDRegressor(RegressorMixin, _ShuffledSGD):
         return self._predictions(X)
 
 
-def _report_failure(problem: Problem, plan: Plan, run: Run, x: np.ndarray) -> None:
-    if run.status == "diverged":
-        raise InputError(run.warning())
-    # Unscaled columns have had their own warning.
-    if run.gap_warning and (
-        plan.tol or not scale_mismatch(problem.matrix, problem.preparation.intercept)
-    ):
-        warnings.warn(run.gap_warning, ConvergenceWarning, stacklevel=2)
-    elif not plan.steered and problem.objective(x) > 1.01 * problem.at_zero:
-        message = "the model fits worse than at its start: take a smaller step, or scale X"
-        warnings.warn(message, ConvergenceWarning, stacklevel=2)
+def _warning(problem: Problem, fits: list[_Fit]) -> str | None:
+    """One warning for all the runs. That of a wide gap names its own cause."""
+    if warning := next((fit.wide_gap for fit in fits if fit.wide_gap), None) or _unscaled(problem):
+        return warning
+    if any(fit.worse_than_start for fit in fits):
+        return "the model fits worse than at its start: take a smaller step, or scale X"
+    return None
+
+
+def _unscaled(problem: Problem) -> str | None:
+    mismatch = scale_mismatch(problem.matrix, problem.preparation.intercept)
+    return mismatch and f"{mismatch}: scale X first, for example with StandardScaler"
+
+
+def _wide_gap(problem: Problem, plan: Plan, run: Run) -> str | None:
+    """A run's own warning is about its average, but the model may be its last iterate."""
+    if plan.average or run.lower_bound is None:
+        return run.gap_warning
+    gap = loss_at_most(problem, run.x) - run.lower_bound
+    return gap_warning(problem, plan, replace(run, gap=gap))
 
 
 def _gap(problem: Problem, clipped: Problem, x: np.ndarray, lower_bound: float) -> float:

@@ -90,9 +90,10 @@ def test_one_step_is_advised_for_here_and_one_for_elsewhere():
 
     found, here, elsewhere = advice(A, Y, "logistic", tune=True)
     assert "`--loss logistic --step auto --ridge 0.033`" in here
+    assert '`step="auto", ridge=0.033` to `sgd`' in here
     step, rule = re.search(r"constant step (\S+) \((\S+)\)", elsewhere).groups()
     assert (float(step), rule) == (approx(found.step_measured, 1e-3), "measured")
-    assert "edge of stability" in elsewhere and "Proved" not in elsewhere
+    assert "may be unstable" in elsewhere and "Proved" not in elsewhere
     _, here, elsewhere = advice(A, Y, "hinge", ridge=0.25)
     assert "--ridge 0.25`" in here and "measure a constant step with --tune" in elsewhere
     _, here, elsewhere = advice(A)

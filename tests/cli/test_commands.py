@@ -1,6 +1,7 @@
 """What the commands share."""
 
 import json
+import re
 import subprocess
 import sys
 
@@ -64,3 +65,16 @@ def test_a_command_says_that_it_compiles(monkeypatch):
     monkeypatch.setattr("shuffled_sgd.data.read._read", compiling_read)
     result = CliRunner().invoke(main, ["train", FILE])
     assert result.stderr.splitlines() == [COMPILING, "Error: enough"]
+
+
+def test_the_help_is_whole():
+    assert "..." not in run("--help").stdout.partition("Commands:")[2]
+    for command in main.commands.values():
+        assert command.short_help
+        assert all(each.help for each in command.params if each.param_type_name == "option")
+
+
+def test_one_of_a_kind_is_singular():
+    assert "25 rows, 1 column of" in run("analyze", FILE, "--target=y", "--drop=1,2").stdout
+    printed = run("analyze", FILE, "--target=y", "--epochs=1", "--permutations=1").stdout
+    assert not re.search(r"\b1\s+(epochs|random\s+orders)", printed)

@@ -258,3 +258,13 @@ def test_weights_may_be_sorted_but_not_changed_and_a_newer_version_is_named():
     (folder / "run.json").write_text(json.dumps(record() | {"format_version": 99}))
     with pytest.raises(ss.InputError, match="version 99; upgrade"):
         ss.load_model(folder)
+
+
+def test_an_ending_of_another_format_is_refused():
+    run("train", FILE, "--target=y")
+    for name in ("x.xlsx", "x.PARQUET", "x.tsv", "x.json", "x.npy", "x.tsv.gz"):
+        assert "as CSV" in run("predict", "trained", FILE, "--output", name, status=2).stderr
+        assert not Path(name).exists()
+    for name in ("x.CSV", "x.txt", "x", "x.xlsx.csv", "x.csv.gz"):
+        run("predict", "trained", FILE, "--output", name)
+        assert len(pd.read_csv(name)) == len(A)

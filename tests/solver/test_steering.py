@@ -116,7 +116,8 @@ def test_one_outlying_label_does_not_set_the_step():
 
 
 def test_large_batches_lose_no_epoch_to_a_restart():
-    run = ss.sgd(*learnable("squared"), "squared", "auto", 3, batch_size=200)
+    with pytest.warns(RuntimeWarning, match="proof is weak"):
+        run = ss.sgd(*learnable("squared"), "squared", "auto", 3, batch_size=200)
     assert run.objective[1] < 0.8 * run.objective[0]
 
 
@@ -192,7 +193,7 @@ def notes(A, t, ridge, step="auto", epochs=20, **options):
     problem = Problem.of(A, t, "logistic", ridge)
     chosen = choose_step(problem, Plan.of(len(t), epochs, certify=True, **options), step)
     run = solve(problem, chosen.plan, chosen.step)
-    return run, " ".join([*gap_notes(problem, chosen.plan, run), run.warning() or ""])
+    return run, " ".join([*gap_notes(problem, run), run.warning() or ""])
 
 
 def test_a_wide_gap_is_reported_with_its_likely_cause():
@@ -205,7 +206,7 @@ def test_a_wide_gap_is_reported_with_its_likely_cause():
     A, rows = np.c_[A, np.ones(N)], np.argsort(t)
     assert "sorted by label" in notes(A[rows], t[rows], 1e-3, epochs=8, scheme="ig")[1]
     assert "sorted by label" in notes(A, t, 1e-3, epochs=8, scheme="ig", order=rows)[1]
-    assert "Try more epochs" in notes(A, t, 1e-7, epochs=3, scheme="ig")[1]
+    assert "ridge is tiny" in notes(A, t, 1e-7, epochs=3, scheme="ig")[1]
     assert "no ridge" in notes(A, np.sign(A[:, 0]), 0)[1]
     assert "weak" not in notes(A[rows], t[rows], 1e-3)[1]
 

@@ -5,14 +5,17 @@ from collections.abc import Sequence
 import numpy as np
 
 from shuffled_sgd.inputs.dominance import dominance_notes, scale_mismatch
-from shuffled_sgd.solver.plan import Plan
 from shuffled_sgd.solver.problem import Problem
 from shuffled_sgd.solver.run import Run
-from shuffled_sgd.solver.wide_gap import wide_gap_note
 from shuffled_sgd.theory.drift import SUSPICIOUS_DRIFT
 from shuffled_sgd.words import down, up
 
 _FEW_CLASSES = 20
+
+
+def counted(count: int, noun: str) -> str:
+    """Such as "1 row" or "2,000 rows"."""
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
 
 
 def problem_notes(problem: Problem, columns: Sequence[object] | None) -> list[str]:
@@ -53,8 +56,8 @@ def drift_notes(drift: float | None) -> list[str]:
     ]
 
 
-def gap_notes(problem: Problem, plan: Plan, run: Run) -> list[str]:
-    """What a run proved, and why that is little if `run.warning()` does not say so already."""
+def gap_notes(problem: Problem, run: Run) -> list[str]:
+    """What a run proved. If that is little, `run.warning()` says why."""
     if run.gap is None or run.lower_bound is None or run.radius is None:
         return []
     lower, loss = down(run.lower_bound), run.lower_bound + run.gap
@@ -69,5 +72,4 @@ def gap_notes(problem: Problem, plan: Plan, run: Run) -> list[str]:
             f"Proved: no weights shorter than {down(run.radius)} have a loss below {lower}."
             f" The model's training loss is {loss:.6g}, and longer weights may do better."
         )
-    wide = None if run.gap_warning else wide_gap_note(problem, plan, run)
-    return [proved, f"Warning: {wide}."] if wide else [proved]
+    return [proved]

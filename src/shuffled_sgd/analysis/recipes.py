@@ -73,9 +73,7 @@ def _scikit_learn(recipe: Recipe, data: list[str]) -> list[str]:
         return [f"# scikit-learn's SGD has no {lack}."]
     model = "SGDClassifier" if loss.classification else "SGDRegressor"
     penalty = f'penalty="l2", alpha={recipe.ridge!r}' if recipe.ridge else "penalty=None"
-    lines = [
-        "# scikit-learn. It reuses one shuffle, so its orders are not RR's: no bound is claimed."
-    ]
+    lines = ["# scikit-learn. It reuses one shuffle, so no bound for random reshuffling applies."]
     lines += [data[0], f"from sklearn.linear_model import {model}", *data[1:]]
     if recipe.preparation.is_sparse:
         rebuilt = "sparse.csr_matrix((A.data, A.indices, A.indptr), A.shape)"

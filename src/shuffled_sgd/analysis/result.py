@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 from tabulate import tabulate
 
+from shuffled_sgd.analysis.notes import counted
 from shuffled_sgd.analysis.recipes import Recipe, code_for
 from shuffled_sgd.definitions.choices import AVERAGES
 from shuffled_sgd.definitions.losses import LOSSES
@@ -136,8 +137,10 @@ def _heading(found: Analysis) -> str:
     parts = [f"{found.loss} loss, {LOSSES[found.loss].formula}"]
     parts += [f"ridge {found.ridge:g}"] if found.ridge else []
     parts += ["an intercept"] if found.intercept else []
-    scaled = f"\nScaled so that {found.scaling}." if found.scaling else ""
-    return f"For {'; '.join(parts)}.{scaled}"
+    label = "its label, as 1 or -1" if LOSSES[found.loss].labels == "binary" else "its label"
+    symbols = f"In that formula, z is a row's prediction and t is {label}."
+    scaled = f"\nThe data is scaled so that {found.scaling}." if found.scaling else ""
+    return f"The analysis is for {'; '.join(parts)}.\n{symbols}{scaled}"
 
 
 def _recommended(found: Analysis) -> _Recommended | None:
@@ -156,23 +159,24 @@ def _training_here(found: Analysis) -> Iterator[str]:
         return
     ridge = f"{found.ridge:g}" if found.ridge else f"{1 / found.n:.2g}"
     yield (
-        f"To train here, run `shuffled-sgd train` with the same data options and"
+        f"To train with this package, run `shuffled-sgd train` with the same data options and"
         f" `--loss {found.loss} --step auto --ridge {ridge}`. That run chooses its own step, and"
         " proves how far it ends from the optimum."
     )
     if not found.ridge:
-        yield "The proof needs ridge, and this one is one over the number of rows."
-    yield 'In Python, pass `step="auto"` to `sgd` or to an estimator.'
+        yield "The proof needs a ridge penalty; the value above is one over the number of rows."
+    yield f'In Python, pass `step="auto", ridge={ridge}` to `sgd` or to an estimator.'
 
 
 def _training_elsewhere(found: Analysis, constant: _Recommended | None) -> Iterator[str]:
     plan = found.plan
-    run = f"{plan.epochs} epochs of {plan.scheme.label} at batch size {plan.b}"
+    run = f"{counted(plan.epochs, 'epoch')} of {plan.scheme.label} at batch size {plan.b}"
     if constant is None:
-        yield "To train elsewhere, measure a constant step with --tune, which needs labels."
+        yield "To train with other software, measure a constant step with --tune. It needs labels."
         yield from _why_no_bound(found, run)
         return
-    yield f"To train elsewhere, take the constant step {down(constant.step)} ({constant.rule})."
+    step = f"{down(constant.step)} ({constant.rule})"
+    yield f"To train with other software, take the constant step {step}."
     output = AVERAGES[constant.average] if constant.average else "the last iterate"
     if constant.rule == "measured":
         yield from _measured(found, run, output)
@@ -203,12 +207,12 @@ def _measured(found: Analysis, run: str, output: str) -> Iterator[str]:
     steps, lowest = found.tuning.step, found.tuning.objective.min()
     yield (
         f"Of {len(steps)} steps tried, it did best in {run}: the loss fell from"
-        f" {found.f_start:.4g} to {lowest:.4g} at {output}. That is no proof. The step may be near"
-        " the edge of stability, and it belongs to the loss and the batches of the code below: a"
-        " sum in place of a mean, or another batch size, needs another step."
+        f" {found.f_start:.4g} to {lowest:.4g} at {output}. That is no proof. A slightly larger"
+        " step may be unstable, and this one suits only the loss and the batches of the code below:"
+        " a sum in place of a mean, or another batch size, needs another step."
     )
     if found.measured_at_edge:
-        yield "The sweep ends at this step. A step beyond may do better."
+        yield "It is the largest or the smallest step tried. A step beyond may do better."
         largest = found.step_measured == steps.max()
         if largest and LOSSES[found.loss].classification and not found.ridge:
             yield (
@@ -253,16 +257,27 @@ def _column(found: Analysis) -> Iterator[tuple[str, str, object]]:
 
 def _remarks(found: Analysis) -> Iterator[str]:
     smooth = LOSSES[found.loss].smooth
+    letter = "L" if smooth else "G"
+    yield "The basis says what a number rests on."
+    if found.step_best_bound:
+        yield "The best-bound step has the lowest proved bound on the loss."
     if smooth:
         yield (
             "The guaranteed step is the largest that the paper allows for every order of the rows,"
             " and the prior step the largest that earlier theory allows. The gain is their ratio."
         )
-    yield f"Sampled values are means over {found.permutations} random orders."
+    yield (
+        f"{letter}_max is the largest {'smoothness' if smooth else 'squared Lipschitz'} constant"
+        f" of one row's loss. The paper replaces it by {letter}_hat, for a whole epoch, and"
+        f" {letter}_tilde, for its worst batch. Both depend on the order of the rows."
+    )
+    yield f"Sampled values rest on means over {counted(found.permutations, 'random order')}."
+    if found.drift:
+        yield "The drift is about 1 for rows in a random order, and far larger for sorted rows."
     if found.ridge and smooth:
         yield (
-            "With ridge the table has the paper's constants for a general finite sum, L̂ᵍ and L̃ᵍ."
-            " The bound uses tighter ones."
+            "With ridge, the table has the paper's constants for losses of any form, L̂ᵍ and L̃ᵍ"
+            " (marked ^g). The bound on the loss uses smaller ones."
         )
     elif found.ridge:
         yield "The constants leave out ridge."

@@ -17,7 +17,9 @@ from shuffled_sgd.cli.options import (
 from shuffled_sgd.cli.reading import read
 
 
-@click.command(context_settings={"show_default": True})
+@click.command(
+    short_help="Advise a step size for a data file.", context_settings={"show_default": True}
+)
 @problem_options
 @click.option(
     "--batch-size",

@@ -28,7 +28,10 @@ if TYPE_CHECKING:
     from shuffled_sgd.solver.problem import Problem
 
 
-@click.command(context_settings={"show_default": True})
+@click.command(
+    short_help="Measure how much shuffling a data file needs.",
+    context_settings={"show_default": True},
+)
 @problem_options
 @click.option(
     "--epochs",
@@ -153,6 +156,8 @@ def _recorded_as_json(found: "OrderComparison", path: Path | None) -> dict[str, 
 def _table(found: "OrderComparison", problem: "Problem", epochs: int) -> Iterator[str]:
     from tabulate import tabulate
 
+    from shuffled_sgd.analysis.notes import counted
+
     def show(value: float) -> str:
         return {"inf": "diverged", "nan": "-"}.get(text := f"{value:.4g}", text)
 
@@ -165,7 +170,8 @@ def _table(found: "OrderComparison", problem: "Problem", epochs: int) -> Iterato
         ]
         for row in found.table.itertuples()
     ]
-    yield f"\nThe measured loss after {epochs} epochs. It starts at {problem.at_zero:.4g}."
+    length = counted(epochs, "epoch")
+    yield f"\nThe measured loss after {length}. It starts at {problem.at_zero:.4g}."
     yield "The scheme 'ig' keeps the given order, 'so' shuffles once, and 'rr' (RR) in each epoch."
     once = "ig, recorded" if found.recorded else "ig"
     yield f"Each loss is a mean over {found.runs} seeds, but {once} and balanced run once.\n"

@@ -113,10 +113,13 @@ def problem_from(dataset: "Dataset", options: dict[str, Any]) -> "Problem":
 
 
 def what_was_read(file: Path, dataset: "Dataset") -> str:
+    from shuffled_sgd.analysis.notes import counted
+
     (n, d), labels = dataset.shape, dataset.labels
     count = 0 if labels is None else len(set(labels.tolist()))
     held = {0: "no labels", 1: "labels with one value"}.get(count, f"labels with {count:,} values")
-    return "\n".join([f"{file}: {n:,} rows, {d:,} columns of features, {held}.", *dataset.notes])
+    size = f"{counted(n, 'row')}, {counted(d, 'column')} of features"
+    return "\n".join([f"{file}: {size}, {held}.", *dataset.notes])
 
 
 @contextmanager

@@ -46,7 +46,9 @@ def _step(_context: object, _option: object, text: str) -> str | float:
         raise click.BadParameter(f"give a number, or one of {', '.join(STEP_RULES)}") from None
 
 
-@click.command(context_settings={"show_default": True})
+@click.command(
+    short_help="Train a linear model on a data file.", context_settings={"show_default": True}
+)
 @problem_options
 @click.option(
     "--step", metavar="SIZE|RULE", default=_DEFAULT_STEP, callback=_step, help=_step_help()
@@ -208,7 +210,7 @@ def _summary(trained: "Trained", record: dict[str, Any]) -> Iterator[str]:
         yield f"The proved bound on that loss is {bound}. {chosen.bound.statement}"
         if chosen.bound.bound >= first:
             yield "That is no better than the start: try --step auto, or more --epochs."
-    yield from gap_notes(trained.problem, chosen.plan, run)
+    yield from gap_notes(trained.problem, run)
     if run.lower_bound is not None and trained.problem.ridge:
         yield f"No weights have a training loss below {down(run.lower_bound)}."
     if scores := record["held_out"]:

@@ -12,7 +12,11 @@ _PACKAGE = Path(__file__).parents[1]
 _SLURM = "profiles/slurm"
 
 
-@click.command(context_settings={"ignore_unknown_options": True}, add_help_option=False)
+@click.command(
+    short_help="Run the paper's pipeline in this folder.",
+    context_settings={"ignore_unknown_options": True},
+    add_help_option=False,
+)
 @click.argument("arguments", nargs=-1, type=click.UNPROCESSED)
 def workflow(arguments: tuple[str, ...]) -> None:
     """Run the paper's pipeline here. Takes Snakemake's arguments."""

@@ -10,6 +10,7 @@ from shuffled_sgd.inputs.matrix import compact_columns, squared_norms
 
 _NEARLY_ALL = 0.9
 _MISMATCH = 10  # standardised columns have about 0.2, and text with unit rows about 1
+_OFF_CENTRE = 5  # columns in [0, 1] have a mean of up to 1
 _SAMPLE_ROWS = 1000
 
 
@@ -43,7 +44,7 @@ def scale_mismatch(matrix: Any, intercept: bool = False) -> str | None:
 
     It compares the largest root mean square with the lower quartile of the columns' ranges, on
     evenly spaced rows. Unlike a standard deviation, a range is not small for a rare category.
-    With `intercept`, the last column is that, and is left out.
+    With `intercept`, the last column is that, and the others are also compared with its 1.
     """
     rows = matrix[:: -(-matrix.shape[0] // _SAMPLE_ROWS), : matrix.shape[1] - intercept]
     if sparse.issparse(rows):
@@ -58,9 +59,31 @@ def scale_mismatch(matrix: Any, intercept: bool = False) -> str | None:
         return None
     size = np.sqrt(squares.max() / rows.shape[0])
     small = np.quantile(ranges[ranges > 0], 0.25, method="lower")
-    if size <= _MISMATCH * small:
+    if size > _MISMATCH * small:
+        fault = (
+            f"One has values of about {size:.3g}, while a quarter of them vary by {small:.3g} or"
+            " less"
+        )
+    elif intercept and (unlike := _unlike_ones(rows, int(squares.argmax()))):
+        fault = f"{unlike}, while the intercept is a column of ones"
+    else:
         return None
-    return (
-        f"the columns are not scaled. One has values of about {size:.3g}, while a quarter of them"
-        f" vary by {small:.3g} or less, so SGD is likely to stop far from the optimum"
-    )
+    return f"the columns are not scaled. {fault}, so SGD is likely to stop far from the optimum"
+
+
+def _unlike_ones(rows: Any, largest: int) -> str | None:
+    """How the columns are too far from zero, too large or too small beside a column of ones."""
+    means = rows.mean(axis=0, dtype=np.float64)
+    if abs(mean := means[np.abs(means).argmax()]) > _OFF_CENTRE:
+        return f"One has a mean of {mean:.3g}"
+    # Unlike a root mean square, this stays small if the sample hits a standardised rare category.
+    if (size := abs(rows[:, [largest]].astype(np.float64)).mean()) > _MISMATCH:
+        return f"One has values of about {size:.3g}"
+    # Whole rows, since text with unit rows has tiny columns.
+    if sparse.issparse(rows):
+        squares = rows.power(2).sum(axis=1)
+    else:
+        squares = np.einsum("ij,ij->i", rows, rows, dtype=np.float64)
+    if (longest := np.sqrt(squares.max())) < 1 / _MISMATCH:
+        return f"The rows have lengths of up to about {longest:.3g}"
+    return None

@@ -96,8 +96,8 @@ def sgd(
     Returns
     -------
     Run
-        With a RuntimeWarning if it diverged, ended above its start, or ran out of epochs before
-        `tol`.
+        With a RuntimeWarning if it diverged, ended above its start, ran out of epochs before
+        `tol`, or proved only a gap of over a tenth of its loss.
     """
     options: dict[str, Any] = {"scale": scale, "positive": positive, "all_columns": x0 is not None}
     problem = Problem.of(A, y, loss, ridge, intercept, **options)
