@@ -138,9 +138,10 @@ def _heading(found: Analysis) -> str:
     parts += [f"ridge {found.ridge:g}"] if found.ridge else []
     parts += ["an intercept"] if found.intercept else []
     label = "its label, as 1 or -1" if LOSSES[found.loss].labels == "binary" else "its label"
-    symbols = f"In that formula, z is a row's prediction and t is {label}."
+    symbols = f"\nIn that formula, z is a row's prediction and t is {label}."
+    symbols = symbols if "z" in LOSSES[found.loss].formula else ""
     scaled = f"\nThe data is scaled so that {found.scaling}." if found.scaling else ""
-    return f"The analysis is for {'; '.join(parts)}.\n{symbols}{scaled}"
+    return f"The analysis is for {'; '.join(parts)}.{symbols}{scaled}"
 
 
 def _recommended(found: Analysis) -> _Recommended | None:
