@@ -1,5 +1,7 @@
 """The entry point."""
 
+import atexit
+import gc
 from typing import Any
 
 import click
@@ -37,3 +39,7 @@ class _Commands(click.Group):
 @click.version_option(__version__)
 def main() -> None:
     """Provable step sizes for shuffled SGD, from your data."""
+    # Imports and compilation make many objects that live to the end. Searching them for garbage,
+    # meanwhile and at exit, would take a quarter of a small command's time.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)

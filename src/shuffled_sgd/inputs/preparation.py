@@ -128,14 +128,25 @@ def _check_size(weights: int) -> None:
 
 @np.errstate(all="ignore")
 def _mean_and_deviation(matrix: Any) -> tuple[np.ndarray, np.ndarray]:
-    from sklearn.preprocessing import StandardScaler  # its import takes a second
-
-    scaler = StandardScaler(with_mean=False)
-    for rows in [slice(None)] if sparse.issparse(matrix) else row_blocks(matrix):
-        scaler.partial_fit(matrix[rows].astype(np.float64, copy=False))
-    if not np.isfinite(scaler.var_).all():
+    """As scikit-learn's StandardScaler, whose import would double a small command's time."""
+    n, d = matrix.shape
+    if sparse.issparse(matrix):
+        mean = np.bincount(matrix.indices, matrix.data, d) / n
+        errors, zeros = matrix.data - mean[matrix.indices], n - np.bincount(matrix.indices, None, d)
+        excess = np.bincount(matrix.indices, errors, d) - zeros * mean
+        squares = np.bincount(matrix.indices, errors**2, d) + zeros * mean * mean
+    else:
+        mean = matrix.sum(axis=0, dtype=np.float64) / n
+        excess, squares = np.zeros((2, d))
+        for rows in row_blocks(matrix):
+            errors = matrix[rows] - mean
+            excess += errors.sum(axis=0)
+            squares += np.einsum("ij,ij->j", errors, errors)
+    variance = squares / n - (excess / n) ** 2  # `excess` is zero but for the mean's rounding
+    if not np.isfinite(variance).all():
         raise InputError("the columns' variances are too large for float64: scale A down")
-    return scaler.mean_, scaler.scale_
+    constant = variance <= (n * np.finfo(float).eps * mean) ** 2
+    return mean, np.sqrt(np.where(constant, 1.0, variance))
 
 
 def _lengths(matrix: Matrix) -> np.ndarray:
