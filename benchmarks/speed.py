@@ -18,7 +18,7 @@ from scipy import sparse
 from threadpoolctl import threadpool_limits
 
 import shuffled_sgd as ss
-from benchmarks import auto_step, peers
+from benchmarks import auto_step, commands, peers
 from benchmarks import datasets as named
 from benchmarks.datasets import Datasets, two_classes
 from benchmarks.timing import Rows, digits, ms, print_table, race
@@ -29,7 +29,7 @@ from shuffled_sgd.solver.plan import Plan
 from shuffled_sgd.solver.problem import Problem
 from shuffled_sgd.solver.sweep import sweep
 
-ORDERS = 100
+ORDERS, BOUND_EPOCHS = 100, 30
 SPARSE_EPOCHS, DENSE_EPOCHS, FEW_EPOCHS = 100, 20, 5  # fewer where the peer would take long
 
 
@@ -128,6 +128,17 @@ def options(data: Datasets) -> Rows:
             yield option, name, *_dearer(ours / epochs, plain / epochs)
 
 
+def bound(data: Datasets) -> Rows:
+    for name, A, labels in data.each(named.A9A, named.NEWS_UNIT, named.RCV1):
+        arguments = A, two_classes(labels), "logistic"
+        work = partial(ss.loss_bound, *arguments, epochs=BOUND_EPOCHS)
+        found = work()
+        (ours, _), (run, _) = race(
+            work, partial(ss.sgd, *arguments, found.step, BOUND_EPOCHS, average=found.average)
+        )
+        yield name, *_dearer(ours, run)
+
+
 def reading(_: Datasets) -> Rows:
     with TemporaryDirectory() as folder:
         path, rng = Path(folder) / "table.csv", np.random.default_rng(0)
@@ -154,9 +165,11 @@ HEADINGS = {
     constants: (["Work and peer", "Data"], ["Ours (ms)", "Peer (ms)", "Times as fast"]),
     sgd: (["An epoch", "Data"], ["Ours (ms)", "`SGDClassifier` (ms)", "Times as fast"]),
     options: (["Option", "Data"], ["With (ms)", "Without (ms)", "Times as long"]),
+    bound: (["Data"], ["`loss_bound` (ms)", "The run (ms)", "Times as long"]),
     reading: (["File"], ["Ours (ms)", "`pandas.read_csv` (ms)", "Times as long"]),
     threads: (["Data"], ["Two threads (ms)", "One (ms)", "Times as fast"]),
-} | auto_step.HEADINGS
+}
+HEADINGS |= auto_step.HEADINGS | commands.HEADINGS
 
 if __name__ == "__main__":
     parts = {part.__name__: part for part in HEADINGS}

@@ -8,6 +8,7 @@ from shuffled_sgd.kernels.intrinsics import LANES
 from shuffled_sgd.solver.problem import Problem, length
 
 _MOST_WAITING = 2**21  # numbers, which are held twice: 32 MiB
+_LEAST_WORK = 10**7  # entries times epochs. Less saves milliseconds, and compiles for a second.
 _NO_OVERFLOW = 1e290  # an f whose sum over the rows is still finite
 
 
@@ -42,7 +43,8 @@ class DeferredCurve(Curve):
     def is_faster(problem: Problem, epochs: int) -> bool:
         """A shared pass costs about four others, if the points are few beside the data."""
         few = LANES * problem.shape[0] <= min(problem.matrix.size, _MOST_WAITING)
-        return few and problem.outputs == 1 and epochs >= LANES // 2
+        long = epochs >= LANES // 2 and problem.matrix.size * epochs >= _LEAST_WORK
+        return few and long and problem.outputs == 1
 
     def append(self, x: np.ndarray) -> None:
         if self._count == LANES:

@@ -19,6 +19,7 @@ from shuffled_sgd.theory.theorems import Theorem
 _ROUNDS = 10
 _EVALUATIONS = 20  # of f and its gradient, in a round
 _LEAST_GAIN = 1e-3  # the relative gain for which another round is made
+_LEAST_STEP_GAIN = 2e-6  # the share of the bound for which L-BFGS takes another step
 _SEARCH_RANGE = 1e-9  # the search for a step stays within this factor of the initial guess
 
 
@@ -53,7 +54,7 @@ def search_comparator(
     best, last = best_step(theorem, start, step), np.inf
     for _ in with_progress(range(_ROUNDS), "bounds", _ROUNDS, progress):
         ridge = plan.b / (guess * plan.n * plan.epochs)
-        at = AtPoint(problem, _improve_comparator(problem, ridge, at.u))
+        at = AtPoint(problem, _improve_comparator(problem, ridge, at.u, best.bound))
         choice = best_step(theorem, at, step)
         best = min(best, choice, key=lambda each: each.bound)
         if not abs(last - choice.bound) > _LEAST_GAIN * choice.bound:
@@ -62,7 +63,7 @@ def search_comparator(
     return best
 
 
-def _improve_comparator(problem: Problem, ridge: float, u: np.ndarray) -> np.ndarray:
+def _improve_comparator(problem: Problem, ridge: float, u: np.ndarray, bound: float) -> np.ndarray:
     """Some steps of L-BFGS, in units in which the data's scale does not matter."""
     if not problem.at_zero:
         return u
@@ -74,6 +75,6 @@ def _improve_comparator(problem: Problem, ridge: float, u: np.ndarray) -> np.nda
         x_unit=length,
         value_unit=problem.at_zero,
         maxfun=_EVALUATIONS,
-        ftol=1e-7,
+        ftol=_LEAST_STEP_GAIN * min(bound / problem.at_zero, 1.0),
         gtol=0,
     )
