@@ -6,6 +6,7 @@ The parts are the functions in HEADINGS.
 """
 
 import sys
+import time
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -129,12 +130,14 @@ def options(data: Datasets) -> Rows:
 
 
 def bound(data: Datasets) -> Rows:
-    for name, A, labels in data.each(named.A9A, named.NEWS_UNIT, named.RCV1):
+    for name, A, labels in data.each(named.A9A, named.RCV1):
         arguments = A, two_classes(labels), "logistic"
         work = partial(ss.loss_bound, *arguments, epochs=BOUND_EPOCHS)
         found = work()
         (ours, _), (run, _) = race(
-            work, partial(ss.sgd, *arguments, found.step, BOUND_EPOCHS, average=found.average)
+            work,
+            partial(ss.sgd, *arguments, found.step, BOUND_EPOCHS, average=found.average),
+            clock=time.process_time,
         )
         yield name, *_dearer(ours, run)
 
