@@ -57,8 +57,14 @@ TABLE2 = (
         note="Published: the ratios that the text of Cai et al. (2024) quotes."
         " A dash: it quotes none for this dataset.",
     ),
-    Column("exponent_n", "log to base n", r"$\log_n$", ".2f"),
-    Column("exponent_min", "log to base min(n, d)", r"$\log_{\min(n,d)}$", ".2f"),
+    Column(
+        "exponent_n",
+        "Exponent of n",
+        r"$\log_n$",
+        ".2f",
+        note="The last two columns give the ratio as a power of n, and of min(n, d).",
+    ),
+    Column("exponent_min", "Exponent of min(n, d)", r"$\log_{\min(n,d)}$", ".2f"),
 )
 GUARANTEES = (
     _DATASET,
@@ -66,17 +72,17 @@ GUARANTEES = (
     Column(
         "label",
         "Theory",
-        note="K epochs of random reshuffling with b = 1. A theory bounds the expected loss f at an"
+        note="Runs of random reshuffling with b = 1. A theory bounds the expected loss f at an"
         " average of the iterates, and takes the step at which its bound is lowest. The published"
         " bounds compare with a minimiser. Ours compare with any point: they extend the theorem of"
         " Cai et al., and with L_max for its constants they give the step of Mishchenko et al."
         " A tuned run is measured at its last iterate.",
     ),
-    Column("epochs", "K", "$K$", "d"),
+    Column("epochs", "Epochs", "$K$", "d"),
     Column("step", "Step", format=".1e"),
     Column("f_bound", "Bound (proved)", r"Bound\\(proved)", _proved),
     Column("f_mean", "Runs (mean)", r"Runs\\(mean)", _digits),
-    Column("f_start", "f(0)", "$f(0)$", _digits),
+    Column("f_start", "Loss at the start", "$f(0)$", _digits),
 )
 ORDERS = (
     _DATASET,
