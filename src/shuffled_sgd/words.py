@@ -14,6 +14,11 @@ def number(text: str) -> float | None:
         return None
 
 
+def counted(count: int, noun: str) -> str:
+    """Such as "1 row" or "2,000 rows"."""
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
 def quote(text: str) -> str:
     """For a one-line message."""
     return repr(text if len(text) <= 40 else f"{text[:37]}...")

@@ -1,5 +1,6 @@
 """What every script does around its work: the log, the receipts, and a clear line on bad input."""
 
+import atexit
 import gc
 import sys
 import traceback
@@ -41,3 +42,4 @@ def _report(_kind: type, error: BaseException, _trace: TracebackType | None) -> 
 # A script imports this module before the library, so both lines cover the library's imports.
 sys.excepthook = _report
 gc.disable()  # or a short job spends a fifth of its time looking for garbage among new modules
+atexit.register(gc.freeze)  # and looks once more at exit

@@ -13,11 +13,6 @@ from shuffled_sgd.words import down, up
 _FEW_CLASSES = 20
 
 
-def counted(count: int, noun: str) -> str:
-    """Such as "1 row" or "2,000 rows"."""
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
 def problem_notes(problem: Problem, columns: Sequence[object] | None) -> list[str]:
     """Without names, columns count from 1."""
     preparation, coding, notes = problem.preparation, problem.coding, []

@@ -21,6 +21,7 @@ from shuffled_sgd.cli.options import (
 )
 from shuffled_sgd.cli.reading import read
 from shuffled_sgd.errors import InputError
+from shuffled_sgd.words import counted
 
 if TYPE_CHECKING:
     from shuffled_sgd.analysis.ordering import Loader, OrderComparison
@@ -155,8 +156,6 @@ def _recorded_as_json(found: "OrderComparison", path: Path | None) -> dict[str, 
 
 def _table(found: "OrderComparison", problem: "Problem", epochs: int) -> Iterator[str]:
     from tabulate import tabulate
-
-    from shuffled_sgd.analysis.notes import counted
 
     def show(value: float) -> str:
         return {"inf": "diverged", "nan": "-"}.get(text := f"{value:.4g}", text)

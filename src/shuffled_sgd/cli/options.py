@@ -12,6 +12,7 @@ from shuffled_sgd.definitions.choices import AVERAGES, SCALES
 from shuffled_sgd.definitions.losses import LOSSES
 from shuffled_sgd.definitions.schemes import SCHEMES, scheme_named
 from shuffled_sgd.errors import InputError
+from shuffled_sgd.words import counted
 
 if TYPE_CHECKING:
     from shuffled_sgd.data.dataset import Dataset
@@ -113,8 +114,6 @@ def problem_from(dataset: "Dataset", options: dict[str, Any]) -> "Problem":
 
 
 def what_was_read(file: Path, dataset: "Dataset") -> str:
-    from shuffled_sgd.analysis.notes import counted
-
     (n, d), labels = dataset.shape, dataset.labels
     count = 0 if labels is None else len(set(labels.tolist()))
     held = {0: "no labels", 1: "labels with one value"}.get(count, f"labels with {count:,} values")

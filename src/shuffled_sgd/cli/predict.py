@@ -11,6 +11,7 @@ from shuffled_sgd.cli.train import TRAINED_FILES
 from shuffled_sgd.data.formats import FORMATS, IMAGE_ENDINGS, OPTIONS
 from shuffled_sgd.data.text_files import OPENERS
 from shuffled_sgd.errors import InputError
+from shuffled_sgd.words import counted
 
 # The model fixes these, since they decide what its features are.
 _FIXED = ("no_target", "one_hot", "missing")
@@ -47,7 +48,6 @@ def predict(folder: Path, file: Path, output: Path | None, **options: Any) -> No
     FILE is read as the training file was, unless an option below says otherwise. Its columns are
     matched by name, and it needs no labels. A row that cannot be scored gets empty cells.
     """
-    from shuffled_sgd.analysis.notes import counted
     from shuffled_sgd.models.folder import read_folder
     from shuffled_sgd.tidy import write_csv
 
