@@ -66,7 +66,7 @@ class Smoothness:
         if b == self.n:
             return self.full_smoothness
         B = self.matrix
-        stored = B.gram_is_cheaper(self._orders * min(b, _TYPICAL_STEPS), self.n * b)
+        stored = B.gram_is_cheaper(self._orders * min(b, _TYPICAL_STEPS), self.n * b // 2)
         gram = B.gram if stored else np.empty((0, 0))
         top = top_block_eigenvalue(
             B.rows, B.scale, B.width, gram, B.squared_norms, order, b, self._noise

@@ -14,7 +14,7 @@ from shuffled_sgd.kernels.lanczos import (
     top_ritz_value,
 )
 from shuffled_sgd.kernels.product import add_b_product, add_bt_product
-from shuffled_sgd.kernels.rows import Rows, clear, dot
+from shuffled_sgd.kernels.rows import Rows, clear
 
 
 @inline
@@ -24,6 +24,28 @@ def _clear(rows: Rows, members: np.ndarray, running: np.ndarray) -> None:
     else:
         for i in members:
             clear(rows, i, running)
+
+
+@inline
+def _copy_block(gram: np.ndarray, members: np.ndarray, lower: np.ndarray) -> None:
+    """The block's lower triangle, row after row. That half stays in the cache for larger b."""
+    k = np.uint64(0)
+    for p in range(len(members)):
+        for r in range(np.uint64(p + 1)):
+            lower[k + r] = gram[np.uint64(members[p]), np.uint64(members[r])]
+        k += np.uint64(p + 1)
+
+
+@inline
+def _add_symmetric_product(lower: np.ndarray, v: np.ndarray, out: np.ndarray) -> None:
+    k = np.uint64(0)
+    for p in range(len(v)):
+        own, total = v[p], 0.0
+        for r in range(np.uint64(p)):
+            total += lower[k + r] * v[r]
+            out[r] += lower[k + r] * own
+        k += np.uint64(p + 1)
+        out[p] += total + lower[k - np.uint64(1)] * own
 
 
 @kernel
@@ -44,7 +66,7 @@ def top_block_eigenvalue(
     """
     stored = len(gram) > 0
     alpha, beta = np.empty(MAX_STEPS), np.empty(MAX_STEPS)
-    running, block = np.zeros(width), np.empty((b, b) if stored else (0, 0))
+    running, lower = np.zeros(width), np.empty(b * (b + 1) // 2 if stored else 0)
     vectors = np.zeros((3, b))
     best = squared_norms.max()
     for first in range(0, len(order), b):
@@ -58,17 +80,13 @@ def top_block_eigenvalue(
         if trace <= best:  # no eigenvalue exceeds the trace
             continue
         if stored:
-            for p in range(size):
-                for r in range(size):
-                    block[p, r] = gram[np.uint64(members[p]), np.uint64(members[r])]
-            block[:size, size:] = 0.0
+            _copy_block(gram, members, lower)
         normalise(q)
         for k in range(1, MAX_STEPS + 1):
+            image[:] = 0.0
             if stored:
-                for p in range(size):
-                    image[p] = dot(block, p, vectors[0])
+                _add_symmetric_product(lower, q, image)
             else:
-                image[:] = 0.0
                 add_bt_product(rows, scale, members, q, running)
                 add_b_product(rows, scale, members, running, image)
                 _clear(rows, members, running)
