@@ -165,6 +165,33 @@ def test_damage_is_noticed_in_a_streamed_matrix(tmp_path):
         A[:, :1]
 
 
+@pytest.mark.parametrize("repacked", [False, True])
+@pytest.mark.parametrize(
+    ("shape", "dtype"), [((600, 1300), "u1"), ((9, 513), "u2"), ((257, 3), "f8")]
+)
+def test_a_streamed_matrix_reads_the_same_every_time(tmp_path, shape, dtype, repacked):
+    matrix = RNG.integers(0, 256, shape).astype(dtype)
+    store.save(path := tmp_path / "x.h5", Dataset(matrix), {})
+    if repacked:
+        with h5py.File(path, "r+") as file:
+            del file["matrix"]
+            file.create_dataset("matrix", data=matrix, shuffle=True, compression=1, fletcher32=True)
+    with store.open_matrix(path, 0) as A:
+        for first, last in [(0, 512), (0, 4096), (0, 512), (2, 1030), (shape[1] - 1, 4096)]:
+            np.testing.assert_array_equal(A[:, first:last], matrix[:, first:last], strict=True)
+
+
+def test_damage_is_noticed_after_other_columns_were_read(tmp_path):
+    store.save(path := tmp_path / "x.h5", Dataset(RNG.random((256, 1024))), {})
+    with path.open("rb+") as file:
+        file.seek(1_500_000)
+        file.write(bytes(4096))
+    with store.open_matrix(path, 0) as A:
+        A[:, :512]
+        with pytest.raises(OSError, match="read"):
+            A[:, :1024]
+
+
 def test_a_store_opens_while_h5py_has_it_open():
     with h5py.File(RELEASED / "v1_dense.h5"):
         assert store.load(RELEASED / "v1_dense.h5").shape == (2, 2)

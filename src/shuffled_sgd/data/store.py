@@ -4,7 +4,7 @@ import json
 import math
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from itertools import islice
+from itertools import islice, product
 from pathlib import Path
 from typing import Any
 
@@ -71,14 +71,44 @@ def load(path: Path) -> Dataset:
         return Dataset(_matrix(file), labels, _notes(file))
 
 
+class StreamedMatrix:
+    """A dense matrix that stays on disk. It is read many times over, as `matrix[:, first:last]`.
+
+    Checksums take most of the time of reading, so each chunk's is checked only the first time.
+    """
+
+    def __init__(self, stored: h5py.Dataset) -> None:
+        self._stored, self.shape, self.dtype = stored, stored.shape, stored.dtype
+        self._checked = np.zeros(self.shape[1], bool)  # for each column
+        # Chunks hold the plain values, unless another tool has repacked the file.
+        filters = stored.id.get_create_plist().get_nfilters()
+        self._plain = stored.fletcher32 and filters == 1
+
+    def __getitem__(self, index: tuple[slice, slice]) -> np.ndarray:
+        rows, columns = index
+        if not (self._plain and self._checked[columns].all()):
+            panel = self._stored[:, columns]
+            self._checked[columns] = True
+            return panel[rows]
+        (n, d), (height, width) = self.shape, self._stored.chunks
+        first, last, _ = columns.indices(d)
+        tops, lefts = range(0, n, height), range(first - first % width, last, width)
+        chunks = np.empty((len(tops), height, len(lefts), width), self.dtype)
+        for (i, top), (j, left) in product(enumerate(tops), enumerate(lefts)):
+            _, raw = self._stored.id.read_direct_chunk((top, left))
+            chunks[i, :, j] = np.ndarray((height, width), self.dtype, raw)
+        panel = chunks.reshape(len(tops) * height, -1)[:n, first - lefts[0] : last - lefts[0]]
+        return panel[rows]
+
+
 @contextmanager
 def open_matrix(path: Path, memory_limit: int) -> Iterator[Any]:
-    """The matrix; or, if it is dense and has more bytes than the limit, its h5py.Dataset."""
+    """The matrix; or, if it is dense and has more bytes than the limit, a StreamedMatrix."""
     with _open(path) as file:
         with _naming_damage(path):
             stored = file["matrix"]
             large = isinstance(stored, h5py.Dataset) and stored.nbytes > memory_limit
-            matrix = stored if large else _matrix(file)
+            matrix = StreamedMatrix(stored) if large else _matrix(file)
         with _naming_damage(path, (OSError,) if large else ()):
             yield matrix
 

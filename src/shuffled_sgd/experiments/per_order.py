@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-import h5py
 import pandas as pd
 
 from shuffled_sgd import limits
@@ -21,7 +20,8 @@ FORMAT_VERSION = 1
 @contextmanager
 def stored_smoothness(path: Path, orders: int) -> Iterator[Smoothness]:
     with store.open_matrix(path, limits.DENSE_BYTES_IN_MEMORY) as A:
-        matrix = OnDisk(A) if isinstance(A, h5py.Dataset) else compact_columns(as_matrix(A))[0]
+        streamed = isinstance(A, store.StreamedMatrix)
+        matrix = OnDisk(A) if streamed else compact_columns(as_matrix(A))[0]
         smoothness = Smoothness(matrix, orders=orders)
         if not smoothness.l_max:
             raise InputError(f"{path}: every entry is zero, so the constants have no ratio")
