@@ -55,11 +55,17 @@ def demo(_: Datasets) -> Rows:
         yield "The demo", digits(ours), "-", "-"
 
 
-def _demo_seconds(checkout: Path) -> float:
-    source, start = checkout.resolve() / "src", time.perf_counter()
+def source_of(checkout: Path) -> str:
+    """What to put on PYTHONPATH to run that checkout's code."""
+    source = checkout.resolve() / "src"
     if not (source / "shuffled_sgd").is_dir():  # or the installed copy would run in its place
         raise SystemExit(f"{checkout} is not a checkout of shuffled-sgd")
-    _run(OURS, "workflow", "--cores", "2", "demo", first_use=True, PYTHONPATH=str(source))
+    return str(source)
+
+
+def _demo_seconds(checkout: Path) -> float:
+    source, start = source_of(checkout), time.perf_counter()
+    _run(OURS, "workflow", "--cores", "2", "demo", first_use=True, PYTHONPATH=source)
     return time.perf_counter() - start
 
 

@@ -2,10 +2,12 @@
 
     python -m benchmarks.whole_paper DATA_FOLDER SCRATCH [KEY=VALUE ...]
 
+If the variable BASELINE names another checkout, its pipeline is timed next.
 The tables that this leaves in SCRATCH carry real names over generated data: never publish them.
 """
 
 import ast
+import os
 import subprocess
 import sys
 import tempfile
@@ -14,35 +16,40 @@ from pathlib import Path
 
 import pandas as pd
 
+from benchmarks.commands import CHECKOUT, source_of
 from benchmarks.stand_ins import generate
 
-ROOT = Path(__file__).parents[1]
 
-
-def run(real: Path, scratch: Path, config: list[str]) -> None:
+def main(real: Path, scratch: Path, config: list[str]) -> None:
     mirror = scratch / "stand_ins"
     generate(mirror)
     for file in (real / "mirror").iterdir():
         if not (mirror / file.name).exists():
             (mirror / file.name).symlink_to(file.resolve())
-    folder = Path(tempfile.mkdtemp(prefix="run_", dir=scratch))
-    (folder / "config.yaml").write_text("sources: {cifar10: {sha256: null}}\n")
+    config = [f"mirror={mirror.resolve()}", "offline=true", *config]
+    minutes = run(CHECKOUT, scratch, config)
+    if baseline := os.environ.get("BASELINE"):
+        print(f"{minutes / run(Path(baseline), scratch, config):.2f} times as long as BASELINE")
 
-    command = [sys.executable, "-m", "snakemake", "-s", ROOT / "Snakefile", "--cores", "2"]
-    command += [
-        "--benchmark-extended",
-        "--config",
-        f"mirror={mirror.resolve()}",
-        "offline=true",
-        *config,
-    ]
+
+def run(checkout: Path, scratch: Path, config: list[str]) -> float:
+    """The minutes that a checkout's pipeline takes in a new folder, with compilation."""
+    folder = Path(tempfile.mkdtemp(prefix="run_", dir=scratch)).resolve()
+    (folder / "config.yaml").write_text("sources: {cifar10: {sha256: null}}\n")
+    variables = {"PYTHONPATH": source_of(checkout), "NUMBA_CACHE_DIR": str(folder / "kernels")}
+    command = [sys.executable, "-m", "snakemake", "-s", str(checkout.resolve() / "Snakefile")]
+    command += ["--cores", "2", "--benchmark-extended", "--config", *config]
     start = time.perf_counter()
     with (folder / "snakemake.log").open("w") as log:
-        status = subprocess.run(command, cwd=folder, stdout=log, stderr=log).returncode
+        done = subprocess.run(
+            command, cwd=folder, env=os.environ | variables, stdout=log, stderr=log
+        )
     minutes = (time.perf_counter() - start) / 60
+    if done.returncode:
+        raise SystemExit(f"The pipeline failed: see {folder / 'snakemake.log'}")
     print(f"{minutes:.1f} minutes, {len(list(folder.rglob('logs/**/*.log')))} jobs, in {folder}")
-    print(usage(folder / "logs").round(2).to_markdown())
-    sys.exit(status)
+    print(usage(folder / "logs").round(2).to_markdown(), flush=True)
+    return minutes
 
 
 def usage(logs: Path) -> pd.DataFrame:
@@ -61,4 +68,4 @@ def usage(logs: Path) -> pd.DataFrame:
 
 
 if __name__ == "__main__":
-    run(Path(sys.argv[1]), Path(sys.argv[2]), sys.argv[3:])
+    main(Path(sys.argv[1]), Path(sys.argv[2]), sys.argv[3:])
