@@ -12,7 +12,7 @@ import shuffled_sgd as ss
 from shuffled_sgd.definitions.step_rules import STEP_RULE_NAMES
 from shuffled_sgd.solver.problem import Problem
 from shuffled_sgd.theory import formulas
-from shuffled_sgd.theory.point import AtPoint
+from shuffled_sgd.theory.point import TermsAtPoint
 
 # f = ((x − 3)² + (2x − 1)²)/4 has x* = 1, y* = (−2, 1), σ² = 4, Σ y*² = 5 and L_max = 4.
 A, T = np.array([[1.0], [2.0]]), np.array([3.0, 1.0])
@@ -61,7 +61,7 @@ def test_the_variance_term_is_its_mean_over_all_orders(n, b):
         sum((gradients[list(order[first:])].sum(axis=0) ** 2).sum() for first in range(0, n, b))
         for order in permutations(range(n))
     ]
-    ours = AtPoint(problem, x).variance * formulas.variance_factor(n, b)
+    ours = TermsAtPoint(problem, x).variance * formulas.variance_factor(n, b)
     assert ours == approx(np.mean(totals) / (n * b), abs=1e-12)
 
 

@@ -15,7 +15,7 @@ from shuffled_sgd.solver.problem import Problem
 from shuffled_sgd.solver.sgd import solve
 from shuffled_sgd.solver.sweep import Sweep, sweep
 from shuffled_sgd.theory.drift import drift_at
-from shuffled_sgd.theory.point import AtPoint
+from shuffled_sgd.theory.point import TermsAtPoint
 from shuffled_sgd.theory.problem_constants import ProblemConstants
 from shuffled_sgd.theory.step_choice import choose_step
 
@@ -107,7 +107,7 @@ def compare_orders(
         verdict = _judge_recorded(problem, plans[recorded.name][0], plans["rr"], steps[best], close)
         as_good[recorded.name] = verdict.as_good_as_rr
 
-    at, rows = AtPoint(problem, solve(problem, plans["rr"][0], steps[best]).x), []
+    at, rows = TermsAtPoint(problem, solve(problem, plans["rr"][0], steps[best]).x), []
     for name, mean in mean_sweeps.items():
         order = _typical_order(problem, plans[name][0], steps[best])
         rows.append(

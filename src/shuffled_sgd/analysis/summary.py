@@ -18,7 +18,7 @@ from shuffled_sgd.orders import SchemeLike
 from shuffled_sgd.solver.plan import Plan
 from shuffled_sgd.solver.problem import Problem
 from shuffled_sgd.theory.drift import drift_at
-from shuffled_sgd.theory.point import AtPoint
+from shuffled_sgd.theory.point import TermsAtPoint
 from shuffled_sgd.theory.problem_constants import ProblemConstants
 from shuffled_sgd.theory.step_choice import NoStepError, choose_step
 
@@ -116,7 +116,7 @@ def _analysis(constants: ProblemConstants, plan: Plan, tune: bool) -> Analysis:
         samples, upper = constants.samples(plan), constants.for_every_order(plan.b)
     mean, spread, drift = constants.sample_means(plan), _standard_deviations(samples), nan
     if labelled:
-        drift = drift_at(AtPoint(problem, np.zeros(problem.shape)), np.arange(plan.n), plan.b)
+        drift = drift_at(TermsAtPoint(problem, np.zeros(problem.shape)), np.arange(plan.n), plan.b)
 
     return Analysis(
         n=problem.n,

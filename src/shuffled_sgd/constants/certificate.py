@@ -50,7 +50,7 @@ def bounds_for_all_orders(smoothness: Smoothness, b: int) -> UpperBounds:
     n = smoothness.n
     # In units of L_max. A set of s rows has a squared norm of at most ‖B‖², and at most its trace.
     norm = Accuracy().ceiling(smoothness.full_smoothness / (smoothness.l_max or 1.0) * n)
-    subset_bounds = np.minimum(norm, np.cumsum(np.sort(smoothness.matrix.squared_norms)[::-1]))
+    subset_bounds = np.minimum(norm, np.cumsum(np.sort(smoothness.scaled.squared_norms)[::-1]))
     l_hat = b / n**2 * subset_bounds[n - 1 :: -b].sum()
     l_tilde = subset_bounds[b - 1] / b
     if rank_one := smoothness.rank_one_bound:

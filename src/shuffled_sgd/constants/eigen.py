@@ -29,7 +29,7 @@ class Accuracy:
 
 
 class Lanczos:
-    """One run. Until it is `done`, call `advance` with the operator times `vector`.
+    """A search for one eigenvalue. Until `done`, call `advance` with the operator times `vector`.
 
     The result is `value`. The start must be Gaussian noise, unless `second_bound` is an upper bound
     on the second eigenvalue. Then any start will do that has a part along the top eigenvector, and
@@ -76,11 +76,11 @@ class Lanczos:
 
 
 def top_eigenvalue(multiply: Operator, noise: np.ndarray, accuracy: Accuracy) -> float:
-    """A whole run, from Gaussian noise."""
-    run = Lanczos(noise, accuracy)
-    while not run.done:
-        run.advance(multiply(run.vector))
-    return run.value
+    """Lanczos's method to its end, from Gaussian noise."""
+    search = Lanczos(noise, accuracy)
+    while not search.done:
+        search.advance(multiply(search.vector))
+    return search.value
 
 
 def remainder_bound(gram: Operator, W: np.ndarray, slack: float, seed: int) -> float:

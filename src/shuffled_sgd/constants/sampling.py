@@ -102,7 +102,7 @@ def sample(
     distinct = epochs[:1] if source.scheme.repeats else epochs
     # In turn and on this thread, which a user's function may need.
     orders = map(source.order_for, distinct)
-    groups = iter(lambda: list(islice(orders, smoothness.matrix.orders_at_once)), [])
+    groups = iter(lambda: list(islice(orders, smoothness.scaled.orders_at_once)), [])
     results = (
         _on_threads(smoothness, measure, groups, threads) if threads > 1 else map(measure, groups)
     )
@@ -146,7 +146,7 @@ def _on_threads(
     pool, pending = ThreadPoolExecutor(threads), deque[Future[Values]]()
     try:
         first, *others = next(groups)
-        with smoothness.matrix.using_threads(pool):
+        with smoothness.scaled.using_threads(pool):
             head = measure([first])  # it fills the caches that the threads then share
         yield head
         for group in chain([others], groups):

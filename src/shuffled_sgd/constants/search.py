@@ -91,9 +91,9 @@ def _search(smoothness: Smoothness, b: int, sign: int) -> FoundOrder:
 
     if b == n or not smoothness.l_max:
         return most_extreme(np.arange(n))
-    singular = np.abs(_top_vector(smoothness.matrix.gram_product, n))
+    singular = np.abs(_top_vector(smoothness.scaled.gram_product, n))
     found = most_extreme(
-        np.arange(n), sorted_by(smoothness.matrix.squared_norms), sorted_by(singular)
+        np.arange(n), sorted_by(smoothness.scaled.squared_norms), sorted_by(singular)
     )
 
     order, score = found.order, np.zeros(n)
@@ -102,7 +102,7 @@ def _search(smoothness: Smoothness, b: int, sign: int) -> FoundOrder:
         v[order] = _top_vector(partial(smoothness.m_product, order, b), n)
         batch[order] = np.arange(n) // b + 1
         # Summed over the rounds, or the order would oscillate.
-        score += v * smoothness.matrix.gram_product(batch * v)
+        score += v * smoothness.scaled.gram_product(batch * v)
         order = sorted_by(score)
         found = most_extreme(found, order)
 

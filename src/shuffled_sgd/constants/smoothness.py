@@ -27,8 +27,8 @@ class Smoothness:
     """
 
     def __init__(self, A: Any, weights: ArrayLike | None = None, orders: int = 1) -> None:
-        self.matrix = ScaledMatrix(A, weights, orders * _TYPICAL_STEPS)
-        self.n, self.l_max = self.matrix.n, self.matrix.l_max
+        self.scaled = ScaledMatrix(A, weights, orders * _TYPICAL_STEPS)
+        self.n, self.l_max = self.scaled.n, self.scaled.l_max
         self._orders = orders
         self._noise = np.random.default_rng(20240606).standard_normal(self.n)
 
@@ -38,34 +38,34 @@ class Smoothness:
 
     def m_product(self, order: np.ndarray, b: int, v: np.ndarray) -> np.ndarray:
         """Mv / L_max, with both vectors indexed by position."""
-        return self.matrix.m_products([order], batch_numbers(self.n, b), [v])[0]
+        return self.scaled.m_products([order], batch_numbers(self.n, b), [v])[0]
 
     def l_hat(self, order: np.ndarray, b: int) -> float:
         return self.l_hats([order], b)[0]
 
     def l_hats(self, orders: Sequence[np.ndarray], b: int) -> list[float]:
-        """L̂_π of each order. Their runs of Lanczos advance together, and share each pass over A."""
+        """L̂_π of each order. The searches advance together, and share each pass over A."""
         if b == self.n:
             return [self.full_smoothness] * len(orders)
         batch, unit = batch_numbers(self.n, b), b / self.n**2 * self.l_max
-        if self.matrix.gram_is_diagonal:  # then so is M, and its close eigenvalues slow Lanczos
-            diagonal = self.matrix.squared_norms
+        if self.scaled.gram_is_diagonal:  # then so is M, and its close eigenvalues slow Lanczos
+            diagonal = self.scaled.squared_norms
             return [float(np.max(batch * diagonal[order])) * unit for order in orders]
-        runs = [self._lanczos(order, b) for order in orders]
-        while active := [k for k, run in enumerate(runs) if not run.done]:
-            vectors = [runs[k].vector for k in active]
-            images = self.matrix.m_products([orders[k] for k in active], batch, vectors)
+        searches = [self._lanczos(order, b) for order in orders]
+        while active := [k for k, search in enumerate(searches) if not search.done]:
+            vectors = [searches[k].vector for k in active]
+            images = self.scaled.m_products([orders[k] for k in active], batch, vectors)
             for k, image in zip(active, images, strict=True):
-                runs[k].advance(image)
-        return [run.value * unit for run in runs]
+                searches[k].advance(image)
+        return [search.value * unit for search in searches]
 
     def l_tilde(self, order: np.ndarray, b: int) -> float:
-        """L̃_π, by a run of Lanczos on each batch."""
+        """L̃_π, by Lanczos's method on each batch."""
         if b == 1:
             return self.l_max
         if b == self.n:
             return self.full_smoothness
-        B = self.matrix
+        B = self.scaled
         stored = B.gram_is_cheaper(self._orders * min(b, _TYPICAL_STEPS), self.n * b // 2)
         gram = B.gram if stored else np.empty((0, 0))
         top = top_block_eigenvalue(
@@ -78,19 +78,19 @@ class Smoothness:
     @lazy
     def full_smoothness(self) -> float:
         """‖B‖²/n, the smoothness constant of the mean loss over all rows."""
-        top = top_eigenvalue(self.matrix.gram_product, self._noise, Accuracy(risk=SHARED_RISK))
+        top = top_eigenvalue(self.scaled.gram_product, self._noise, Accuracy(risk=SHARED_RISK))
         return top / self.n * self.l_max
 
     @lazy
     def rank_one_bound(self) -> RankOneBound | None:
         """The matrix above Γ from which `certificate` bounds all orders, at any batch size."""
-        return rank_one_bound(self.matrix)
+        return rank_one_bound(self.scaled)
 
     @lazy
     def _warm_start(self) -> WarmStart | None:
-        return warm_start(self.matrix) if self._orders >= _WARM_ORDERS else None
+        return warm_start(self.scaled) if self._orders >= _WARM_ORDERS else None
 
     def _lanczos(self, order: np.ndarray, b: int) -> Lanczos:
-        """A new run for M in this order: from the warm start if it applies, else from noise."""
+        """A search for M in this order: from the warm start if it applies, else from noise."""
         warm = self._warm_start and self._warm_start.lanczos(order, b)
         return warm or Lanczos(self._noise, Accuracy())

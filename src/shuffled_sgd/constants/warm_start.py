@@ -59,7 +59,7 @@ class WarmStart:
         self._typical_ratios: dict[int, float] = {}
 
     def lanczos(self, order: np.ndarray, b: int) -> Lanczos | None:
-        """A new run for this order, or None if no gap between λ₁ and λ₂ can be proved."""
+        """A search for this order, or None if no gap between λ₁ and λ₂ can be proved."""
         start, quotient, proves_ratio = self._start_and_test(order, b)
         for ratio in sorted({self._typical_ratio(b), _MAX_RATIO}):
             if proves_ratio(ratio):

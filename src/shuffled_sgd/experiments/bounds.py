@@ -19,7 +19,7 @@ from shuffled_sgd.theory.complexity import complexities_for
 from shuffled_sgd.theory.formulas import liu_step_and_gap
 from shuffled_sgd.theory.guarantee import AtOptimum, guarantee_for
 from shuffled_sgd.theory.loss_bound import lowest_bound
-from shuffled_sgd.theory.point import AtPoint
+from shuffled_sgd.theory.point import TermsAtPoint
 from shuffled_sgd.theory.problem_constants import ProblemConstants
 from shuffled_sgd.theory.step_choice import choose_step
 from shuffled_sgd.theory.theorems import Theorem, papers_theorem, theorems_for
@@ -77,7 +77,7 @@ class Comparison:
             if found.step is None or found.comparator is None:
                 raise InputError(f"there is no bound. {found.statement}")
             # Early epochs have a lower bound against a point nearer the start.
-            points = [AtPoint(self.problem, found.comparator * k / 10) for k in range(1, 11)]
+            points = [TermsAtPoint(self.problem, found.comparator * k / 10) for k in range(1, 11)]
             bound = [
                 min(
                     theorem.bound_at(at)(found.step)

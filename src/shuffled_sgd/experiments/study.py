@@ -32,7 +32,7 @@ from shuffled_sgd.solver.plan import Method, Plan
 from shuffled_sgd.solver.problem import Problem
 from shuffled_sgd.solver.sweep import AllDivergedError
 from shuffled_sgd.theory.drift import drift_at
-from shuffled_sgd.theory.point import AtPoint
+from shuffled_sgd.theory.point import TermsAtPoint
 from shuffled_sgd.theory.problem_constants import ProblemConstants
 from shuffled_sgd.theory.step_choice import choose_step
 
@@ -175,8 +175,8 @@ class Study:
         return frame.assign(l_hat=l_hat, drift=drift_at(self._near_optimum, last, plan.b))
 
     @lazy
-    def _near_optimum(self) -> AtPoint:
-        return AtPoint(self.problem, minimise_by_lbfgs(self.problem, maxiter=_DESCENT_STEPS))
+    def _near_optimum(self) -> TermsAtPoint:
+        return TermsAtPoint(self.problem, minimise_by_lbfgs(self.problem, maxiter=_DESCENT_STEPS))
 
 
 def _counting_gradients(method: Method, counts: list[int]) -> Method:

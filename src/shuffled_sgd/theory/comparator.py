@@ -13,7 +13,7 @@ from shuffled_sgd.optimum import minimise_by_lbfgs
 from shuffled_sgd.progress import with_progress
 from shuffled_sgd.solver.plan import Plan
 from shuffled_sgd.solver.problem import Problem
-from shuffled_sgd.theory.point import AtPoint
+from shuffled_sgd.theory.point import TermsAtPoint
 from shuffled_sgd.theory.theorems import Theorem
 
 _ROUNDS = 10
@@ -29,10 +29,10 @@ class BoundCandidate(NamedTuple):
     bound: float
     step: float
     theorem: Theorem
-    at: AtPoint
+    at: TermsAtPoint
 
 
-def best_step(theorem: Theorem, at: AtPoint, step: float | None) -> BoundCandidate:
+def best_step(theorem: Theorem, at: TermsAtPoint, step: float | None) -> BoundCandidate:
     """The given step, or the best one for this comparator."""
     bound = theorem.bound_at(at)
     if step is None:
@@ -44,7 +44,7 @@ def best_step(theorem: Theorem, at: AtPoint, step: float | None) -> BoundCandida
 
 
 def search_comparator(
-    theorem: Theorem, plan: Plan, start: AtPoint, step: float | None, progress: bool = False
+    theorem: Theorem, plan: Plan, start: TermsAtPoint, step: float | None, progress: bool = False
 ) -> BoundCandidate:
     """Alternate between the best comparator for a step, and the best step for that comparator.
 
@@ -54,7 +54,7 @@ def search_comparator(
     best, last = best_step(theorem, start, step), np.inf
     for _ in with_progress(range(_ROUNDS), "bounds", _ROUNDS, progress):
         ridge = plan.b / (guess * plan.n * plan.epochs)
-        at = AtPoint(problem, _improve_comparator(problem, ridge, at.u, best.bound))
+        at = TermsAtPoint(problem, _improve_comparator(problem, ridge, at.u, best.bound))
         choice = best_step(theorem, at, step)
         best = min(best, choice, key=lambda each: each.bound)
         if not abs(last - choice.bound) > _LEAST_GAIN * choice.bound:

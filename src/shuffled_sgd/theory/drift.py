@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from shuffled_sgd.inputs import checks
 from shuffled_sgd.solver.problem import Problem
 from shuffled_sgd.theory.formulas import mean_tail_sums
-from shuffled_sgd.theory.point import AtPoint
+from shuffled_sgd.theory.point import TermsAtPoint
 
 SUSPICIOUS_DRIFT = 12.0  # a random order has 1 on average, and seldom more than 7
 _EQUAL = 1e-12  # a variance this far below the gradients' size, for each row, is rounding
@@ -47,10 +47,10 @@ def drift(
     options: dict[str, Any] = {"scale": scale, "positive": positive, "all_columns": x is not None}
     problem = Problem.of(A, y, loss, 0.0, intercept, **options)
     order, b = checks.order(order, problem.n), checks.batch_size(batch_size, problem.n)
-    return drift_at(AtPoint(problem, problem.point("x", x)), order, b)
+    return drift_at(TermsAtPoint(problem, problem.point("x", x)), order, b)
 
 
-def drift_at(at: AtPoint, order: np.ndarray, b: int) -> float:
+def drift_at(at: TermsAtPoint, order: np.ndarray, b: int) -> float:
     n = len(order)
     if b == n or not at.in_range or at.variance <= _EQUAL * n * at.mean_square:
         return nan

@@ -18,7 +18,7 @@ from shuffled_sgd.solver.plan import Plan
 from shuffled_sgd.solver.problem import Problem
 from shuffled_sgd.theory import formulas
 from shuffled_sgd.theory.loss_bound import why_no_theorem
-from shuffled_sgd.theory.point import AtPoint
+from shuffled_sgd.theory.point import TermsAtPoint
 from shuffled_sgd.theory.problem_constants import (
     ProblemConstants,
     constant_upper_bounds,
@@ -71,7 +71,7 @@ class AtOptimum(NamedTuple):
     @classmethod
     def of(cls, constants: ProblemConstants, solution: Optimum) -> "AtOptimum":
         assert solution.x is not None
-        at = AtPoint(constants.problem, solution.x)
+        at = TermsAtPoint(constants.problem, solution.x)
         squares = at.squared_gradient_norms
         squared_dual_norm = (
             (squares / constants.row_smoothness).sum() if constants.ridge else at.squared_dual_norm

@@ -14,7 +14,7 @@ from shuffled_sgd.orders import SchemeLike
 from shuffled_sgd.solver.plan import Plan
 from shuffled_sgd.solver.problem import Problem
 from shuffled_sgd.theory.comparator import best_step, search_comparator
-from shuffled_sgd.theory.point import AtPoint
+from shuffled_sgd.theory.point import TermsAtPoint
 from shuffled_sgd.theory.problem_constants import ProblemConstants
 from shuffled_sgd.theory.theorems import Theorem, theorems_for
 
@@ -142,7 +142,7 @@ def lowest_bound(
         return none(reason)
     if not constants.without_ridge.l_max:
         return none("Every feature is zero, so no step changes f.")
-    at = AtPoint(problem, np.zeros(problem.shape) if comparator is None else comparator)
+    at = TermsAtPoint(problem, np.zeros(problem.shape) if comparator is None else comparator)
     if not at.in_range:
         return none("The bound's terms are out of float64's range: take a nearer comparator.")
 

@@ -11,7 +11,7 @@ from shuffled_sgd.lazy import lazy
 from shuffled_sgd.solver.problem import Problem
 
 
-class AtPoint:
+class TermsAtPoint:
     """f(u), the distance of u from the start at zero, and the g_i = ∇f_i(u) with their mean ḡ."""
 
     @np.errstate(all="ignore")

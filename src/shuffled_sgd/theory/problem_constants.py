@@ -137,5 +137,5 @@ class ProblemConstants:
         """With `progress`, show the passes over the data: one eigenvalue can take hundreds."""
         with open_count("passes over the data", self.progress) as bar:
             if self.progress:
-                self.without_ridge.matrix.on_reading = bar.update
+                self.without_ridge.scaled.on_reading = bar.update
             yield

@@ -10,7 +10,7 @@ from shuffled_sgd.definitions.schemes import Theorems
 from shuffled_sgd.definitions.step_rules import step_cap
 from shuffled_sgd.solver.plan import Plan
 from shuffled_sgd.theory import formulas
-from shuffled_sgd.theory.point import AtPoint
+from shuffled_sgd.theory.point import TermsAtPoint
 from shuffled_sgd.theory.problem_constants import ConstantPair, ProblemConstants, largest
 
 BoundOfStep = Callable[[float], float]
@@ -26,7 +26,7 @@ class Theorem:
     constants: ConstantPair
     cap: float  # the largest step that it allows
     initial_guess: float  # where the search for the best one begins
-    bound_at: Callable[[AtPoint], BoundOfStep]  # for a comparator
+    bound_at: Callable[[TermsAtPoint], BoundOfStep]  # for a comparator
 
 
 def theorems_for(constants: ProblemConstants, plan: Plan) -> Iterator[Theorem]:
@@ -55,7 +55,7 @@ def papers_theorem(constants: ProblemConstants, plan: Plan, with_l_max: bool = F
     if not constants.problem.loss.smooth:
         g_bar = float(np.sqrt(pairs).prod(axis=1).mean())
 
-        def nonsmooth(at: AtPoint) -> BoundOfStep:
+        def nonsmooth(at: TermsAtPoint) -> BoundOfStep:
             return lambda step: _leading_terms(at, plan, step) + 2 * step * n * g_bar / b
 
         # No larger step has a bound below f(0).
@@ -64,7 +64,7 @@ def papers_theorem(constants: ProblemConstants, plan: Plan, with_l_max: bool = F
         sense = "for any orders" if uniform else sense
         return Theorem(name, sense, "epochs", pair, inf, first, nonsmooth)
 
-    def smooth(at: AtPoint) -> BoundOfStep:
+    def smooth(at: TermsAtPoint) -> BoundOfStep:
         if uniform:
             tails = formulas.mean_tail_sums(n, b, at.variance, at.gradient_norm)
         elif fixed:
@@ -89,7 +89,7 @@ def _large_steps(constants: ProblemConstants, plan: Plan) -> Theorem:
         plan.b,
     )
 
-    def bound_at(at: AtPoint) -> BoundOfStep:
+    def bound_at(at: TermsAtPoint) -> BoundOfStep:
         def bound(step: float) -> float:
             if (room := 1 - step * pair.l_tilde) <= 0:
                 return inf
@@ -102,6 +102,6 @@ def _large_steps(constants: ProblemConstants, plan: Plan) -> Theorem:
     return Theorem(name, "in expectation", "steps", pair, cap, cap / 30, bound_at)
 
 
-def _leading_terms(at: AtPoint, plan: Plan, step: float) -> float:
+def _leading_terms(at: TermsAtPoint, plan: Plan, step: float) -> float:
     """f(u) + bD²/(2ηnK), with which every bound begins."""
     return at.value + plan.b * at.distance**2 / (2 * step * plan.n * plan.epochs)
