@@ -123,6 +123,16 @@ def test_one_hot_is_not_advised_for_numbers_with_a_unit(read, shape):
         read(column(shape.format(36), shape.format(60)))
 
 
+def test_one_error_names_the_options_for_both_text_and_gaps(read):
+    table = "colour,size,y\nred,1.5,0\nblue,{},1\nred,2.5,1\n"
+    with pytest.raises(InputError, match=r"--one-hot.*--missing"):
+        read(table.format(""), target="y")
+    for cell, options in ("2", {}), ("", {"missing": "mean"}):
+        with pytest.raises(InputError, match="--one-hot") as error:
+            read(table.format(cell), target="y", **options)
+        assert "--missing" not in str(error.value)
+
+
 def test_points_that_may_separate_thousands_get_a_warning(read):
     assert "--decimal" in " ".join(read(column("1.200", "950")).notes)
     assert "--decimal" not in " ".join(read(column("1.200", "0.950")).notes)

@@ -123,6 +123,7 @@ def test_table_2_explains_its_dashes_and_marks_copies():
         assert "<images>" not in text
     figure = constants_figures.figure3(summaries.histograms(per_order, {"y": "a part"}))
     assert ["(copy)" in axes.get_title() for axes in figure.axes] == [False, True]
+    assert "a copy may lack rows" in figure.legends[0].get_title().get_text()
     figure2 = summaries.batch_ratios(sweeps(0.8, 0.81))
     assert "from a copy: y" in claims({"y": 10}, table, figure2, GROWTH).basis[0]
 

@@ -170,7 +170,7 @@ def test_with_tol_the_bound_of_best_bound_is_not_claimed():
     proved = choose_step(problem, Plan.of(N, 5), "best-bound")
     chosen = choose_step(problem, Plan.of(N, 5, tol=0.1), "best-bound")
     assert (chosen.step, chosen.bound, chosen.plan.average) == (proved.step, None, "late")
-    with pytest.raises(InputError, match="No theorem covers the late average"):
+    with pytest.raises(InputError, match="No theorem covers the average that gives later"):
         choose_step(problem, Plan.of(N, 5, average="late"), "best-bound")
 
 

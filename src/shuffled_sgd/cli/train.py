@@ -190,7 +190,10 @@ def _summary(trained: "Trained", record: dict[str, Any]) -> Iterator[str]:
     run, chosen, rule = trained.run, trained.chosen, record["step_rule"]
     first, last = run.objective[[0, -1]]
     if chosen.plan.steered:
-        yield f"The step (auto) went from {run.steps[0]:.4g} to {run.steps[-1]:.4g}."
+        yield (
+            f"The run chose its own steps: {run.steps[0]:.4g} in the first epoch, and"
+            f" {run.steps[-1]:.4g} in the last."
+        )
     else:
         if reason := why_no_theorem(trained.problem, chosen.plan):
             yield reason

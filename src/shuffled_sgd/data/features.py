@@ -13,7 +13,7 @@ from shuffled_sgd.data.formats import Reading
 from shuffled_sgd.data.identifiers import counter_warnings, identifier_warnings
 from shuffled_sgd.data.table import Table, choose_columns, match_columns, refuse_summaries
 from shuffled_sgd.errors import InputError
-from shuffled_sgd.words import listing, number, quote
+from shuffled_sgd.words import counted, listing, number, quote
 
 _SPARSE_WIDENING = 10  # a table is stored sparse if one-hot columns widen it more
 _FEW_VALUES = 10  # as few as these, such as 36 months and 60 months, may well be categories
@@ -82,6 +82,8 @@ def _parse_columns(
             cure = f"if these are numbers, remove {quote(unit)} from them; or --drop the column"
         if all(re.fullmatch(r"\d+:[^:]+", str(cell)) for cell in frame[text].iloc[0]):
             cure += "; if this is a LIBSVM file, leave out --target"
+        if not how.missing and frame[features].isna().any(axis=None):
+            cure += ". Some cells are empty too, so also pass --missing drop or mean"
         raise InputError(f"{table.where(frame[text[0]].notna())}: holds text; {cure}")
     if not how.predicting:
         refuse_summaries(table, encoding["index"], encoding.get("categories", {}))
@@ -129,9 +131,9 @@ def _complete_rows(table: Table, frame: pd.DataFrame, target: str | None, how: R
         verb = "Cannot score" if how.predicting else "Dropped"
         table.notes.append(f"{verb} {count} for missing values in {listing(needed)}.")
     if filled := [name for name in gaps if kept[name].hasnans]:
+        cells = counted(int(kept[filled].isna().sum().sum()), "missing value")
         table.notes.append(
-            f"Filled in the missing values of {listing(filled)}, in all"
-            f" {kept[filled].isna().sum().sum():,}. A number gets its column's mean, and a"
+            f"Filled in {cells} of {listing(filled)}. A number gets its column's mean, and a"
             " category gets zeros."
         )
     if marked and not how.like:

@@ -10,7 +10,7 @@ Record = TypeVar("Record")
 AVERAGES = {
     "epochs": "the average of the epochs' ends",
     "steps": "the average over all steps",
-    "late": "the late average of the epochs' ends",
+    "late": "the average that gives later epochs more weight",
 }
 SCALES = {
     "standardise": "columns have unit variance",

@@ -65,7 +65,8 @@ def figure3(table: pd.DataFrame, width: float = WIDTH) -> Figure:
         set_title(axes, f"{name}{mark}, {first.permutations}\N{NO-BREAK SPACE}orders")
         axes.xaxis.set_major_locator(MaxNLocator(3, min_n_ticks=3))  # these labels are long
     label_edges(grid, rf"${L_MAX}\,/\,{L_HAT}_\pi$", "density")
-    shared_legend(figure)
+    note = "a copy may lack rows: Table 2 says which" if table["copy"].notna().any() else ""
+    shared_legend(figure, note=note)
     return figure
 
 
