@@ -57,7 +57,7 @@ def test_own_data_examples(tmp_path, monkeypatch):
     printed = subprocess.check_output(script, env=os.environ | {"PATH": path}, text=True)
     assert set(blocks("README.md", "text")[0].splitlines()) <= set(printed.splitlines())
 
-    (config,) = blocks("docs/own-data.md", "yaml")
+    config = blocks("docs/datasets.md", "yaml")[0]
     defaults = yaml.safe_load((ROOT / "config.yaml").read_text(encoding="utf-8"))
     assert "tumours" in Settings(defaults | yaml.safe_load(config)).chosen_or_own("paper", [])
 
