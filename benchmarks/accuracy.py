@@ -23,7 +23,7 @@ from sklearn.preprocessing import Normalizer, StandardScaler
 from threadpoolctl import threadpool_limits
 
 import shuffled_sgd as ss
-from shuffled_sgd.data.read import read_file
+from shuffled_sgd.readers.read import read_file
 
 FOLDS = 5
 MANY_ROWS = 10_000  # then only the first fold is run

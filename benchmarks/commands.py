@@ -14,7 +14,7 @@ from benchmarks.datasets import Datasets
 from benchmarks.timing import Rows, digits, race
 
 CHECKOUT = Path(__file__).parents[1]
-OURS = "from shuffled_sgd.cli.main import main; main()"
+OURS = "from shuffled_sgd.tools.cli.main import main; main()"
 PEER = """
 import sys
 import pandas as pd

@@ -10,8 +10,8 @@ import numpy as np
 from sklearn.feature_extraction.text import TfidfTransformer
 from sklearn.preprocessing import normalize, scale
 
-from shuffled_sgd.data.images import read_idx
-from shuffled_sgd.data.read import read_file
+from shuffled_sgd.datasets.images import read_idx
+from shuffled_sgd.readers.read import read_file
 
 A9A, A9A_STANDARDISED = "a9a", "a9a, standardised"
 RCV1 = "rcv1_subsets"

@@ -22,7 +22,7 @@ from scipy import stats
 from torch.utils.data import DataLoader
 
 import shuffled_sgd as ss
-from shuffled_sgd.data.read import read_file
+from shuffled_sgd.readers.read import read_file
 from shuffled_sgd.orders import permutation
 
 SHARD, BUFFER, BATCH = 50, 50, 4  # rows

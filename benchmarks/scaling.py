@@ -20,7 +20,7 @@ from threadpoolctl import threadpool_limits
 
 import shuffled_sgd as ss
 from benchmarks.timing import print_table
-from shuffled_sgd.cli.main import main
+from shuffled_sgd.tools.cli.main import main
 
 ROWS, ORDERS, EPOCHS = 20_000, 5, 10
 

@@ -23,8 +23,8 @@ from benchmarks import auto_step, commands, peers
 from benchmarks import datasets as named
 from benchmarks.datasets import Datasets, two_classes
 from benchmarks.timing import Rows, digits, ms, print_table, race
-from shuffled_sgd.data.read import read_file
-from shuffled_sgd.experiments.gaussian import batch_sweep, divisors, gaussian
+from shuffled_sgd.readers.read import read_file
+from shuffled_sgd.paper.experiments.gaussian import batch_sweep, divisors, gaussian
 from shuffled_sgd.orders import permutation
 from shuffled_sgd.solver.plan import Plan
 from shuffled_sgd.solver.problem import Problem

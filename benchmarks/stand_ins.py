@@ -19,7 +19,7 @@ from scipy import ndimage, sparse
 from sklearn.preprocessing import normalize
 
 from shuffled_sgd.atomic import atomic
-from shuffled_sgd.data.catalogue import files, load_catalogue
+from shuffled_sgd.paper.catalogue import files, load_catalogue
 
 CATALOGUE = load_catalogue()["paper"]
 # How fast a word's frequency falls with its rank, and the share of a row's words that come from

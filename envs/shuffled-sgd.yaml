@@ -4,6 +4,7 @@ channels:
 dependencies:
   - python >=3.11
   - h5py >=3.12,<4
+  - lazy-loader >=0.4
   - liac-arff >=2.5
   - llvmlite >=0.44
   - matplotlib-base >=3.9,<4

@@ -1,7 +1,7 @@
 from pathlib import Path
 
 from pipeline.job import job
-from shuffled_sgd.experiments.per_order import measure
+from shuffled_sgd.paper.experiments.per_order import measure
 from shuffled_sgd.tidy import write_csv
 
 with job(snakemake) as (inputs, outputs, params):

@@ -2,7 +2,7 @@ from pathlib import Path
 
 from pipeline import receipts
 from pipeline.job import job
-from shuffled_sgd.data.download import fetch
+from shuffled_sgd.paper.download import fetch
 
 with job(snakemake) as (inputs, outputs, params):
     raw = Path(outputs.raw)

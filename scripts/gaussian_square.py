@@ -1,5 +1,5 @@
 from pipeline.job import job
-from shuffled_sgd.experiments.gaussian import square_growth
+from shuffled_sgd.paper.experiments.gaussian import square_growth
 from shuffled_sgd.tidy import write_csv
 
 with job(snakemake) as (inputs, outputs, params):

@@ -1,7 +1,7 @@
 from pipeline.job import job
-from shuffled_sgd.report.constants_figures import growth
-from shuffled_sgd.report.style import save_figure
-from shuffled_sgd.report.summaries import square_ratios
+from shuffled_sgd.paper.report.constants_figures import growth
+from shuffled_sgd.paper.report.style import save_figure
+from shuffled_sgd.paper.report.summaries import square_ratios
 from shuffled_sgd.tidy import read_csv, write_csv
 
 with job(snakemake) as (inputs, outputs, params):

@@ -1,8 +1,8 @@
 from pipeline.job import job
-from shuffled_sgd.report.columns import ORDERS
-from shuffled_sgd.report.constants_figures import orders
-from shuffled_sgd.report.style import save_figure
-from shuffled_sgd.report.tables import write_table
+from shuffled_sgd.paper.report.columns import ORDERS
+from shuffled_sgd.paper.report.constants_figures import orders
+from shuffled_sgd.paper.report.style import save_figure
+from shuffled_sgd.paper.report.tables import write_table
 from shuffled_sgd.tidy import read_csv, write_csv
 
 with job(snakemake) as (inputs, outputs, params):

@@ -3,7 +3,7 @@ from pathlib import Path
 
 from pipeline import receipts
 from pipeline.job import job
-from shuffled_sgd.data.ingest import ingest
+from shuffled_sgd.paper.ingest import ingest
 from shuffled_sgd.errors import InputError
 
 with job(snakemake) as (inputs, outputs, params):

@@ -1,9 +1,9 @@
 from pathlib import Path
 
 from pipeline.job import job
-from shuffled_sgd.experiments.provenance import provenance
-from shuffled_sgd.report.columns import PROVENANCE
-from shuffled_sgd.report.tables import write_table
+from shuffled_sgd.paper.experiments.provenance import provenance
+from shuffled_sgd.paper.report.columns import PROVENANCE
+from shuffled_sgd.paper.report.tables import write_table
 from shuffled_sgd.tidy import write_csv
 
 with job(snakemake) as (inputs, outputs, params):

@@ -1,7 +1,7 @@
 from pathlib import Path
 
 from pipeline.job import job
-from shuffled_sgd.experiments.study import run_study
+from shuffled_sgd.paper.experiments.study import run_study
 from shuffled_sgd.tidy import read_csv, write_csv
 
 with job(snakemake) as (inputs, outputs, params):

@@ -1,7 +1,7 @@
 from pathlib import Path
 
 from pipeline.job import job
-from shuffled_sgd.experiments.proved_gap import run_proved_gap
+from shuffled_sgd.paper.experiments.proved_gap import run_proved_gap
 from shuffled_sgd.tidy import write_csv
 
 with job(snakemake) as (inputs, outputs, params):

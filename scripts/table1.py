@@ -1,6 +1,6 @@
 from pipeline.job import job
-from shuffled_sgd.report.columns import TABLE1
-from shuffled_sgd.report.tables import write_table
+from shuffled_sgd.paper.report.columns import TABLE1
+from shuffled_sgd.paper.report.tables import write_table
 from shuffled_sgd.tidy import read_csv, write_csv
 
 with job(snakemake) as (inputs, outputs, params):

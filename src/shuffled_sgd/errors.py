@@ -1,8 +1,16 @@
 """The errors whose messages are written for the user. Any other error is a bug."""
 
+from shuffled_sgd.messages import Spelling, as_keyword, spelled
+
 
 class InputError(ValueError):
-    """An argument, a file or a setting cannot be used. The message names the cause."""
+    """An argument, a file or a setting cannot be used. The message names the cause.
+
+    Its arguments are the parts of the message: texts, and the `Option`s that would help.
+    """
+
+    def __str__(self) -> str:
+        return spelled(self.args)
 
 
 class NotConvergedError(RuntimeError):
@@ -12,6 +20,8 @@ class NotConvergedError(RuntimeError):
 EXPECTED = (InputError, OSError, MemoryError, NotConvergedError)
 
 
-def message(error: BaseException) -> str:
+def message(error: BaseException, spelling: Spelling = as_keyword) -> str:
     """What to tell the user of an expected error. A bare MemoryError has no text."""
+    if isinstance(error, InputError):
+        return spelled(error.args, spelling)
     return str(error) or ("out of memory" if isinstance(error, MemoryError) else repr(error))

@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 
 import shuffled_sgd as ss
-from shuffled_sgd.data.read import read_file
+from shuffled_sgd.readers.read import read_file
 
 
 def printed_classes(tmp_path, labels, **options):

@@ -3,7 +3,7 @@
 import numpy as np
 from click.testing import CliRunner
 
-from shuffled_sgd.cli.main import COMPILING, main
+from shuffled_sgd.tools.cli.main import COMPILING, main
 
 RNG = np.random.default_rng(0)
 A, Y = RNG.random((25, 3)), RNG.choice([-1.0, 1.0], 25)

@@ -12,7 +12,7 @@ import pytest
 from cli.commands import FILE, run
 from click.testing import CliRunner
 
-from shuffled_sgd.cli.main import COMPILING, main
+from shuffled_sgd.tools.cli.main import COMPILING, main
 from shuffled_sgd.errors import InputError
 
 
@@ -25,7 +25,7 @@ def test_huge_feature_indices_cost_nothing(tmp_path):
 
 def test_a_bug_is_not_the_users_fault(monkeypatch):
     monkeypatch.setattr(
-        "shuffled_sgd.analysis.summary.analyze", lambda *_, **__: np.ones(2) + np.ones(3)
+        "shuffled_sgd.tools.analysis.summary.analyze", lambda *_, **__: np.ones(2) + np.ones(3)
     )
     with pytest.raises(ValueError, match="broadcast"):
         run("analyze", FILE, "--target=y")
@@ -53,7 +53,7 @@ def test_bad_input_gets_one_line(arguments, cause):
 
 
 def test_help_imports_nothing_heavy():
-    code = "import sys, shuffled_sgd.cli.main; assert 'numpy' not in sys.modules"
+    code = "import sys, shuffled_sgd.tools.cli.main; assert 'numpy' not in sys.modules"
     subprocess.run([sys.executable, "-c", code], check=True)
 
 
@@ -62,7 +62,7 @@ def test_a_command_says_that_it_compiles(monkeypatch):
         numba.njit(lambda: 0)()
         raise InputError("enough")
 
-    monkeypatch.setattr("shuffled_sgd.data.read._read", compiling_read)
+    monkeypatch.setattr("shuffled_sgd.readers.read._read", compiling_read)
     result = CliRunner().invoke(main, ["train", FILE])
     assert result.stderr.splitlines() == [COMPILING, "Error: enough"]
 

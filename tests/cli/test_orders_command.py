@@ -8,7 +8,7 @@ from literal import example
 from pytest import approx
 
 import shuffled_sgd as ss
-from shuffled_sgd.analysis import ordering
+from shuffled_sgd.tools.analysis import ordering
 
 
 def test_orders_tells_a_sorted_file_from_a_shuffled_one():

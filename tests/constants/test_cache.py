@@ -87,7 +87,7 @@ def test_kernels_run_where_the_disk_is_full(monkeypatch):
 @pytest.mark.parametrize("command", ["analyze", "train", "orders"])
 def test_a_command_refuses_to_run_without_the_compiler(command, tmp_path):
     (tmp_path / "rows.svm").write_text("1 1:2\n-1 1:1\n")
-    program = [sys.executable, "-c", "from shuffled_sgd.cli.main import main; main()"]
+    program = [sys.executable, "-c", "from shuffled_sgd.tools.cli.main import main; main()"]
     place = {"cwd": tmp_path, "env": os.environ | {"NUMBA_DISABLE_JIT": "1"}}
     done = subprocess.run([*program, command, "rows.svm"], capture_output=True, text=True, **place)
     (line,) = done.stderr.splitlines()

@@ -10,8 +10,8 @@ import pytest
 from PIL import Image
 from scipy import io, sparse
 
-from shuffled_sgd.data import arrays
-from shuffled_sgd.data.read import read_file, read_source
+from shuffled_sgd.readers import arrays
+from shuffled_sgd.readers.read import read_file, read_source
 from shuffled_sgd.errors import InputError
 from shuffled_sgd.inputs import scratch
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 from click.testing import CliRunner
 
-from shuffled_sgd.cli.main import main
+from shuffled_sgd.tools.cli.main import main
 
 CASES = Path(__file__).parent / "cases"
 READ = [

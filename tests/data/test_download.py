@@ -12,9 +12,9 @@ from unittest.mock import Mock
 import pytest
 from server import serving
 
-from shuffled_sgd.data import download
-from shuffled_sgd.data.catalogue import File, files, load_catalogue, overridden
-from shuffled_sgd.data.download import fetch
+from shuffled_sgd.paper import download
+from shuffled_sgd.paper.catalogue import File, files, load_catalogue, overridden
+from shuffled_sgd.paper.download import fetch
 
 BODY = random.Random(0).randbytes(7500)
 DIGEST = hashlib.sha256(BODY).hexdigest()

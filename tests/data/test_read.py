@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from scipy import io, sparse
 from sklearn.datasets import dump_svmlight_file, load_svmlight_file
 
-from shuffled_sgd.data.read import read_file
+from shuffled_sgd.readers.read import read_file
 from shuffled_sgd.errors import InputError
 
 MATRIX, LABELS = [[1.5, 0, -2], [0, 0, 0], [0.25, 4, 0]], [1, -1, 1]

@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 from scipy.io import arff
 
-from shuffled_sgd.data import table_files
-from shuffled_sgd.data.read import read_file
+from shuffled_sgd.readers import table_files
+from shuffled_sgd.readers.read import read_file
 from shuffled_sgd.errors import InputError
 
 FRAME = pd.DataFrame({"a": [0.1, None, 0.7], "b": ["u", "v", "u"], "y": ["no", "yes", "no"]})

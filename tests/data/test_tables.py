@@ -8,8 +8,8 @@ import pandas as pd
 import pytest
 from scipy import sparse
 
-from shuffled_sgd.data.read import read_file
-from shuffled_sgd.data.text_files import LONGEST_LINE
+from shuffled_sgd.readers.read import read_file
+from shuffled_sgd.datasets.text_files import LONGEST_LINE
 from shuffled_sgd.errors import InputError
 
 PEOPLE = """id,name,age,town,kids,member,y

@@ -13,9 +13,9 @@ from report.printed import assert_printable
 from scipy.optimize import minimize
 
 import shuffled_sgd as ss
-from shuffled_sgd.experiments.bounds import Comparison
-from shuffled_sgd.report import columns, run_figures, tables
-from shuffled_sgd.report.run_summaries import bound_curves, guarantees
+from shuffled_sgd.paper.experiments.bounds import Comparison
+from shuffled_sgd.paper.report import columns, run_figures, tables
+from shuffled_sgd.paper.report.run_summaries import bound_curves, guarantees
 from shuffled_sgd.solver.problem import Problem
 
 EPOCHS, RUNS, SEED = 4, 2, 7

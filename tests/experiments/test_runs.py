@@ -10,8 +10,8 @@ from oracles import dense_l_hat
 from pytest import approx
 
 import shuffled_sgd as ss
-from shuffled_sgd.experiments.steps import step_sweep
-from shuffled_sgd.experiments.study import Study
+from shuffled_sgd.paper.experiments.steps import step_sweep
+from shuffled_sgd.paper.experiments.study import Study
 from shuffled_sgd.solver.problem import Problem
 
 EPOCHS, RUNS, SEED = 4, 2, 7

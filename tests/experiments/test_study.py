@@ -8,12 +8,12 @@ from oracles import dense_l_hat
 from pytest import approx
 
 import shuffled_sgd as ss
-from shuffled_sgd.data.dataset import Dataset
+from shuffled_sgd.datasets.dataset import Dataset
 from shuffled_sgd.errors import InputError
-from shuffled_sgd.experiments.runs import problem_of
-from shuffled_sgd.experiments.study import Study, with_rows_arranged
-from shuffled_sgd.report import study_figure
-from shuffled_sgd.report.run_summaries import study_curves
+from shuffled_sgd.paper.experiments.runs import problem_of
+from shuffled_sgd.paper.experiments.study import Study, with_rows_arranged
+from shuffled_sgd.paper.report import study_figure
+from shuffled_sgd.paper.report.run_summaries import study_curves
 from shuffled_sgd.solver.problem import Problem
 from shuffled_sgd.theory import step_choice
 

@@ -11,9 +11,9 @@ from scipy import sparse
 
 import shuffled_sgd as ss
 from shuffled_sgd.errors import InputError
-from shuffled_sgd.experiments.study import Study
-from shuffled_sgd.report.run_summaries import study_curves
-from shuffled_sgd.report.study_figure import study as draw
+from shuffled_sgd.paper.experiments.study import Study
+from shuffled_sgd.paper.report.run_summaries import study_curves
+from shuffled_sgd.paper.report.study_figure import study as draw
 from shuffled_sgd.solver.plan import SEEDS_APART
 from shuffled_sgd.solver.problem import Problem
 from shuffled_sgd.solver.sweep import step_grid

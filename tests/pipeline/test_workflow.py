@@ -18,8 +18,8 @@ from oracles import dense_l_hat
 from project import LIBSVM, RNG, A, Project, Y, allow_ctrl_c, copy_of_the_code
 from server import serving
 
-from shuffled_sgd.data import store
-from shuffled_sgd.data.dataset import Dataset
+from shuffled_sgd.datasets import store
+from shuffled_sgd.datasets.dataset import Dataset
 from shuffled_sgd.orders import permutation
 from shuffled_sgd.tidy import read_csv
 
@@ -136,7 +136,7 @@ def test_more_orders_keep_the_finished_chunks_and_any_chunks_give_the_same(proje
 
 
 def test_an_edit_reruns_what_depends_on_it(project):
-    with project.edited("report/run_summaries.py"):
+    with project.edited("paper/report/run_summaries.py"):
         rules, _ = project.planned()
     assert rules == {
         "draw_figure1",
@@ -220,7 +220,7 @@ def test_ctrl_c_stops_a_download(project):
 
 
 def test_a_bug_leaves_its_traceback_in_the_log(project):
-    with project.edited("report/columns.py", b"int('a bug')\n"):
+    with project.edited("paper/report/columns.py", b"int('a bug')\n"):
         project.run("table2", fails=True)
     assert "Traceback" in (project.folder / "logs/paper/table2.log").read_text(encoding="utf-8")
 

@@ -6,8 +6,8 @@ from itertools import combinations
 
 import matplotlib as mpl
 
-from shuffled_sgd.report.style import style
-from shuffled_sgd.report.ticks import set_ticks
+from shuffled_sgd.paper.report.style import style
+from shuffled_sgd.paper.report.ticks import set_ticks
 
 
 def _tick_labels(axis):

@@ -9,8 +9,9 @@ import pytest
 from pytest import approx
 from report.printed import assert_printable, note_of
 
-from shuffled_sgd.report import command_figures, constants_figures, study_figure, summaries
-from shuffled_sgd.report.run_summaries import study_curves
+from shuffled_sgd.paper.report import constants_figures, study_figure, summaries
+from shuffled_sgd.tools import figures as command_figures
+from shuffled_sgd.paper.report.run_summaries import study_curves
 
 N = 50
 
@@ -107,10 +108,10 @@ def test_the_figure_of_orders_has_each_schemes_sweep():
 def test_only_code_that_draws_loads_matplotlib_and_the_training_curve_needs_no_seaborn():
     program = """
 import sys, pandas
-import shuffled_sgd.cli.main
-from shuffled_sgd.report import claims, columns, run_summaries, summaries, tables
+import shuffled_sgd.tools.cli.main
+from shuffled_sgd.paper.report import claims, columns, run_summaries, summaries, tables
 assert "matplotlib" not in sys.modules
-from shuffled_sgd.report.command_figures import training_curve
+from shuffled_sgd.tools.figures import training_curve
 training_curve(pandas.DataFrame({"epoch": [0], "objective": 1, "objective_average": 1}), "x")
 assert "seaborn" not in sys.modules
 """

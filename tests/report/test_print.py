@@ -9,8 +9,8 @@ import pandas as pd
 import pytest
 from report.printed import assert_printable, note_of
 
-from shuffled_sgd.report import columns, constants_figures, run_figures, study_figure, tables
-from shuffled_sgd.report.style import panels, set_title, style
+from shuffled_sgd.paper.report import columns, constants_figures, run_figures, study_figure, tables
+from shuffled_sgd.paper.report.style import panels, set_title, style
 from shuffled_sgd.tidy import read_csv
 
 REFERENCE = Path(__file__).parents[2] / "results" / "reference"

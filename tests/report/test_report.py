@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from pytest import approx
 
-from shuffled_sgd.report import (
+from shuffled_sgd.paper.report import (
     columns,
     constants_figures,
     run_summaries,
@@ -11,8 +11,8 @@ from shuffled_sgd.report import (
     summaries,
     tables,
 )
-from shuffled_sgd.report.claims import claims
-from shuffled_sgd.report.style import save_figure
+from shuffled_sgd.paper.report.claims import claims
+from shuffled_sgd.paper.report.style import save_figure
 from shuffled_sgd.tidy import read_csv, write_csv
 
 GROWTH = pd.DataFrame({"exponent_fit": [0.5]})

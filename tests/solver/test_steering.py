@@ -9,7 +9,7 @@ from pytest import approx
 from sklearn.datasets import load_breast_cancer
 
 import shuffled_sgd as ss
-from shuffled_sgd.analysis.notes import gap_notes
+from shuffled_sgd.tools.analysis.notes import gap_notes
 from shuffled_sgd.definitions.losses import LOSSES
 from shuffled_sgd.errors import InputError
 from shuffled_sgd.orders import permutation

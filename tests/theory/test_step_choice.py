@@ -6,9 +6,9 @@ from literal import example
 from pytest import approx
 
 import shuffled_sgd as ss
-from shuffled_sgd.analysis.training import train
+from shuffled_sgd.tools.analysis.training import train
 from shuffled_sgd.definitions.step_rules import STEP_RULES
-from shuffled_sgd.experiments.study import Study
+from shuffled_sgd.paper.experiments.study import Study
 from shuffled_sgd.solver.plan import Plan
 from shuffled_sgd.solver.problem import Problem
 from shuffled_sgd.theory.step_choice import choose_step

@@ -9,7 +9,7 @@ from typing import Any
 
 from pipeline.settings import Settings, own_path
 from shuffled_sgd import limits
-from shuffled_sgd.data.integrity import members
+from shuffled_sgd.paper.integrity import members
 from shuffled_sgd.definitions.step_rules import MEASURED
 from shuffled_sgd.definitions.studies import TUNED
 

@@ -4,7 +4,7 @@ import hashlib
 import time
 from pathlib import Path
 
-from shuffled_sgd.data.integrity import checksum, members
+from shuffled_sgd.paper.integrity import checksum, members
 
 _REMEMBERED = Path(".snakemake/checksums")  # only saves time
 _CLOCK_TICK = 2.0  # seconds, on the coarsest file systems

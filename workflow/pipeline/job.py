@@ -12,6 +12,7 @@ from typing import Any
 
 from pipeline import receipts
 from shuffled_sgd import errors
+from shuffled_sgd.messages import as_key
 
 
 @contextmanager
@@ -33,7 +34,7 @@ def _report(_kind: type, error: BaseException, _trace: TracebackType | None) -> 
     subject = snakemake.wildcards.get("dataset", snakemake.rule)
     text = "".join(traceback.format_exception(error))
     if isinstance(error, errors.EXPECTED):
-        text = f"Error: {subject}: {errors.message(error)}\n"
+        text = f"Error: {subject}: {errors.message(error, as_key)}\n"
     sys.stderr.write(text)
     with Path(snakemake.log[0]).open("a", encoding="utf-8") as log:
         log.write(text)

@@ -13,7 +13,7 @@ from typing import Any
 
 from pipeline.checksums import checksum_of
 from shuffled_sgd.atomic import atomic
-from shuffled_sgd.data.catalogue import files, load_catalogue
+from shuffled_sgd.paper.catalogue import files, load_catalogue
 from shuffled_sgd.errors import InputError
 
 FORMAT_VERSION = 1
@@ -138,7 +138,7 @@ def is_earlier_store(path: str, entry: Mapping[str, Any], raw: Sequence[str]) ->
     # The first release left no receipts. Its store names its raw files, but no reading options.
     if entry != load_catalogue()["paper"].get(Path(path).stem):
         return False
-    from shuffled_sgd.data.store import describe  # it loads NumPy
+    from shuffled_sgd.datasets.store import describe  # it loads NumPy
 
     try:
         seen = describe(Path(path))["sha256"]

@@ -11,8 +11,8 @@ import yaml
 from jsonschema import Draft202012Validator, FormatChecker
 from jsonschema.exceptions import best_match
 
-from shuffled_sgd.data.catalogue import ARCHIVE_FORMATS
-from shuffled_sgd.data.formats import FORMATS, OPTIONS
+from shuffled_sgd.paper.catalogue import ARCHIVE_FORMATS
+from shuffled_sgd.readers.formats import FORMATS, OPTIONS
 from shuffled_sgd.definitions.choices import AVERAGES, SCALES
 from shuffled_sgd.definitions.losses import LOSSES
 from shuffled_sgd.definitions.schedules import SCHEDULES

@@ -1,0 +1,33 @@
+from .tools.analysis.result import Analysis as Analysis
+from .tools.analysis.summary import analyze as analyze
+from .constants.certificate import UpperBounds as UpperBounds
+from .constants.certificate import estimate_l_hat as estimate_l_hat
+from .constants.certificate import upper_bounds as upper_bounds
+from .constants.one_order import l_hat as l_hat
+from .constants.one_order import l_max as l_max
+from .constants.one_order import l_tilde as l_tilde
+from .constants.sampling import sample_constants as sample_constants
+from .constants.search import FoundOrder as FoundOrder
+from .constants.search import best_order as best_order
+from .constants.search import worst_order as worst_order
+from .errors import InputError as InputError
+from .errors import NotConvergedError as NotConvergedError
+from .estimators import ShuffledSGDClassifier as ShuffledSGDClassifier
+from .estimators import ShuffledSGDRegressor as ShuffledSGDRegressor
+from .tools.models.folder import load_model as load_model
+from .tools.models.model import Model as Model
+from .optimum import Optimum as Optimum
+from .optimum import reference_optimum as reference_optimum
+from .orders import Sampler as Sampler
+from .solver.finite_sum import sgd_finite_sum as sgd_finite_sum
+from .solver.run import Run as Run
+from .solver.sgd import sgd as sgd
+from .theory.complexity import complexities as complexities
+from .theory.drift import drift as drift
+from .theory.guarantee import Guarantee as Guarantee
+from .theory.guarantee import guarantee as guarantee
+from .theory.guarantee import guarantee_finite_sum as guarantee_finite_sum
+from .theory.loss_bound import LossBound as LossBound
+from .theory.loss_bound import loss_bound as loss_bound
+
+__version__: str

@@ -1,1 +1,0 @@
-"""From sources to the HDF5 store: catalogue, downloads and readers."""

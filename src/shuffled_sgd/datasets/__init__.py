@@ -1,0 +1,1 @@
+"""A dataset in memory, its HDF5 store, and the file formats of the paper's datasets."""

@@ -1,0 +1,181 @@
+"""The LIBSVM (SVMlight) text format: `label [qid:N] index:value ... [# comment]`."""
+
+import io
+import re
+import sys
+from array import array
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any, NamedTuple, NoReturn
+
+import numpy as np
+import pandas as pd
+from scipy.sparse import csr_array
+
+from shuffled_sgd.readers.cells import EXACT_FLOATS, parse_labels
+from shuffled_sgd.datasets.dataset import Dataset
+from shuffled_sgd.readers.formats import Reading
+from shuffled_sgd.datasets.text_files import blocks
+from shuffled_sgd.errors import InputError
+from shuffled_sgd.words import quote
+
+_HEAD = re.compile(r"(?:([^\s:]++)(?:\s++|\Z))?(?:qid:\S++\s*+)?")
+_SIZES = re.compile(r"[0-9]{1,15}([ \t]+[0-9]{1,15}){0,2}")  # rows, columns, classes
+_INDEX = r"[0-9]{1,15}"
+_VALUE = r"[-+]?(?:[0-9]++\.?+[0-9]*+|\.[0-9]++)(?:[eE][-+]?[0-9]++)?"
+_ENTRY_TO_A_LINE = bytes.maketrans(b" \t", b"\n\n")
+_INT32_MAX = 2**31 - 1
+
+
+class _Rows(NamedTuple):
+    lines: list[int]
+    labels: list[str]
+    entries: list[str]
+
+
+def read_libsvm(path: Path, how: Reading) -> Dataset:
+    """Read a plain or compressed file as a CSR matrix, in memory proportional to its entries.
+
+    Indices count from 1 unless a 0 occurs, or as in the training file of `how.like`.
+    """
+    labels: list[str] = []
+    lines, counts, values = array("q"), array("q"), array("d")
+    index_blocks, sizes = [], []
+    for rows in _blocks(path, how.encoding):
+        if not labels:
+            sizes = _take_sizes(rows, how.header)
+        block_counts, block_indices, block_values = _parse(path, rows)
+        labels += map(sys.intern, rows.labels)
+        lines.extend(rows.lines)
+        counts.extend(block_counts)
+        values.frombytes(block_values.tobytes())
+        index_blocks.append(block_indices)
+    if not labels:
+        raise InputError(f"{path}: the file is empty")
+    if not values:
+        raise InputError(
+            f"{path}: no index:value entries, so not a LIBSVM file; for a table, use the format csv"
+        )
+
+    like = how.like
+    indices, notes = np.concatenate(index_blocks), []
+    lowest, highest = min(int(indices.min()), 1), int(indices.max())
+    width, n = highest + 1 - lowest, len(labels) - 1
+    if len(sizes) == 3 and (sizes[0] != n or sizes[1] < width) and sizes[1] == n:
+        sizes = [n, sizes[2]]  # some programs put the number of classes first
+    if len(sizes) > 1 and (sizes[0] != n or sizes[1] < width):
+        raise InputError(
+            f"{path}, line {lines[0]}: announces {sizes[0]:,} rows and {sizes[1]:,} columns,"
+            f" but the file has {n:,} and {width:,}"
+        )
+    # A lone number may also be the label of a row of zeros.
+    counting = sizes == [n] and n > 1 and labels.count(labels[0]) == 1
+    if len(sizes) > 1 or counting or (sizes and how.header):
+        doubt = "; if it is a row, pass --no-header" if counting and not how.header else ""
+        notes.append(f"Took line {lines[0]} for a header that gives the size{doubt}.")
+        del labels[0], lines[0], counts[0]
+        width = max([width, *sizes[1:2]])
+
+    base = like.get("index_base", lowest)
+    indices -= min(base, lowest)
+    starts = np.zeros(len(labels) + 1, np.int32 if len(values) <= _INT32_MAX else np.int64)
+    np.cumsum(counts, out=starts[1:])
+    shape = len(labels), max(width, highest + 1 - min(base, lowest))
+    matrix = csr_array((np.frombuffer(values), indices, starts), shape)
+    matrix.eliminate_zeros()
+    if "width" in like:
+        entries, matrix = matrix.nnz, matrix[:, 1:] if lowest < base else matrix
+        matrix.resize(len(labels), like["width"])
+        if unseen := entries - matrix.nnz:
+            span = f"{base} to {base + like['width'] - 1}"
+            notes.append(f"Left out {unseen:,} entries outside the training indices, {span}.")
+    if not base:
+        notes.append("Feature indices count from 0.")
+    if not (any(labels) or how.no_target or how.predicting):
+        notes.append(
+            "Warning: no line has a label. The first a:b of each is read as index:value;"
+            " if it is label:weight, remove the weights."
+        )
+    labelled = any(labels) and not how.predicting
+    return Dataset(
+        matrix,
+        parse_labels(labels, lambda i: f"{path}, line {lines[i]}") if labelled else None,
+        tuple(notes),
+        encoding={"index_base": base, "width": matrix.shape[1]},
+    )
+
+
+def _blocks(path: Path, encoding: str | None) -> Iterator[_Rows]:
+    """The rows, about a megabyte at a time."""
+    first = 1
+    for block in blocks(path, encoding):
+        block = re.sub("#.*", "", block) if "#" in block else block
+        block = re.sub(r":[ \t]+", ":", block) if ": " in block else block
+        texts = list(map(str.strip, block.split("\n")))
+        heads: list[Any] = list(map(_HEAD.match, filter(None, texts)))  # it always matches
+        if heads:
+            yield _Rows(
+                [number for number, text in enumerate(texts, first) if text],
+                [head[1] or "" for head in heads],
+                [head.string[head.end() :] for head in heads],
+            )
+        first += len(texts) - 1
+
+
+def _take_sizes(rows: _Rows, header: bool | None) -> list[int]:
+    """The numbers on a first line that may be a header. It stays, as a row without entries."""
+    text = f"{rows.labels[0]} {rows.entries[0]}".strip()
+    sizes = list(map(int, text.split())) if header is not False and _SIZES.fullmatch(text) else []
+    if sizes:
+        rows.entries[0] = ""
+    return sizes
+
+
+def _parse(path: Path, rows: _Rows) -> tuple[list[int], np.ndarray, np.ndarray]:
+    """The number of entries in each row, and all their indices and values."""
+    counts = [entries.count(":") for entries in rows.entries]
+    if not any(rows.entries):
+        return counts, np.zeros(0, np.int32), np.zeros(0)
+    text = " ".join(rows.entries).encode().translate(_ENTRY_TO_A_LINE)
+    if text.translate(None, b"0123456789+-.eE:\n"):
+        _refuse_first_fault(path, rows)
+    try:
+        options = {"header": None, "na_filter": False, "low_memory": False, **EXACT_FLOATS}
+        frame = pd.read_csv(io.BytesIO(text), sep=":", dtype={1: float}, **options)
+    except ValueError:
+        _refuse_first_fault(path, rows)
+    if frame.shape != (sum(counts), 2) or frame[0].dtype != np.int64:
+        _refuse_first_fault(path, rows)
+    indices, values = frame[0].to_numpy(), frame[1].to_numpy()
+    if indices.min() < 0 or indices.max() >= 10**15 or not np.isfinite(values).all():
+        _refuse_first_fault(path, rows)
+
+    owner = np.repeat(rows.lines, counts)
+    for k in np.flatnonzero((np.diff(indices) <= 0) & (np.diff(owner) == 0)):
+        this, following = indices[k : k + 2]
+        fault = "is repeated" if this == following else f"follows {this}: indices must be sorted"
+        raise InputError(f"{path}, line {owner[k]}: index {following} {fault}")
+    return counts, indices.astype(np.int32 if indices.max() < _INT32_MAX else np.int64), values
+
+
+def _refuse_first_fault(path: Path, rows: _Rows) -> NoReturn:
+    """Name the first token that is not an entry."""
+    for line, entries in zip(rows.lines, rows.entries, strict=True):
+        for token in re.finditer(r"[^ \t]+", entries):
+            if fault := _fault(token[0]):
+                raise InputError(f"{path}, line {line}: {fault}")
+    raise AssertionError("pandas refused well-formed entries")
+
+
+def _fault(token: str) -> str | None:
+    index, colon, value = token.partition(":")
+    if not colon:
+        return f"expected LIBSVM's index:value, found {quote(token)}; for a table, use --format csv"
+    if not re.fullmatch(_INDEX, index):
+        return f"the index in {quote(token)} is not a whole number from 0 to 10^15 - 1"
+    if ":" in value:
+        return f"{quote(token)} has two colons: a space or a value is missing between entries"
+    if not re.fullmatch(_VALUE, value):
+        hint = "; write decimals with a point" if "," in value else ""
+        return f"the value in {quote(token)} is not a finite number{hint}"
+    return None if np.isfinite(float(value)) else f"the value at index {index} overflows"

@@ -1,0 +1,223 @@
+"""Fetching one file: from the mirror, then from each address. Write, verify, then rename."""
+
+import gzip
+import shutil
+import ssl
+import time
+import zlib
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, NamedTuple
+from urllib.parse import quote
+
+import requests
+import urllib3
+from tqdm import tqdm
+
+from shuffled_sgd.atomic import atomic
+from shuffled_sgd.paper.catalogue import File, is_address
+from shuffled_sgd.paper.integrity import verify
+from shuffled_sgd.errors import InputError
+
+TIMEOUTS = (5.0, 30.0)  # seconds to connect, and between two bytes
+PAUSES = (1.0, 2.0, 4.0)  # before each retry that follows no progress
+LONGEST_WAIT = 300  # seconds that a server may ask for with Retry-After
+
+# Statuses after which another try may succeed. 202 says that the file is still being prepared.
+_TEMPORARY = {202, 408, 429, 500, 502, 503, 504}
+_GZIP = b"\x1f\x8b"
+_NETWORK = (requests.RequestException, urllib3.exceptions.HTTPError)
+
+
+def fetch(file: File, destination: Path, mirror: str | None = None, offline: bool = False) -> str:
+    """Leave a verified copy at `destination` and say where it came from, or raise InputError."""
+    destination.parent.mkdir(parents=True, exist_ok=True)
+    places = [] if offline else list(file.places)
+    if mirror:
+        name = quote(file.name) if is_address(mirror) else file.name
+        places.insert(0, f"{mirror.rstrip('/')}/{name}")
+    failures = []
+    for place in places:
+        try:
+            (_download if is_address(place) else _copy)(place, file, destination)
+        except InputError as error:
+            failures.append(f"  {place}: {error}")
+        else:
+            return place
+    if offline:
+        failures.append(f"  {file.places[0]}: not tried, because offline=true")
+    advice = (
+        f"Download it by hand into the folder {destination.parent.resolve()}, and run again.",
+        "The target `demo` needs no downloads.",
+    )
+    raise InputError("\n".join([f"could not fetch {file.name}", *failures, *advice]))
+
+
+def _copy(source: str, file: File, destination: Path) -> None:
+    path = Path(source).expanduser()
+    if not path.is_file():
+        raise InputError("no such file")
+    with atomic(destination) as partial:
+        shutil.copyfile(path, partial)
+        verify(partial, file)
+
+
+def _download(url: str, file: File, destination: Path) -> None:
+    transfer = _Transfer(url, destination, pinned=bool(file.sha256))
+    pauses, furthest = iter(PAUSES), transfer.size
+    while True:
+        try:
+            transfer.attempt()
+            break
+        except _NETWORK as error:
+            if transfer.size > furthest:
+                pauses, furthest = iter(PAUSES), transfer.size
+            if not _is_temporary(error) or (pause := next(pauses, None)) is None:
+                raise InputError(_explain(error)) from None
+            if (asked := _retry_after(error)) > LONGEST_WAIT:
+                raise InputError(f"{_explain(error)}: it asks to wait {asked:.0f} s") from None
+            time.sleep(max(pause, asked))
+    try:
+        with atomic(destination) as partial:
+            transfer.deliver(partial, file.name)
+            verify(partial, file)
+    except InputError:
+        transfer.discard()
+        raise
+    transfer.discard()
+
+
+class _Origin(NamedTuple):
+    """What a server said of a file: enough to tell whether it still sends the same one."""
+
+    url: str
+    total: str = ""
+    etag: str = ""
+    modified: str = ""
+    encoding: str = ""
+
+    def agrees_with(self, other: "_Origin") -> bool:
+        """Whether the two are equal in every field that both have."""
+        return all(a == b for a, b in zip(self, other, strict=True) if a and b)
+
+
+class _Transfer:
+    """A download in progress. Its bytes and their origin are in hidden files, for the next run."""
+
+    def __init__(self, url: str, destination: Path, pinned: bool) -> None:
+        self.url, self.name, self.pinned = url, destination.name, pinned
+        self._partial = destination.with_name(f".{self.name}.part")
+        self._origin = destination.with_name(f".{self.name}.origin")
+
+    @property
+    def size(self) -> int:
+        ours = self._partial.exists() and self._recorded().url == self.url
+        return self._partial.stat().st_size if ours else 0
+
+    def discard(self) -> None:
+        self._partial.unlink(missing_ok=True)
+        self._origin.unlink(missing_ok=True)
+
+    def attempt(self) -> None:
+        """Fetch the rest. Start again if the server cannot resume, or its file has changed."""
+        recorded = self._recorded()
+        # Without one of these, nothing would show that two parts are of different versions.
+        have = self.size if recorded.etag or recorded.modified or self.pinned else 0
+        headers = {"Accept-Encoding": "identity"} | ({"Range": f"bytes={have}-"} if have else {})
+        with (
+            _session() as session,
+            session.get(self.url, headers=headers, stream=True, timeout=TIMEOUTS) as response,
+        ):
+            extent = response.headers.get("Content-Range", "")
+            total = extent.partition("/")[2] or response.headers.get("Content-Length", "")
+            keys = "ETag", "Last-Modified", "Content-Encoding"
+            origin = _Origin(self.url, total, *(response.headers.get(key, "") for key in keys))
+            nothing_left = response.status_code == 416 and extent == f"bytes */{have}"
+            if have and nothing_left and origin.agrees_with(recorded):
+                return
+            follows = extent.startswith(f"bytes {have}-") and origin == recorded
+            if have and response.status_code in (206, 416) and not follows:
+                self.discard()
+                self.attempt()
+                return
+            if response.status_code not in (200, 203, 206):  # no other body is the file
+                raise requests.HTTPError(response=response)
+            if response.status_code != 206:
+                have = 0
+                self.discard()
+                self._origin.write_text("\n".join(origin), encoding="utf-8")
+            length = int(total) if total.isdecimal() else None
+            bar = tqdm(None, self.name, length, initial=have, unit="B", unit_scale=True, delay=2)
+            with self._partial.open("ab") as stream, bar:
+                # Undecoded, since a range counts the bytes as they are sent.
+                for block in response.raw.stream(1 << 16, decode_content=False):
+                    bar.update(stream.write(block))
+            if length and self.size < length:
+                raise urllib3.exceptions.ProtocolError("only a part of the range was sent")
+
+    def deliver(self, path: Path, name: str) -> None:
+        """Move the file to `path`, without any packing that the server added."""
+        encoding = self._recorded().encoding.lower()
+        if encoding not in ("", "identity", "gzip", "x-gzip"):
+            raise InputError(f"it was sent with Content-Encoding: {encoding}, unasked")
+        if not encoding.endswith("gzip"):
+            self._partial.replace(path)
+            return
+        try:
+            with gzip.open(self._partial) as unpacked:
+                # Some servers say gzip of a .gz file that they send as it is.
+                if name.lower().endswith((".gz", ".tgz")) and unpacked.peek(2)[:2] != _GZIP:
+                    self._partial.replace(path)
+                else:
+                    with path.open("wb") as stream:
+                        shutil.copyfileobj(unpacked, stream)
+        except (EOFError, gzip.BadGzipFile, zlib.error) as error:
+            raise InputError(f"it was sent packed, and is cut short or damaged ({error})") from None
+
+    def _recorded(self) -> _Origin:
+        text = self._origin.read_text(encoding="utf-8") if self._origin.exists() else ""
+        return _Origin(*text.split("\n"))
+
+
+class _Adapter(requests.adapters.HTTPAdapter):
+    """Checks the chain and the host's name, as Python 3.12 does.
+
+    Python 3.13 also refuses certificates without key identifiers, which some authorities issue.
+    """
+
+    def build_connection_pool_key_attributes(self, *arguments: Any, **keywords: Any) -> Any:
+        host, pool = super().build_connection_pool_key_attributes(*arguments, **keywords)
+        context = urllib3.util.create_urllib3_context()
+        context.verify_flags &= ~ssl.VERIFY_X509_STRICT
+        return host, {**pool, "ssl_context": context}
+
+
+def _session() -> requests.Session:
+    session = requests.Session()
+    session.mount("https://", _Adapter())
+    return session
+
+
+def _retry_after(error: Exception) -> float:
+    if isinstance(error, requests.HTTPError) and error.response is not None:
+        with suppress(urllib3.exceptions.InvalidHeader):
+            return urllib3.Retry().get_retry_after(error.response.raw) or 0
+    return 0
+
+
+def _is_temporary(error: Exception) -> bool:
+    if isinstance(error, requests.HTTPError) and error.response is not None:
+        return error.response.status_code in _TEMPORARY
+    return not isinstance(error, requests.exceptions.SSLError | ValueError)
+
+
+def _explain(error: Exception) -> str:
+    if isinstance(error, requests.HTTPError) and error.response is not None:
+        return f"HTTP {error.response.status_code} {error.response.reason}"
+    if isinstance(error, requests.exceptions.SSLError):
+        return f"no trusted TLS connection ({error})"
+    if isinstance(error, requests.Timeout | urllib3.exceptions.TimeoutError):
+        return "timed out"
+    if isinstance(error, requests.ConnectionError):
+        return "no connection"
+    return "the connection was cut" if isinstance(error, _NETWORK[1]) else str(error)

@@ -1,0 +1,113 @@
+"""What each table shows to a reader."""
+
+from shuffled_sgd.paper.report.tables import Column
+from shuffled_sgd.paper.report.wording import L_HAT, L_MAX
+from shuffled_sgd.words import up
+
+
+def _digits(value: float) -> str:
+    """Four significant digits, with their trailing zeros."""
+    return f"{value:#.4g}".removesuffix(".")
+
+
+def _proved(bound: float) -> str:
+    """Rounded up, so that what is printed is a bound too."""
+    return _digits(float(up(bound, 4)))
+
+
+_DATASET = Column("dataset", "Dataset")
+_N, _D = Column("n", "n", "$n$", ",d"), Column("d", "d", "$d$", ",d")
+
+TABLE1 = (
+    _DATASET,
+    Column("loss", "Loss"),
+    Column(
+        "epsilon",
+        "ε",
+        format=".3g",
+        note="Gradient evaluations for a gap of ε, up to constant factors."
+        " A dash: the result does not cover the loss.",
+    ),
+    Column("prior", "Earlier work", r"Earlier\\work", ".2e"),
+    Column("theorem1", "Theorem 1", "Thm.~1", ".2e"),
+    Column("theorem2", "Theorem 2", "Thm.~2", ".2e"),
+    Column("theorem6", "Theorem 6 (IG)", r"Thm.~6\\(IG)", ".2e"),
+    Column("theorem3", "Theorem 3", "Thm.~3", ".2e"),
+    Column("gradient_descent", "Gradient descent", r"Gradient\\descent", ".2e"),
+)
+TABLE2 = (
+    Column("dataset", "Dataset", remark="copy"),
+    _D,
+    _N,
+    Column("permutations", "Orders", format="d"),
+    Column(
+        "ratio",
+        "L_max / L̂ (sampled)",
+        rf"${L_MAX}/{L_HAT}$\\(sampled)",
+        _digits,
+        note="Sampled: the ratio uses the mean over the random orders,"
+        " and is no bound for all orders.",
+    ),
+    Column("ratio_se", "Std. error", r"Std.\\error", "#.2g"),
+    Column(
+        "ratio_published",
+        "Published",
+        format="g",
+        optional=True,
+        note="Published: the ratios that the text of Cai et al. (2024) quotes."
+        " A dash: it quotes none for this dataset.",
+    ),
+    Column(
+        "exponent_n",
+        "Exponent of n",
+        r"$\log_n$",
+        ".2f",
+        note="The last two columns give the ratio as a power of n, and of min(n, d).",
+    ),
+    Column("exponent_min", "Exponent of min(n, d)", r"$\log_{\min(n,d)}$", ".2f"),
+)
+GUARANTEES = (
+    _DATASET,
+    Column("loss", "Loss"),
+    Column(
+        "label",
+        "Theory",
+        note="Runs of random reshuffling with b = 1. A theory bounds the expected loss f at an"
+        " average of the iterates, and takes the step at which its bound is lowest. The published"
+        " bounds compare with a minimiser. Ours compare with any point: they extend the theorem of"
+        " Cai et al., and with L_max for its constants they give the step of Mishchenko et al."
+        " A tuned run is measured at its last iterate.",
+    ),
+    Column("epochs", "Epochs", "$K$", "d"),
+    Column("step", "Step", format=".1e"),
+    Column("f_bound", "Bound (proved)", r"Bound\\(proved)", _proved),
+    Column("f_mean", "Runs (mean)", r"Runs\\(mean)", _digits),
+    Column("f_start", "Loss at the start", "$f(0)$", _digits),
+)
+ORDERS = (
+    _DATASET,
+    Column("best_found", "Best found", r"Best\\found", _digits),
+    Column("mean_sampled", "Mean (sampled)", r"Mean\\(sampled)", _digits),
+    Column("estimate", "Closed form (estimate)", r"Closed form\\(estimate)", _digits),
+    Column("worst_found", "Worst found", r"Worst\\found", _digits),
+    Column("certificate", "Certificate (proved)", r"Certificate\\(proved)", _proved),
+    Column("full_smoothness", "‖A‖²/n", r"$\|A\|^2/n$", _digits),
+    Column("l_max", "L_max", f"${L_MAX}$", _digits),
+)
+CLAIMS = (
+    Column("claim", "Claim", share=0.25),
+    Column("published", "Published", share=0.13),
+    Column("recomputed", "Recomputed"),
+    Column(
+        "verdict",
+        "Verdict",
+        note="Agrees: inside the published value or range, up to its rounding."
+        " Close: outside it, by no more than the tolerance of ours that the last column gives.",
+    ),
+    Column("basis", "Basis", share=0.28),
+)
+PROVENANCE = (
+    Column("kind", "Kind"),
+    Column("name", "Name", share=0.34),
+    Column("value", "Value", share=0.48),
+)

@@ -1,0 +1,61 @@
+"""Curves and points by hue, drawn by seaborn. Importing it takes a second, so `style` does not."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import pandas as pd
+import seaborn as sns
+from matplotlib.axes import Axes
+
+from shuffled_sgd.paper.report.style import FLOOR
+
+# Grey and light blue come forward, ahead of a third orange and a second pink.
+COLOURS = [sns.color_palette("colorblind")[k] for k in (0, 1, 2, 3, 4, 7, 9, 5, 6, 8)]
+
+
+def palette(labels: Iterable[str]) -> dict[str, Any]:
+    """A colour for each distinct label, in their order."""
+    distinct = list(dict.fromkeys(labels))
+    enough = len(distinct) <= len(COLOURS)
+    colours = COLOURS if enough else sns.color_palette("husl", len(distinct))
+    return dict(zip(distinct, colours, strict=False))
+
+
+def lines(
+    axes: Axes,
+    table: pd.DataFrame,
+    x: str,
+    y: str,
+    hue: str,
+    colours: Mapping[str, Any],
+    std: str | None = None,
+    **options: Any,
+) -> None:
+    """A curve for each value of the column `hue`, on a logarithmic y axis.
+
+    The column `std` gives each curve a band, which `wording.BAND` describes. A band down to
+    mean − s.d. could reach zero, so the mean is divided by the factor that leads to mean + s.d.
+    `options` go to `seaborn.lineplot`.
+    """
+    table = table.assign(**{y: table[y].clip(lower=FLOOR)}).reset_index(drop=True)
+    hues = {"hue": hue, "hue_order": list(colours), "palette": colours}
+    sns.lineplot(table, x=x, y=y, estimator=None, sort=False, ax=axes, **hues, **options)
+    if std:
+        for label, rows in table.dropna(subset=std).groupby(hue, sort=False):
+            mean, factor = rows[y], 1 + rows[std] / rows[y]
+            look: Any = {"color": colours[str(label)], "alpha": 0.25, "linewidth": 0}
+            axes.fill_between(rows[x], mean / factor, mean * factor, **look)
+    axes.set(xlabel="", ylabel="", yscale="log")
+
+
+def points(
+    axes: Axes, table: pd.DataFrame, x: str, y: str, hue: str, looks: Mapping[str, tuple[Any, ...]]
+) -> None:
+    """`looks` has a colour, a marker and an area for each value of the column `hue`."""
+    colours, markers, areas = ({label: look[k] for label, look in looks.items()} for k in range(3))
+    largest_first = table.sort_values(hue, key=lambda labels: -labels.map(areas), ignore_index=True)
+    options: dict[str, Any] = {"palette": colours, "markers": markers, "sizes": areas}
+    for role in ("hue", "style", "size"):
+        options |= {role: hue, f"{role}_order": list(looks)}
+    sns.scatterplot(largest_first, x=x, y=y, ax=axes, zorder=3, linewidth=0.3, **options)
+    axes.set(xlabel="", ylabel="")

@@ -1,0 +1,161 @@
+"""The look of every figure, and how it is saved. A figure is drawn at the size it is printed."""
+
+import re
+import textwrap
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from math import ceil
+from pathlib import Path
+from typing import Any, cast
+
+import matplotlib as mpl
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.text import Text
+
+from shuffled_sgd.atomic import atomic
+from shuffled_sgd.paper.report.ticks import set_ticks
+
+WIDTH = 5.5  # inches: the text of a NeurIPS page
+FLOOR = 1e-16  # where a gap that has vanished is drawn
+
+_NARROWEST, _LOWEST, _TALLEST = 1.35, 1.5, 2.2  # inches of a panel with its labels
+_LINE = 0.15  # inches of a title's line
+_BESIDE_AXES = 0.5  # inches that a y axis's labels take
+_WITH_SCRIPTS = 10  # pt, at which sub- and superscripts have 7
+_SCRIPT = re.compile(r"(?<!\\)\$[^$]*[_^][^$]*\$")
+
+_SETTINGS: Any = {
+    "axes.formatter.useoffset": False,
+    "axes.labelpad": 2,
+    "axes.labelsize": _WITH_SCRIPTS,
+    "axes.linewidth": 0.6,
+    "axes.spines.right": False,
+    "axes.spines.top": False,
+    "axes.titlepad": 4,
+    "axes.titlesize": 9,
+    "figure.constrained_layout.wspace": 0.04,
+    "figure.titlesize": 9,
+    "font.family": "STIXGeneral",
+    "font.size": 9,
+    "legend.columnspacing": 1.2,
+    "legend.fontsize": 8,
+    "legend.frameon": False,
+    "legend.labelspacing": 0.3,
+    "legend.title_fontsize": 8,
+    "lines.linewidth": 1.1,
+    "lines.markersize": 4,
+    "mathtext.fontset": "stix",
+    "pdf.fonttype": 42,  # journals refuse the default, Type 3
+} | {
+    f"{axis}tick.{key}": value
+    for axis in "xy"
+    for key, value in {"labelsize": 8, "major.pad": 2, "major.size": 2.5}.items()
+}
+
+
+@contextmanager
+def style() -> Iterator[None]:
+    """Draw and save inside this, as a block or a decorator. The user's own settings are kept."""
+    with mpl.rc_context(_SETTINGS):
+        yield
+
+
+def panels(
+    count: int, columns: int = 3, shape: tuple[float, float] = (8, 7), width: float = WIDTH
+) -> tuple[Figure, list[Axes]]:
+    """A figure `width` inches wide, with `count` panels in at most so many columns.
+
+    `shape` is a panel's width to its height. The figure needs no display.
+    """
+    rows = ceil(count / max(min(columns, int(width / _NARROWEST)), 1))
+    columns = ceil(count / rows)
+    height = np.clip(width / columns * shape[1] / shape[0], _LOWEST, _TALLEST)
+    figure = Figure(figsize=(width, rows * height), layout="constrained")
+    return figure, [figure.add_subplot(rows, columns, k + 1) for k in range(count)]
+
+
+def set_title(axes: Axes, *lines: str) -> None:
+    """A title of plain text, broken to the panel's width. The figure grows to hold it."""
+    figure: Any = axes.figure
+
+    def breaks() -> int:
+        return max(each.get_title().count("\n") for each in figure.axes)
+
+    before, (rows, columns) = breaks(), _grid_shape(axes)
+    _wrap(axes.title, lines, figure.bbox.width / columns - _BESIDE_AXES * figure.dpi, escaped)
+    figure.set_figheight(figure.get_figheight() + (breaks() - before) * rows * _LINE)
+
+
+def label_edges(grid: list[Axes], x: str, y: str) -> None:
+    """Name the x axis once in each column, and the y axis once in each row."""
+    _, columns = _grid_shape(grid[0])
+    for axes in grid[-columns:]:
+        axes.set_xlabel(x)
+    for axes in grid[::columns]:
+        axes.set_ylabel(y)
+
+
+def shared_legend(figure: Figure, columns: int = 5, note: str = "") -> None:
+    """Merge the panels' legends into one below them, in as many columns as fit.
+
+    The figure grows to hold it. `note` stands above it, and may have formulas without spaces.
+    """
+    entries: dict[str, Any] = {}
+    for axes in figure.axes:
+        handles, labels = axes.get_legend_handles_labels()
+        entries |= dict(zip(labels, handles, strict=True))
+        if own := axes.get_legend():
+            own.remove()
+    size = _WITH_SCRIPTS if any(map(_SCRIPT.search, entries)) else None
+    place: Any = {"loc": "outside lower center", "fontsize": size, "title": note}
+    layouts = [(count, list(entries)) for count in range(min(columns, len(entries)), 0, -1)]
+    formulas_below = [label.replace(": $", ":\n$") for label in entries]
+    for count, labels in [*layouts, (1, formulas_below)]:
+        figure.legends.clear()
+        legend = figure.legend(entries.values(), labels, ncols=count, **place)
+        _wrap(legend.get_title(), [note], 0.95 * figure.bbox.width, str)
+        box = legend.get_window_extent()
+        if box.width < 0.98 * figure.bbox.width:
+            break
+    figure.set_figheight(figure.get_figheight() + box.height / figure.dpi)
+
+
+def placeholder(message: str, width: float = WIDTH) -> Figure:
+    """A figure that only says why there is nothing to draw."""
+    figure = Figure(figsize=(width, 1))
+    figure.text(0.5, 0.5, message, ha="center", va="center")
+    return figure
+
+
+def escaped(text: object) -> str:
+    """A user's text with its dollar signs escaped, so that Matplotlib reads no formula in it."""
+    return str(text).replace("$", r"\$")
+
+
+@style()
+def save_figure(figure: Figure, *paths: str | Path) -> None:
+    """Save in the format that each ending names. The same figure gives the same bytes."""
+    set_ticks(figure)
+    for path in paths:
+        undated = {"CreationDate": None} if Path(path).suffix.lower() == ".pdf" else None
+        with atomic(path) as partial:
+            figure.savefig(partial, dpi=300, metadata=undated)
+        figure.set_layout_engine("none")  # the next format keeps this layout
+
+
+def _grid_shape(axes: Axes) -> tuple[int, int]:
+    return cast(Any, axes.get_gridspec()).get_geometry()
+
+
+def _wrap(text: Text, lines: Sequence[str], pixels: float, escape: Callable[[str], str]) -> None:
+    """Set `text` to the lines, each wrapped to a width of `pixels` and cut after six rows."""
+    text.set(linespacing=1.1, multialignment="center")
+    letters = max(map(len, lines))
+    while letters:
+        parts = [textwrap.fill(line, letters, max_lines=6, placeholder="…") for line in lines]
+        text.set_text(escape("\n".join(parts)))
+        if (wide := text.get_window_extent().width) <= pixels:
+            return
+        letters = int(letters * pixels / wide)

@@ -1,0 +1,1 @@
+"""Users' own files: tables, arrays, and the schema of a training file."""

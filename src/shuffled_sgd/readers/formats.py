@@ -1,0 +1,218 @@
+"""The file formats and the options for reading them. Light enough for `--help` to import."""
+
+import os
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field, fields
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+
+from shuffled_sgd.datasets.text_files import OPENERS
+from shuffled_sgd.errors import InputError
+
+
+class Format(NamedTuple):
+    endings: tuple[str, ...]
+    options: tuple[str, ...] = ()  # that it takes, besides format and no_target
+
+
+_ARRAY = ("target", "drop")
+_FRAME = (*_ARRAY, "one_hot", "missing", "na")
+_SHEET = (*_FRAME, "header", "decimal")
+FORMATS = {
+    "libsvm": Format((), ("header", "encoding")),
+    "csv": Format(("csv",), (*_SHEET, "separator", "encoding")),
+    "tsv": Format(("tsv", "tab"), (*_SHEET, "separator", "encoding")),
+    "excel": Format(("xlsx", "xlsm", "xls", "ods"), (*_SHEET, "sheet")),
+    "parquet": Format(("parquet", "pq"), _FRAME),
+    "arff": Format(("arff",), (*_FRAME, "encoding")),
+    "npy": Format(("npy",), _ARRAY),
+    "npz": Format(("npz",), _ARRAY),
+    "mat": Format(("mat",), _ARRAY),
+    "mtx": Format(("mtx", "mm"), (*_ARRAY, "encoding")),
+    "idx": Format(("idx",), ("target",)),
+    "images": Format(()),
+    "hdf5": Format(("h5", "hdf5")),
+}
+_BY_ENDING = {ending: name for name, format in FORMATS.items() for ending in format.endings}
+_TABLE_OR_LIBSVM = ("data", "txt", "dat")
+_FOREIGN = ("feather", "json", "pkl", "pt", "zip")
+IMAGE_ENDINGS = (
+    *(".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp", ".gif", ".webp"),
+    *(".pbm", ".pgm", ".ppm", ".pnm"),
+)
+_SPLIT = re.compile(r"(?<![a-z])(train|test|val|dev)(?:ing|id|idation)?(?![a-z])", re.IGNORECASE)
+_SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
+
+
+class Option(NamedTuple):
+    # "columns" is a list of texts. A flag is off unless given.
+    # A switch is on, off, or left for the reader to work out.
+    kind: Literal["text", "columns", "flag", "switch"]
+    help: str
+    choices: tuple[str, ...] = ()
+    metavar: str | None = None
+
+
+def _option(default: Any, *arguments: Any, **keywords: Any) -> Any:
+    return field(default=default, metadata={"option": Option(*arguments, **keywords)})
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How to read a file. Each option is a flag of the commands and a key under `sources`."""
+
+    format: str | None = _option(
+        None, "text", "The file's format, if its ending does not tell.", tuple(FORMATS)
+    )
+    target: str | None = _option(
+        None,
+        "text",
+        "The column of labels, by name or by number from 1. For a matrix, this may also be a .npy"
+        " file of labels.",
+        metavar="COLUMN",
+    )
+    no_target: bool = _option(False, "flag", "The file has no labels.")
+    drop: tuple[str, ...] = _option(
+        (), "columns", "Leave out these columns, by name or number, as in id,3.", metavar="COLUMNS"
+    )
+    one_hot: bool = _option(False, "flag", "Give each category of a text column a 0/1 column.")
+    missing: str | None = _option(
+        None,
+        "text",
+        "Drop the rows that lack a value, or fill in the column's mean.",
+        ("drop", "mean"),
+    )
+    na: tuple[str, ...] = _option(
+        (),
+        "columns",
+        "What the file writes for a missing value, such as -999; put commas between several. This"
+        " replaces the usual list (NA, NaN, ? and others). An empty cell is always missing.",
+        metavar="MARKS",
+    )
+    header: bool | None = _option(None, "switch", "Whether the first row is a header, or data.")
+    separator: str | None = _option(
+        None, "text", "What separates the cells: one character, tab or space.", metavar="CHARACTER"
+    )
+    decimal: str | None = _option(
+        None,
+        "text",
+        "The decimal mark: point or comma. The other one separates thousands.",
+        (".", ","),
+    )
+    encoding: str | None = _option(
+        None, "text", "The text's encoding if it is not UTF-8, such as cp1252.", metavar="NAME"
+    )
+    sheet: str | None = _option(
+        None, "text", "The sheet of a workbook, by name or by number from 1.", metavar="NAME"
+    )
+
+    # The training file's `Dataset.encoding`, for a file that must get the same features.
+    like: dict[str, Any] = field(default_factory=dict)
+    # The rows are to be predicted: labels may be absent, and a bad value costs only its row.
+    predicting: bool = False
+    # The labels must be numbers. Otherwise ones like 5% or $10 may name classes, and stay text.
+    regression: bool = False
+
+    @property
+    def columns_may_be_absent(self) -> bool:
+        """Whether `target` and `drop` are the training file's, which rows to predict may lack."""
+        options = self.like.get("options", {})
+        targets = None, options.get("target"), self.like.get("target")
+        return (
+            self.predicting and self.target in targets and [*self.drop] == options.get("drop", [])
+        )
+
+    @property
+    def marks(self) -> frozenset[str] | None:
+        """The marks that `na` lists, in lower case. None leaves the format's usual ones."""
+        listed = [mark.strip().lower() for text in self.na for mark in text.split(",")]
+        return frozenset(["", *listed]) if listed else None
+
+
+OPTIONS: dict[str, Option] = {
+    each.name: each.metadata["option"] for each in fields(Reading) if each.metadata
+}
+
+
+def checked_options(options: dict[str, Any]) -> dict[str, Any]:
+    """The options that are set, in their proper types. A config may give a column as a number."""
+    given: dict[str, Any] = {}
+    for name, value in options.items():
+        if (option := OPTIONS.get(name)) is None:
+            raise InputError(f"unknown option {name!r}: choose from {', '.join(OPTIONS)}")
+        value = "" if name == "na" and value == [] else value
+        if value is None or value in ((), []) or (option.kind == "flag" and not value):
+            continue
+        if option.kind == "columns":
+            value = list(map(str, value if isinstance(value, list | tuple) else [value]))
+        elif option.kind == "text":
+            value = str(value).lower() if option.choices else str(value)
+        if option.choices and value not in option.choices:
+            raise InputError(f"unknown {name} {value!r}: choose from {', '.join(option.choices)}")
+        given[name] = value
+    if "separator" in given:
+        mark = given["separator"] = _SEPARATOR_NAMES.get(given["separator"], given["separator"])
+        if len(mark) != 1 or not mark.isascii() or mark in '"\r\n\0':
+            raise InputError(f"the separator must be one character, tab or space, not {mark!r}")
+    try:
+        "a".encode(given.get("encoding", "utf-8"))
+    except (LookupError, ValueError):
+        raise InputError(
+            f"unknown encoding {given['encoding']!r}; usual ones are cp1252, latin-1 and utf-16"
+        ) from None
+    return given
+
+
+def flag(option: str) -> str:
+    """The option as the command line spells it."""
+    return f"--{option.replace('_', '-')}"
+
+
+def format_of(path: Path, given: set[str]) -> str | None:
+    """The format that the name tells, under any compression, with the `given` options.
+
+    LIBSVM files have no fixed ending, so None stands for them too.
+    """
+    if path.is_dir():
+        files = (name.lower() for _, _, names in os.walk(path, followlinks=True) for name in names)
+        has_images = any(name.endswith(IMAGE_ENDINGS) for name in files)
+        return "parquet" if not has_images and parquet_parts(path) else "images"
+    name = path.with_suffix("") if path.suffix.lower() in OPENERS else path
+    ending = name.suffix.lower().removeprefix(".")
+    if ending in _FOREIGN:
+        raise InputError(f"{path}: .{ending} files are not read; save the data as CSV or .npz")
+    if re.search(r"idx\d-ubyte$", name.name):
+        return "idx"
+    if ending in _TABLE_OR_LIBSVM and given - {"no_target", *FORMATS["libsvm"].options}:
+        return "csv"
+    return _BY_ENDING.get(ending)
+
+
+def is_labels_file(target: str | None) -> bool:
+    """Whether an array's target names a file of labels, and not a column."""
+    return bool(target and target.lower().endswith(".npy"))
+
+
+def parquet_parts(folder: Path) -> list[Path]:
+    """The Parquet files under a folder, with part-10 after part-9.
+
+    Names that start with a dot or an underscore are the writer's bookkeeping.
+    """
+    parts = [
+        path
+        for path in folder.rglob("*")
+        if path.suffix.lower()[1:] in FORMATS["parquet"].endings
+        and path.is_file()
+        and not any(name.startswith((".", "_")) for name in path.relative_to(folder).parts)
+    ]
+    return sorted(parts, key=lambda path: re.sub(r"\d+", lambda m: m[0].zfill(20), str(path)))
+
+
+def splits_among(names: Iterable[str]) -> list[str]:
+    """The first name of each split, with the training split first, if there is one and another."""
+    first: dict[str, str] = {}
+    for name in names:
+        if match := _SPLIT.search(name):
+            first.setdefault(match[1].lower(), name)
+    return [first.pop("train"), *first.values()] if "train" in first and len(first) > 1 else []

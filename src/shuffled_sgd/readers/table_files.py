@@ -1,0 +1,202 @@
+"""Tables that a library reads whole: spreadsheets, Parquet, ARFF, and frames in memory."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from itertools import count, islice
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from shuffled_sgd.readers.cells import MISSING
+from shuffled_sgd.readers.delimited import read_delimited
+from shuffled_sgd.readers.formats import Reading, parquet_parts, splits_among
+from shuffled_sgd.readers.table import Table, column_names, find_name
+from shuffled_sgd.datasets.text_files import lines
+from shuffled_sgd.errors import InputError
+from shuffled_sgd.words import listing, quote
+
+MOST_SPARSE_ARFF_CELLS = 50_000_000  # sparse rows are filled in with their zeros
+_QUOTED = r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*\""""
+_ATTRIBUTE = re.compile(rf"\s*@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.*?)\s*", re.IGNORECASE)
+_CATEGORIES = re.compile(rf"\{{((?:{_QUOTED}|[^}}])*+)\}}")
+_UNTIDY = re.compile(r"[^, ] |\t|,$")
+_CELL = re.compile(rf"(?!$) *+({_QUOTED}|(?:(?!\s%)[^,\t])*+)(?:\s++%.*|\s*+,\s*+|\s*+)")
+_DATE_FIELDS = {"yyyy": "%Y", "yy": "%y", "MM": "%m", "dd": "%d"}
+_DATE_FIELDS |= {"HH": "%H", "mm": "%M", "ss": "%S"}
+
+
+def read_excel(path: Path, how: Reading) -> Table:
+    """One sheet, as if saved as text: it has titles and headers as a CSV file does."""
+    engine = "openpyxl" if path.suffix.lower() in (".xlsx", ".xlsm") else "calamine"
+    package = engine.replace("calamine", "python-calamine")
+    with _library(path, "a spreadsheet", package), pd.ExcelFile(path.absolute(), engine) as book:
+        sheets = book.sheet_names
+        sheet = find_name(path, sheets, how.sheet, "sheet") if how.sheet else sheets[0]
+        frame = pd.read_excel(book, sheet, header=None, dtype=object, na_filter=False)
+    others = listing([name for name in sheets if name != sheet])
+    hint = f"Read only the first sheet, {quote(sheet)}; --sheet takes one of the others: {others}"
+
+    def read(cells: pd.DataFrame, decimal: str | None) -> Table:
+        text = cells.to_csv(sep=",", header=False, index=False, lineterminator="\n")
+        return read_delimited(path, replace(how, separator=",", decimal=decimal), text)
+
+    try:
+        if (table := read(frame, how.decimal)).decimal == ",":  # the number 1.125 is not 1125
+            table = read(frame.map(_with_decimal_comma), ",")
+        if how.target and not how.like:
+            find_name(path, list(table.frame), how.target)
+    except InputError as error:
+        raise InputError(f"{error}. {hint}") if others and not how.sheet else error from None
+    if others and not how.sheet:
+        table.notes.append(f"{hint}.")
+    return table
+
+
+def _with_decimal_comma(cell: object) -> str:
+    return str(cell).replace(".", ",") if isinstance(cell, float) else str(cell)
+
+
+def read_parquet(path: Path, how: Reading) -> Table:
+    """A file, or a folder of parts. A sub-folder named like year=2020 gives a column."""
+    parts = parquet_parts(path) if path.is_dir() else []
+    if splits := splits_among([part.relative_to(path).as_posix() for part in parts]):
+        raise InputError(
+            f"{path}: holds the splits {listing(splits)}, which must not be joined; pass the"
+            " training part alone, or a folder with only its files"
+        )
+    with _library(path, "a Parquet file", "pyarrow"):
+        frame = _joined_parts(path, parts) if path.is_dir() else pd.read_parquet(path.absolute())
+    table = frame_table(path, frame, how)
+    table.notes += [f"Joined {len(parts):,} Parquet files, in the order of their names."] * (
+        len(parts) > 1
+    )
+    return table
+
+
+def _joined_parts(folder: Path, parts: list[Path]) -> pd.DataFrame:
+    from pyarrow import dataset
+
+    if not parts:
+        raise InputError(f"{folder}: holds no Parquet files")
+    paths, base = [str(part.absolute()) for part in parts], str(folder.absolute())
+    joined = dataset.dataset(paths, partitioning="hive", partition_base_dir=base)
+    first, *rest = (set(part.physical_schema.names) for part in joined.get_fragments())
+    for part, names in zip(parts[1:], rest, strict=True):
+        if odd := sorted(names ^ first):  # pyarrow would keep the first part's columns alone
+            raise InputError(f"{part}: its columns and {parts[0].name}'s differ in {listing(odd)}")
+    return joined.to_table().to_pandas()
+
+
+def read_arff(path: Path, how: Reading) -> Table:
+    import arff
+
+    line_numbers, dates = count(), dict[int, str]()
+    text = (line for line, _ in zip(_arff_lines(path, how, dates), line_numbers, strict=False))
+    with _library(path, "an ARFF file"):
+        try:
+            content = arff.load(text, return_type=arff.DENSE_GEN)
+            names, kinds = zip(*content["attributes"], strict=True)
+            size = max(1, 2**20 // len(names))  # rows that are Python objects at one time
+            chunks = iter(lambda: list(islice(content["data"], size)), [])
+            frames = [pd.DataFrame(chunk, columns=names) for chunk in chunks]
+        except arff.ArffException as error:
+            # Its own text fails on a percent sign, and lacks the line for a row of data.
+            cause = re.sub(r",? (at|in) line %d\.?", "", error.message).replace("%%", "%")
+            raise ValueError(f"line {next(line_numbers)}: {cause}") from None
+    frame = pd.concat(frames, ignore_index=True) if frames else pd.DataFrame(columns=names)
+    nominal = [name for name, kind in zip(names, kinds, strict=True) if isinstance(kind, list)]
+    for k, pattern in dates.items():
+        frame[names[k]] = _as_dates(frame[names[k]], pattern)
+    return frame_table(path, frame.astype(dict.fromkeys(nominal, "category")), how)
+
+
+def _as_dates(column: pd.Series, pattern: str) -> pd.Series:
+    """Dates by their Java pattern, so that 20200131 is no number. With another one, text stays."""
+    format = re.sub("|".join(_DATE_FIELDS), lambda field: _DATE_FIELDS[field[0]], pattern)
+    try:
+        return pd.to_datetime(column, format=re.sub("['\"]", "", format) or "ISO8601")
+    except (ValueError, re.error):
+        return column
+
+
+def _arff_lines(path: Path, how: Reading, dates: dict[int, str]) -> Iterator[str]:
+    """The lines, in the only form that liac-arff reads right. `dates` gets each date's pattern.
+
+    It refuses tabs and dates, and cuts the fractions off an `integer`, as Weka does not.
+    """
+    width, text = 0, lines(path, how.encoding)
+    for line in text:
+        if attribute := _ATTRIBUTE.fullmatch(line):
+            name, kind = attribute.groups()
+            if categories := _CATEGORIES.match(kind):
+                kind = f"{{{_tidy_arff_cells(categories[1])}}}"
+            elif re.match("(?i)numeric|real|integer", kind):
+                kind = "numeric"
+            elif re.match("(?i)date|string", kind):
+                dates |= {width: kind[4:].strip()} if kind[0] in "dD" else {}
+                kind = "string"
+            else:
+                raise InputError(
+                    f"{path}: the attribute {quote(name)} has the type {quote(kind)}, which is not"
+                    " numeric, string, date or a list of categories"
+                )
+            width += 1
+            yield f"@attribute {name} {kind}"
+        else:
+            yield (
+                "@relation data" if line.lower().lstrip().startswith("@relation") else line.strip()
+            )
+            if line.lower().lstrip().startswith("@data"):
+                break
+    sparse_rows = sum(line.lstrip().startswith("{") for line in lines(path, how.encoding))
+    if sparse_rows * width > MOST_SPARSE_ARFF_CELLS:
+        raise InputError(
+            f"{path}: its sparse rows have over {MOST_SPARSE_ARFF_CELLS:,} cells with their zeros;"
+            " save it as LIBSVM"
+        )
+    for line in map(str.strip, text):
+        yield line if line.startswith(("{", "%")) else _tidy_arff_cells(line)
+
+
+def _tidy_arff_cells(text: str) -> str:
+    """The cells without tabs, a last comma or a remark, and in quotes where they hold spaces."""
+    if not _UNTIDY.search(text):
+        return text
+    cells = (cell.strip() for cell in _CELL.findall(text.strip()))
+    return ",".join(f'"{cell}"' if " " in cell and cell[0] not in "'\"" else cell for cell in cells)
+
+
+def frame_table(path: Path | str, frame: pd.DataFrame, how: Reading) -> Table:
+    """A frame as a table, with any named index as columns."""
+    named = any(name and not str(name).startswith("__") for name in frame.index.names)
+    frame = frame.reset_index(drop=not named, allow_duplicates=True)
+    frame.columns = column_names([str(name).strip() for name in frame])
+    objects = (name for name, kind in frame.dtypes.items() if kind == "O")
+    nested = [name for name in objects if not all(map(pd.api.types.is_scalar, frame[name]))]
+    for name in nested:
+        frame[name] = "nested"  # a list has no hash
+    in_frame = np.ones(len(frame), bool)
+    if how.predicting:
+        in_frame = frame.notna().any(axis=1).to_numpy()
+        frame = frame[in_frame].reset_index(drop=True)
+    numbers = np.flatnonzero(in_frame) + 1
+    marks, decimal = how.marks or MISSING, how.decimal or how.like.get("decimal")
+    table = Table(path, frame, [], marks, in_frame, lambda k: f"row {numbers[k]}", decimal)
+    declared = [] if how.na else [name for name, kind in frame.dtypes.items() if kind == "category"]
+    return replace(table, nested=nested, declared=declared)
+
+
+@contextmanager
+def _library(path: Path, kind: str, package: str | None = None) -> Iterator[None]:
+    try:
+        yield
+    except ImportError:
+        raise InputError(f"{path}: to read {kind}, pip install {package}") from None
+    except (MemoryError, InputError):
+        raise
+    except Exception as error:  # these libraries share no class for a bad file
+        cause = " ".join(str(error).split()) or "it ends early"
+        raise InputError(f"{path}: cannot be read as {kind} ({cause})") from None

@@ -1,0 +1,1 @@
+"""Tools for users' own data: the fit, saved models, advice, and the command line."""

@@ -1,0 +1,300 @@
+"""What `analyze` returns, and its printed form: the advice, a table, and code to copy."""
+
+import re
+import textwrap
+from collections.abc import Iterator
+from dataclasses import dataclass, field, fields
+from typing import Any, NamedTuple
+
+import pandas as pd
+from tabulate import tabulate
+
+from shuffled_sgd.tools.analysis.recipes import Recipe, code_for
+from shuffled_sgd.definitions.choices import AVERAGES
+from shuffled_sgd.definitions.losses import LOSSES
+from shuffled_sgd.definitions.step_rules import STEP_RULES
+from shuffled_sgd.inputs.label_coding import Coding
+from shuffled_sgd.inputs.matrix import Matrix
+from shuffled_sgd.inputs.preparation import Preparation
+from shuffled_sgd.solver.plan import Plan
+from shuffled_sgd.words import bound_at_printed_step, counted, down, up
+
+
+@dataclass(frozen=True)
+class Analysis:
+    """The steps and constants of a dataset. Print it, or read the keys of `analyze --json`.
+
+    Attributes
+    ----------
+    step_best_bound, loss_bound, bound_average, bound_statement, bound_epochs, f_start
+        From `loss_bound`. None without usable labels.
+    step_prior, step_guaranteed, step_sampled
+        The steps of those rules. None for a nonsmooth loss.
+    step_measured, measured_at_edge, epochs
+        From the sweep. None without `tune`.
+    l_max, l_hat_mean, l_hat_std, l_hat_upper, l_tilde_mean, l_tilde_std, l_tilde_upper
+        `_mean` and `_std` are over sampled orders, and `_upper` holds for every order.
+    gain_guaranteed, gain_sampled
+        L_max / √(L̂ L̃): how many times the earlier theory's step.
+    drift : float or None
+        Of the given order, at zero.
+    notes : list of str
+    batches : list of dict
+        The fields for each batch size.
+    samples, tuning : DataFrame
+        `l_hat` and `l_tilde` for each order; `objective` for each `step`.
+    """
+
+    n: int
+    d: int
+    loss: str
+    ridge: float
+    intercept: bool
+    scaling: str | None
+    batch_size: int
+    scheme: str
+    permutations: int
+    seed: int
+    l_max: float
+    l_hat_mean: float
+    l_hat_std: float
+    l_hat_upper: float
+    l_tilde_mean: float
+    l_tilde_std: float
+    l_tilde_upper: float
+    gain_guaranteed: float
+    gain_sampled: float
+    step_prior: float | None
+    step_guaranteed: float | None
+    step_sampled: float | None
+    step_best_bound: float | None
+    loss_bound: float | None
+    bound_average: str | None
+    bound_statement: str | None
+    bound_epochs: int | None
+    f_start: float | None
+    drift: float | None
+    step_measured: float | None
+    measured_at_edge: bool | None
+    epochs: int | None
+    samples: pd.DataFrame = field(repr=False, compare=False)
+    tuning: pd.DataFrame | None = field(repr=False, compare=False)
+    bound_sense: str | None = field(repr=False, compare=False)
+    bases: dict[str, str] = field(repr=False, compare=False)  # what each rule's step rests on
+    plan: Plan = field(repr=False, compare=False)
+    preparation: Preparation = field(repr=False, compare=False)
+    coding: Coding = field(repr=False, compare=False)
+    notes: list[str] = field(default_factory=list, repr=False, compare=False)
+    # The analyses for the later batch sizes.
+    others: tuple["Analysis", ...] = field(default=(), repr=False, compare=False)
+
+    @property
+    def batches(self) -> list[dict[str, Any]]:
+        listed = [each.name for each in fields(self) if each.repr]
+        return [{name: getattr(part, name) for name in listed} for part in (self, *self.others)]
+
+    def to_dict(self) -> dict[str, Any]:
+        """Everything but the two frames."""
+        return {"notes": self.notes, **self.batches[0], "batches": self.batches}
+
+    def transform(self, A: Any) -> Matrix:
+        """Any rows, scaled as these were and with their intercept: the matrix of these steps."""
+        return self.preparation.transform(A)
+
+    def __str__(self) -> str:
+        return _describe(self)
+
+
+class _Recommended(NamedTuple):
+    """The one constant step that is advised, and the average that it is meant for."""
+
+    rule: str
+    step: float
+    average: str | None
+
+
+def _describe(found: Analysis) -> str:
+    constant = _recommended(found)
+    sections = [
+        "\n".join([*found.notes, _heading(found)]),
+        _wrapped(_training_here(found)),
+        _wrapped(_training_elsewhere(found, constant)),
+        _table(found),
+        _wrapped(_remarks(found)),
+        constant and _code_to_copy(found, constant),
+    ]
+    return "\n\n".join(filter(None, sections))
+
+
+def _wrapped(sentences: Iterator[str]) -> str:
+    """As one paragraph. No line breaks inside the code between two backticks."""
+    text = re.sub("`.*?`", lambda code: code[0].replace(" ", "\0"), " ".join(sentences))
+    return textwrap.fill(text, 96, break_on_hyphens=False).replace("\0", " ")
+
+
+def _heading(found: Analysis) -> str:
+    parts = [f"{found.loss} loss, {LOSSES[found.loss].formula}"]
+    parts += [f"ridge {found.ridge:g}"] if found.ridge else []
+    parts += ["an intercept"] if found.intercept else []
+    label = "its label, as 1 or -1" if LOSSES[found.loss].labels == "binary" else "its label"
+    symbols = f"\nIn that formula, z is a row's prediction and t is {label}."
+    symbols = symbols if "z" in LOSSES[found.loss].formula else ""
+    scaled = f"\nThe data is scaled so that {found.scaling}." if found.scaling else ""
+    return f"The analysis is for {'; '.join(parts)}.{symbols}{scaled}"
+
+
+def _recommended(found: Analysis) -> _Recommended | None:
+    if found.step_measured:
+        return _Recommended("measured", found.step_measured, found.plan.average)
+    if found.step_best_bound and (found.loss_bound or 0) < (found.f_start or 0):
+        return _Recommended("best-bound", found.step_best_bound, found.bound_average)
+    if found.step_guaranteed:
+        return _Recommended("guaranteed", found.step_guaranteed, "epochs")
+    return None
+
+
+def _training_here(found: Analysis) -> Iterator[str]:
+    if found.f_start is None:
+        yield "Training needs labels that suit the loss: name their column with --target."
+        return
+    ridge = f"{found.ridge:g}" if found.ridge else f"{1 / found.n:.2g}"
+    yield (
+        f"To train with this package, run `shuffled-sgd train` with the same data options and"
+        f" `--loss {found.loss} --step auto --ridge {ridge}`. That run chooses its own step, and"
+        " proves how far it ends from the optimum."
+    )
+    if not found.ridge:
+        yield "The proof needs a ridge penalty; the value above is one over the number of rows."
+    yield f'In Python, pass `step="auto", ridge={ridge}` to `sgd` or to an estimator.'
+
+
+def _training_elsewhere(found: Analysis, constant: _Recommended | None) -> Iterator[str]:
+    plan = found.plan
+    run = f"{counted(plan.epochs, 'epoch')} of {plan.scheme.label} at batch size {plan.b}"
+    if constant is None:
+        yield "To train with other software, measure a constant step with --tune. It needs labels."
+        yield from _why_no_bound(found, run)
+        return
+    step = f"{down(constant.step)} ({constant.rule})"
+    yield f"To train with other software, take the constant step {step}."
+    output = AVERAGES[constant.average] if constant.average else "the last iterate"
+    if constant.rule == "measured":
+        yield from _measured(found, run, output)
+    elif constant.rule == "best-bound":
+        bound = bound_at_printed_step(found.loss_bound or 0, constant.step)
+        yield (
+            f"Proved: in {run}, the loss falls from {found.f_start:.4g} to at most {bound} at"
+            f" {output}, {found.bound_sense}."
+        )
+    else:
+        yield "It is the largest step that the paper's theorems allow, and it trains slowly."
+        if found.bases[constant.rule] != "proved":
+            yield "They do not cover this scheme."
+        yield from _why_no_bound(found, run)
+    if found.tuning is None and found.f_start is not None:
+        yield "A step without a proof often does better: --tune measures one."
+
+
+def _why_no_bound(found: Analysis, run: str) -> Iterator[str]:
+    if found.loss_bound is not None:
+        yield f"No step has a bound below the starting loss, {found.f_start:.4g}, after {run}."
+    elif found.bound_statement:
+        yield found.bound_statement
+
+
+def _measured(found: Analysis, run: str, output: str) -> Iterator[str]:
+    assert found.tuning is not None
+    steps, lowest = found.tuning.step, found.tuning.objective.min()
+    yield (
+        f"Of {len(steps)} steps tried, it did best in {run}: the loss fell from"
+        f" {found.f_start:.4g} to {lowest:.4g} at {output}. That is no proof. A slightly larger"
+        " step may be unstable, and this one suits only the loss and the batches of the code below:"
+        " a sum in place of a mean, or another batch size, needs another step."
+    )
+    if found.measured_at_edge:
+        yield "It is the largest or the smallest step tried. A step beyond may do better."
+        largest = found.step_measured == steps.max()
+        if largest and LOSSES[found.loss].classification and not found.ridge:
+            yield (
+                "The classes are probably separable, so that the loss has no minimum and ever"
+                f" larger weights lower it: add `--ridge {1 / found.n:.2g}`."
+            )
+
+
+def _table(found: Analysis) -> str:
+    """A column for each batch size."""
+    parts = (found, *found.others)
+    rows = [
+        [*cells[0][:2], *(text or "-" for *_, text in cells)]
+        for cells in zip(*map(_column, parts), strict=True)
+        if any(text for *_, text in cells)
+    ]
+    titles = ["", "basis", *(f"batch size {part.batch_size}" for part in parts)]
+    return tabulate(rows, titles, disable_numparse=True)
+
+
+def _column(found: Analysis) -> Iterator[tuple[str, str, object]]:
+    """The name, the basis and the text of each row. There is no text where there is no value."""
+    for name, rule in STEP_RULES.items():
+        step = getattr(found, f"step_{name.replace('-', '_')}", None)
+        yield f"{name} step", found.bases.get(name, rule.basis), step and down(step)
+    bound = None
+    if found.loss_bound is not None and found.step_best_bound:
+        bound = bound_at_printed_step(found.loss_bound, found.step_best_bound)
+        bound += f" (average over {found.bound_average})"
+    yield "bound on the loss", "proved", bound
+    smooth = LOSSES[found.loss].smooth
+    letter, general = "L" if smooth else "G", "^g" if smooth and found.ridge else ""
+    yield f"{letter}_max", "exact", up(found.l_max)
+    for name in ("hat", "tilde"):
+        mean, std, upper = (getattr(found, f"l_{name}_{key}") for key in ("mean", "std", "upper"))
+        yield f"{letter}_{name}{general}, at most", "proved", up(upper)
+        yield f"{letter}_{name}{general}, mean ± s.d.", "sampled", f"{mean:.5g} ± {std:.2g}"
+    yield f"gain over {letter}_max", "proved", f"{found.gain_guaranteed:.3g}x"
+    yield f"gain over {letter}_max", "sampled", f"{found.gain_sampled:.3g}x"
+    yield "drift of the given order", "exact", found.drift and f"{found.drift:.4g}"
+
+
+def _remarks(found: Analysis) -> Iterator[str]:
+    smooth = LOSSES[found.loss].smooth
+    letter = "L" if smooth else "G"
+    yield "The basis says what a number rests on."
+    if found.step_best_bound:
+        yield "The best-bound step has the lowest proved bound on the loss."
+    if smooth:
+        yield (
+            "The guaranteed step is the largest that the paper allows for every order of the rows,"
+            " and the prior step the largest that earlier theory allows. The gain is their ratio."
+        )
+    yield (
+        f"{letter}_max is the largest {'smoothness' if smooth else 'squared Lipschitz'} constant"
+        f" of one row's loss. The paper replaces it by {letter}_hat, for a whole epoch, and"
+        f" {letter}_tilde, for its worst batch. Both depend on the order of the rows."
+    )
+    yield f"Sampled values rest on means over {counted(found.permutations, 'random order')}."
+    if found.drift:
+        yield "The drift is about 1 for rows in a random order, and far larger for sorted rows."
+    if found.ridge and smooth:
+        yield (
+            "With ridge, the table has the paper's constants for losses of any form, L̂ᵍ and L̃ᵍ"
+            " (marked ^g). The bound on the loss uses smaller ones."
+        )
+    elif found.ridge:
+        yield "The constants leave out ridge."
+
+
+def _code_to_copy(found: Analysis, constant: _Recommended) -> str:
+    if found.scheme != "rr":
+        return "There is code for scikit-learn and PyTorch only for random reshuffling."
+    recipe = Recipe(
+        loss=LOSSES[found.loss],
+        ridge=found.ridge,
+        preparation=found.preparation,
+        coding=found.coding,
+        epochs=found.plan.epochs,
+        batch_size=found.batch_size,
+        step=constant.step,
+        average=constant.average,
+    )
+    opening = f"Code with the {constant.rule} step, for the features X and the labels y:"
+    return f"{opening}\n\n{code_for(recipe)}"

@@ -1,0 +1,169 @@
+"""The constants and the steps of a dataset, in one call."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from math import isnan, nan, sqrt
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from shuffled_sgd.tools.analysis.notes import drift_notes, problem_notes
+from shuffled_sgd.tools.analysis.result import Analysis
+from shuffled_sgd.errors import InputError
+from shuffled_sgd.inputs import checks
+from shuffled_sgd.inputs.dataframes import column_names, is_frame, split_labels
+from shuffled_sgd.inputs.label_coding import as_labels
+from shuffled_sgd.orders import SchemeLike
+from shuffled_sgd.solver.plan import Plan
+from shuffled_sgd.solver.problem import Problem
+from shuffled_sgd.theory.drift import drift_at
+from shuffled_sgd.theory.point import TermsAtPoint
+from shuffled_sgd.theory.problem_constants import ProblemConstants
+from shuffled_sgd.theory.step_choice import NoStepError, choose_step
+
+
+def analyze(
+    A: Any,
+    y: Any = None,
+    loss: str = "squared",
+    *,
+    batch_size: int | Sequence[int] = 1,
+    ridge: float = 0.0,
+    intercept: bool = False,
+    scale: str | None = None,
+    positive: object = None,
+    permutations: int = 100,
+    seed: int = 0,
+    tune: bool = False,
+    epochs: int = 30,
+    scheme: SchemeLike = "rr",
+    average: str | None = None,
+    columns: Sequence[object] | None = None,
+    threads: int = 1,
+    progress: bool = False,
+) -> Analysis:
+    """The steps for `sgd` with the same arguments, and the constants behind them.
+
+    Parameters
+    ----------
+    A, y, loss, ridge, intercept, scale, positive, seed, progress
+        As in `sgd`. Without labels there is no bound, drift or tuning.
+    batch_size : int or sequence of int
+        With several, the result's fields are those of the first, and `batches` has all.
+    permutations : int
+        The random orders over which the constants are sampled.
+    tune : bool
+        Also measure the best step, by a sweep.
+    epochs, scheme
+        Of the run that the bound and the sweep are for.
+    average : {"epochs", "steps"}, optional
+        Tune for this average, in place of the last iterate.
+    columns : sequence, optional
+        Names for the features in `notes`, in place of a frame's own.
+    threads : int
+        For the sampled orders.
+
+    Returns
+    -------
+    Analysis
+    """
+    A, y = split_labels(A, y)
+    columns = column_names(A) if columns is None and is_frame(A) else columns
+    problem = Problem.of(A, None, loss, ridge, intercept, scale=scale, needs_labels=False)
+    if columns is not None and len(columns) != problem.preparation.width:
+        raise InputError(f"columns must name each of {problem.preparation.width} features")
+    notes = []
+    if y is not None or tune or positive is not None:
+        needed = tune or positive is not None or problem.loss.classification
+        if not needed and np.shape(y)[:1] != (problem.n,):
+            as_labels(y, problem.n)  # which says what is wrong
+        try:
+            problem = problem.labelled(y, positive)
+        except InputError as error:
+            if needed:
+                raise
+            notes.append(f"There is no bound, since {error}.")
+    if len(problem.coding.classes) == 1:
+        raise InputError("classification needs two classes, but every label is the same")
+    notes += problem_notes(problem, columns)
+
+    sizes = np.array(batch_size, object).ravel().tolist() or [None]
+    plans = [Plan.of(problem.n, epochs, scheme, b, seed, average=average) for b in sizes]
+    permutations = checks.count("permutations", permutations)
+    constants = ProblemConstants(
+        problem, permutations, permutations=permutations, threads=threads, progress=progress
+    )
+    first, *others = (_analysis(constants, plan, tune) for plan in plans)
+    return replace(first, notes=notes + drift_notes(first.drift), others=tuple(others))
+
+
+def _analysis(constants: ProblemConstants, plan: Plan, tune: bool) -> Analysis:
+    """The analysis for one batch size."""
+    problem, labelled = constants.problem, bool(len(constants.problem.labels))
+    rules = ["best-bound"] * labelled + ["measured"] * tune + ["guaranteed", "prior", "sampled"]
+    chosen, why_not = {}, {}
+    for rule in rules:
+        try:
+            chosen[rule] = choose_step(problem, plan, rule, constants)
+        except NoStepError as error:
+            why_not[rule] = error.reason
+    steps = {rule: each.step for rule, each in chosen.items()}
+    bound = chosen["best-bound"].bound if "best-bound" in chosen else None
+    sweep = chosen["measured"].sweep if tune else None
+
+    with constants.counting_passes():
+        samples, upper = constants.samples(plan), constants.for_every_order(plan.b)
+    mean, spread, drift = constants.sample_means(plan), _standard_deviations(samples), nan
+    if labelled:
+        drift = drift_at(TermsAtPoint(problem, np.zeros(problem.shape)), np.arange(plan.n), plan.b)
+
+    return Analysis(
+        n=problem.n,
+        d=problem.preparation.width,
+        loss=problem.loss.name,
+        ridge=problem.ridge,
+        intercept=problem.preparation.intercept,
+        scaling=problem.preparation.description,
+        batch_size=plan.b,
+        scheme=plan.scheme.name,
+        permutations=constants.permutations,
+        seed=plan.seed,
+        l_max=constants.l_max,
+        l_hat_mean=mean.l_hat,
+        l_hat_std=float(spread.l_hat),
+        l_hat_upper=upper.l_hat,
+        l_tilde_mean=mean.l_tilde,
+        l_tilde_std=float(spread.l_tilde),
+        l_tilde_upper=upper.l_tilde,
+        gain_guaranteed=constants.l_max / sqrt(upper.l_hat) / sqrt(upper.l_tilde),
+        gain_sampled=constants.l_max / sqrt(mean.l_hat) / sqrt(mean.l_tilde),
+        step_prior=steps.get("prior"),
+        step_guaranteed=steps.get("guaranteed"),
+        step_sampled=steps.get("sampled"),
+        step_best_bound=steps.get("best-bound"),
+        loss_bound=bound.bound if bound else None,
+        bound_average=bound.average if bound else None,
+        bound_statement=bound.statement if bound else why_not.get("best-bound"),
+        bound_epochs=plan.epochs if labelled else None,
+        f_start=problem.at_zero if labelled else None,
+        drift=None if isnan(drift) else drift,
+        step_measured=steps.get("measured"),
+        measured_at_edge=sweep.at_edge if sweep else None,
+        epochs=plan.epochs if sweep else None,
+        samples=samples,
+        tuning=pd.DataFrame({"step": sweep.steps, "objective": sweep.objectives})
+        if sweep
+        else None,
+        bound_sense=bound.sense if bound else None,
+        bases={rule: each.basis for rule, each in chosen.items()},
+        plan=plan,
+        preparation=problem.preparation,
+        coding=problem.coding,
+    )
+
+
+def _standard_deviations(samples: pd.DataFrame) -> pd.Series:
+    """Scaled first, so that they do not overflow, and are exactly zero where the orders agree."""
+    largest = samples.max()
+    return (samples / largest).std().fillna(0.0) * largest

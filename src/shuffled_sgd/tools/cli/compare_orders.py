@@ -1,0 +1,225 @@
+"""shuffled-sgd orders"""
+
+import json
+from collections.abc import Iterator
+from dataclasses import asdict
+from math import isfinite
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import click
+from click.core import ParameterSource
+
+from shuffled_sgd.tools.cli.options import (
+    COUNT,
+    naming_in_errors,
+    output_options,
+    problem_from,
+    problem_options,
+    what_was_read,
+    whole_numbers,
+)
+from shuffled_sgd.tools.cli.reading import read
+from shuffled_sgd.errors import InputError
+from shuffled_sgd.words import counted
+
+if TYPE_CHECKING:
+    from shuffled_sgd.tools.analysis.ordering import Loader, OrderComparison
+    from shuffled_sgd.definitions.schemes import Scheme
+    from shuffled_sgd.solver.problem import Problem
+
+
+@click.command(
+    short_help="Measure how much shuffling a data file needs.",
+    context_settings={"show_default": True},
+)
+@problem_options
+@click.option(
+    "--epochs",
+    type=COUNT,
+    default=10,
+    help="Passes over the rows in each run. With --recorded, the default is all recorded epochs.",
+)
+@click.option("--batch-size", type=int, default=1, help="The number of rows in one step.")
+@click.option(
+    "--buffers",
+    metavar="SIZE[,SIZE...]",
+    multiple=True,
+    callback=whole_numbers,
+    help="The sizes of shuffle buffer to try, in rows. By default, from 0.1% to 80% of the rows.",
+)
+@click.option(
+    "--blocks",
+    metavar="ROWS",
+    type=click.IntRange(1),
+    help="Your loader reads shuffled shards of this many rows. Find the buffer that it needs.",
+)
+@click.option(
+    "--workers",
+    metavar="COUNT",
+    type=click.IntRange(1),
+    default=1,
+    help="With --blocks: the workers that share the shards, each with a buffer of its own.",
+)
+@click.option(
+    "--recorded",
+    metavar="FILE.npy",
+    type=click.Path(exists=True, dir_okay=False, path_type=Path),
+    help="Judge the orders that your loader produced: the row numbers, from 0, of each epoch.",
+)
+@output_options
+def orders(
+    file: Path,
+    buffers: list[int],
+    recorded: Path | None,
+    as_json: bool,
+    plot: Path | None,
+    **options: Any,
+) -> None:
+    """Measure whether the order of FILE's rows hurts, and how much shuffling it needs."""
+    from shuffled_sgd.tools.analysis.notes import problem_notes
+    from shuffled_sgd.tools.analysis.ordering import Loader, compare_orders
+    from shuffled_sgd.solver.plan import Plan
+
+    loader = Loader(options["blocks"], options["workers"])
+    if loader.workers > 1 and not loader.blocks:
+        raise click.UsageError("--workers needs --blocks, since workers share the data by shards")
+    dataset = read(file, options)
+    n, replayed = dataset.shape[0], None
+    if recorded:
+        replayed, options["epochs"] = _read_recorded(recorded, n, options["epochs"])
+    if not buffers and (loader.blocks or not recorded):
+        buffers = loader.buffers_to_try(n)
+    with naming_in_errors(file):
+        problem = problem_from(dataset, options)
+        plan = Plan.of(n, options["epochs"], "rr", options["batch_size"], options["seed"])
+        notes = [*problem_notes(problem, dataset.columns), *_idle_workers(loader, n)]
+        buffered = [loader.with_buffer(size) for size in sorted(buffers)]
+        found = compare_orders(problem, plan, buffered, replayed)
+    if plot:
+        from shuffled_sgd.tools import figures
+        from shuffled_sgd.paper.report.style import save_figure
+
+        save_figure(
+            figures.orders(
+                found.sweeps, found.step, problem.at_zero, plan.epochs, file.name
+            ),
+            plot,
+        )
+    if as_json:
+        table = found.table.astype(object)
+        whole = {
+            "file": str(file),
+            "notes": [*dataset.notes, *notes],
+            **options,
+            "f_start": problem.at_zero,
+            "runs": found.runs,
+            "tolerance": found.tolerance,
+            "given_order_hurts": found.given_order_hurts,
+            "rr_step": found.step,
+            "schemes": table.mask(table.isna() | (table == float("inf")), None).to_dict("records"),
+            "smallest_buffer": found.smallest_buffer,
+            "recorded": _recorded_as_json(found, recorded),
+        }
+        click.echo(json.dumps(whole, indent=2, allow_nan=False))
+    else:
+        lines = [what_was_read(file, dataset), *notes, *_table(found, problem, plan.epochs)]
+        lines += _buffer_advice(found, loader) if buffered or not recorded else []
+        click.echo("\n".join([*lines, *_recorded_verdict(found)]))
+
+
+def _read_recorded(path: Path, n: int, epochs: int) -> tuple["Scheme", int]:
+    """The recorded orders as a scheme, and the epochs to run."""
+    from shuffled_sgd.tools.analysis.recorded import read_orders, recorded_scheme
+
+    recorded = read_orders(path, n)
+    if click.get_current_context().get_parameter_source("epochs") == ParameterSource.DEFAULT:
+        epochs = len(recorded)
+    if epochs > len(recorded):
+        raise InputError(f"--epochs is {epochs}, but {path} has orders for only {len(recorded)}")
+    return recorded_scheme(recorded), epochs
+
+
+def _idle_workers(loader: "Loader", n: int) -> Iterator[str]:
+    if loader.blocks and (shards := -(-n // loader.blocks)) < loader.workers:
+        yield f"Only {shards} of the {loader.workers} workers get a shard."
+
+
+def _recorded_as_json(found: "OrderComparison", path: Path | None) -> dict[str, Any] | None:
+    if found.recorded is None:
+        return None
+    numbers = {
+        key: each if isfinite(each) else None for key, each in asdict(found.recorded).items()
+    }
+    return {"file": str(path), **numbers}
+
+
+def _table(found: "OrderComparison", problem: "Problem", epochs: int) -> Iterator[str]:
+    from tabulate import tabulate
+
+    def show(value: float) -> str:
+        return {"inf": "diverged", "nan": "-"}.get(text := f"{value:.4g}", text)
+
+    rows = [
+        [
+            row.scheme,
+            *map(show, (row.l_hat, row.drift, row.loss_at_rr_step)),
+            show(row.own_step) + "*" * row.own_step_at_edge,
+            show(row.loss_at_own_step),
+        ]
+        for row in found.table.itertuples()
+    ]
+    length = counted(epochs, "epoch")
+    yield f"\nThe measured loss after {length}. It starts at {problem.at_zero:.4g}."
+    yield "The scheme 'ig' keeps the given order, 'so' shuffles once, and 'rr' (RR) in each epoch."
+    once = "ig, recorded" if found.recorded else "ig"
+    yield f"Each loss is a mean over {found.runs} seeds, but {once} and balanced run once.\n"
+    titles = [
+        "scheme",
+        "L_hat" if problem.loss.smooth else "G_hat",
+        "drift",
+        f"loss at RR's step, {found.step:.3g}",
+        "own step",
+        "loss at own step",
+    ]
+    yield tabulate(rows, titles, disable_numparse=True)
+    if found.table.own_step_at_edge.any():
+        yield "* This is the largest or smallest step tried, so one beyond it may do better."
+    yield "RR's step is the step size that does best for RR, and own step the best for each scheme."
+    kind = "smoothness" if problem.loss.smooth else "Lipschitz"
+    yield f"{titles[1]} is the paper's {kind} constant for one order of the scheme."
+    yield "The drift is how far that order lets the summed gradients wander; random ones average 1."
+    verdict = "hurts: it ends higher" if found.given_order_hurts else "ends no higher"
+    yield f"\nAt RR's step, the given order {verdict} than a random order would."
+
+
+def _buffer_advice(found: "OrderComparison", loader: "Loader") -> Iterator[str]:
+    size, given_is_as_good = found.smallest_buffer, found.table.set_index("scheme").as_good_as_rr.ig
+    if not loader.blocks and given_is_as_good and not found.given_order_hurts:
+        yield "It does as well as RR, so it needs no buffer."
+    elif loader.blocks and size == 1:
+        yield "These shards do as well as RR without a buffer."
+    elif size:
+        each = " in each worker" if loader.workers > 1 else ""
+        yield f"The smallest buffer tried that does as well as RR holds {size:,} rows{each}."
+    elif loader.blocks:
+        yield "With these shards, no buffer tried does as well as RR. Try smaller shards."
+    else:
+        yield "No buffer tried does as well as RR, which shuffles all rows in each epoch."
+    margin = f"{found.tolerance:.3g}"
+    yield f"A scheme does as well as RR if, at RR's step, its loss is at most {margin} higher."
+
+
+def _recorded_verdict(found: "OrderComparison") -> Iterator[str]:
+    if (verdict := found.recorded) is None:
+        return
+    yield f"The recorded orders do {'as well as' if verdict.as_good_as_rr else 'worse than'} RR."
+    if not isfinite(verdict.excess):
+        yield "Their run diverges at RR's step."
+        return
+    when = f"Over the last {verdict.epochs} epochs" if verdict.epochs > 1 else "At the end"
+    side = "above" if verdict.excess > 0 else "below"
+    yield (
+        f"{when}, at RR's step, their loss is {abs(verdict.excess):.3g} {side} RR's."
+        f" Up to {verdict.tolerance:.3g} above counts as equal."
+    )

@@ -1,0 +1,12 @@
+"""How the command line spells an option."""
+
+import shlex
+
+from shuffled_sgd.messages import Option
+
+
+def as_flag(option: Option) -> str:
+    name = option.name.replace("_", "-")
+    if option.value is None or option.value is True:
+        return f"--{name}"
+    return f"--no-{name}" if option.value is False else f"--{name} {shlex.quote(str(option.value))}"
