@@ -22,8 +22,8 @@ from scipy import stats
 from torch.utils.data import DataLoader
 
 import shuffled_sgd as ss
-from shuffled_sgd.readers.read import read_file
 from shuffled_sgd.orders import permutation
+from shuffled_sgd.readers.read import read_file
 
 SHARD, BUFFER, BATCH = 50, 50, 4  # rows
 EPOCHS, SEEDS, STEP = 3, 100, 0.05

@@ -23,9 +23,9 @@ from benchmarks import auto_step, commands, peers
 from benchmarks import datasets as named
 from benchmarks.datasets import Datasets, two_classes
 from benchmarks.timing import Rows, digits, ms, print_table, race
-from shuffled_sgd.readers.read import read_file
-from shuffled_sgd.paper.experiments.gaussian import batch_sweep, divisors, gaussian
 from shuffled_sgd.orders import permutation
+from shuffled_sgd.paper.experiments.gaussian import batch_sweep, divisors, gaussian
+from shuffled_sgd.readers.read import read_file
 from shuffled_sgd.solver.plan import Plan
 from shuffled_sgd.solver.problem import Problem
 from shuffled_sgd.solver.sweep import sweep

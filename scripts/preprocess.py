@@ -3,8 +3,8 @@ from pathlib import Path
 
 from pipeline import receipts
 from pipeline.job import job
-from shuffled_sgd.paper.ingest import ingest
 from shuffled_sgd.errors import InputError
+from shuffled_sgd.paper.ingest import ingest
 
 with job(snakemake) as (inputs, outputs, params):
     name = snakemake.wildcards.dataset

@@ -21,7 +21,9 @@ def test_the_wheel_works_in_an_empty_folder(tmp_path):
     environment = os.environ | {"PYTHONPATH": str(site), "XDG_CACHE_HOME": str(tmp_path / "cache")}
 
     def run(*arguments, **changes):
-        code = f"import shuffled_sgd.tools.cli.main as m; assert {str(site)!r} in m.__file__; m.main()"
+        code = (
+            f"import shuffled_sgd.tools.cli.main as m; assert {str(site)!r} in m.__file__; m.main()"
+        )
         command = [sys.executable, "-c", code, *arguments]
         return subprocess.check_output(command, cwd=folder, env=environment | changes, text=True)
 

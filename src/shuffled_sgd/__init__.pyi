@@ -1,5 +1,3 @@
-from .tools.analysis.result import Analysis as Analysis
-from .tools.analysis.summary import analyze as analyze
 from .constants.certificate import UpperBounds as UpperBounds
 from .constants.certificate import estimate_l_hat as estimate_l_hat
 from .constants.certificate import upper_bounds as upper_bounds
@@ -14,8 +12,6 @@ from .errors import InputError as InputError
 from .errors import NotConvergedError as NotConvergedError
 from .estimators import ShuffledSGDClassifier as ShuffledSGDClassifier
 from .estimators import ShuffledSGDRegressor as ShuffledSGDRegressor
-from .tools.models.folder import load_model as load_model
-from .tools.models.model import Model as Model
 from .optimum import Optimum as Optimum
 from .optimum import reference_optimum as reference_optimum
 from .orders import Sampler as Sampler
@@ -29,5 +25,9 @@ from .theory.guarantee import guarantee as guarantee
 from .theory.guarantee import guarantee_finite_sum as guarantee_finite_sum
 from .theory.loss_bound import LossBound as LossBound
 from .theory.loss_bound import loss_bound as loss_bound
+from .tools.analysis.result import Analysis as Analysis
+from .tools.analysis.summary import analyze as analyze
+from .tools.models.folder import load_model as load_model
+from .tools.models.model import Model as Model
 
 __version__: str

@@ -12,8 +12,8 @@ import pytest
 from cli.commands import FILE, run
 from click.testing import CliRunner
 
-from shuffled_sgd.tools.cli.main import COMPILING, main
 from shuffled_sgd.errors import InputError
+from shuffled_sgd.tools.cli.main import COMPILING, main
 
 
 def test_huge_feature_indices_cost_nothing(tmp_path):

@@ -10,10 +10,10 @@ import pytest
 from PIL import Image
 from scipy import io, sparse
 
-from shuffled_sgd.readers import arrays
-from shuffled_sgd.readers.read import read_file, read_source
 from shuffled_sgd.errors import InputError
 from shuffled_sgd.inputs import scratch
+from shuffled_sgd.readers import arrays
+from shuffled_sgd.readers.read import read_file, read_source
 
 A, Y = np.arange(12.0).reshape(4, 3) / 8, np.array([1.0, 0, 0, 1])
 

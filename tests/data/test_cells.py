@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from shuffled_sgd.errors import InputError
 from shuffled_sgd.readers.cells import formatted_number
 from shuffled_sgd.readers.read import read_file
-from shuffled_sgd.errors import InputError
 
 
 @pytest.fixture

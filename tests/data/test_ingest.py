@@ -13,11 +13,11 @@ from scipy import sparse
 from benchmarks.stand_ins import write_cifar, write_tiffs
 from shuffled_sgd import limits
 from shuffled_sgd.datasets import store
-from shuffled_sgd.paper.catalogue import load_catalogue
 from shuffled_sgd.datasets.dataset import Dataset
-from shuffled_sgd.paper.ingest import ingest
 from shuffled_sgd.errors import InputError
+from shuffled_sgd.paper.catalogue import load_catalogue
 from shuffled_sgd.paper.experiments import per_order
+from shuffled_sgd.paper.ingest import ingest
 from shuffled_sgd.tidy import read_csv
 
 RELEASED = Path(__file__).parents[1] / "released"

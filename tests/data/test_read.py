@@ -11,8 +11,8 @@ from hypothesis import strategies as st
 from scipy import io, sparse
 from sklearn.datasets import dump_svmlight_file, load_svmlight_file
 
-from shuffled_sgd.readers.read import read_file
 from shuffled_sgd.errors import InputError
+from shuffled_sgd.readers.read import read_file
 
 MATRIX, LABELS = [[1.5, 0, -2], [0, 0, 0], [0.25, 4, 0]], [1, -1, 1]
 LIBSVM = "+1 1:1.5 3:-2\n-1\n+1 1:.25 2:4\n"

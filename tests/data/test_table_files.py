@@ -7,9 +7,9 @@ import pandas as pd
 import pytest
 from scipy.io import arff
 
+from shuffled_sgd.errors import InputError
 from shuffled_sgd.readers import table_files
 from shuffled_sgd.readers.read import read_file
-from shuffled_sgd.errors import InputError
 
 FRAME = pd.DataFrame({"a": [0.1, None, 0.7], "b": ["u", "v", "u"], "y": ["no", "yes", "no"]})
 HEAD = "% A remark\n@relation r\n@attribute a real\n@attribute b {u,v}\n@attribute y {no,yes}\n"

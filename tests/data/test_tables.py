@@ -8,9 +8,9 @@ import pandas as pd
 import pytest
 from scipy import sparse
 
-from shuffled_sgd.readers.read import read_file
 from shuffled_sgd.datasets.text_files import LONGEST_LINE
 from shuffled_sgd.errors import InputError
+from shuffled_sgd.readers.read import read_file
 
 PEOPLE = """id,name,age,town,kids,member,y
 1,"Ann, Dr",30,Oslo,0,TRUE,a

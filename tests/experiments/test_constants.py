@@ -6,9 +6,14 @@ from oracles import dense_l_hat, dense_l_tilde
 from pytest import approx
 
 from shuffled_sgd.constants.smoothness import Smoothness
-from shuffled_sgd.paper.experiments.gaussian import batch_sweep, gaussian, gaussian_batches, square_growth
-from shuffled_sgd.paper.experiments.order_range import against_batch_size, order_range
 from shuffled_sgd.orders import permutation
+from shuffled_sgd.paper.experiments.gaussian import (
+    batch_sweep,
+    gaussian,
+    gaussian_batches,
+    square_growth,
+)
+from shuffled_sgd.paper.experiments.order_range import against_batch_size, order_range
 
 
 def test_figure_2_measures_l_tilde_at_every_divisor():

@@ -8,12 +8,12 @@ from sklearn.linear_model import LogisticRegression, QuantileRegressor, Ridge
 
 import shuffled_sgd as ss
 from shuffled_sgd import optimum
-from shuffled_sgd.readers.read import read_file
 from shuffled_sgd.definitions.losses import LOSSES
 from shuffled_sgd.optimum.duality import lower_bounds
 from shuffled_sgd.optimum.linear_algebra import accurate_product
 from shuffled_sgd.optimum.rescaled import Objective
 from shuffled_sgd.optimum.solvers import candidates
+from shuffled_sgd.readers.read import read_file
 from shuffled_sgd.solver.problem import Problem
 
 RNG = np.random.default_rng(0)

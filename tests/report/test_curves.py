@@ -10,8 +10,8 @@ from pytest import approx
 from report.printed import assert_printable, note_of
 
 from shuffled_sgd.paper.report import constants_figures, study_figure, summaries
-from shuffled_sgd.tools import figures as command_figures
 from shuffled_sgd.paper.report.run_summaries import study_curves
+from shuffled_sgd.tools import figures as command_figures
 
 N = 50
 

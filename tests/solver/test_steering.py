@@ -9,7 +9,6 @@ from pytest import approx
 from sklearn.datasets import load_breast_cancer
 
 import shuffled_sgd as ss
-from shuffled_sgd.tools.analysis.notes import gap_notes
 from shuffled_sgd.definitions.losses import LOSSES
 from shuffled_sgd.errors import InputError
 from shuffled_sgd.orders import permutation
@@ -19,6 +18,7 @@ from shuffled_sgd.solver.problem import Problem
 from shuffled_sgd.solver.sgd import solve
 from shuffled_sgd.solver.sweep import sweep
 from shuffled_sgd.theory.step_choice import choose_step
+from shuffled_sgd.tools.analysis.notes import gap_notes
 
 pytestmark = pytest.mark.filterwarnings("error")
 

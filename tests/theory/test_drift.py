@@ -5,8 +5,8 @@ from pytest import approx
 from scipy import sparse
 
 import shuffled_sgd as ss
-from shuffled_sgd.readers.read import read_file
 from shuffled_sgd.definitions.losses import LOSSES
+from shuffled_sgd.readers.read import read_file
 
 
 @pytest.mark.parametrize("loss", LOSSES)

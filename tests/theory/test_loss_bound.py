@@ -12,9 +12,9 @@ from pytest import approx
 from scipy import sparse
 
 import shuffled_sgd as ss
-from shuffled_sgd.readers.read import read_file
 from shuffled_sgd.definitions.losses import LOSSES
 from shuffled_sgd.orders import EpochOrders
+from shuffled_sgd.readers.read import read_file
 
 pytestmark = pytest.mark.filterwarnings("ignore:the run")
 

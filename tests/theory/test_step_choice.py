@@ -6,12 +6,12 @@ from literal import example
 from pytest import approx
 
 import shuffled_sgd as ss
-from shuffled_sgd.tools.analysis.training import train
 from shuffled_sgd.definitions.step_rules import STEP_RULES
 from shuffled_sgd.paper.experiments.study import Study
 from shuffled_sgd.solver.plan import Plan
 from shuffled_sgd.solver.problem import Problem
 from shuffled_sgd.theory.step_choice import choose_step
+from shuffled_sgd.tools.analysis.training import train
 
 A, NOISE = example(0, 600, "squared")
 Y = np.sign(A[:, 0] + NOISE)

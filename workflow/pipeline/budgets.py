@@ -9,9 +9,9 @@ from typing import Any
 
 from pipeline.settings import Settings, own_path
 from shuffled_sgd import limits
-from shuffled_sgd.paper.integrity import members
 from shuffled_sgd.definitions.step_rules import MEASURED
 from shuffled_sgd.definitions.studies import TUNED
+from shuffled_sgd.paper.integrity import members
 
 _BASE_MB, _BASE_MINUTES = 700, 5  # the interpreter, its libraries, and compiling the kernels
 _GRAM_THREADS = 4

@@ -21,7 +21,9 @@ def code_hash(script: str) -> str:
 
 def numerical_code_hash() -> str:
     """The hash of all the library's code that the experiments run."""
-    return hash_with_imports([*_PACKAGE.glob("paper/experiments/*.py"), _PACKAGE / "paper" / "ingest.py"])
+    return hash_with_imports(
+        [*_PACKAGE.glob("paper/experiments/*.py"), _PACKAGE / "paper" / "ingest.py"]
+    )
 
 
 def hash_with_imports(files: Iterable[Path]) -> str:

@@ -13,8 +13,8 @@ from typing import Any
 
 from pipeline.checksums import checksum_of
 from shuffled_sgd.atomic import atomic
-from shuffled_sgd.paper.catalogue import files, load_catalogue
 from shuffled_sgd.errors import InputError
+from shuffled_sgd.paper.catalogue import files, load_catalogue
 
 FORMAT_VERSION = 1
 

@@ -11,13 +11,13 @@ import yaml
 from jsonschema import Draft202012Validator, FormatChecker
 from jsonschema.exceptions import best_match
 
-from shuffled_sgd.paper.catalogue import ARCHIVE_FORMATS
-from shuffled_sgd.readers.formats import FORMATS, OPTIONS
 from shuffled_sgd.definitions.choices import AVERAGES, SCALES
 from shuffled_sgd.definitions.losses import LOSSES
 from shuffled_sgd.definitions.schedules import SCHEDULES
 from shuffled_sgd.definitions.studies import ROWS
 from shuffled_sgd.errors import InputError
+from shuffled_sgd.paper.catalogue import ARCHIVE_FORMATS
+from shuffled_sgd.readers.formats import FORMATS, OPTIONS
 
 _SCHEMAS = Path(__file__).parents[1] / "schemas"
 _WORDS = {"true": True, "yes": True, "false": False, "no": False}

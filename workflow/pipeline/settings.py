@@ -12,9 +12,9 @@ from snakemake.utils import update_config
 from pipeline import ROOT
 from pipeline.schema import unknown, validated
 from pipeline.studies import Study
+from shuffled_sgd.errors import InputError
 from shuffled_sgd.paper.catalogue import Entry, File, files, load_catalogue, overridden
 from shuffled_sgd.readers.formats import is_labels_file
-from shuffled_sgd.errors import InputError
 
 # A name is part of paths, and of the wildcards that Snakemake hands to a cluster job.
 _NAME = re.compile(r"""(?![. ])[^/\\{},'"\x00-\x1f]{1,100}(?<! )""")

@@ -16,10 +16,10 @@ import numpy as np
 from PIL import Image, ImageFile
 
 from shuffled_sgd.datasets.dataset import Dataset, RowStream
-from shuffled_sgd.readers.formats import IMAGE_ENDINGS, Reading, splits_among
 from shuffled_sgd.datasets.text_files import DAMAGE, OPENERS
 from shuffled_sgd.errors import InputError
 from shuffled_sgd.progress import with_progress
+from shuffled_sgd.readers.formats import IMAGE_ENDINGS, Reading, splits_among
 from shuffled_sgd.words import listing
 
 _CIFAR_BATCHES, _CIFAR_PIXELS = 5, 3072

@@ -12,11 +12,11 @@ import numpy as np
 import pandas as pd
 from scipy.sparse import csr_array
 
-from shuffled_sgd.readers.cells import EXACT_FLOATS, parse_labels
 from shuffled_sgd.datasets.dataset import Dataset
-from shuffled_sgd.readers.formats import Reading
 from shuffled_sgd.datasets.text_files import blocks
 from shuffled_sgd.errors import InputError
+from shuffled_sgd.readers.cells import EXACT_FLOATS, parse_labels
+from shuffled_sgd.readers.formats import Reading
 from shuffled_sgd.words import quote
 
 _HEAD = re.compile(r"(?:([^\s:]++)(?:\s++|\Z))?(?:qid:\S++\s*+)?")

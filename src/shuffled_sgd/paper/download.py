@@ -15,9 +15,9 @@ import urllib3
 from tqdm import tqdm
 
 from shuffled_sgd.atomic import atomic
+from shuffled_sgd.errors import InputError
 from shuffled_sgd.paper.catalogue import File, is_address
 from shuffled_sgd.paper.integrity import verify
-from shuffled_sgd.errors import InputError
 
 TIMEOUTS = (5.0, 30.0)  # seconds to connect, and between two bytes
 PAUSES = (1.0, 2.0, 4.0)  # before each retry that follows no progress

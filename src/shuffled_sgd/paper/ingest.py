@@ -9,13 +9,13 @@ from scipy import sparse
 
 from shuffled_sgd.datasets import store
 from shuffled_sgd.datasets.builtin import read_builtin
-from shuffled_sgd.paper.catalogue import Entry, files
 from shuffled_sgd.datasets.dataset import Dataset, RowStream
-from shuffled_sgd.readers.formats import OPTIONS, is_labels_file
 from shuffled_sgd.datasets.images import read_cifar, read_idx, read_tiff_zip
-from shuffled_sgd.paper.integrity import checksum
-from shuffled_sgd.readers.read import read_source
 from shuffled_sgd.errors import InputError
+from shuffled_sgd.paper.catalogue import Entry, files
+from shuffled_sgd.paper.integrity import checksum
+from shuffled_sgd.readers.formats import OPTIONS, is_labels_file
+from shuffled_sgd.readers.read import read_source
 
 # A sparse file does not state its width, and its last columns may be empty (4 of a1a's 123).
 _LEAST_WIDTH = 0.95

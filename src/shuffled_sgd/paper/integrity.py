@@ -5,9 +5,9 @@ import os
 import zipfile
 from pathlib import Path
 
-from shuffled_sgd.paper.catalogue import File
 from shuffled_sgd.datasets.text_files import DAMAGE, HTML, OPENERS
 from shuffled_sgd.errors import InputError
+from shuffled_sgd.paper.catalogue import File
 
 
 def members(folder: Path) -> list[str]:

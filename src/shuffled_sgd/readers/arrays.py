@@ -15,11 +15,11 @@ import numpy as np
 from scipy import sparse
 
 from shuffled_sgd.datasets.dataset import Dataset
-from shuffled_sgd.readers.formats import Reading, is_labels_file
-from shuffled_sgd.readers.identifiers import counter_warnings
 from shuffled_sgd.datasets.text_files import DAMAGE, lines
 from shuffled_sgd.errors import InputError
 from shuffled_sgd.inputs.scratch import blank, row_blocks
+from shuffled_sgd.readers.formats import Reading, is_labels_file
+from shuffled_sgd.readers.identifiers import counter_warnings
 from shuffled_sgd.words import listing, quote
 
 _LABEL_NAMES = ("y", "labels", "label", "target", "targets")

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from shuffled_sgd.errors import InputError
 from shuffled_sgd.readers import cells
 from shuffled_sgd.readers.formats import Reading
 from shuffled_sgd.readers.table import Table
-from shuffled_sgd.errors import InputError
 from shuffled_sgd.words import listing, number, quote
 
 _MOST_CODES = 10  # whole numbers among a column's words, as in 0, 1, 2, 3+

@@ -11,6 +11,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from shuffled_sgd.datasets.text_files import OPENERS
+from shuffled_sgd.errors import InputError
 from shuffled_sgd.readers.cells import (
     COMMA_NUMBER,
     EXACT_FLOATS,
@@ -23,8 +25,6 @@ from shuffled_sgd.readers.cells import (
 from shuffled_sgd.readers.delimited_layout import Layout
 from shuffled_sgd.readers.formats import Reading
 from shuffled_sgd.readers.table import Table, column_names
-from shuffled_sgd.datasets.text_files import OPENERS
-from shuffled_sgd.errors import InputError
 from shuffled_sgd.words import quote
 
 Cell = tuple[int, str]  # a column's number from 0, and a text in it

@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from itertools import islice, takewhile, zip_longest
 from pathlib import Path
 
-from shuffled_sgd.readers.cells import COMMA_NUMBER, MISSING, UNIT, any_number, is_number, is_word
-from shuffled_sgd.readers.formats import Reading
 from shuffled_sgd.datasets.text_files import lines
 from shuffled_sgd.errors import InputError
+from shuffled_sgd.readers.cells import COMMA_NUMBER, MISSING, UNIT, any_number, is_number, is_word
+from shuffled_sgd.readers.formats import Reading
 from shuffled_sgd.words import quote
 
 Row = tuple[int, list[str]]  # a line's number, and its cells

@@ -7,12 +7,12 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from shuffled_sgd.readers.column_values import feature_values, labels_of, target_values
 from shuffled_sgd.datasets.dataset import Dataset
+from shuffled_sgd.errors import InputError
+from shuffled_sgd.readers.column_values import feature_values, labels_of, target_values
 from shuffled_sgd.readers.formats import Reading
 from shuffled_sgd.readers.identifiers import counter_warnings, identifier_warnings
 from shuffled_sgd.readers.table import Table, choose_columns, match_columns, refuse_summaries
-from shuffled_sgd.errors import InputError
 from shuffled_sgd.words import counted, listing, number, quote
 
 _SPARSE_WIDENING = 10  # a table is stored sparse if one-hot columns widen it more

@@ -7,9 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from shuffled_sgd.readers import arrays, table_files
 from shuffled_sgd.datasets import images, libsvm
 from shuffled_sgd.datasets.dataset import Dataset, RowStream
+from shuffled_sgd.errors import InputError
+from shuffled_sgd.readers import arrays, table_files
 from shuffled_sgd.readers.delimited import read_delimited
 from shuffled_sgd.readers.features import encode
 from shuffled_sgd.readers.formats import (
@@ -20,7 +21,6 @@ from shuffled_sgd.readers.formats import (
     format_of,
     is_labels_file,
 )
-from shuffled_sgd.errors import InputError
 from shuffled_sgd.words import listing
 
 

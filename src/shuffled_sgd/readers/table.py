@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from shuffled_sgd.errors import InputError
 from shuffled_sgd.readers.cells import is_number
 from shuffled_sgd.readers.formats import Reading
-from shuffled_sgd.errors import InputError
 from shuffled_sgd.words import INDEX_NAME, listing, quote
 
 _TOTALS = ("total", "totals", "total:", "grand total", "subtotal", "sum", "mean", "average")

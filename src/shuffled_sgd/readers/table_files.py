@@ -10,12 +10,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from shuffled_sgd.datasets.text_files import lines
+from shuffled_sgd.errors import InputError
 from shuffled_sgd.readers.cells import MISSING
 from shuffled_sgd.readers.delimited import read_delimited
 from shuffled_sgd.readers.formats import Reading, parquet_parts, splits_among
 from shuffled_sgd.readers.table import Table, column_names, find_name
-from shuffled_sgd.datasets.text_files import lines
-from shuffled_sgd.errors import InputError
 from shuffled_sgd.words import listing, quote
 
 MOST_SPARSE_ARFF_CELLS = 50_000_000  # sparse rows are filled in with their zeros

@@ -11,8 +11,8 @@ import pandas as pd
 
 from shuffled_sgd.datasets.store import load
 from shuffled_sgd.errors import InputError, NotConvergedError
-from shuffled_sgd.paper.experiments.runs import problem_of, repeated_gaps
 from shuffled_sgd.optimum import infimum, optimum
+from shuffled_sgd.paper.experiments.runs import problem_of, repeated_gaps
 from shuffled_sgd.solver.plan import Plan
 from shuffled_sgd.solver.problem import Problem
 from shuffled_sgd.theory.complexity import complexities_for

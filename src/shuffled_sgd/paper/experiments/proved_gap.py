@@ -11,8 +11,8 @@ import pandas as pd
 
 from shuffled_sgd.datasets.store import load
 from shuffled_sgd.definitions.step_rules import AUTO, BEST_BOUND
-from shuffled_sgd.paper.experiments.runs import constants_of, problem_of
 from shuffled_sgd.optimum import infimum
+from shuffled_sgd.paper.experiments.runs import constants_of, problem_of
 from shuffled_sgd.solver.certified import SteeredIterates
 from shuffled_sgd.solver.plan import Plan
 from shuffled_sgd.solver.problem import Problem

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from shuffled_sgd.datasets.store import load
-from shuffled_sgd.paper.experiments.runs import constants_of, problem_of
 from shuffled_sgd.optimum import infimum
+from shuffled_sgd.paper.experiments.runs import constants_of, problem_of
 from shuffled_sgd.solver.plan import Plan
 from shuffled_sgd.solver.problem import Problem
 from shuffled_sgd.solver.sweep import step_grid, tune

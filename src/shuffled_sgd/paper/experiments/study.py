@@ -24,10 +24,10 @@ from shuffled_sgd.definitions.studies import (
     study_scheme,
 )
 from shuffled_sgd.errors import InputError, NotConvergedError
-from shuffled_sgd.paper.experiments.own_functions import load_method, load_scheme
-from shuffled_sgd.paper.experiments.runs import constants_of, gaps, problem_of
 from shuffled_sgd.lazy import lazy
 from shuffled_sgd.optimum import infimum, minimise_by_lbfgs
+from shuffled_sgd.paper.experiments.own_functions import load_method, load_scheme
+from shuffled_sgd.paper.experiments.runs import constants_of, gaps, problem_of
 from shuffled_sgd.solver.plan import Method, Plan
 from shuffled_sgd.solver.problem import Problem
 from shuffled_sgd.solver.sweep import AllDivergedError

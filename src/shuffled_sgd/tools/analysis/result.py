@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 import pandas as pd
 from tabulate import tabulate
 
-from shuffled_sgd.tools.analysis.recipes import Recipe, code_for
 from shuffled_sgd.definitions.choices import AVERAGES
 from shuffled_sgd.definitions.losses import LOSSES
 from shuffled_sgd.definitions.step_rules import STEP_RULES
@@ -17,6 +16,7 @@ from shuffled_sgd.inputs.label_coding import Coding
 from shuffled_sgd.inputs.matrix import Matrix
 from shuffled_sgd.inputs.preparation import Preparation
 from shuffled_sgd.solver.plan import Plan
+from shuffled_sgd.tools.analysis.recipes import Recipe, code_for
 from shuffled_sgd.words import bound_at_printed_step, counted, down, up
 
 

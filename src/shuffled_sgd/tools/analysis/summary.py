@@ -8,8 +8,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from shuffled_sgd.tools.analysis.notes import drift_notes, problem_notes
-from shuffled_sgd.tools.analysis.result import Analysis
 from shuffled_sgd.errors import InputError
 from shuffled_sgd.inputs import checks
 from shuffled_sgd.inputs.dataframes import column_names, is_frame, split_labels
@@ -21,6 +19,8 @@ from shuffled_sgd.theory.drift import drift_at
 from shuffled_sgd.theory.point import TermsAtPoint
 from shuffled_sgd.theory.problem_constants import ProblemConstants
 from shuffled_sgd.theory.step_choice import NoStepError, choose_step
+from shuffled_sgd.tools.analysis.notes import drift_notes, problem_notes
+from shuffled_sgd.tools.analysis.result import Analysis
 
 
 def analyze(

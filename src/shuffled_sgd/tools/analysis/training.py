@@ -10,8 +10,6 @@ from scipy import sparse
 from shuffled_sgd.datasets.dataset import Dataset
 from shuffled_sgd.errors import InputError
 from shuffled_sgd.inputs.scratch import blank, row_blocks
-from shuffled_sgd.tools.models.folder import model_record, weights_table
-from shuffled_sgd.tools.models.model import Model
 from shuffled_sgd.orders import permutation
 from shuffled_sgd.solver.plan import Plan
 from shuffled_sgd.solver.problem import Problem
@@ -19,6 +17,8 @@ from shuffled_sgd.solver.run import Run
 from shuffled_sgd.solver.sgd import solve
 from shuffled_sgd.theory.problem_constants import ProblemConstants
 from shuffled_sgd.theory.step_choice import ChosenStep, choose_step
+from shuffled_sgd.tools.models.folder import model_record, weights_table
+from shuffled_sgd.tools.models.model import Model
 
 _SPLIT = 2**40  # the random order of this number splits the rows; no epoch gets that far
 

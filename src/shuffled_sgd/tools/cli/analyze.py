@@ -44,8 +44,8 @@ def analyze(file: Path, as_json: bool, plot: Path | None, **options: Any) -> Non
             dataset.matrix, dataset.labels, columns=dataset.columns, progress=True, **options
         )
     if plot:
-        from shuffled_sgd.tools import figures
         from shuffled_sgd.paper.report.style import save_figure
+        from shuffled_sgd.tools import figures
 
         parts = [(each.batches[0], each.samples, each.tuning) for each in (found, *found.others)]
         save_figure(figures.analysis(parts, file.name), plot)

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import click
 from click.core import ParameterSource
 
+from shuffled_sgd.errors import InputError
 from shuffled_sgd.tools.cli.options import (
     COUNT,
     naming_in_errors,
@@ -20,13 +21,12 @@ from shuffled_sgd.tools.cli.options import (
     whole_numbers,
 )
 from shuffled_sgd.tools.cli.reading import read
-from shuffled_sgd.errors import InputError
 from shuffled_sgd.words import counted
 
 if TYPE_CHECKING:
-    from shuffled_sgd.tools.analysis.ordering import Loader, OrderComparison
     from shuffled_sgd.definitions.schemes import Scheme
     from shuffled_sgd.solver.problem import Problem
+    from shuffled_sgd.tools.analysis.ordering import Loader, OrderComparison
 
 
 @click.command(
@@ -77,9 +77,9 @@ def orders(
     **options: Any,
 ) -> None:
     """Measure whether the order of FILE's rows hurts, and how much shuffling it needs."""
+    from shuffled_sgd.solver.plan import Plan
     from shuffled_sgd.tools.analysis.notes import problem_notes
     from shuffled_sgd.tools.analysis.ordering import Loader, compare_orders
-    from shuffled_sgd.solver.plan import Plan
 
     loader = Loader(options["blocks"], options["workers"])
     if loader.workers > 1 and not loader.blocks:
@@ -97,13 +97,11 @@ def orders(
         buffered = [loader.with_buffer(size) for size in sorted(buffers)]
         found = compare_orders(problem, plan, buffered, replayed)
     if plot:
-        from shuffled_sgd.tools import figures
         from shuffled_sgd.paper.report.style import save_figure
+        from shuffled_sgd.tools import figures
 
         save_figure(
-            figures.orders(
-                found.sweeps, found.step, problem.at_zero, plan.epochs, file.name
-            ),
+            figures.orders(found.sweeps, found.step, problem.at_zero, plan.epochs, file.name),
             plot,
         )
     if as_json:

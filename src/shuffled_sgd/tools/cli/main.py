@@ -7,14 +7,14 @@ from typing import Any
 import click
 
 from shuffled_sgd import __version__
+from shuffled_sgd.errors import EXPECTED, message
+from shuffled_sgd.kernels import on_first_compilation
 from shuffled_sgd.tools.cli.analyze import analyze
 from shuffled_sgd.tools.cli.compare_orders import orders
+from shuffled_sgd.tools.cli.flags import as_flag
 from shuffled_sgd.tools.cli.predict import predict
 from shuffled_sgd.tools.cli.train import train
 from shuffled_sgd.tools.cli.workflow import workflow
-from shuffled_sgd.errors import EXPECTED, message
-from shuffled_sgd.kernels import on_first_compilation
-from shuffled_sgd.tools.cli.flags import as_flag
 
 COMPILING = "Compiling for first use, which takes a few seconds. Later runs skip this."
 

@@ -7,11 +7,11 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from shuffled_sgd.tools.cli.reading import reading_options
 from shuffled_sgd.definitions.choices import AVERAGES, SCALES
 from shuffled_sgd.definitions.losses import LOSSES
 from shuffled_sgd.definitions.schemes import SCHEMES, scheme_named
 from shuffled_sgd.errors import InputError
+from shuffled_sgd.tools.cli.reading import reading_options
 from shuffled_sgd.words import counted
 
 if TYPE_CHECKING:

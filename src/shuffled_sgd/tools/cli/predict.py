@@ -6,11 +6,11 @@ from typing import Any
 
 import click
 
-from shuffled_sgd.tools.cli.reading import reading_flags
-from shuffled_sgd.tools.cli.train import TRAINED_FILES
-from shuffled_sgd.readers.formats import FORMATS, IMAGE_ENDINGS, OPTIONS
 from shuffled_sgd.datasets.text_files import OPENERS
 from shuffled_sgd.errors import InputError
+from shuffled_sgd.readers.formats import FORMATS, IMAGE_ENDINGS, OPTIONS
+from shuffled_sgd.tools.cli.reading import reading_flags
+from shuffled_sgd.tools.cli.train import TRAINED_FILES
 from shuffled_sgd.words import counted
 
 # The model fixes these, since they decide what its features are.
@@ -48,8 +48,8 @@ def predict(folder: Path, file: Path, output: Path | None, **options: Any) -> No
     FILE is read as the training file was, unless an option below says otherwise. Its columns are
     matched by name, and it needs no labels. A row that cannot be scored gets empty cells.
     """
-    from shuffled_sgd.tools.models.folder import read_folder
     from shuffled_sgd.tidy import write_csv
+    from shuffled_sgd.tools.models.folder import read_folder
 
     inputs = [file, *(folder / name for name in TRAINED_FILES)]
     if output and output.resolve() in map(Path.resolve, inputs):

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from shuffled_sgd.readers.formats import OPTIONS, flag
 from shuffled_sgd.definitions.losses import LOSSES
+from shuffled_sgd.readers.formats import OPTIONS, flag
 
 if TYPE_CHECKING:
     from shuffled_sgd.datasets.dataset import Dataset

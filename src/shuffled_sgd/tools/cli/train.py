@@ -8,6 +8,10 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from shuffled_sgd.atomic import atomic, atomic_files
+from shuffled_sgd.definitions.choices import AVERAGES
+from shuffled_sgd.definitions.losses import LOSSES
+from shuffled_sgd.definitions.step_rules import STEP_RULE_NAMES, STEP_RULES
+from shuffled_sgd.errors import InputError
 from shuffled_sgd.tools.cli.options import (
     choice,
     naming_in_errors,
@@ -17,14 +21,10 @@ from shuffled_sgd.tools.cli.options import (
     what_was_read,
 )
 from shuffled_sgd.tools.cli.reading import read
-from shuffled_sgd.definitions.choices import AVERAGES
-from shuffled_sgd.definitions.losses import LOSSES
-from shuffled_sgd.definitions.step_rules import STEP_RULE_NAMES, STEP_RULES
-from shuffled_sgd.errors import InputError
 
 if TYPE_CHECKING:
-    from shuffled_sgd.tools.analysis.training import Trained
     from shuffled_sgd.datasets.dataset import Dataset
+    from shuffled_sgd.tools.analysis.training import Trained
 
 TRAINED_FILES = ("weights.csv", "curve.csv", "curve.png", "run.json")
 _DEFAULT_STEP = "guaranteed"
@@ -100,10 +100,10 @@ def train(
     **options: Any,
 ) -> None:
     """Train a linear model on FILE by shuffled SGD, and save it for predict."""
+    from shuffled_sgd.solver.plan import Plan
     from shuffled_sgd.tools.analysis import training
     from shuffled_sgd.tools.analysis.notes import problem_notes
     from shuffled_sgd.tools.models.scores import HeldOut
-    from shuffled_sgd.solver.plan import Plan
 
     if not force and (taken := [output / f for f in TRAINED_FILES if (output / f).exists()]):
         raise InputError(f"{taken[0]} exists: choose another --output, or pass --force")
@@ -146,8 +146,8 @@ def train(
 def _training_and_test_rows(
     file: Path, test: Path | None, test_target: str | None, options: dict[str, Any]
 ) -> tuple["Dataset", "Dataset | None"]:
-    from shuffled_sgd.tools.analysis.training import hold_out
     from shuffled_sgd.readers.read import read_file
+    from shuffled_sgd.tools.analysis.training import hold_out
 
     if test and options["holdout"] is not None:
         raise InputError("give --test or --holdout, not both")
@@ -169,9 +169,9 @@ def _training_and_test_rows(
 def _save(
     trained: "Trained", dataset: "Dataset", record: dict[str, Any], file: Path, output: Path
 ) -> None:
-    from shuffled_sgd.tools.figures import training_curve
     from shuffled_sgd.paper.report.style import save_figure
     from shuffled_sgd.tidy import write_csv
+    from shuffled_sgd.tools.figures import training_curve
 
     with atomic_files(output, last="run.json") as folder:
         save_figure(training_curve(trained.curve(), file.name), folder / "curve.png")
@@ -182,9 +182,9 @@ def _save(
 
 
 def _summary(trained: "Trained", record: dict[str, Any]) -> Iterator[str]:
+    from shuffled_sgd.theory.loss_bound import why_no_theorem
     from shuffled_sgd.tools.analysis.notes import gap_notes
     from shuffled_sgd.tools.models.scores import describe_scores
-    from shuffled_sgd.theory.loss_bound import why_no_theorem
     from shuffled_sgd.words import bound_at_printed_step, down
 
     run, chosen, rule = trained.run, trained.chosen, record["step_rule"]

@@ -10,7 +10,6 @@ import pandas as pd
 from scipy import sparse
 
 from shuffled_sgd.datasets.dataset import Dataset
-from shuffled_sgd.readers.read import read_to_predict
 from shuffled_sgd.definitions.losses import Loss
 from shuffled_sgd.errors import InputError
 from shuffled_sgd.inputs import checks
@@ -18,6 +17,7 @@ from shuffled_sgd.inputs.dataframes import column_names, is_frame
 from shuffled_sgd.inputs.label_coding import Coding
 from shuffled_sgd.inputs.preparation import Preparation
 from shuffled_sgd.inputs.scratch import row_blocks
+from shuffled_sgd.readers.read import read_to_predict
 from shuffled_sgd.words import number
 
 OTHERS = "others"  # the label of every class but the positive one, where there are several

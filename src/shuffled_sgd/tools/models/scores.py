@@ -6,12 +6,12 @@ from typing import Any
 
 import numpy as np
 
-from shuffled_sgd.readers.cells import is_label_set
 from shuffled_sgd.datasets.dataset import Dataset
 from shuffled_sgd.errors import InputError
 from shuffled_sgd.inputs.label_coding import Coding, as_labels, class_name
-from shuffled_sgd.tools.models.model import Model, chosen_classes, class_names
+from shuffled_sgd.readers.cells import is_label_set
 from shuffled_sgd.solver.problem import Problem
+from shuffled_sgd.tools.models.model import Model, chosen_classes, class_names
 from shuffled_sgd.words import listing, quote
 
 _MOST_RECALLS_SHOWN = 20
