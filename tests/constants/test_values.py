@@ -1,3 +1,4 @@
+import h5py
 import numpy as np
 import pytest
 from hypothesis import given
@@ -10,7 +11,7 @@ from threadpoolctl import threadpool_limits
 import shuffled_sgd as ss
 from shuffled_sgd.constants.gram import gram_matrix
 from shuffled_sgd.constants.sampling import sample
-from shuffled_sgd.constants.scaled import OnDisk, ScaledMatrix
+from shuffled_sgd.constants.scaled import ScaledMatrix
 from shuffled_sgd.constants.smoothness import Smoothness
 from shuffled_sgd.kernels import byte_products, lanczos
 from shuffled_sgd.kernels.product import stored_products
@@ -158,10 +159,12 @@ def test_the_gram_matrix_is_whole_and_scaled(dtype):
 
 
 @pytest.mark.parametrize("stored", [False, True])
-def test_a_streamed_matrix_gives_the_same_values(monkeypatch, stored):
+def test_a_streamed_matrix_gives_the_same_values(monkeypatch, tmp_path, stored):
     monkeypatch.setattr(ScaledMatrix, "gram_is_cheaper", lambda *_: stored)
     A = np.random.default_rng(0).integers(0, 256, (30, 2500), dtype=np.uint8)
-    streamed = sample(Smoothness(OnDisk(A), orders=6), range(6), 1, 0)
+    with h5py.File(tmp_path / "rows.h5", "w") as file:
+        on_disk = file.create_dataset("matrix", data=A)
+        streamed = sample(Smoothness(on_disk, orders=6), range(6), 1, 0)
     assert streamed.l_hat.tolist() == close(
         [dense_l_hat(A, permutation(30, 0, k)) for k in range(6)]
     )

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Executor
 from contextlib import contextmanager
 from functools import lru_cache, partial
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -34,23 +34,17 @@ def batch_numbers(n: int, b: int) -> np.ndarray:
     return np.arange(n) // b + 1.0
 
 
-class OnDisk(NamedTuple):
-    """A dense matrix too large for memory: anything with `shape`, `dtype` and [:, first:last]."""
-
-    array: Any
-
-
 class ScaledMatrix:
     """B, divided by √L_max so that no product overflows or underflows. A stays as it is.
 
+    A is in memory, or is streamed: then it has only `shape`, `dtype` and `A[:, first:last]`.
     The number of `products` expected decides whether they come from the rows or from a stored Γ.
     """
 
     def __init__(self, A: Any, weights: ArrayLike | None, products: int = 0) -> None:
-        self.on_disk = isinstance(A, OnDisk)
-        matrix: Any = A.array if self.on_disk else A
-        self._matrix = matrix
-        self._sparse = sparse.issparse(self._matrix)
+        self._matrix = A
+        self._sparse = sparse.issparse(A)
+        self.on_disk = not (self._sparse or isinstance(A, np.ndarray))
         self.n, self.width = self._matrix.shape
         self.entries = self._matrix.nnz if self._sparse else self.n * self.width
 

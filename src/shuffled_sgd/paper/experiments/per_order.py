@@ -8,7 +8,6 @@ import pandas as pd
 
 from shuffled_sgd import limits
 from shuffled_sgd.constants.sampling import sample
-from shuffled_sgd.constants.scaled import OnDisk
 from shuffled_sgd.constants.smoothness import Smoothness
 from shuffled_sgd.datasets import store
 from shuffled_sgd.errors import InputError
@@ -20,8 +19,7 @@ FORMAT_VERSION = 1
 @contextmanager
 def stored_smoothness(path: Path, orders: int) -> Iterator[Smoothness]:
     with store.open_matrix(path, limits.DENSE_BYTES_IN_MEMORY) as A:
-        streamed = isinstance(A, store.StreamedMatrix)
-        matrix = OnDisk(A) if streamed else compact_columns(as_matrix(A))[0]
+        matrix = A if isinstance(A, store.StreamedMatrix) else compact_columns(as_matrix(A))[0]
         smoothness = Smoothness(matrix, orders=orders)
         if not smoothness.l_max:
             raise InputError(f"{path}: every entry is zero, so the constants have no ratio")
