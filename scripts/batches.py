@@ -1,9 +1,11 @@
-from pipeline.job import job
+from pipeline.figure_job import job
 from shuffled_sgd.paper.report.constants_figures import batches
 from shuffled_sgd.paper.report.style import save_figure
+from shuffled_sgd.paper.report.tables import write_caption
 from shuffled_sgd.tidy import read_csv, write_csv
 
 with job(snakemake) as (inputs, outputs, params):
     table = read_csv(*inputs.batches)
     write_csv(table, outputs.csv)
     save_figure(batches(table, params.width), outputs.pdf, outputs.png)
+    write_caption(outputs.md, params.caption, params.lacking)

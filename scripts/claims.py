@@ -8,4 +8,4 @@ with job(snakemake) as (inputs, outputs, params):
     tables = {name: read_csv(path) for name, path in inputs.items() if path}
     table = claims(published=params.published, **tables)
     write_csv(table, outputs.csv)
-    write_table(table, CLAIMS, outputs.md, outputs.tex, outputs.html)
+    write_table(table, CLAIMS, outputs.md, outputs.tex, outputs.html, note=params.lacking)

@@ -1,10 +1,12 @@
-from pipeline.job import job
+from pipeline.figure_job import job
 from shuffled_sgd.paper.report.constants_figures import figure3
 from shuffled_sgd.paper.report.style import save_figure
 from shuffled_sgd.paper.report.summaries import histograms
+from shuffled_sgd.paper.report.tables import write_caption
 from shuffled_sgd.tidy import read_csv, write_csv
 
 with job(snakemake) as (inputs, outputs, params):
     table = histograms(read_csv(*inputs.per_order), params.copies)
     write_csv(table, outputs.csv)
     save_figure(figure3(table, params.width), outputs.pdf, outputs.png)
+    write_caption(outputs.md, params.caption, params.lacking)

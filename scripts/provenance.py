@@ -15,4 +15,4 @@ with job(snakemake) as (inputs, outputs, params):
         )
         table.loc[len(table)] = "accepted by --touch", touch["time"], listed
     write_csv(table, outputs.csv)
-    write_table(table, PROVENANCE, outputs.md, outputs.tex, outputs.html)
+    write_table(table, PROVENANCE, outputs.md, outputs.tex, outputs.html, note=params.lacking)

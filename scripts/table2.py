@@ -7,4 +7,4 @@ from shuffled_sgd.tidy import read_csv, write_csv
 with job(snakemake) as (inputs, outputs, params):
     table = ratios(read_csv(*inputs.per_order), params.published, params.copies)
     write_csv(table, outputs.csv)
-    write_table(table, TABLE2, outputs.md, outputs.tex, outputs.html)
+    write_table(table, TABLE2, outputs.md, outputs.tex, outputs.html, note=params.lacking)

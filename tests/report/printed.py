@@ -24,10 +24,6 @@ def _type_sizes(figure):
     return [float(size) for size in re.findall(rb"/F\d+\s+([\d.]+)\s+Tf", pdf.getvalue())]
 
 
-def note_of(figure):
-    return " ".join(figure.legends[0].get_title().get_text().split())
-
-
 def assert_printable(figure, width, named_rows=False):
     """With `named_rows`, the y axis lists names, of which there may be fewer than three."""
     with style():

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from pytest import approx
-from report.printed import assert_printable, note_of
+from report.printed import assert_printable
 
 from shuffled_sgd.paper.report import constants_figures, study_figure, summaries
 from shuffled_sgd.paper.report.run_summaries import study_curves
@@ -50,7 +50,7 @@ def band(axes, at):
 def test_a_band_reaches_one_standard_deviation_up_and_the_same_factor_down():
     figure = drawn(runs([0, 0, 0, 12]))  # mean 3 and s.d. 6, so mean − s.d. has no logarithm
     assert band(figure.axes[0], 0) == approx((1, 9))
-    assert "mean of 4 runs; band: mean + s.d., mirrored below" in note_of(figure)
+    assert "mean of 4 runs" in study_figure.study_note(study_curves(runs([0, 0, 0, 12])))
 
 
 def test_the_band_of_a_sampled_ratio_is_a_standard_deviation_too():
@@ -89,10 +89,12 @@ def test_a_step_is_not_called_proved_for_another_method_or_a_decay(case):
 def test_auto_stands_beside_the_schedules_of_each_step():
     steps = {"step_rule": "tuned"}, {"step_rule": "fixed"}
     others = [runs(schedule=name, **step) for name in ("constant", "linear") for step in steps]
-    figure = drawn(runs([7, 9], step_rule="auto", step=np.nan, output="steps"), *others)
+    frames = runs([7, 9], step_rule="auto", step=np.nan, output="steps"), *others
+    figure = drawn(*frames)
     assert [[curve[0, 1] for curve in curves(axes)] for axes in figure.axes] == [[2, 2, 8]] * 2
     assert legend(figure) == ["constant step", "linear decay", "automatic step (steered)"]
-    assert "the last iterate, but for auto the average" in note_of(figure)
+    note = study_figure.study_note(study_curves(pd.concat(frames)))
+    assert "the last iterate, but for auto the average" in note
 
 
 def test_the_figure_of_orders_has_each_schemes_sweep():

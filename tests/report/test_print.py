@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from report.printed import assert_printable, note_of
+from report.printed import assert_printable
 
 from shuffled_sgd.paper.report import columns, constants_figures, run_figures, study_figure, tables
 from shuffled_sgd.paper.report.style import panels, set_title, style
@@ -81,14 +81,14 @@ def test_a_study_has_a_curve_for_each_row_of_its_table(cases, panel_count, curve
 def test_the_figures_say_what_is_sampled_and_what_best_means():
     legend = study_figure.study(reference("figure1")).legends[0]
     assert ["(sampled)" in text.get_text() for text in legend.texts] == [False, True, True]
-    note = note_of(study_figure.study(reference("beyond/schemes")))
-    assert r"refer to $\hat{L}$, not to the loss" in note
+    note = study_figure.study_note(reference("beyond/schemes"))
+    assert "refer to L̂, not to the loss" in note
     assert "nothing is proved for sampling" in note
 
 
 def test_a_proved_step_is_not_said_to_bound_the_last_iterate():
-    assert "an average, not for the last" in note_of(study_figure.study(reference("figure1")))
-    averaged = note_of(study_figure.study(reference("studies/a9a_steps")))
+    assert "an average, not for the last" in study_figure.study_note(reference("figure1"))
+    averaged = study_figure.study_note(reference("studies/a9a_steps"))
     assert "the average over all steps" in averaged
     assert "last iterate" not in averaged
 

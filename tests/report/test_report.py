@@ -19,7 +19,9 @@ GROWTH = pd.DataFrame({"exponent_fit": [0.5]})
 
 
 def orders(name, l_hats):
-    return pd.DataFrame({"dataset": name, "n": 100, "d": 10, "l_max": 20.0, "l_hat": l_hats})
+    return pd.DataFrame(
+        {"dataset": name, "n": 100, "d": 10, "l_max": 20.0, "l_hat": l_hats}
+    ).assign(seed=7)
 
 
 def test_table_2_is_a_ratio_of_means():
@@ -118,12 +120,12 @@ def test_table_2_explains_its_dashes_and_marks_copies():
     for write in (tables.markdown, tables.latex, tables.html):
         text = write(table, columns.TABLE2)
         assert "quotes none" in text
+        assert "Seed: 7." in text
         assert (text.count("y (copy)"), text.count("x (copy)")) == (2, 0)
         assert "195 of 200" in text
         assert "<images>" not in text
     figure = constants_figures.figure3(summaries.histograms(per_order, {"y": "a part"}))
     assert ["(copy)" in axes.get_title() for axes in figure.axes] == [False, True]
-    assert "a copy may lack rows" in figure.legends[0].get_title().get_text()
     figure2 = summaries.batch_ratios(sweeps(0.8, 0.81))
     assert "from a copy: y" in claims({"y": 10}, table, figure2, GROWTH).basis[0]
 

@@ -7,10 +7,11 @@ rule draw_growth:
         per_order="results/gaussian/square.csv",
     output:
         csv="results/{run}/beyond/growth.csv",
+        md="results/{run}/beyond/growth.md",
         pdf="results/{run}/beyond/growth.pdf",
         png=report(
             "results/{run}/beyond/growth.png",
-            "../report/growth.rst",
+            "../report/figure.rst",
             category="Beyond the paper",
             labels={"item": "Growth with n", "run": "{run}"},
         ),
@@ -27,6 +28,7 @@ rule draw_growth:
         runtime=budgets.summary.runtime,
     params:
         width=settings["figure_width"],
+        caption=caption("growth"),
         code=code_hash("growth.py"),
     script:
         "../../scripts/growth.py"
@@ -66,6 +68,7 @@ rule write_orders:
         runtime=budgets.summary.runtime,
     params:
         width=settings["figure_width"],
+        lacking=lacking(settings["beyond"]["constants"]),
         code=code_hash("orders.py"),
     script:
         "../../scripts/orders.py"
@@ -77,10 +80,11 @@ rule draw_batches:
         batches=for_each(constants_datasets, "results/orders/{dataset}/batches.csv"),
     output:
         csv="results/{run}/beyond/batches.csv",
+        md="results/{run}/beyond/batches.md",
         pdf="results/{run}/beyond/batches.pdf",
         png=report(
             "results/{run}/beyond/batches.png",
-            "../report/batches.rst",
+            "../report/figure.rst",
             category="Beyond the paper",
             labels={"item": "Batch size", "run": "{run}"},
         ),
@@ -97,6 +101,8 @@ rule draw_batches:
         runtime=budgets.summary.runtime,
     params:
         width=settings["figure_width"],
+        caption=caption("batches"),
+        lacking=lacking(settings["beyond"]["constants"]),
         code=code_hash("batches.py"),
     script:
         "../../scripts/batches.py"
@@ -108,10 +114,11 @@ rule draw_schemes:
         per_epoch=for_each(convergence_datasets, "results/runs/{dataset}/schemes.csv"),
     output:
         csv="results/{run}/beyond/schemes.csv",
+        md="results/{run}/beyond/schemes.md",
         pdf="results/{run}/beyond/schemes.pdf",
         png=report(
             "results/{run}/beyond/schemes.png",
-            "../report/schemes.rst",
+            "../report/figure.rst",
             category="Beyond the paper",
             labels={"item": "Schemes", "run": "{run}"},
         ),
@@ -128,6 +135,8 @@ rule draw_schemes:
         runtime=budgets.summary.runtime,
     params:
         width=settings["figure_width"],
+        caption=caption("schemes"),
+        lacking=lacking(settings["beyond"]["convergence"]),
         code=code_hash("schemes.py"),
     script:
         "../../scripts/schemes.py"
@@ -139,10 +148,11 @@ rule draw_steps:
         per_step=for_each(convergence_datasets, "results/runs/{dataset}/steps.csv"),
     output:
         csv="results/{run}/beyond/steps.csv",
+        md="results/{run}/beyond/steps.md",
         pdf="results/{run}/beyond/steps.pdf",
         png=report(
             "results/{run}/beyond/steps.png",
-            "../report/steps.rst",
+            "../report/figure.rst",
             category="Beyond the paper",
             labels={"item": "Step sizes", "run": "{run}"},
         ),
@@ -159,6 +169,8 @@ rule draw_steps:
         runtime=budgets.summary.runtime,
     params:
         width=settings["figure_width"],
+        caption=caption("steps"),
+        lacking=lacking(settings["beyond"]["convergence"]),
         code=code_hash("steps.py"),
     script:
         "../../scripts/steps.py"
@@ -170,10 +182,11 @@ rule draw_proved_gap:
         per_epoch=for_each(proved_gap_datasets, "results/runs/{dataset}/proved_gap.csv"),
     output:
         csv="results/{run}/beyond/proved_gap.csv",
+        md="results/{run}/beyond/proved_gap.md",
         pdf="results/{run}/beyond/proved_gap.pdf",
         png=report(
             "results/{run}/beyond/proved_gap.png",
-            "../report/proved_gap.rst",
+            "../report/figure.rst",
             category="Beyond the paper",
             labels={"item": "Proved gap", "run": "{run}"},
         ),
@@ -190,6 +203,8 @@ rule draw_proved_gap:
         runtime=budgets.summary.runtime,
     params:
         width=settings["figure_width"],
+        caption=caption("proved_gap"),
+        lacking=lacking(settings["beyond"]["proved_gap"]),
         code=code_hash("proved_gap.py"),
     script:
         "../../scripts/proved_gap.py"
@@ -221,6 +236,7 @@ rule write_table1:
         mem_mb=budgets.summary.mem_mb,
         runtime=budgets.summary.runtime,
     params:
+        lacking=lacking(bounded_datasets()),
         code=code_hash("table1.py"),
     script:
         "../../scripts/table1.py"
@@ -232,10 +248,11 @@ rule draw_bounds:
         per_epoch=for_each_problem("results/runs/{dataset}/bounds_{loss}.csv"),
     output:
         csv="results/{run}/beyond/bounds.csv",
+        md="results/{run}/beyond/bounds.md",
         pdf="results/{run}/beyond/bounds.pdf",
         png=report(
             "results/{run}/beyond/bounds.png",
-            "../report/bounds.rst",
+            "../report/figure.rst",
             category="Beyond the paper",
             labels={"item": "Bounds and gaps", "run": "{run}"},
         ),
@@ -252,6 +269,8 @@ rule draw_bounds:
         runtime=budgets.summary.runtime,
     params:
         width=settings["figure_width"],
+        caption=caption("bounds"),
+        lacking=lacking(bounded_datasets()),
         code=code_hash("bounds.py"),
     script:
         "../../scripts/bounds.py"
@@ -283,6 +302,8 @@ rule write_guarantees:
         mem_mb=budgets.summary.mem_mb,
         runtime=budgets.summary.runtime,
     params:
+        lacking=lacking(bounded_datasets()),
+        seed=settings["seed"],
         code=code_hash("guarantees.py"),
     script:
         "../../scripts/guarantees.py"

@@ -29,6 +29,7 @@ rule write_table2:
     params:
         published=settings.published,
         copies=settings.copies,
+        lacking=lacking(settings.published),
         code=code_hash("table2.py"),
     script:
         "../../scripts/table2.py"
@@ -40,10 +41,11 @@ rule draw_figure1:
         per_epoch=for_each(figure1_datasets, "results/runs/{dataset}/step_rules.csv"),
     output:
         csv="results/{run}/figure1.csv",
+        md="results/{run}/figure1.md",
         pdf="results/{run}/figure1.pdf",
         png=report(
             "results/{run}/figure1.png",
-            "../report/figure1.rst",
+            "../report/figure.rst",
             category="The paper",
             labels={"item": "Figure 1", "run": "{run}"},
         ),
@@ -60,6 +62,8 @@ rule draw_figure1:
         runtime=budgets.summary.runtime,
     params:
         width=settings["figure_width"],
+        caption=caption("figure1"),
+        lacking=lacking(["duke", "leu", "a9a"], figure1_datasets),
         code=code_hash("figure1.py"),
     script:
         "../../scripts/figure1.py"
@@ -71,10 +75,11 @@ rule draw_figure2:
         per_order=expand("results/gaussian/batches_n{n}.csv", n=settings["figure2"]["n"]),
     output:
         csv="results/{run}/figure2.csv",
+        md="results/{run}/figure2.md",
         pdf="results/{run}/figure2.pdf",
         png=report(
             "results/{run}/figure2.png",
-            "../report/figure2.rst",
+            "../report/figure.rst",
             category="The paper",
             labels={"item": "Figure 2", "run": "{run}"},
         ),
@@ -91,6 +96,7 @@ rule draw_figure2:
         runtime=budgets.summary.runtime,
     params:
         width=settings["figure_width"],
+        caption=caption("figure2"),
         code=code_hash("figure2.py"),
     script:
         "../../scripts/figure2.py"
@@ -102,10 +108,11 @@ rule draw_figure3:
         per_order=for_each(settings.datasets, "results/constants/{dataset}.csv"),
     output:
         csv="results/{run}/figure3.csv",
+        md="results/{run}/figure3.md",
         pdf="results/{run}/figure3.pdf",
         png=report(
             "results/{run}/figure3.png",
-            "../report/figure3.rst",
+            "../report/figure.rst",
             category="The paper",
             labels={"item": "Figure 3", "run": "{run}"},
         ),
@@ -123,6 +130,8 @@ rule draw_figure3:
     params:
         copies=settings.copies,
         width=settings["figure_width"],
+        caption=caption("figure3"),
+        lacking=lacking(settings.published),
         code=code_hash("figure3.py"),
     script:
         "../../scripts/figure3.py"
@@ -158,6 +167,7 @@ rule write_claims:
         runtime=budgets.summary.runtime,
     params:
         published=settings.published,
+        lacking=lacking(settings.published),
         code=code_hash("claims.py"),
     script:
         "../../scripts/claims.py"
@@ -192,6 +202,7 @@ rule write_provenance:
         settings=settings.protocol(),
         touches=lambda _, output: receipts.touches(output.csv),
         numerical_code=numerical_code_hash(),
+        lacking=lacking(settings.published),
         code=code_hash("provenance.py"),
     script:
         "../../scripts/provenance.py"

@@ -39,10 +39,11 @@ rule draw_study:
         per_epoch=study_runs,
     output:
         csv="results/studies/{study}.csv",
+        md="results/studies/{study}.md",
         pdf="results/studies/{study}.pdf",
         png=report(
             "results/studies/{study}.png",
-            "../report/study.rst",
+            "../report/figure.rst",
             category="Studies",
             labels={"item": "{study}"},
         ),
@@ -59,6 +60,8 @@ rule draw_study:
         runtime=budgets.summary.runtime,
     params:
         width=settings["figure_width"],
+        caption=caption("study"),
+        lacking=lambda wildcards: left_out(settings.study(wildcards.study)),
         code=code_hash("study.py"),
     script:
         "../../scripts/study.py"

@@ -8,7 +8,7 @@ def table_files(stem):
 
 
 def figure_files(stem):
-    return [f"{stem}.{ending}" for ending in ("csv", "pdf", "png")]
+    return [f"{stem}.{ending}" for ending in ("csv", "md", "pdf", "png")]
 
 
 def all_files(run):

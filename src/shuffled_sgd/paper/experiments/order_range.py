@@ -18,7 +18,11 @@ def measure_orders(
     """Both experiments on a stored dataset."""
     with stored_smoothness(path, permutations) as smoothness:
         batches = against_batch_size(smoothness, permutations, seed)
-        return order_range(smoothness, per_order.l_hat.mean()), batches
+        extremes = order_range(smoothness, per_order.l_hat.mean())
+    return (
+        extremes.assign(permutations=len(per_order), seed=seed),
+        batches.assign(permutations=permutations, seed=seed),
+    )
 
 
 def order_range(smoothness: Smoothness, sampled_mean: float) -> pd.DataFrame:

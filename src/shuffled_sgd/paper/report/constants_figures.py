@@ -20,7 +20,7 @@ from shuffled_sgd.paper.report.style import (
     shared_legend,
     style,
 )
-from shuffled_sgd.paper.report.wording import BAND, L_HAT, L_MAX, L_TILDE
+from shuffled_sgd.paper.report.wording import L_HAT, L_MAX, L_TILDE
 
 _DASHED: dict[str, Any] = {"color": "0.25", "linestyle": "--", "linewidth": 0.9}
 _ORDER_MARKS = {
@@ -43,10 +43,9 @@ def figure2(table: pd.DataFrame, width: float = WIDTH) -> Figure:
         _ratio_and_fit(axes, rows, "batch_size", "fit of a power law", markersize=2.5)
         both = f"fit: {first.exponent_fit:.2f}\n$b = n$: {first.exponent_endpoint:.2f}"
         axes.text(1, 0.04, both, transform=axes.transAxes, ha="right", size=8)
-        axes.set_title(f"$n = {n}$")
+        axes.set_title(f"$n = {n}$, $d = {first.d}$")
     label_edges(grid, "batch size $b$", rf"${L_MAX}\,/\,{L_TILDE}_\pi$")
-    inset = "inset: the exponent by the fit, and at $b=n$"
-    shared_legend(figure, note=f"Gaussian data, $d={table.d.iloc[0]}$; {inset}; {BAND}")
+    shared_legend(figure)
     return figure
 
 
@@ -65,8 +64,7 @@ def figure3(table: pd.DataFrame, width: float = WIDTH) -> Figure:
         set_title(axes, f"{name}{mark}, {first.permutations}\N{NO-BREAK SPACE}orders")
         axes.xaxis.set_major_locator(MaxNLocator(3, min_n_ticks=3))  # these labels are long
     label_edges(grid, rf"${L_MAX}\,/\,{L_HAT}_\pi$", "density")
-    note = "a copy may lack rows: Table 2 says which" if table["copy"].notna().any() else ""
-    shared_legend(figure, note=note)
+    shared_legend(figure)
     return figure
 
 
@@ -77,7 +75,7 @@ def growth(table: pd.DataFrame, width: float = WIDTH) -> Figure:
     exponent = table.exponent_fit.iloc[0]
     _ratio_and_fit(axes, table, "n", f"fit of a power law: exponent {exponent:.2f}")
     axes.set(xlabel="$n = d$", ylabel=rf"${L_MAX}\,/\,{L_HAT}_\pi$", title="Standard Gaussian data")
-    shared_legend(figure, note=BAND)
+    shared_legend(figure)
     return figure
 
 
@@ -123,7 +121,7 @@ def batches(table: pd.DataFrame, width: float = WIDTH) -> Figure:
         axes.set_xscale("log")
         set_title(axes, str(name))
     label_edges(grid, "batch size $b$", f"share of ${L_MAX}$")
-    shared_legend(figure, 2, BAND)
+    shared_legend(figure, 2)
     return figure
 
 

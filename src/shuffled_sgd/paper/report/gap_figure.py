@@ -43,5 +43,5 @@ def proved_gap(table: pd.DataFrame, width: float = WIDTH) -> Figure:
         lines(axes, curves, "epoch", "gap", "curve", colours, **looks)
         set_title(axes, problem_name(rows.iloc[0]))
     label_edges(grid, "epoch", "optimality gap")
-    shared_legend(figure, 2, "one run of random reshuffling at each step; b = 1; ridge 1/n")
+    shared_legend(figure, 2)
     return figure

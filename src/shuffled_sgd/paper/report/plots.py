@@ -33,9 +33,8 @@ def lines(
 ) -> None:
     """A curve for each value of the column `hue`, on a logarithmic y axis.
 
-    The column `std` gives each curve a band, which `wording.BAND` describes. A band down to
-    mean − s.d. could reach zero, so the mean is divided by the factor that leads to mean + s.d.
-    `options` go to `seaborn.lineplot`.
+    The column `std` gives each curve a band up to mean + s.d., and the same factor below the mean,
+    since mean − s.d. could reach zero. `options` go to `seaborn.lineplot`.
     """
     table = table.assign(**{y: table[y].clip(lower=FLOOR)}).reset_index(drop=True)
     hues = {"hue": hue, "hue_order": list(colours), "palette": colours}

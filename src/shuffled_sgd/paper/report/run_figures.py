@@ -15,7 +15,7 @@ from shuffled_sgd.paper.report.style import (
     shared_legend,
     style,
 )
-from shuffled_sgd.paper.report.wording import BAND, NO_LABELS, problem_name, rule_label
+from shuffled_sgd.paper.report.wording import NO_LABELS, problem_name, rule_label
 
 # The colour, marker and area of each mark. A large one shows behind another at the same step.
 _MARKS = {
@@ -58,7 +58,7 @@ def steps(table: pd.DataFrame, width: float = WIDTH) -> Figure:
         axes.set_ylim(top=10 * start)
         set_title(axes, problem_name(rows.iloc[0]))
     label_edges(grid, r"step $\eta$", rf"$f(x_{{{table.epochs.iloc[0]:.0f}}}) - \inf f$")
-    shared_legend(figure, 3, "one run of random reshuffling at each step; b = 1")
+    shared_legend(figure, 3)
     return figure
 
 
@@ -79,8 +79,7 @@ def bounds(table: pd.DataFrame, width: float = WIDTH) -> Figure:
             axes.text(0.5, 0.1, _VACUOUS, transform=axes.transAxes, ha="center", size=8)
         set_title(axes, problem_name(rows.iloc[0]))
     label_edges(grid, "epoch $k$", r"$f(\bar{x}_k) - \inf f$")
-    note = f"random reshuffling; b = 1; each bound is for its own average of iterates; {BAND}"
-    shared_legend(figure, 2, note)
+    shared_legend(figure, 2)
     return figure
 
 

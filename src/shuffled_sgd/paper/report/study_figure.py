@@ -23,7 +23,7 @@ from shuffled_sgd.paper.report.style import (
     shared_legend,
     style,
 )
-from shuffled_sgd.paper.report.wording import BAND, L_HAT, NO_LABELS, problem_name, rule_label
+from shuffled_sgd.paper.report.wording import NO_LABELS, problem_name, rule_label
 
 _HIGHEST = 1000  # times the start: a run that blows up must not flatten the others
 _PLAIN_SGD = {"method": SGD, "schedule": CONSTANT.name}
@@ -53,18 +53,10 @@ def study(table: pd.DataFrame, width: float = WIDTH) -> Figure:
     """
     if table.empty:
         return placeholder(NO_LABELS, width)
-    table = pd.DataFrame(_DEFAULTS | dict(table.reset_index(drop=True)))
+    table, words, curves = _arranged(table)
     has_gap = table.gap_mean.notna().all()
     table["mean"] = table.gap_mean if has_gap else table.f_mean
     table["cost"], cost_label = _cost(table)
-
-    words = _words(table)
-    varying = [key for key in words if words[key].nunique() > 1]
-    curves = [key for key in _PLAIN_SGD if key in varying]
-    curves = curves or ["scheme" if "scheme" in varying else "step"]
-    table["label"] = _labels(table, words, curves)
-    if curves[0] in _PLAIN_SGD:
-        table, words = _auto_beside_each_step(table, words)
     colours = palette(table.label)
 
     facets = [key for key in words if key not in curves and words[key].nunique() > 1] or ["problem"]
@@ -76,10 +68,31 @@ def study(table: pd.DataFrame, width: float = WIDTH) -> Figure:
         first, *others = words.loc[panel.index[0], facets]
         set_title(axes, first, *(["; ".join(others)] if others else []))
     label_edges(grid, cost_label, _loss_label(table, has_gap))
-    shared = words.drop(columns=[*curves, *facets]).iloc[0]
-    said = [text for key, text in shared.items() if text != _GOES_WITHOUT_SAYING.get(str(key))]
-    shared_legend(figure, note="; ".join([*map(escaped, said), *_caveats(table)]))
+    shared_legend(figure)
     return figure
+
+
+def study_note(table: pd.DataFrame) -> str:
+    """For the caption: what the curves share, and what a reader might mistake."""
+    if table.empty:
+        return ""
+    table, words, _ = _arranged(table)
+    shared = words.loc[:, words.nunique() == 1].iloc[0]
+    said = [text for key, text in shared.items() if text != _GOES_WITHOUT_SAYING.get(str(key))]
+    return f"In this figure: {'; '.join([*said, *_caveats(table)])}."
+
+
+def _arranged(table: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame, list[str]]:
+    """The rows with their curves' labels, their cases in words, and what tells curves apart."""
+    table = pd.DataFrame(_DEFAULTS | dict(table.reset_index(drop=True)))
+    words = _words(table)
+    varying = [key for key in words if words[key].nunique() > 1]
+    curves = [key for key in _PLAIN_SGD if key in varying]
+    curves = curves or ["scheme" if "scheme" in varying else "step"]
+    table["label"] = _labels(table, words, curves)
+    if curves[0] in _PLAIN_SGD:
+        table, words = _auto_beside_each_step(table, words)
+    return table, words, curves
 
 
 def _cost(table: pd.DataFrame) -> tuple[pd.Series, str]:
@@ -145,13 +158,12 @@ def _draw_panel(axes: Axes, panel: pd.DataFrame, colours: dict[str, Any]) -> Non
 
 
 def _caveats(table: pd.DataFrame) -> list[str]:
-    """What is plotted, and what a reader might mistake."""
     outputs = table.sort_values("step_rule", key=lambda rules: rules == AUTO.name).output.unique()
     facts = [", but for auto ".join(_OUTPUTS[output] for output in outputs)]
     if (runs := table.runs.max()) > 1:
-        facts += [f"mean of {runs} runs", BAND]
+        facts.append(f"mean of {runs} runs")
     if {"ig_best", "ig_worst"} & {*table.scheme}:
-        facts.append(f"“best” and “worst” refer to ${L_HAT}$, not to the loss")
+        facts.append("“best” and “worst” refer to L̂, not to the loss")
     rules = {*table.step_rule} - {FIXED}
     if any(STUDY_STEP_RULES[rule].basis == "proved" for rule in rules):
         if not _is_plain_sgd(table):

@@ -2,7 +2,7 @@
 
 import re
 import textwrap
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from math import ceil
 from pathlib import Path
@@ -43,7 +43,6 @@ _SETTINGS: Any = {
     "legend.fontsize": 8,
     "legend.frameon": False,
     "legend.labelspacing": 0.3,
-    "legend.title_fontsize": 8,
     "lines.linewidth": 1.1,
     "lines.markersize": 4,
     "mathtext.fontset": "stix",
@@ -84,7 +83,7 @@ def set_title(axes: Axes, *lines: str) -> None:
         return max(each.get_title().count("\n") for each in figure.axes)
 
     before, (rows, columns) = breaks(), _grid_shape(axes)
-    _wrap(axes.title, lines, figure.bbox.width / columns - _BESIDE_AXES * figure.dpi, escaped)
+    _wrap(axes.title, lines, figure.bbox.width / columns - _BESIDE_AXES * figure.dpi)
     figure.set_figheight(figure.get_figheight() + (breaks() - before) * rows * _LINE)
 
 
@@ -97,11 +96,8 @@ def label_edges(grid: list[Axes], x: str, y: str) -> None:
         axes.set_ylabel(y)
 
 
-def shared_legend(figure: Figure, columns: int = 5, note: str = "") -> None:
-    """Merge the panels' legends into one below them, in as many columns as fit.
-
-    The figure grows to hold it. `note` stands above it, and may have formulas without spaces.
-    """
+def shared_legend(figure: Figure, columns: int = 5) -> None:
+    """Merge the panels' legends into one below them, in as many columns as fit."""
     entries: dict[str, Any] = {}
     for axes in figure.axes:
         handles, labels = axes.get_legend_handles_labels()
@@ -109,13 +105,12 @@ def shared_legend(figure: Figure, columns: int = 5, note: str = "") -> None:
         if own := axes.get_legend():
             own.remove()
     size = _WITH_SCRIPTS if any(map(_SCRIPT.search, entries)) else None
-    place: Any = {"loc": "outside lower center", "fontsize": size, "title": note}
+    place: Any = {"loc": "outside lower center", "fontsize": size}
     layouts = [(count, list(entries)) for count in range(min(columns, len(entries)), 0, -1)]
     formulas_below = [label.replace(": $", ":\n$") for label in entries]
     for count, labels in [*layouts, (1, formulas_below)]:
         figure.legends.clear()
         legend = figure.legend(entries.values(), labels, ncols=count, **place)
-        _wrap(legend.get_title(), [note], 0.95 * figure.bbox.width, str)
         box = legend.get_window_extent()
         if box.width < 0.98 * figure.bbox.width:
             break
@@ -149,13 +144,13 @@ def _grid_shape(axes: Axes) -> tuple[int, int]:
     return cast(Any, axes.get_gridspec()).get_geometry()
 
 
-def _wrap(text: Text, lines: Sequence[str], pixels: float, escape: Callable[[str], str]) -> None:
+def _wrap(text: Text, lines: Sequence[str], pixels: float) -> None:
     """Set `text` to the lines, each wrapped to a width of `pixels` and cut after six rows."""
     text.set(linespacing=1.1, multialignment="center")
     letters = max(map(len, lines))
     while letters:
         parts = [textwrap.fill(line, letters, max_lines=6, placeholder="…") for line in lines]
-        text.set_text(escape("\n".join(parts)))
+        text.set_text(escaped("\n".join(parts)))
         if (wide := text.get_window_extent().width) <= pixels:
             return
         letters = int(letters * pixels / wide)

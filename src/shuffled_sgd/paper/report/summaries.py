@@ -17,6 +17,7 @@ def ratios(
         l_max=("l_max", "first"),
         l_hat=("l_hat", "mean"),
         l_hat_se=("l_hat", "sem"),
+        seed=("seed", "first"),
     )
     table["ratio"] = table.l_max / table.l_hat
     table["ratio_se"] = table.ratio * table.l_hat_se / table.l_hat

@@ -1,4 +1,4 @@
-"""Tables as CSV, Markdown, LaTeX and HTML. Text stays text in all four."""
+"""Tables as CSV, Markdown, LaTeX and HTML, and figures' captions. Text stays text in all."""
 
 import re
 from collections.abc import Callable, Sequence
@@ -11,6 +11,7 @@ import pandas as pd
 from tabulate import tabulate
 
 from shuffled_sgd.atomic import atomic
+from shuffled_sgd.paper.report.wording import L_HAT, L_MAX, L_TILDE
 from shuffled_sgd.tidy import write_csv
 
 _LATEX = {character: "\\" + character for character in "&%$#_{}"} | {
@@ -27,7 +28,16 @@ _LATEX = {character: "\\" + character for character in "&%$#_{}"} | {
     "α": r"$\alpha$",
     "√": r"$\surd$",
     "ε": r"$\epsilon$",
+    "²": "$^2$",
+    "Ḡ": r"$\bar{G}$",
+    "L_max": f"${L_MAX}$",
+    "L̂": f"${L_HAT}$",
+    "L̃": f"${L_TILDE}$",
+    "△": r"$_\triangle$",
 }
+_IN_LATEX = re.compile("|".join(map(re.escape, _LATEX)))
+# A frame with one of these columns says so in a note, unless the table shows the column.
+_SETTINGS = {"seed": "Seed", "permutations": "Random orders", "runs": "Runs"}
 _ROWS_IN_A_PIECE = 25  # LaTeX breaks no page inside a tabular
 _PAGE = """<!doctype html><meta charset="utf-8"><title>Table</title><style>
 table {border-collapse: collapse; font: 15px sans-serif; margin: 1em}
@@ -51,33 +61,34 @@ class Column:
     remark: str | None = None  # a column of the frame whose texts become notes on this one
 
 
-def write_table(frame: pd.DataFrame, columns: Sequence[Column], *paths: str | Path) -> None:
+def write_table(
+    frame: pd.DataFrame, columns: Sequence[Column], *paths: str | Path, note: str = ""
+) -> None:
     """Write each path by its ending: the whole frame as .csv, `columns` as the others."""
     for path in map(Path, paths):
         if path.suffix == ".csv":
             write_csv(frame, path)
         else:
-            text = {".md": markdown, ".tex": latex, ".html": html}[path.suffix](frame, columns)
-            with atomic(path) as partial:
-                partial.write_text(text, encoding="utf-8")
+            form = {".md": markdown, ".tex": latex, ".html": html}[path.suffix]
+            _write(path, form(frame, columns, note))
 
 
-def markdown(frame: pd.DataFrame, columns: Sequence[Column]) -> str:
-    def escape(text: str) -> str:
-        return re.sub(r"([\\`*_\[\]<>|$&~])", r"\\\1", text)
+def write_caption(path: str | Path, caption: str, *notes: str) -> None:
+    """A figure's caption in Markdown. Snakemake's report reads the same text as reST."""
+    paragraphs = [caption.strip(), *(_as_markdown(note) for note in notes if note)]
+    _write(path, "\n\n".join(paragraphs) + "\n")
 
-    columns, cells, notes = _shown(frame, columns, escape)
+
+def markdown(frame: pd.DataFrame, columns: Sequence[Column], note: str = "") -> str:
+    columns, cells, notes = _shown(frame, columns, note, _as_markdown)
     titles = [column.title for column in columns]
     sides = ["right" if column.format else "left" for column in columns] if cells else None
     table = tabulate(cells, titles, "pipe", disable_numparse=True, colalign=sides)
     return "\n\n".join([table, *notes]) + "\n"
 
 
-def latex(frame: pd.DataFrame, columns: Sequence[Column]) -> str:
+def latex(frame: pd.DataFrame, columns: Sequence[Column], note: str = "") -> str:
     """Tabulars for the booktabs package, which fit a line of 5.5 inches."""
-
-    def escape(text: str) -> str:
-        return "".join(_LATEX.get(character, character) for character in text)
 
     def broken(text: str, column: Column) -> str:
         if column.share is None:
@@ -85,9 +96,9 @@ def latex(frame: pd.DataFrame, columns: Sequence[Column]) -> str:
         text = re.sub(r"[0-9a-f]{8}(?=[0-9a-f]{8})", r"\g<0>\\allowbreak{}", text)  # checksums
         return rf"\parbox[t]{{{column.share}\linewidth}}{{\raggedright {text}\strut}}"
 
-    columns, cells, notes = _shown(frame, columns, escape)
+    columns, cells, notes = _shown(frame, columns, note, _as_latex)
     sides = "".join("r" if column.format else "l" for column in columns)
-    titles = [column.latex or escape(column.title) for column in columns]
+    titles = [column.latex or _as_latex(column.title) for column in columns]
     head = " & ".join(
         rf"\begin{{tabular}}[b]{{@{{}}{side}@{{}}}}{title}\end{{tabular}}"
         if r"\\" in title
@@ -104,17 +115,30 @@ def latex(frame: pd.DataFrame, columns: Sequence[Column]) -> str:
     return "\n".join([*lines, "}", ""])
 
 
-def html(frame: pd.DataFrame, columns: Sequence[Column]) -> str:
+def html(frame: pd.DataFrame, columns: Sequence[Column], note: str = "") -> str:
     """A page for Snakemake's report."""
-    columns, cells, notes = _shown(frame, columns, escape_html)
+    columns, cells, notes = _shown(frame, columns, note, escape_html)
     titles = [escape_html(column.title) for column in columns]
     sides = ["right" if column.format else "left" for column in columns] if cells else None
     table = tabulate(cells, titles, "unsafehtml", disable_numparse=True, colalign=sides)
     return _PAGE + table + "".join(f"\n<p>{note}</p>" for note in notes)
 
 
+def _write(path: str | Path, text: str) -> None:
+    with atomic(path) as partial:
+        partial.write_text(text, encoding="utf-8")
+
+
+def _as_markdown(text: str) -> str:
+    return re.sub(r"([\\`*_\[\]<>|$&~])", r"\\\1", text)
+
+
+def _as_latex(text: str) -> str:
+    return _IN_LATEX.sub(lambda found: _LATEX[found[0]], text)
+
+
 def _shown(
-    frame: pd.DataFrame, columns: Sequence[Column], escape: Callable[[str], str]
+    frame: pd.DataFrame, columns: Sequence[Column], note: str, escape: Callable[[str], str]
 ) -> tuple[list[Column], list[list[str]], list[str]]:
     """The columns that appear, their cells, and the notes."""
     kept = [c for c in columns if not (c.optional and frame[c.key].isna().all())]
@@ -134,4 +158,9 @@ def _shown(
         return escape(" ".join(text.split()))
 
     cells = [[safe(cell(row, column)) for column in kept] for row in frame.to_dict("records")]
-    return kept, cells, list(map(safe, notes))
+    settings = [
+        f"{words}: {', '.join(map(str, sorted(frame[key].unique())))}."
+        for key, words in _SETTINGS.items()
+        if key in frame and len(frame) and key not in [column.key for column in kept]
+    ]
+    return kept, cells, [safe(text) for text in (*notes, " ".join(settings), note) if text]

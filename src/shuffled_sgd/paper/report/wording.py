@@ -8,7 +8,6 @@ from shuffled_sgd.definitions.studies import STUDY_STEP_RULES
 L_MAX, L_HAT, L_TILDE = r"L_{\max}", r"\hat{L}", r"\tilde{L}"
 
 NO_LABELS = "None of the chosen datasets has labels."
-BAND = "band: mean + s.d., mirrored below"
 
 
 def problem_name(row: Any) -> str:

@@ -1,0 +1,29 @@
+# What a table or figure says about itself, besides its numbers.
+
+
+def caption(name):
+    """The text of workflow/report/NAME.rst. A figure's script adds the notes of its own run."""
+    text = (ROOT / "workflow" / "report" / f"{name}.rst").read_text(encoding="utf-8")
+    return lambda _: text  # as a plain string, its braces would be read as wildcards
+
+
+def lacking(wanted, datasets=settings.datasets):
+    """A sentence on the paper's datasets among `wanted` that `datasets(run)` does not list."""
+    papers = [name for name in dict.fromkeys(wanted) if name in settings.published]
+
+    def sentence(wildcards):
+        absent = [name for name in papers if name not in datasets(wildcards.run)]
+        return f"It lacks these datasets of the paper: {', '.join(absent)}." if absent else ""
+
+    return sentence
+
+
+def left_out(experiment):
+    """The same for a study or a named table, which the top-level `datasets` may narrow."""
+    present = settings.study_datasets(experiment)
+    absent = [name for name in experiment["datasets"] if name not in present]
+    return f"It lacks these of its datasets: {', '.join(absent)}." if absent else ""
+
+
+def bounded_datasets():
+    return [name for names in settings["beyond"]["bounds"].values() for name in names]
