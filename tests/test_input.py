@@ -89,9 +89,7 @@ def test_a_column_named_id_is_a_feature_everywhere():
 @pytest.mark.parametrize("scale", ["standardise", "unit-rows"])
 def test_a_scaled_step_belongs_to_a_matrix_that_the_caller_gets(storage, scale):
     wide, other = np.c_[np.zeros((20, 90)), A], RNG.random((4, 93))
-    scaler = (
-        StandardScaler(with_mean=storage is np.array) if scale == "standardise" else Normalizer()
-    )
+    scaler = StandardScaler() if scale == "standardise" else Normalizer()
     scaled = np.c_[scaler.fit_transform(wide), np.ones(20)]
     options = {"scale": scale, "intercept": True}
     found = ss.analyze(storage(wide), Y, permutations=1, **options)

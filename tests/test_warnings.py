@@ -76,9 +76,6 @@ def test_a_wide_gap_has_one_warning_with_its_cause(A, loss, step, ridge, cause):
 def test_sgd_blames_columns_unlike_its_intercept():
     options = {"ridge": 0.003, "intercept": True}
     assert "not scaled" in said(ss.sgd, (X + 2) * 100, Y, "squared", "auto", 30, **options)[0]
-    A = sparse.csr_array(X + 200)
-    (warning,) = said(ss.sgd, A, Y, "squared", "auto", 30, scale="standardise", **options)
-    assert "not centred" in warning
 
 
 def test_the_runs_of_several_classes_share_a_warning():

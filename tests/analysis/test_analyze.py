@@ -44,7 +44,7 @@ def test_any_storage_and_the_input_is_untouched(storage, scale):
     expected = {
         None: A,
         "unit-rows": A / np.linalg.norm(A, axis=1, keepdims=True),
-        "standardise": (A - (not sparse.issparse(given)) * A.mean(axis=0)) / A.std(axis=0),
+        "standardise": (A - A.mean(axis=0)) / A.std(axis=0),
     }[scale]
     found = ss.analyze(given, Y, scale=scale, tune=True, permutations=1)
     assert found.l_hat_mean == approx(dense_l_hat(expected, permutation(30, 0, 0)))
@@ -149,6 +149,7 @@ def test_notes():
     [
         (np.array, {"scale": "standardise", "intercept": True, "tune": True, "ridge": 0.1}),
         (sparse.csr_array, {"scale": "standardise", "intercept": True}),
+        (sparse.csr_array, {"scale": "median", "intercept": True}),
         (sparse.csr_array, {"scale": "unit-rows", "tune": True, "average": "steps"}),
     ],
 )
@@ -167,7 +168,7 @@ def test_the_printed_code_for_scikit_learn_runs_our_algorithm(loss, storage, opt
     model.set_params(shuffle=False, max_iter=2, average=False).fit(names["A"], names["t"])
     shared = {key: options[key] for key in ("scale", "intercept", "ridge") if key in options}
     ours = ss.sgd(X, y, loss, model.eta0, 2, "ig", **shared).x
-    assert model.coef_.ravel() == approx(np.roll(ours, "intercept" in options))
+    assert model.coef_.ravel() == approx(np.roll(ours, options["scale"] == "standardise"))
 
 
 @pytest.mark.parametrize(

@@ -19,7 +19,7 @@ from shuffled_sgd.tools.cli.main import COMPILING, main
 def test_huge_feature_indices_cost_nothing(tmp_path):
     (tmp_path / "hashed").write_text(f"1 5:1 {10**14}:2\n-1 {10**14}:3\n")
     assert json.loads(run("analyze", "hashed", "--json", "--tune").stdout)["l_max"] == 9
-    run("train", "hashed", "--scale", "standardise")
+    run("train", "hashed", "--scale", "median")
     assert pd.read_csv("trained/weights.csv").feature.tolist() == [5, 10**14]
 
 

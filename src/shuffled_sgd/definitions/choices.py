@@ -13,7 +13,9 @@ AVERAGES = {
     "late": "the average that gives later epochs more weight",
 }
 SCALES = {
-    "standardise": "columns have unit variance",
+    "none": "columns are as given",
+    "median": "a column's entries that are not zero have a root mean square of 1",
+    "standardise": "columns have unit variance, and mean zero",
     "unit-rows": "rows have unit length",
 }
 

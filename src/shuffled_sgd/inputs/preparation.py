@@ -1,6 +1,7 @@
 """The matrix that SGD sees: its columns in use, scaled, then an intercept."""
 
 from dataclasses import dataclass
+from math import prod
 from typing import Any, Self
 
 import numpy as np
@@ -11,8 +12,13 @@ from shuffled_sgd.definitions.choices import SCALES, named
 from shuffled_sgd.errors import InputError
 from shuffled_sgd.inputs.matrix import Matrix, as_matrix, compact_columns, squared_norms, times
 from shuffled_sgd.inputs.scratch import blank, row_blocks
+from shuffled_sgd.messages import Option
 
 MAX_WEIGHTS = 2**27  # 1 GiB for each copy of the iterate
+MAX_DENSE = 2**27  # the entries of a sparse matrix that may be made dense: 1 GiB
+
+_MEDIAN_ROWS = 1024
+_ROUNDING = 1e-13  # a column that varies by less than this share of its median is constant
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,46 +38,46 @@ class Preparation:
 
     @classmethod
     def fit(
-        cls, matrix: Matrix, scale: str | None, intercept: bool, all_columns: bool
+        cls,
+        matrix: Any,
+        scale: str | None,
+        intercept: bool,
+        all_columns: bool,
+        weights: np.ndarray | None = None,
     ) -> tuple[Self, Matrix]:
         """The preparation that these rows define, and its result. `matrix` has been checked."""
+        scale = "standardise" if scale == "standardize" else None if scale == "none" else scale
         if scale is not None:
-            scale = "standardise" if scale == "standardize" else scale
             named("scale", scale, SCALES)
-        width = matrix.shape[1]
+        width, is_sparse = matrix.shape[1], sparse.issparse(matrix)
         if all_columns:
             _check_size(width)
         matrix, columns = (matrix, np.arange(width)) if all_columns else compact_columns(matrix)
         offset, divisor = np.zeros(len(columns)), np.ones(len(columns))
         if scale == "standardise":
-            mean, divisor = _mean_and_deviation(matrix)
-            offset = offset if sparse.issparse(matrix) else mean
+            offset, divisor = _mean_and_deviation(matrix := _dense(matrix), weights)
+        elif scale == "median":
+            offset = _medians(matrix, weights) if intercept else offset
+            divisor = _root_mean_squares(matrix, offset, weights)
         if intercept:
             columns = np.append(columns, width)
             offset, divisor = np.append(offset, 0.0), np.append(divisor, 1.0)
-        fitted = cls(
-            width, columns, offset, divisor, scale, sparse.issparse(matrix), bool(intercept)
-        )
-        return fitted, fitted._apply(matrix, lambda values, _, places: values[places])
-
-    @property
-    def centred(self) -> bool:
-        return self.scale == "standardise" and not self.is_sparse
+        fitted = cls(width, columns, offset, divisor, scale, is_sparse, bool(intercept))
+        return fitted, fitted._apply(matrix, np.arange(len(columns)), lambda v, _, k: v[k])
 
     @property
     def description(self) -> str | None:
-        if self.scale != "standardise":
-            return self.scale and SCALES[self.scale]
-        means = "mean zero" if self.centred else "are not centred because the data is sparse"
-        return f"{SCALES[self.scale]}, and {means}"
+        centred = self.scale == "median" and self.intercept
+        return self.scale and SCALES[self.scale] + ", after its median is subtracted" * centred
 
     def transform(self, A: Any) -> Matrix:
         """Any rows, scaled as the first were and with their intercept. Columns stay in place."""
         matrix: Any = as_matrix(A)
         if matrix.shape[1] != self.width:
             raise InputError(f"A must have {self.width} columns, not {matrix.shape[1]}")
-        densify = self.centred and sparse.issparse(matrix)
-        return self._apply(matrix.toarray() if densify else matrix, self._by_column)
+        if self.scale == "standardise" and self.offset.any() and prod(matrix.shape) <= MAX_DENSE:
+            matrix = _dense(matrix)
+        return self._apply(matrix, self.columns, self._by_column)
 
     def predict(self, A: Any, x: np.ndarray) -> np.ndarray:
         """The predictions for any rows, from weights on the columns in use."""
@@ -85,6 +91,20 @@ class Preparation:
         full[self.columns] = x
         return full
 
+    def unscaled(self, x: np.ndarray) -> tuple[Self, np.ndarray]:
+        """The same predictions from columns in their own units: a preparation, and its weights.
+
+        The offsets go into the intercept, which is added if there is none.
+        """
+        x, columns = (x.T / self.divisor).T, self.columns
+        intercept = self.intercept or bool(self.offset.any())
+        shift = self.offset @ x
+        if intercept and not self.intercept:
+            x, columns = np.concatenate([x, np.zeros_like(x[:1])]), np.append(columns, self.width)
+        x[-1] -= shift
+        scale, ones = self.scale if self.scale == "unit-rows" else None, np.ones(len(x))
+        return type(self)(self.width, columns, 0 * ones, ones, scale, self.is_sparse, intercept), x
+
     def _by_column(self, values: np.ndarray, otherwise: float, wanted: ArrayLike) -> np.ndarray:
         """The values of some of the input's columns, without an array as long as its width."""
         ranking = np.argsort(self.columns)
@@ -93,13 +113,19 @@ class Preparation:
         found[self.columns[places] != wanted] = otherwise
         return found
 
-    def _apply(self, matrix: Any, look_up: Any) -> Matrix:
-        """`look_up(values, otherwise, columns)` gives the values for these columns of `matrix`."""
+    def _apply(self, matrix: Any, places: np.ndarray, look_up: Any) -> Matrix:
+        """`places` says where `matrix` has the columns in use.
+
+        `look_up(values, otherwise, columns)` gives the values for these columns of `matrix`.
+        """
         if not self.scale and not self.intercept:
             return matrix
         n, d = matrix.shape
         lengths = _lengths(matrix) if self.scale == "unit-rows" else np.ones(n)
         if sparse.issparse(matrix):
+            if (moved := np.flatnonzero(self.offset)).size:
+                row = sparse.csr_array((self.offset[moved], (0 * moved, places[moved])), (1, d))
+                matrix = matrix - row[np.zeros(n, int)]
             if self.scale:
                 divisors = look_up(self.divisor, 1.0, matrix.indices)
                 divisors *= np.repeat(lengths, np.diff(matrix.indptr))
@@ -126,27 +152,73 @@ def _check_size(weights: int) -> None:
         )
 
 
+def _dense(matrix: Any) -> np.ndarray:
+    if not sparse.issparse(matrix):
+        return matrix
+    if (entries := prod(matrix.shape)) > MAX_DENSE:
+        raise InputError(
+            f"standardising makes sparse data dense, which is done for at most {MAX_DENSE:,}"
+            f" entries, not {entries:,}: take ",
+            Option("scale", "median"),
+            ", which keeps it sparse",
+        )
+    return matrix.toarray()
+
+
 @np.errstate(all="ignore")
-def _mean_and_deviation(matrix: Any) -> tuple[np.ndarray, np.ndarray]:
+def _mean_and_deviation(matrix: np.ndarray, weights: np.ndarray | None) -> tuple[Any, Any]:
     """As scikit-learn's StandardScaler, whose import would double a small command's time."""
     n, d = matrix.shape
-    if sparse.issparse(matrix):
-        mean = np.bincount(matrix.indices, matrix.data, d) / n
-        errors, zeros = matrix.data - mean[matrix.indices], n - np.bincount(matrix.indices, None, d)
-        excess = np.bincount(matrix.indices, errors, d) - zeros * mean
-        squares = np.bincount(matrix.indices, errors**2, d) + zeros * mean * mean
-    else:
-        mean = matrix.sum(axis=0, dtype=np.float64) / n
-        excess, squares = np.zeros((2, d))
-        for rows in row_blocks(matrix):
-            errors = matrix[rows] - mean
-            excess += errors.sum(axis=0)
-            squares += np.einsum("ij,ij->j", errors, errors)
+    weights = np.ones(n) if weights is None else weights / weights.mean()
+    mean = np.einsum("i,ij->j", weights, matrix) / n
+    excess, squares = np.zeros((2, d))
+    for rows in row_blocks(matrix):
+        errors = matrix[rows] - mean
+        excess += weights[rows] @ errors
+        squares += weights[rows] @ errors**2
     variance = squares / n - (excess / n) ** 2  # `excess` is zero but for the mean's rounding
     if not np.isfinite(variance).all():
         raise InputError("the columns' variances are too large for float64: scale A down")
     constant = variance <= (n * np.finfo(float).eps * mean) ** 2
     return mean, np.sqrt(np.where(constant, 1.0, variance))
+
+
+def _medians(matrix: Any, weights: np.ndarray | None) -> np.ndarray:
+    """The lower median of each column, over rows that are evenly spaced by their weight."""
+    n, d = matrix.shape
+    count = min(n, _MEDIAN_ROWS) if weights is None else _MEDIAN_ROWS
+    ends = np.arange(1, n + 1) if weights is None else np.cumsum(weights)
+    sample = matrix[np.searchsorted(ends, (np.arange(count) + 0.5) / count * ends[-1])]
+    medians, columns = np.zeros(d), np.arange(d)
+    if sparse.issparse(sample):  # a column that is mostly zero has the median 0
+        columns = np.flatnonzero(2 * np.bincount(sample.indices) >= count)
+        sample = sample[:, columns].toarray()
+    medians[columns] = np.sort(sample, axis=0)[(count - 1) // 2]
+    return medians
+
+
+@np.errstate(all="ignore")
+def _root_mean_squares(matrix: Any, centres: np.ndarray, weights: np.ndarray | None) -> np.ndarray:
+    """Of each column's differences from its centre, without those that are zero."""
+    n, d = matrix.shape
+    weights = np.ones(n) if weights is None else weights
+    if sparse.issparse(matrix):
+        errors = matrix.data - centres[matrix.indices]
+        zeros, moved = np.zeros(d), np.flatnonzero(centres)
+        zeros[moved] = weights @ (matrix[:, moved].toarray() == 0)
+        weight = np.repeat(weights, np.diff(matrix.indptr)) * (matrix.data != 0) * (errors != 0)
+        squares = np.bincount(matrix.indices, weight * errors**2, d) + zeros * centres**2
+        counts = np.bincount(matrix.indices, weight, d) + zeros
+    else:
+        squares, counts = np.zeros((2, d))
+        for rows in row_blocks(matrix):
+            errors = matrix[rows] - centres
+            counts += weights[rows] @ (errors != 0)
+            squares += weights[rows] @ np.square(errors, out=errors)
+    if not np.isfinite(squares).all() or counts[squares == 0].any():
+        raise InputError("a column's squares are out of float64's range: change its unit")
+    sizes = np.sqrt(squares / counts)
+    return np.where(sizes > _ROUNDING * np.abs(centres), sizes, np.maximum(np.abs(centres), 1.0))
 
 
 def _lengths(matrix: Matrix) -> np.ndarray:

@@ -63,11 +63,10 @@ class Problem:
         chosen, ridge = loss_named(loss), checks.ridge(ridge)
         A, y = split_labels(A, y)
         _warn_of_index(A)
-        preparation, matrix = Preparation.fit(as_matrix(A), scale, intercept, all_columns)
-        n = matrix.shape[0]
-        weights = (
-            None if sample_weight is None else checks.weights(sample_weight, n, "sample_weight")
-        )
+        matrix, weights = as_matrix(A), None
+        if sample_weight is not None:
+            weights = checks.weights(sample_weight, matrix.shape[0], "sample_weight")
+        preparation, matrix = Preparation.fit(matrix, scale, intercept, all_columns, weights)
         problem = cls(matrix, np.empty(0), chosen, ridge, weights, preparation, Coding())
         problem = problem.labelled(y, positive) if needs_labels else problem
         longest = np.sqrt(problem.norms.max())

@@ -69,7 +69,7 @@ def sgd(
         Adds (ridge/2)‖x‖².
     intercept : bool
         Appends a column of ones, whose weight comes last. Ridge penalises it too.
-    scale : {"standardise", "unit-rows"}, optional
+    scale : {"none", "median", "standardise", "unit-rows"}, optional
         Scales the features first. The weights then belong to `transform(A)` of the result.
     positive : optional
         The class to tell from all others.

@@ -64,8 +64,6 @@ def _fault_in_step(problem: Problem, plan: Plan, run: Run) -> str | None:
 def _fault_in_data(problem: Problem, plan: Plan) -> str | None:
     preparation = problem.preparation
     if scale_mismatch(problem.matrix, preparation.intercept):
-        if preparation.scale == "standardise" and not preparation.centred:
-            return "the columns are not centred, since the data is sparse: make it dense"
         return "the columns are not scaled: standardise them"
     if plan.scheme.from_given:
         labels = problem.labels if plan.order is None else problem.labels[plan.order]

@@ -29,6 +29,10 @@ def code_for(recipe: Recipe) -> str:
     return "\n\n".join(map("\n".join, (_scikit_learn(recipe, data), _torch(recipe, data))))
 
 
+def _stays_sparse(preparation: Preparation) -> bool:
+    return preparation.is_sparse and preparation.scale != "standardise"
+
+
 def _data(recipe: Recipe) -> Iterator[str]:
     """From X and y to the A and t that the step is for."""
     preparation, coding = recipe.preparation, recipe.coding
@@ -38,13 +42,15 @@ def _data(recipe: Recipe) -> Iterator[str]:
     if preparation.scale or preparation.intercept:
         yield "from sklearn import preprocessing"
     yield f"A = {'sparse.csr_matrix' if preparation.is_sparse else 'np.array'}(X, dtype=float)"
-    if preparation.scale:
-        scaler = {
-            "standardise": f"StandardScaler(with_mean={preparation.centred})",
-            "unit-rows": "Normalizer()",
-        }[preparation.scale]
-        yield f"A = preprocessing.{scaler}.fit_transform(A)"
-    if preparation.intercept:
+    if preparation.is_sparse and not _stays_sparse(preparation):
+        yield "A = A.toarray()"
+    if preparation.scale == "median":
+        yield "import shuffled_sgd as ss"
+        yield f'A = ss.analyze(A, scale="median", intercept={preparation.intercept}).transform(A)'
+    elif preparation.scale:
+        scaler = "StandardScaler" if preparation.scale == "standardise" else "Normalizer"
+        yield f"A = preprocessing.{scaler}().fit_transform(A)"
+    if preparation.intercept and preparation.scale != "median":
         yield "A = preprocessing.add_dummy_feature(A)  # the intercept, as a first column"
     # pandas reads TRUE as True, and keeps the space of " yes". No two classes differ only in case.
     texts = "np.char.strip(np.asarray(y, str))"
@@ -75,7 +81,7 @@ def _scikit_learn(recipe: Recipe, data: list[str]) -> list[str]:
     penalty = f'penalty="l2", alpha={recipe.ridge!r}' if recipe.ridge else "penalty=None"
     lines = ["# scikit-learn. It reuses one shuffle, so no bound for random reshuffling applies."]
     lines += [data[0], f"from sklearn.linear_model import {model}", *data[1:]]
-    if recipe.preparation.is_sparse:
+    if _stays_sparse(recipe.preparation):
         rebuilt = "sparse.csr_matrix((A.data, A.indices, A.indptr), A.shape)"
         lines.append(f"A = {rebuilt}  # with 32-bit indices")
     return [
@@ -89,7 +95,7 @@ def _scikit_learn(recipe: Recipe, data: list[str]) -> list[str]:
 def _torch(recipe: Recipe, data: list[str]) -> list[str]:
     loss, b, epochs = recipe.loss, recipe.batch_size, recipe.epochs
     classes, average = loss.labels == "multiclass", recipe.average
-    dense = "A.toarray()" if recipe.preparation.is_sparse else "A"
+    dense = "A.toarray()" if _stays_sparse(recipe.preparation) else "A"
     outputs = "int(t.max()) + 1" if classes else 1
     penalty = f" + {recipe.ridge / 2!r} * model.weight.square().sum()" if recipe.ridge else ""
     lines = [
