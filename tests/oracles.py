@@ -25,3 +25,14 @@ def dense_l_tilde(A, order=None, b=1, weights=None):
     G = gram(A, order, weights)
     blocks = (G[first : first + b, first : first + b] for first in range(0, len(G), b))
     return max(np.linalg.eigvalsh(block)[-1] for block in blocks) / b
+
+
+def dense_triangle(A, order=None, b=1, weights=None):
+    G = gram(A, order, weights)
+    batch = np.arange(len(G)) // b
+    return np.where(batch[:, None] <= batch, G, 0.0)
+
+
+def dense_l_triangle(A, order=None, b=1, weights=None):
+    U = dense_triangle(A, order, b, weights)
+    return np.linalg.norm(U, 2) / len(U)

@@ -4,6 +4,7 @@ from .constants.certificate import upper_bounds as upper_bounds
 from .constants.one_order import l_hat as l_hat
 from .constants.one_order import l_max as l_max
 from .constants.one_order import l_tilde as l_tilde
+from .constants.one_order import l_triangle as l_triangle
 from .constants.sampling import sample_constants as sample_constants
 from .constants.search import FoundOrder as FoundOrder
 from .constants.search import best_order as best_order

@@ -9,7 +9,7 @@ from shuffled_sgd.constants import sampling
 
 @pytest.mark.parametrize(
     ("seconds_each", "progress", "said"),
-    [(1, True, ["about 36 s more. Fewer --permutations"]), (0.1, True, []), (1, False, [])],
+    [(1, True, ["about 36 s more. Fewer permutations"]), (0.1, True, []), (1, False, [])],
 )
 def test_a_long_wait_is_announced_once(monkeypatch, capsys, seconds_each, progress, said):
     A = np.random.default_rng(0).random((20, 3))

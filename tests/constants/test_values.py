@@ -14,7 +14,7 @@ from shuffled_sgd.constants.sampling import sample
 from shuffled_sgd.constants.scaled import ScaledMatrix
 from shuffled_sgd.constants.smoothness import Smoothness
 from shuffled_sgd.kernels import byte_products, lanczos
-from shuffled_sgd.kernels.product import stored_products
+from shuffled_sgd.kernels.product import stored_m_products
 from shuffled_sgd.orders import permutation
 
 
@@ -139,7 +139,7 @@ def test_stored_products_cover_every_entry_once(n):
     rng = np.random.default_rng(n)
     gram, (batch, v) = rng.integers(1, 9, (n, n)) * 1.0, rng.integers(1, 99, (2, 3, n)) * 1.0
     gram, out = gram + gram.T, np.ones((3, n))
-    stored_products(gram, batch, v, out)
+    stored_m_products(gram, batch, v, out)
     expected = [1 + np.minimum.outer(b, b) * gram @ x for b, x in zip(batch, v, strict=True)]
     np.testing.assert_array_equal(out, expected)
 

@@ -1,4 +1,4 @@
-"""The smoothness constants L̂ and L̃ of a matrix, for one order, many orders and all orders.
+"""The smoothness constants of a matrix, for one order, many orders and all orders.
 
 Let B be the n rows of A, each times the root of its weight L_i, and Γ = BBᵀ their Gram matrix. An
 order puts the rows at positions p, and cuts these into batches of b rows, numbered β_p = 1, 2, ….
@@ -6,6 +6,7 @@ With Γ indexed by position, and M_pq = min(β_p, β_q)·Γ_pq:
 
     L̂ = (b/n²) · the largest eigenvalue of M
     L̃ = (1/b) · the largest eigenvalue among the batches' diagonal blocks of Γ
+    L△ = (1/n) · the norm of U, which is Γ where β_p ≤ β_q and 0 elsewhere (not in the paper)
 
 M is never formed. To compute L̂, `smoothness` runs Lanczos's method (`eigen`) on products with M
 (`scaled`). These come from two passes over the rows or, where that is cheaper, from a stored Γ

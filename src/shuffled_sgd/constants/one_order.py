@@ -5,7 +5,7 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from shuffled_sgd.constants.scaled import ScaledMatrix
-from shuffled_sgd.constants.smoothness import Smoothness
+from shuffled_sgd.constants.smoothness import CONSTANTS, Smoothness
 from shuffled_sgd.inputs import checks
 from shuffled_sgd.inputs.matrix import as_matrix
 
@@ -49,10 +49,7 @@ def l_hat(
     float
         L̂_π, to a relative 1e-6.
     """
-    smoothness = Smoothness.of(A, weights)
-    return smoothness.l_hat(
-        checks.order(order, smoothness.n), checks.batch_size(batch_size, smoothness.n)
-    )
+    return _of_order("l_hat", A, order, batch_size, weights)
 
 
 def l_tilde(
@@ -62,21 +59,38 @@ def l_tilde(
 
     Parameters
     ----------
-    A : array-like, sparse matrix or data frame
-        n rows of features.
-    order : array-like, optional
-        The rows as an epoch visits them. The default is the given order.
-    batch_size : int
-        The rows in one step, b.
-    weights : float or array-like, optional
-        The smoothness L_i of the loss, for all rows or for each. The default is 1.
+    A, order, batch_size, weights
+        As in `l_hat`.
 
     Returns
     -------
     float
         L̃_π, to a relative 1e-6.
     """
+    return _of_order("l_tilde", A, order, batch_size, weights)
+
+
+def l_triangle(
+    A: Any, order: ArrayLike | None = None, batch_size: int = 1, weights: ArrayLike | None = None
+) -> float:
+    """L△_π = ‖U‖/n, where U is Γ without the batches' blocks below its diagonal.
+
+    It is not in the paper. It is at most √(L̂_π L̃_π), and can replace that in the cap on the step.
+
+    Parameters
+    ----------
+    A, order, batch_size, weights
+        As in `l_hat`.
+
+    Returns
+    -------
+    float
+        L△_π, to a relative 1e-6.
+    """
+    return _of_order("l_triangle", A, order, batch_size, weights)
+
+
+def _of_order(constant: str, A: Any, order: Any, batch_size: int, weights: Any) -> float:
     smoothness = Smoothness.of(A, weights)
-    return smoothness.l_tilde(
-        checks.order(order, smoothness.n), checks.batch_size(batch_size, smoothness.n)
-    )
+    order, b = checks.order(order, smoothness.n), checks.batch_size(batch_size, smoothness.n)
+    return CONSTANTS[constant](smoothness, [order], b)[0]

@@ -2,7 +2,7 @@
 
 import sys
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from itertools import chain, islice
 from time import monotonic
@@ -13,7 +13,8 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from tqdm import tqdm
 
-from shuffled_sgd.constants.smoothness import Smoothness
+from shuffled_sgd.constants.smoothness import CONSTANTS, Smoothness
+from shuffled_sgd.definitions.choices import named
 from shuffled_sgd.definitions.schemes import Theorems, scheme_named
 from shuffled_sgd.errors import InputError
 from shuffled_sgd.inputs import checks
@@ -21,8 +22,9 @@ from shuffled_sgd.orders import EpochOrders, SchemeLike
 from shuffled_sgd.progress import with_progress
 
 Orders = list[np.ndarray]
-Values = list[tuple[float, float]]
+Values = list[tuple[float, ...]]
 
+PAPERS_CONSTANTS = "l_hat", "l_tilde"
 _TIMED_SECONDS, _LONG_WAIT = 2, 10
 
 
@@ -33,12 +35,13 @@ def sample_constants(
     weights: ArrayLike | None = None,
     seed: int = 0,
     *,
+    constants: Sequence[str] = PAPERS_CONSTANTS,
     scheme: SchemeLike = "rr",
     first: int = 0,
     threads: int = 1,
     progress: bool = False,
 ) -> pd.DataFrame:
-    """L̂_π and L̃_π of the orders that a scheme gives in the epochs first, first + 1, ….
+    """The constants of the orders that a scheme gives in the epochs first, first + 1, ….
 
     Parameters
     ----------
@@ -52,6 +55,8 @@ def sample_constants(
         The smoothness L_i of the loss, for all rows or for each. The default is 1.
     seed : int
         With the epoch and n, it decides each random order, as it does in `sgd`.
+    constants : sequence of str
+        Any of "l_hat", "l_tilde" and "l_triangle".
     scheme : str or callable
         The name of a scheme, or a function from the epoch, counted from 0, to its order. Its
         epochs must visit each row once, in an order that does not depend on a run.
@@ -65,15 +70,13 @@ def sample_constants(
     Returns
     -------
     pandas.DataFrame
-        `l_hat` and `l_tilde`, with a row for each order, indexed by its epoch.
+        A column for each constant, and a row for each order, indexed by its epoch.
     """
     permutations = checks.count("permutations", permutations)
     first, scheme = checks.whole_number("first", first, 0), scheme_named(scheme)
     smoothness = Smoothness.of(A, weights, orders=1 if scheme.repeats else permutations)
-    epochs = range(first, first + permutations)
-    return sample(
-        smoothness, epochs, batch_size, seed, scheme=scheme, threads=threads, progress=progress
-    )
+    epochs, names = range(first, first + permutations), np.ravel(constants).tolist()
+    return sample(smoothness, epochs, batch_size, seed, names, scheme, threads, progress)
 
 
 def sample(
@@ -81,7 +84,7 @@ def sample(
     epochs: range,
     batch_size: int,
     seed: int,
-    *,
+    constants: Sequence[str] = PAPERS_CONSTANTS,
     scheme: SchemeLike = "rr",
     threads: int = 1,
     progress: bool = False,
@@ -89,6 +92,7 @@ def sample(
     """`sample_constants` for a matrix that is already set up."""
     b = checks.batch_size(batch_size, smoothness.n)
     threads = checks.whole_number("threads", threads, 1)
+    methods = [named("each constant", name, CONSTANTS) for name in constants or [""]]
     source = EpochOrders(smoothness.n, scheme, seed, batch_size=b)
     if Theorems.ANY_ORDERS not in source.scheme.theorems:
         raise InputError(f"{source.scheme.name!r} has no L̂ or L̃: an epoch must visit each row once")
@@ -96,8 +100,7 @@ def sample(
         raise InputError(f"the orders of {source.scheme.name!r} exist only within a run of SGD")
 
     def measure(orders: Orders) -> Values:
-        l_tildes = [smoothness.l_tilde(order, b) for order in orders]
-        return list(zip(smoothness.l_hats(orders, b), l_tildes, strict=True))
+        return list(zip(*(method(smoothness, orders, b) for method in methods), strict=True))
 
     distinct = epochs[:1] if source.scheme.repeats else epochs
     # In turn and on this thread, which a user's function may need.
@@ -106,17 +109,15 @@ def sample(
     results = (
         _on_threads(smoothness, measure, groups, threads) if threads > 1 else map(measure, groups)
     )
-    values: Iterator[tuple[float, float]] = chain.from_iterable(results)
+    values: Iterator[Any] = chain.from_iterable(results)
     if progress:
         values = _with_forecast(values, len(distinct))
     rows = list(with_progress(values, "orders", len(distinct), progress))
     rows *= len(epochs) // len(distinct)
-    return pd.DataFrame(rows, pd.Index(epochs, name="order"), ["l_hat", "l_tilde"])
+    return pd.DataFrame(rows, pd.Index(epochs, name="order"), list(constants))
 
 
-def _with_forecast(
-    values: Iterator[tuple[float, float]], total: int
-) -> Iterator[tuple[float, float]]:
+def _with_forecast(values: Iterator[Any], total: int) -> Iterator[Any]:
     """The values. If they come slowly, say so once, also where no bar is shown.
 
     Nearly orthogonal rows, as from thousands of categories, give close eigenvalues, and Lanczos
@@ -128,10 +129,8 @@ def _with_forecast(
         yield value
         elapsed = monotonic() - start
         if elapsed > _TIMED_SECONDS and (left := elapsed * (total - 1 - done) / done) > _LONG_WAIT:
-            cure = "Fewer --permutations shorten it, and change no proved value."
-            tqdm.write(
-                f"Sampling {total:,} orders needs about {left:,.0f} s more. {cure}", sys.stderr
-            )
+            wait = f"Sampling {total:,} orders needs about {left:,.0f} s more."
+            tqdm.write(f"{wait} Fewer permutations change no proved value.", sys.stderr)
             break
     yield from values
 

@@ -1,4 +1,4 @@
-"""The matrix B = diag(√L_i)·A, and its products with Γ and M: from the rows, or from a stored Γ."""
+"""The matrix B = diag(√L_i)·A, and its products with Γ, M and U, from the rows or a stored Γ."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Executor
@@ -15,17 +15,18 @@ from shuffled_sgd.constants.gram import gram_matrix
 from shuffled_sgd.errors import InputError
 from shuffled_sgd.inputs import checks
 from shuffled_sgd.inputs.matrix import as_rows, panels
-from shuffled_sgd.kernels.product import (
-    add_b_product,
-    add_bt_product,
-    add_m_product,
-    stored_products,
-)
+from shuffled_sgd.kernels import product
+from shuffled_sgd.kernels.product import add_b_product, add_bt_product
 from shuffled_sgd.kernels.rows import Csr, Rows, sums_of_squares
 from shuffled_sgd.lazy import lazy
 
 _CACHED_ENTRIES = 2**17  # a matrix this small stays in the processor's cache, whatever its type
 _SMALLEST = 1e-290  # below this, squares that underflow would cost digits
+# The kernels for a product with each matrix: from the rows, and from a stored Γ.
+_KERNELS = {
+    "M": (product.add_m_product, product.stored_m_products),
+    "U": (product.add_u_product, product.stored_u_products),
+}
 
 
 @lru_cache(maxsize=2)
@@ -117,7 +118,7 @@ class ScaledMatrix:
         """Γv, with both vectors indexed by the rows of A."""
         all_rows = np.arange(self.n)
         if self._uses_gram:
-            return self.m_products([all_rows], np.ones(self.n), [v])[0]
+            return self.products("M", [all_rows], np.ones(self.n), [v])[0]
         image = np.zeros(self.n)
         half = self.n // 2
         members, vs, images = ((each[:half], each[half:]) for each in (all_rows, v, image))
@@ -132,25 +133,26 @@ class ScaledMatrix:
             )
         return image
 
-    def m_products(
-        self, orders: Sequence[np.ndarray], batch: np.ndarray, vectors: Sequence[np.ndarray]
+    def products(
+        self, of: str, orders: Sequence[np.ndarray], batch: np.ndarray, vectors: list[np.ndarray]
     ) -> list[np.ndarray]:
-        """Mv for each order and its v, indexed by position, in one pass over the data."""
+        """Mv or Uv for each order and its v, indexed by position, in one pass over the data."""
+        from_rows, from_gram = _KERNELS[of]
         if self._uses_gram:
             row_batch, row_v, row_images = np.zeros((3, len(orders), self.n))
             for k, (order, v) in enumerate(zip(orders, vectors, strict=True)):
                 row_batch[k, order], row_v[k, order] = batch, v
-            stored_products(self.gram, row_batch, row_v, row_images)
+            from_gram(self.gram, row_batch, row_v, row_images)
             return [image[order] for image, order in zip(row_images, orders, strict=True)]
         images = [np.zeros(self.n) for _ in orders]
         for rows, width in self._column_panels():
             running = np.zeros(width)
             for order, v, image in zip(orders, vectors, images, strict=True):
-                add_m_product(rows, self.scale, order, batch, v, running, image)
+                from_rows(rows, self.scale, order, batch, v, running, image)
         return images
 
     def _column_panels(self) -> Iterable[tuple[Rows, int]]:
-        """One pass over A, in sets of columns with their widths. Γ and M are sums over these."""
+        """One pass over A, in sets of columns with their widths. Γ is a sum over these."""
         self.on_reading()
         if self.on_disk:
             return ((panel, panel.shape[1]) for panel in panels(self._matrix))

@@ -1,6 +1,7 @@
 """The constants of one matrix, for any number of orders. docs/constants.md explains the method."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from math import sqrt
 from typing import Any, Self
 
 import numpy as np
@@ -20,7 +21,7 @@ _TYPICAL_STEPS = 8  # of Lanczos for one order, each a product with M
 
 
 class Smoothness:
-    """L̂ and L̃ of a matrix in any order. Work that the orders share is done once.
+    """L̂, L̃ and L△ of a matrix in any order. Work that the orders share is done once.
 
     `orders` is the number expected. It decides whether to store Γ and to set up a warm start.
     The matrix, orders and batch sizes are taken as checked. `of` checks a user's matrix.
@@ -38,13 +39,13 @@ class Smoothness:
 
     def m_product(self, order: np.ndarray, b: int, v: np.ndarray) -> np.ndarray:
         """Mv / L_max, with both vectors indexed by position."""
-        return self.scaled.m_products([order], batch_numbers(self.n, b), [v])[0]
+        return self.scaled.products("M", [order], batch_numbers(self.n, b), [v])[0]
 
     def l_hat(self, order: np.ndarray, b: int) -> float:
         return self.l_hats([order], b)[0]
 
     def l_hats(self, orders: Sequence[np.ndarray], b: int) -> list[float]:
-        """L̂_π of each order. The searches advance together, and share each pass over A."""
+        """L̂_π of each order."""
         if b == self.n:
             return [self.full_smoothness] * len(orders)
         batch, unit = batch_numbers(self.n, b), b / self.n**2 * self.l_max
@@ -52,12 +53,22 @@ class Smoothness:
             diagonal = self.scaled.squared_norms
             return [float(np.max(batch * diagonal[order])) * unit for order in orders]
         searches = [self._lanczos(order, b) for order in orders]
-        while active := [k for k, search in enumerate(searches) if not search.done]:
-            vectors = [searches[k].vector for k in active]
-            images = self.scaled.m_products([orders[k] for k in active], batch, vectors)
-            for k, image in zip(active, images, strict=True):
-                searches[k].advance(image)
+        _run(searches, orders, lambda some, v: self.scaled.products("M", some, batch, v))
         return [search.value * unit for search in searches]
+
+    def l_triangles(self, orders: Sequence[np.ndarray], b: int) -> list[float]:
+        """L△_π of each order, from the largest eigenvalue of UᵀU."""
+        if b == self.n:
+            return [self.full_smoothness] * len(orders)
+        if self.scaled.gram_is_diagonal:  # then U is Γ
+            return [self.l_max / self.n] * len(orders)
+        batch, times = batch_numbers(self.n, b), self.scaled.products
+        searches = [Lanczos(self._noise, Accuracy()) for _ in orders]
+        _run(searches, orders, lambda some, v: times("U", some, -batch, times("U", some, batch, v)))
+        return [sqrt(search.value) / self.n * self.l_max for search in searches]
+
+    def l_tildes(self, orders: Sequence[np.ndarray], b: int) -> list[float]:
+        return [self.l_tilde(order, b) for order in orders]
 
     def l_tilde(self, order: np.ndarray, b: int) -> float:
         """L̃_π, by Lanczos's method on each batch."""
@@ -94,3 +105,19 @@ class Smoothness:
         """A search for M in this order: from the warm start if it applies, else from noise."""
         warm = self._warm_start and self._warm_start.lanczos(order, b)
         return warm or Lanczos(self._noise, Accuracy())
+
+
+# By name, each constant of a list of orders at a batch size.
+CONSTANTS = {
+    "l_hat": Smoothness.l_hats,
+    "l_tilde": Smoothness.l_tildes,
+    "l_triangle": Smoothness.l_triangles,
+}
+
+
+def _run(searches: list[Lanczos], orders: Sequence[np.ndarray], times: Callable[..., Any]) -> None:
+    """Advance each order's search to its end. They go together, and share each pass over A."""
+    while active := [k for k, search in enumerate(searches) if not search.done]:
+        images = times([orders[k] for k in active], [searches[k].vector for k in active])
+        for k, image in zip(active, images, strict=True):
+            searches[k].advance(image)

@@ -1,4 +1,4 @@
-"""Products with Γ = BBᵀ and with M, where M_pq = min(β_p, β_q) · Γ_pq, without forming M.
+"""Products with Γ = BBᵀ, with M_pq = min(β_p, β_q)·Γ_pq, and with U, which is Γ where β_p ≤ β_q.
 
 B is diag(scale)·rows. Vectors are indexed by position: position p holds row order[p] and lies in
 batch β_p = batch[p].
@@ -41,6 +41,32 @@ def add_m_product(
 
 
 @kernel
+def add_u_product(
+    rows: Rows,
+    scale: np.ndarray,
+    order: np.ndarray,
+    batch: np.ndarray,
+    v: np.ndarray,
+    row_sum: np.ndarray,
+    out: np.ndarray,
+) -> None:
+    """out += Uv, in one pass: (Uv)_p = c_pᵀ Σ v_q c_q over β_q ≥ β_p. Negated batches give Uᵀv."""
+    n = len(order)
+    first, stop, direction = (n - 1, -1, -1) if batch[0] > 0 else (0, n, 1)
+    waiting = first  # the positions from here to p need the rest of their batch in the sum
+    for p in range(first, stop, direction):
+        look_ahead(rows, scale, order, p, direction)
+        row_scale = scale[np.uint64(order[p])]
+        product = add(rows, order[p], row_scale * v[p], row_sum)[1]
+        if p + direction == stop or batch[p + direction] != batch[p]:
+            out[p] += row_scale * product
+            for q in range(waiting, p, direction):
+                out[q] += scale[order[q]] * dot(rows, order[q], row_sum)
+            waiting = p + direction
+    row_sum[:] = 0.0
+
+
+@kernel
 def add_bt_product(
     rows: Rows, scale: np.ndarray, members: np.ndarray, v: np.ndarray, total: np.ndarray
 ) -> None:
@@ -59,8 +85,19 @@ def add_b_product(
 
 
 @kernel
-def stored_products(gram: np.ndarray, batch: np.ndarray, v: np.ndarray, out: np.ndarray) -> None:
-    """out[k] += Mv[k] from a stored Γ, for the batches batch[k]. Vectors are indexed by row of Γ.
+def stored_u_products(gram: np.ndarray, batch: np.ndarray, v: np.ndarray, out: np.ndarray) -> None:
+    """out[k] = Uv[k] from a stored Γ, for the batches batch[k]. Vectors are indexed by row of Γ."""
+    for i in range(len(gram)):
+        for k in range(len(v)):
+            total = 0.0
+            for j in range(len(gram)):
+                total += gram[i, j] * v[k, j] * (batch[k, j] >= batch[k, i])
+            out[k, i] = total
+
+
+@kernel
+def stored_m_products(gram: np.ndarray, batch: np.ndarray, v: np.ndarray, out: np.ndarray) -> None:
+    """out[k] += Mv[k], with the arguments of `stored_u_products`.
 
     The lower triangle is read once, in tiles that serve every k from the cache. Four rows at a time
     share their loads and stores of the vectors.

@@ -35,6 +35,7 @@ class Plan:
     steered: bool = False  # and corrects its step by it: the step rule "auto"
     schedule: Schedule = CONSTANT
     method: Method | None = None  # in place of SGD
+    for_any_order: bool = False  # a proof may not rest on this seed's orders
 
     @classmethod
     def of(
@@ -97,8 +98,10 @@ class Plan:
 
     def orders_known_in_advance(self) -> bool:
         """Whether a run's orders can be told in advance. A user's function may draw them anew."""
+        if self.for_any_order or self.scheme.adaptive:
+            return False
         if not self.scheme.users_own:
-            return not self.scheme.adaptive
+            return True
         first, second = ([hash(order.tobytes()) for order in self.orders()] for _ in range(2))
         return first == second
 

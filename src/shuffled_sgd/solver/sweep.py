@@ -23,10 +23,10 @@ class AllDivergedError(InputError):
 
 @dataclass(frozen=True)
 class Sweep:
-    """The result of one run at each of many steps."""
+    """The mean result of the runs at each of many steps."""
 
     steps: np.ndarray  # rising
-    objectives: np.ndarray  # f at the plan's output, or infinity where the run diverged
+    objectives: np.ndarray  # f at the plan's output, or infinity where a run diverged
 
     @property
     def step(self) -> float:
@@ -44,16 +44,23 @@ def step_grid(n: int, b: int, l_max: float) -> np.ndarray:
     return np.geomspace(b / (2 * n * l_max), 1000 * b / l_max, 3 * LANES)
 
 
-def tune(problem: Problem, plan: Plan, steps: np.ndarray, progress: bool = False) -> Sweep:
+def tune(
+    problem: Problem, plan: Plan, steps: np.ndarray, progress: bool = False, runs: int = 1
+) -> Sweep:
     """Sweep the rising steps, and go on past an edge while the best one lies there."""
-    found = Sweep(steps, sweep(problem, plan, steps, progress))
+    plans = [plan, *plan.repetitions(runs)[1:]]
+
+    def mean_ends(steps: np.ndarray) -> np.ndarray:
+        return np.mean([sweep(problem, each, steps, progress) for each in plans], axis=0)
+
+    found = Sweep(steps, mean_ends(steps))
     onwards = (steps[-1] / steps[0]) ** (np.arange(1, LANES + 1) / (len(steps) - 1))
     for _ in range(_EXTENSIONS):
         if not found.at_edge or found.objectives.min() <= _NEGLIGIBLE * problem.at_zero:
             break
         more = found.step * onwards if found.objectives.argmin() else found.step / onwards
         steps = np.append(found.steps, more)
-        ends = np.append(found.objectives, sweep(problem, plan, more, progress))
+        ends = np.append(found.objectives, mean_ends(more))
         found = Sweep(np.sort(steps), ends[np.argsort(steps)])
     if not np.isfinite(found.objectives).any():
         raise AllDivergedError("every run of the sweep diverged: scale the labels down")

@@ -56,13 +56,18 @@ def choose_step(
     rule: str | float,
     constants: ProblemConstants | None = None,
     *,
+    for_any_order: bool = False,
     short_sweep: bool = False,
+    tuning_runs: int = 1,
 ) -> ChosenStep:
     """The step that a rule gives for a run from zero. A number is its own step.
 
     Pass the problem's `constants` to share them between calls, or to set their options.
-    `short_sweep` makes the rule "measured" try about a third of the steps.
+    With `for_any_order`, the step does not rest on the orders of this seed, so other runs can
+    share it. The rule "measured" compares the means of `tuning_runs` runs at each step, and with
+    `short_sweep` tries about a third of the steps.
     """
+    plan = replace(plan, for_any_order=True) if for_any_order else plan
     check_provable(problem, plan)  # before a sweep takes its time
     if not isinstance(rule, str):
         return ChosenStep(checks.positive("step", rule), "given", plan)
@@ -76,7 +81,7 @@ def choose_step(
         if record is BEST_BOUND:
             return _with_lowest_bound(constants, plan)
         if record is MEASURED:
-            return _with_lowest_loss(constants, plan, short_sweep)
+            return _with_lowest_loss(constants, plan, short_sweep, tuning_runs)
         return _from_formula(constants, plan, record)
 
 
@@ -90,9 +95,11 @@ def _with_lowest_bound(constants: ProblemConstants, plan: Plan) -> ChosenStep:
     return ChosenStep(bound.step, "proved", replace(plan, average=bound.average), bound=bound)
 
 
-def _with_lowest_loss(constants: ProblemConstants, plan: Plan, short: bool) -> ChosenStep:
+def _with_lowest_loss(
+    constants: ProblemConstants, plan: Plan, short: bool, runs: int
+) -> ChosenStep:
     steps = _short_grid(constants, plan) if short else _full_grid(constants, plan)
-    sweep = tune(constants.problem, plan, steps, constants.progress)
+    sweep = tune(constants.problem, plan, steps, constants.progress, runs)
     return ChosenStep(sweep.step, "measured", plan, sweep=sweep)
 
 

@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from shuffled_sgd.datasets.store import load
+from shuffled_sgd.definitions.studies import TUNING_RUNS
 from shuffled_sgd.errors import InputError, NotConvergedError
 from shuffled_sgd.optimum import infimum, optimum
 from shuffled_sgd.paper.experiments.runs import problem_of, repeated_gaps
@@ -110,7 +111,8 @@ class Comparison:
             yield self._runs("liu", replace(self.plan, average="steps"), step, bound + at.excess)
 
     def _tuned(self) -> pd.DataFrame:
-        chosen = choose_step(self.problem, self.plan.for_tuning(), "measured", self.constants)
+        plan, runs = self.plan.for_tuning(), TUNING_RUNS
+        chosen = choose_step(self.problem, plan, "measured", self.constants, tuning_runs=runs)
         name = "tuned_at_edge" if chosen.sweep and chosen.sweep.at_edge else "tuned"
         return self._runs(name, self.plan, chosen.step, self._no_bounds())
 

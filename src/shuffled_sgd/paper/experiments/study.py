@@ -18,8 +18,8 @@ from shuffled_sgd.definitions.step_rules import AUTO, MEASURED
 from shuffled_sgd.definitions.studies import (
     FIXED,
     SGD,
-    STUDY_STEP_RULES,
     TUNED,
+    TUNING_RUNS,
     own_function,
     study_scheme,
 )
@@ -134,14 +134,11 @@ class Study:
             if variant not in self._tuned:
                 self._tuned[variant] = self._step(self._reshuffling, MEASURED.name, variant)
             return self._tuned[variant]
-        basis = STUDY_STEP_RULES[given].basis
-        if basis == "measured":
+        if given == MEASURED.name:
             plan = self._varied(plan, variant).for_tuning()
-        elif basis == "proved" and plan.scheme.seeded:
-            # The proof must not rest on one seed's orders, so they count as unknown in advance.
-            plan = replace(plan, scheme=replace(plan.scheme, adaptive=True))
+        options: Any = {"for_any_order": plan.scheme.seeded, "tuning_runs": TUNING_RUNS}
         try:
-            return choose_step(self.problem, plan, given, self._constants).step
+            return choose_step(self.problem, plan, given, self._constants, **options).step
         except AllDivergedError:
             if plan.method:
                 raise InputError(f"{variant.method} diverged at every step of the sweep") from None
