@@ -7,10 +7,10 @@ from zlib import compress, crc32
 
 import numpy as np
 import pytest
+from data.said import refusal, said
 from PIL import Image
 from scipy import io, sparse
 
-from shuffled_sgd.errors import InputError
 from shuffled_sgd.inputs import scratch
 from shuffled_sgd.readers import arrays
 from shuffled_sgd.readers.read import read_file, read_source
@@ -26,8 +26,8 @@ def test_an_archive_gives_the_matrix_whose_rows_match_the_target(tmp_path, name)
     dataset = read_file(path, target="classes", drop=2)
     assert (dataset.matrix.tolist(), dataset.labels.tolist()) == (A[:, ::2].tolist(), Y.tolist())
     assert dataset.columns == ("1", "3")
-    assert "'train'" in dataset.notes[1]
-    with pytest.raises(InputError, match=r"found 2 .*--target"):
+    assert "'train'" in said(dataset)
+    with refusal(r"found 2 .*--target"):
         read_file(path)
 
 
@@ -59,7 +59,7 @@ def test_a_large_npy_file_stays_on_disk(tmp_path, monkeypatch, dtype, order, tar
 def test_only_a_column_that_is_used_must_be_finite(tmp_path):
     np.save(tmp_path / "x.npy", [[np.nan, 1, 2], [3, 4, np.inf]])
     assert read_file(tmp_path / "x.npy", drop="1,3").matrix.tolist() == [[1], [4]]
-    with pytest.raises(InputError, match="row 2, column 3: inf"):
+    with refusal("row 2, column 3: inf"):
         read_file(tmp_path / "x.npy", drop=1, target=3)
 
 
@@ -93,13 +93,13 @@ def test_a_folder_of_images(tmp_path):
 
     Image.fromarray(pixels[0, :, :, 0]).save(tmp_path / "dog/z.jpg")
     stream = read_source(tmp_path)  # no fault yet: the images are decoded in turn
-    with pytest.raises(InputError, match=r"dog/z\.jpg is \(2, 3\) uint8, but cat/a\.PNG"):
+    with refusal(r"dog/z\.jpg is 3×2 grey of 8 bits, but cat/a\.PNG"):
         list(stream.rows)
     (tmp_path / "cat/a.PNG").write_bytes((tmp_path / "cat/a.PNG").read_bytes()[:50])
-    with pytest.raises(InputError, match=r"cat/a\.PNG: cut short"):
+    with refusal(r"cat/a\.PNG: cut short"):
         read_file(tmp_path)
     (tmp_path / "dog/z.jpg").rename(tmp_path / "a.jpg")
-    with pytest.raises(InputError, match=r"a\.jpg is in no class"):
+    with refusal(r"a\.jpg is in no class"):
         read_file(tmp_path)
 
 
@@ -112,7 +112,7 @@ def test_labels_in_a_file_of_their_own(tmp_path):
     test = read_file(tmp_path / "X.npy", like=train, target=tmp_path / "other.npy")
     assert test.labels.tolist() == (1 - Y).tolist()
     for name, cause in (("short.npy", "4 rows, but there are 2 labels"), ("absent.npy", "no file")):
-        with pytest.raises(InputError, match=cause):
+        with refusal(cause):
             read_file(tmp_path / "X.npy", target=tmp_path / name)
 
 
@@ -125,7 +125,7 @@ def test_a_matrix_with_a_column_for_each_label(tmp_path, name):
 
     train = read(X=A.T, y=Y, weights=Y[:, None])
     assert train.matrix.tolist() == A.tolist()
-    assert "transposed" in " ".join(train.notes)
+    assert "transposed" in said(train)
     assert read(X=A[:3], y=Y[:3]).matrix.tolist() == A[:3].tolist()  # a square one has rows
     assert read(train, X=A[:3].T, y=Y[:3]).matrix.tolist() == A[:3].tolist()
 
@@ -136,7 +136,7 @@ def test_a_symmetric_matrix_market_array_must_be_whole(tmp_path, sign):
     io.mmwrite(path, matrix, symmetry="symmetric" if sign > 0 else "skew-symmetric")
     assert read_file(path).matrix.tolist() == matrix.tolist()
     path.write_text("\n".join(path.read_text().splitlines()[:-1]))
-    with pytest.raises(InputError, match="cut short"):
+    with refusal("cut short"):
         read_file(path)
 
 
@@ -176,7 +176,7 @@ def test_pixels_are_read_as_stored_or_refused(tmp_path, name, content, row):
     if row:
         assert read_file(tmp_path).matrix.tolist() == [row]
     else:
-        with pytest.raises(InputError, match="16 bits in each"):
+        with refusal("16 bits in each"):
             read_file(tmp_path)
 
 
@@ -195,10 +195,12 @@ def test_splits_are_not_classes(tmp_path):
         return tmp_path / name
 
     nested = folder("a", "test/cat", "test/dog", "train/cat", "train/dog")
-    with pytest.raises(InputError, match=r"splits.*pass the folder .*a/train$"):
+    with refusal(r"splits.*pass the folder .*a/train$"):
         read_file(nested)
     assert read_file(nested, no_target=True).shape == (4, 1)
-    assert "splits" in read_file(folder("b", "Training", "Validation")).notes[-1]
+    for splits in ("Training", "Validation"), ("test", "val"):
+        with refusal("are splits of the data"):
+            read_file(folder(splits[0], *splits))
     assert read_file(folder("c", "train/old", "truck/old")).labels.tolist() == ["train", "truck"]
 
 
@@ -212,5 +214,5 @@ def test_splits_are_not_classes(tmp_path):
 def test_a_file_of_labels_that_does_not_fit(tmp_path, labels, cause):
     np.save(tmp_path / "x.npy", np.ones((4, 2)))
     np.save(tmp_path / "y.npy", labels)
-    with pytest.raises(InputError, match=cause):
+    with refusal(cause):
         read_file(tmp_path / "x.npy", target=tmp_path / "y.npy")

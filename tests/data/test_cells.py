@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 import pytest
+from data.said import refusal, said
 from hypothesis import given
 from hypothesis import strategies as st
 
-from shuffled_sgd.errors import InputError
 from shuffled_sgd.readers.cells import formatted_number
 from shuffled_sgd.readers.read import read_file
 
@@ -75,19 +75,19 @@ def test_numbers_as_people_write_them(read, cells, options, values):
 )
 @pytest.mark.parametrize("one_hot", [False, True])
 def test_doubtful_numbers_are_never_categories(read, cells, options, cause, one_hot):
-    with pytest.raises(InputError, match=cause) as error:
+    with refusal(cause) as error:
         read(column(*cells), one_hot=one_hot, missing="drop", **options)
     assert "--one-hot" not in str(error.value)
 
 
 def test_numbers_with_a_few_words_are_categories_only_on_request(read):
     text = column("1", "2", "3+", "3+", "1")
-    with pytest.raises(InputError, match=r"'3\+' is text among numbers") as error:
+    with refusal(r"'3\+' is text among numbers") as error:
         read(text)
     assert "--one-hot" not in str(error.value)
     dataset = read(text, one_hot=True)
     assert dataset.columns == ("a=1", "a=2", "a=3+")
-    assert "mostly numbers" in " ".join(dataset.notes)
+    assert "mostly numbers" in said(dataset)
 
 
 def test_another_column_shows_the_decimal_mark(read):
@@ -116,26 +116,26 @@ def test_percentages_above_plain_numbers_are_a_header(read):
 
 @pytest.mark.parametrize("shape", ["{} kg", "CHF {}"])
 def test_one_hot_is_not_advised_for_numbers_with_a_unit(read, shape):
-    with pytest.raises(InputError, match=r"remove '(kg|CHF)'") as error:
+    with refusal(r"remove '(kg|CHF)'") as error:
         read(column(*(shape.format(k / 2) for k in range(12))))
     assert "--one-hot" not in str(error.value)
-    with pytest.raises(InputError, match="--one-hot"):
+    with refusal("--one-hot"):
         read(column(shape.format(36), shape.format(60)))
 
 
 def test_one_error_names_the_options_for_both_text_and_gaps(read):
     table = "colour,size,y\nred,1.5,0\nblue,{},1\nred,2.5,1\n"
-    with pytest.raises(InputError, match=r"--one-hot.*--missing"):
+    with refusal(r"--one-hot.*--missing"):
         read(table.format(""), target="y")
     for cell, options in ("2", {}), ("", {"missing": "mean"}):
-        with pytest.raises(InputError, match="--one-hot") as error:
+        with refusal("--one-hot") as error:
             read(table.format(cell), target="y", **options)
         assert "--missing" not in str(error.value)
 
 
 def test_points_that_may_separate_thousands_get_a_warning(read):
-    assert "--decimal" in " ".join(read(column("1.200", "950")).notes)
-    assert "--decimal" not in " ".join(read(column("1.200", "0.950")).notes)
+    assert "--decimal" in said(read(column("1.200", "950")))
+    assert "--decimal" not in said(read(column("1.200", "0.950")))
 
 
 def test_a_test_file_takes_the_training_decimal_mark_where_it_shows_none(read):
@@ -148,7 +148,7 @@ def test_na_can_be_a_label_or_fill_the_first_rows(read):
     text = "a,b,y\n" + "NA,1,NA\n" * 60 + "EU,2,EU\n"
     dataset = read(text, na=[], one_hot=True)
     assert (dataset.columns, dataset.labels[0]) == (("b", "a=EU", "a=NA"), "NA")
-    assert "'NA' in 'a', 'y'" in " ".join(read(text, one_hot=True, missing="drop").notes)
+    assert "'NA' in 'a', 'y'" in said(read(text, one_hot=True, missing="drop"))
 
 
 @pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-8-sig"])
@@ -159,7 +159,7 @@ def test_encodings(read, encoding):
 
 @pytest.mark.parametrize("encoding", ["cp9999", "hex"])
 def test_an_unknown_encoding(encoding):
-    with pytest.raises(InputError, match="unknown encoding"):
+    with refusal("unknown encoding"):
         read_file(__file__, encoding=encoding)
 
 

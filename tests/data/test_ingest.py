@@ -211,7 +211,7 @@ def test_a_folder_of_images_with_classes(tmp_path):
 
 def test_a_table_takes_the_reading_options_and_warns_of_a_dominant_column(tmp_path):
     (path := tmp_path / "t.csv").write_text("time,a,b,y\n9000,1,2,0\n7000,3,,1\n8000,5,4,1\n")
-    warning = stored(path, target="y", missing="mean").notes[-1]
+    warning = stored(path, target="y", missing="mean").notes[-1].line()
     assert "'time' makes up" in warning
     assert "--" not in warning  # the pipeline has no flags
     dataset = stored(path, target="y", missing="mean", drop=["time"])

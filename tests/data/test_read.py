@@ -6,12 +6,12 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
+from data.said import refusal, said
 from hypothesis import assume, example, given
 from hypothesis import strategies as st
 from scipy import io, sparse
 from sklearn.datasets import dump_svmlight_file, load_svmlight_file
 
-from shuffled_sgd.errors import InputError
 from shuffled_sgd.readers.read import read_file
 
 MATRIX, LABELS = [[1.5, 0, -2], [0, 0, 0], [0.25, 4, 0]], [1, -1, 1]
@@ -73,7 +73,7 @@ def test_a_table_without_a_header_or_a_target(tmp_path):
     body = CSV.partition("\n")[2]
     assert_clean(read(tmp_path, "x.csv", body, target="4"))
     assert read(tmp_path, "x.csv", body, no_target=True).shape == (3, 4)
-    with pytest.raises(ValueError, match=r"--target.*--no-target"):
+    with refusal(r"--target.*--no-target"):
         read(tmp_path, "x.csv", CSV)
 
 
@@ -122,7 +122,7 @@ def test_a_table_without_a_header_or_a_target(tmp_path):
     ids=lambda value: value[:24] if isinstance(value, str) else "",
 )
 def test_a_bad_file_gets_one_line_that_names_it(tmp_path, name, content, cause):
-    with pytest.raises(InputError, match=cause) as error:
+    with refusal(cause) as error:
         read(tmp_path, name, content, target="y" if name.endswith("csv") else None)
     assert str(error.value).startswith(str(tmp_path / name))
     assert "\n" not in str(error.value)
@@ -138,7 +138,7 @@ def test_libsvm_entries_are_read_as_python_reads_them(tmp_path_factory, text):
         pairs = [token.split(":") for token in re.sub(": +", ":", text).split()]
         expected = {int(index): float(value) for index, value in pairs}
     except ValueError:
-        with pytest.raises(InputError, match="line 2"):
+        with refusal("line 2"):
             read(folder, "x", content)
     else:
         assume(min(expected, default=0) >= 0 and sorted(expected) == [int(k) for k, _ in pairs])
@@ -154,7 +154,7 @@ def test_a_libsvm_test_file_has_the_training_columns(tmp_path):
     assert dense(read(tmp_path, "x", "1 1:5", like=from_zero).matrix).tolist() == [[0, 5, 0]]
     test = read(tmp_path, "x", "1 0:4 2:5 9:6", like=from_one)
     assert dense(test.matrix).tolist() == [[0, 5, 0]]
-    assert "Left out 2 entries" in test.notes[0]
+    assert "Left out 2 entries" in said(test)
 
 
 def test_saved_arrays(tmp_path):
@@ -167,7 +167,7 @@ def test_saved_arrays(tmp_path):
     for path in tmp_path.iterdir():
         assert_clean(read_file(path, target=None if path.name == "dense.npz" else "4"))
     np.save(tmp_path / "x.npy", [[1, np.nan]])
-    with pytest.raises(ValueError, match="row 1, column 2"):
+    with refusal("row 1, column 2"):
         read_file(tmp_path / "x.npy")
 
 

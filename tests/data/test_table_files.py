@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+from data.said import refusal, said
 from scipy.io import arff
 
-from shuffled_sgd.errors import InputError
 from shuffled_sgd.readers import table_files
 from shuffled_sgd.readers.read import read_file
 
@@ -29,7 +29,7 @@ def test_excel(tmp_path):
         book.sheets["first"]["A1"] = "A title"
         FRAME.head(1).to_excel(book, sheet_name="second")
     assert "only the first sheet" in " ".join(assert_frame(tmp_path / "x.xlsx").notes)
-    with pytest.raises(InputError, match="line 5, column 'a'"):
+    with refusal("line 5, column 'a'"):
         read_file(tmp_path / "x.xlsx", target="y", one_hot=True)
 
 
@@ -40,9 +40,9 @@ def test_a_sheet_by_name_or_number(tmp_path):
         FRAME.to_excel(book, sheet_name="Data")
     for sheet in ("data", 2):
         assert_frame(path, sheet=sheet)
-    with pytest.raises(InputError, match=r"no column 'y'.*--sheet.*'Data'"):
+    with refusal(r"no column 'y'.*--sheet.*'Data'"):
         assert_frame(path)
-    with pytest.raises(InputError, match="no sheet 'Date'; give one of 'About', 'Data'"):
+    with refusal("no sheet 'Date'; give one of 'About', 'Data'"):
         assert_frame(path, sheet="Date")
 
 
@@ -74,14 +74,14 @@ def test_na_is_a_category_in_parquet_only_where_it_is_declared(tmp_path):
     frame.to_parquet(tmp_path / "x.pq")
     dataset = read_file(tmp_path / "x.pq", **options)
     assert dataset.columns == ("a=EU",)
-    assert "--na ''" in " ".join(dataset.notes)
+    assert "--na ''" in said(dataset)
     assert read_file(tmp_path / "x.pq", na="", **options).columns == ("a=?", "a=EU", "a=NA")
 
 
 def test_a_parquet_column_of_lists_is_named(tmp_path):
     pytest.importorskip("pyarrow")
     FRAME.assign(vector=[None, [1, 2], [3, 4]]).to_parquet(tmp_path / "x.parquet")
-    with pytest.raises(InputError, match=r"column 'vector' holds lists.*--drop"):
+    with refusal(r"column 'vector' holds lists.*--drop"):
         assert_frame(tmp_path / "x.parquet")
     assert_frame(tmp_path / "x.parquet", drop="vector")
 
@@ -98,11 +98,11 @@ def test_a_folder_of_parquet_parts(tmp_path):
     assert_frame(tmp_path / "by class")
 
     FRAME.assign(more=1).to_parquet(parts / "part.11.parquet")
-    with pytest.raises(InputError, match=r"part\.11.*differ in 'more'"):
+    with refusal(r"part\.11.*differ in 'more'"):
         assert_frame(parts)
     (parts / "part.11.parquet").rename(parts / "test-00000.parquet")
     (parts / "part.10.parquet").rename(parts / "train-00000.parquet")
-    with pytest.raises(InputError, match=r"splits 'train-00000\.parquet', 'test-"):
+    with refusal(r"splits 'train-00000\.parquet', 'test-"):
         assert_frame(parts)
 
 
@@ -110,7 +110,7 @@ def test_a_missing_library_is_named(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "pyarrow", None)
     monkeypatch.setitem(sys.modules, "fastparquet", None)
     (tmp_path / "x.parquet").write_text("PAR1")
-    with pytest.raises(InputError, match="pip install pyarrow"):
+    with refusal("pip install pyarrow"):
         read_file(tmp_path / "x.parquet", target="y")
 
 
@@ -161,7 +161,7 @@ def test_an_arff_date_is_a_category_however_it_is_written(tmp_path, pattern, cel
 def test_a_bad_arff_file(tmp_path, monkeypatch, text, cause):
     monkeypatch.setattr(table_files, "MOST_SPARSE_ARFF_CELLS", 9)
     (tmp_path / "x.arff").write_text(text)
-    with pytest.raises(InputError, match=cause):
+    with refusal(cause):
         assert_frame(tmp_path / "x.arff")
 
 

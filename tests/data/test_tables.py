@@ -6,6 +6,7 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
+from data.said import refusal, said
 from scipy import sparse
 
 from shuffled_sgd.datasets.text_files import LONGEST_LINE
@@ -43,7 +44,7 @@ def test_means_and_categories_come_from_the_labelled_rows(read):
         [70, 0, 0, 0, 0, 0, 1],
     ]
     assert dataset.labels.tolist() == list("abca")
-    assert "Dropped 1 of 5 rows for missing values in 'y'." in dataset.notes
+    assert "Dropped 1 of 5 rows for missing values in 'y'." in said(dataset)
     assert json.loads(json.dumps(dataset.encoding)) == dataset.encoding
 
 
@@ -51,8 +52,8 @@ def test_incomplete_rows_are_dropped_and_counted(read):
     dataset = read(PEOPLE + "NA,?,,,,,\n", missing="drop", **OPTIONS)
     assert dataset.matrix.tolist() == [[30, 1, 1, 1, 0], [50, 1, 1, 0, 1]]
     assert dataset.labels.tolist() == ["a", "c"]
-    assert "Dropped 3 of 5 rows" in " ".join(dataset.notes)
-    assert "Skipped the rows without any value: 1." in dataset.notes
+    assert "Dropped 3 of 5 rows" in said(dataset)
+    assert "Skipped the rows without any value: 1." in said(dataset)
 
 
 def test_a_test_file_is_encoded_as_the_training_file(read):
@@ -62,12 +63,12 @@ def test_a_test_file_is_encoded_as_the_training_file(read):
     assert test.columns == train.columns
     assert test.matrix.tolist() == [[50, 0.5, 0, 0, 0, 1, 0], [2.5, 0, 0, 1, 1, 0, 0]]
     assert test.labels.tolist() == ["b", "c"]
-    assert "unseen in training: 'Bern'" in " ".join(test.notes)
+    assert "unseen in training: 'Bern'" in said(test)
     with pytest.raises(
         InputError, match=r"lacks the training file's columns 'age'; it has .*'years'"
     ):
         read(text.replace("age", "years"), like=train)
-    with pytest.raises(InputError, match="line 2, column 'age': 'old' is text"):
+    with refusal("line 2, column 'age': 'old' is text"):
         read("y,kids,town,member,age\nb,1,Bern,1,old\n", like=train)
 
 
@@ -78,9 +79,9 @@ def test_categories_that_look_alike_get_a_warning(read):
 
 def test_rows_that_stray_quotes_swallow_get_a_warning(read):
     text = 't\ta\ty\nok\t1\t0\n"Hi\t2\t1\nok\t3\t0\n"Bye\t4\t1\n'
-    notes = " ".join(read(text, target="y", drop="t").notes)
+    notes = said(read(text, target="y", drop="t"))
     assert "column 't' join 2 lines" in notes
-    assert "join" not in " ".join(read(text.replace('"', ""), target="y", drop="t").notes)
+    assert "join" not in said(read(text.replace('"', ""), target="y", drop="t"))
 
 
 def test_a_training_category_is_no_summary_in_a_test_file(read):
@@ -89,7 +90,7 @@ def test_a_training_category_is_no_summary_in_a_test_file(read):
 
 
 def test_gaps_in_rows_without_a_label_are_not_filled(read):
-    assert "mean" not in " ".join(read("a,b,y\n1,2,0\n3,,\n", target="y", missing="mean").notes)
+    assert "mean" not in said(read("a,b,y\n1,2,0\n3,,\n", target="y", missing="mean"))
 
 
 def test_many_categories_are_stored_sparse(read):
@@ -152,7 +153,7 @@ def test_options_and_awkward_layouts(read, name, text, options, matrix):
     ],
 )
 def test_a_refusal_names_its_cure(read, text, options, cause):
-    with pytest.raises(InputError, match=cause):
+    with refusal(cause):
         read(text, **{"target": "y"} | options)
 
 
@@ -176,10 +177,10 @@ def test_floats_come_back_to_the_last_bit(read):
 
 @pytest.mark.parametrize("name", ["x.csv.gz", "x.svm.gz", "x.mtx.gz"])
 def test_a_line_past_the_limit_is_refused(read, name):
-    with pytest.raises(InputError, match=f"more than {LONGEST_LINE:,} characters"):
+    with refusal(f"more than {LONGEST_LINE:,} characters"):
         read("1," * LONGEST_LINE, name)
 
 
 def test_a_table_past_the_limit_of_columns_is_refused(read):
-    with pytest.raises(InputError, match="over 500,000 columns"):
+    with refusal("over 500,000 columns"):
         read("1," * 500_001, no_target=True)

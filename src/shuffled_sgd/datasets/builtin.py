@@ -4,6 +4,7 @@ import numpy as np
 from scipy import sparse
 
 from shuffled_sgd.datasets.dataset import Dataset
+from shuffled_sgd.messages import Note
 
 
 def read_builtin(name: str, n: int, d: int) -> Dataset:
@@ -15,7 +16,7 @@ def read_builtin(name: str, n: int, d: int) -> Dataset:
     from sklearn import datasets, preprocessing  # which takes longer than the rest of a job
 
     matrix, labels = getattr(datasets, f"load_{name}")(return_X_y=True)
-    note = "Columns are scaled to [-1, 1], like LIBSVM's scaled sets."
+    note = Note("Columns are scaled to [-1, 1], like LIBSVM's scaled sets.")
     scaled = preprocessing.minmax_scale(matrix, (-1, 1))
     return Dataset(scaled, labels.astype(np.float64), (note,))
 

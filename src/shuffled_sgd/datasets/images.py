@@ -2,14 +2,12 @@
 
 import io
 import math
-import os
 import re
 import struct
 import tarfile
 import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
 import numpy as np
@@ -19,8 +17,6 @@ from shuffled_sgd.datasets.dataset import Dataset, RowStream
 from shuffled_sgd.datasets.text_files import DAMAGE, OPENERS
 from shuffled_sgd.errors import InputError
 from shuffled_sgd.progress import with_progress
-from shuffled_sgd.readers.formats import IMAGE_ENDINGS, Reading, splits_among
-from shuffled_sgd.words import listing
 
 _CIFAR_BATCHES, _CIFAR_PIXELS = 5, 3072
 _TIFF = (".tif", ".tiff")
@@ -35,16 +31,8 @@ def read_idx(images: Path, labels: Path | None = None) -> Dataset:
     classes = _idx_array(labels).astype(np.float64) if labels else None
     if classes is not None and classes.shape != pixels.shape[:1]:
         raise InputError(f"{labels}: holds {classes.size} labels for {len(pixels)} images")
-    return Dataset(pixels.reshape(len(pixels), -1), classes)
-
-
-def read_idx_pair(path: Path, how: Reading) -> Dataset:
-    """IDX images, with the labels in the file `how.target` or else in MNIST's twin of the name."""
-    twin = path.with_name(path.name.replace("images", "labels").replace("idx3", "idx1"))
-    labels = Path(how.target) if how.target else twin
-    if how.no_target or how.predicting or (not how.target and (twin == path or not twin.exists())):
-        return read_idx(path)
-    return replace(read_idx(path, labels), notes=(f"The labels are from {labels.name}.",))
+    image = _kind(pixels[0], "grey") if pixels.ndim == 3 else None
+    return Dataset(pixels.reshape(len(pixels), -1), classes, image=image)
 
 
 def _idx_array(path: Path) -> np.ndarray:
@@ -80,72 +68,46 @@ def read_cifar(path: Path) -> Dataset:
 def read_tiff_zip(path: Path) -> RowStream:
     """The TIFFs of a zip, sorted by name. Hidden files and other members are passed over."""
     with _reading(path), zipfile.ZipFile(path) as archive:
-        names = _images_among(archive.namelist(), _TIFF)
+        names = images_among(archive.namelist(), _TIFF)
 
     def contents() -> Iterator[bytes]:
         with _reading(path), zipfile.ZipFile(path) as archive:
             yield from map(archive.read, names)
 
-    return _stream(path, names, contents())
+    return image_stream(path, names, contents())
 
 
-def read_folder(folder: Path, how: Reading) -> RowStream:
-    """The images under a folder, sorted by path. Its sub-folders, if any, are the classes."""
-    names = image_names(folder)
-    stream = _stream(folder, names, ((folder / name).read_bytes() for name in names))
-    loose = [name for name in names if "/" not in name]
-    if len(loose) == len(names) or how.predicting:
-        return stream
-    if loose:
-        raise InputError(f"{folder}: {loose[0]} is in no class's sub-folder, as other images are")
-    labels, notes = [name.partition("/")[0] for name in names], []
-    if (splits := splits_among(labels)) and not how.no_target:
-        fault = f"the sub-folders {listing(splits)} look like splits of the data, not classes"
-        if any(name.count("/") > 1 for name in names if name.startswith(f"{splits[0]}/")):
-            raise InputError(f"{folder}: {fault}; pass the folder {folder / splits[0]}")
-        notes.append(f"Warning: {fault}. If so, pass {folder / splits[0]}, or --no-target.")
-    return replace(stream, labels=np.array(labels), notes=tuple(notes))
-
-
-def image_names(folder: Path) -> list[str]:
-    """The paths that `read_folder` reads, relative to the folder and in the order of the rows."""
-
-    def fail(error: OSError) -> None:
-        raise error
-
-    names = []
-    for parent, _, files in os.walk(folder, onerror=fail, followlinks=True):
-        prefix = "".join(f"{part}/" for part in Path(parent).relative_to(folder).parts)
-        names += [prefix + file for file in files]
-    return _images_among(names, IMAGE_ENDINGS)
-
-
-def _images_among(names: list[str], endings: tuple[str, ...]) -> list[str]:
+def images_among(names: list[str], endings: tuple[str, ...]) -> list[str]:
     return sorted(n for n in names if n.lower().endswith(endings) and not _HIDDEN.search(n))
 
 
-def _stream(source: Path, names: list[str], contents: Iterator[bytes]) -> RowStream:
+def image_stream(source: Path, names: list[str], contents: Iterator[bytes]) -> RowStream:
     """One row for each named image, decoded when its turn comes."""
     if not names:
         raise InputError(f"{source}: holds no images")
-    first = _pixels(f"{source}, {names[0]}", next(contents))
+    first, kind = _pixels(f"{source}, {names[0]}", next(contents))
 
     def rows() -> Iterator[np.ndarray]:
         yield first.ravel()
         rest = zip(names[1:], contents, strict=True)
         for name, content in with_progress(rest, "images", len(names) - 1, True):
-            image = _pixels(f"{source}, {name}", content)
-            if (image.shape, image.dtype) != (first.shape, first.dtype):
+            image, other = _pixels(f"{source}, {name}", content)
+            if other != kind:
                 raise InputError(
-                    f"{source}: {name} is {image.shape} {image.dtype}, but {names[0]} is"
-                    f" {first.shape} {first.dtype}; give all images one size and colour mode"
+                    f"{source}: {name} is {other}, but {names[0]} is {kind}; give all images one"
+                    " size and colour mode"
                 )
             yield image.ravel()
 
-    return RowStream((len(names), first.size), first.dtype, rows())
+    return RowStream((len(names), first.size), first.dtype, rows(), image=kind)
 
 
-def _pixels(where: str, content: bytes) -> np.ndarray:
+def _kind(pixels: np.ndarray, mode: str) -> str:
+    return f"{pixels.shape[1]}×{pixels.shape[0]} {mode} of {8 * pixels.itemsize} bits"
+
+
+def _pixels(where: str, content: bytes) -> tuple[np.ndarray, str]:
+    """The pixels, and their size, colour mode and depth."""
     # Pillow raises these on a damaged image, besides OSError.
     faults = SyntaxError, ValueError, Image.DecompressionBombError
     with _reading(where, *faults), Image.open(io.BytesIO(content), formats=_DECODERS) as image:
@@ -163,7 +125,8 @@ def _pixels(where: str, content: bytes) -> np.ndarray:
         array = np.rint(array * (largest / np.iinfo(dtype).max)).astype(dtype)
     if array.dtype.kind != "u":
         raise InputError(f"{where}: does not have 8- or 16-bit pixels")
-    return array.astype(array.dtype.newbyteorder("="), copy=False)
+    kind = _kind(array, "grey" if array.ndim == 2 else mode or image.mode)
+    return array.astype(array.dtype.newbyteorder("="), copy=False), kind
 
 
 def _largest_value(image: ImageFile.ImageFile) -> int:

@@ -1,10 +1,11 @@
 """The LIBSVM (SVMlight) text format: `label [qid:N] index:value ... [# comment]`."""
 
 import io
+import math
 import re
 import sys
 from array import array
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, NamedTuple, NoReturn
 
@@ -15,9 +16,12 @@ from scipy.sparse import csr_array
 from shuffled_sgd.datasets.dataset import Dataset
 from shuffled_sgd.datasets.text_files import blocks
 from shuffled_sgd.errors import InputError
-from shuffled_sgd.readers.cells import EXACT_FLOATS, parse_labels
-from shuffled_sgd.readers.formats import Reading
-from shuffled_sgd.words import quote
+from shuffled_sgd.messages import Note, Option
+from shuffled_sgd.words import number, quote
+
+_PANDAS = tuple(map(int, pd.__version__.split(".")[:2]))
+# Before 3.1, pandas lost the last digit unless asked not to. Since then it warns if asked.
+EXACT_FLOATS = {"float_precision": "round_trip"} if _PANDAS < (3, 1) else {}
 
 _HEAD = re.compile(r"(?:([^\s:]++)(?:\s++|\Z))?(?:qid:\S++\s*+)?")
 _SIZES = re.compile(r"[0-9]{1,15}([ \t]+[0-9]{1,15}){0,2}")  # rows, columns, classes
@@ -33,17 +37,19 @@ class _Rows(NamedTuple):
     entries: list[str]
 
 
-def read_libsvm(path: Path, how: Reading) -> Dataset:
+def read_libsvm(
+    path: Path, encoding: str | None = None, header: bool | None = None, labelled: bool = True
+) -> Dataset:
     """Read a plain or compressed file as a CSR matrix, in memory proportional to its entries.
 
-    Indices count from 1 unless a 0 occurs, or as in the training file of `how.like`.
+    Indices count from 1 unless a 0 occurs. Without `labelled`, any labels are passed over.
     """
     labels: list[str] = []
     lines, counts, values = array("q"), array("q"), array("d")
     index_blocks, sizes = [], []
-    for rows in _blocks(path, how.encoding):
+    for rows in _blocks(path, encoding):
         if not labels:
-            sizes = _take_sizes(rows, how.header)
+            sizes = _take_sizes(rows, header)
         block_counts, block_indices, block_values = _parse(path, rows)
         labels += map(sys.intern, rows.labels)
         lines.extend(rows.lines)
@@ -57,7 +63,6 @@ def read_libsvm(path: Path, how: Reading) -> Dataset:
             f"{path}: no index:value entries, so not a LIBSVM file; for a table, use the format csv"
         )
 
-    like = how.like
     indices, notes = np.concatenate(index_blocks), []
     lowest, highest = min(int(indices.min()), 1), int(indices.max())
     width, n = highest + 1 - lowest, len(labels) - 1
@@ -70,39 +75,41 @@ def read_libsvm(path: Path, how: Reading) -> Dataset:
         )
     # A lone number may also be the label of a row of zeros.
     counting = sizes == [n] and n > 1 and labels.count(labels[0]) == 1
-    if len(sizes) > 1 or counting or (sizes and how.header):
-        doubt = "; if it is a row, pass --no-header" if counting and not how.header else ""
-        notes.append(f"Took line {lines[0]} for a header that gives the size{doubt}.")
+    if len(sizes) > 1 or counting or (sizes and header):
+        doubt = ("; if it is a row, pass ", Option("header", False)) * (counting and not header)
+        notes.append(Note(f"Took line {lines[0]} for a header that gives the size", *doubt, "."))
         del labels[0], lines[0], counts[0]
         width = max([width, *sizes[1:2]])
 
-    base = like.get("index_base", lowest)
-    indices -= min(base, lowest)
+    indices -= lowest
     starts = np.zeros(len(labels) + 1, np.int32 if len(values) <= _INT32_MAX else np.int64)
     np.cumsum(counts, out=starts[1:])
-    shape = len(labels), max(width, highest + 1 - min(base, lowest))
-    matrix = csr_array((np.frombuffer(values), indices, starts), shape)
+    matrix = csr_array((np.frombuffer(values), indices, starts), (len(labels), width))
     matrix.eliminate_zeros()
-    if "width" in like:
-        entries, matrix = matrix.nnz, matrix[:, 1:] if lowest < base else matrix
-        matrix.resize(len(labels), like["width"])
-        if unseen := entries - matrix.nnz:
-            span = f"{base} to {base + like['width'] - 1}"
-            notes.append(f"Left out {unseen:,} entries outside the training indices, {span}.")
-    if not base:
-        notes.append("Feature indices count from 0.")
-    if not (any(labels) or how.no_target or how.predicting):
-        notes.append(
-            "Warning: no line has a label. The first a:b of each is read as index:value;"
-            " if it is label:weight, remove the weights."
-        )
-    labelled = any(labels) and not how.predicting
-    return Dataset(
-        matrix,
-        parse_labels(labels, lambda i: f"{path}, line {lines[i]}") if labelled else None,
-        tuple(notes),
-        encoding={"index_base": base, "width": matrix.shape[1]},
-    )
+    notes += [Note("Feature indices count from 0.")] * (not lowest)
+    parsed = _parse_labels(path, labels, lines) if labelled else None
+    return Dataset(matrix, parsed, tuple(notes), index_base=lowest)
+
+
+def _parse_labels(path: Path, texts: list[str], lines: Sequence[int]) -> np.ndarray:
+    """Floats if they hold every label, else the texts. A set of labels may be empty."""
+    if not any(texts):
+        fault = "no line has a label; if each starts with label:weight, remove the weights"
+        raise InputError(f"{path}: {fault}, and otherwise pass ", Option("no_target", True))
+    values = {text: number(text) for text in dict.fromkeys(texts)}
+    numbers = [value for value in values.values() if value is not None]
+    for text, value in values.items():
+        parts = [number(part) for part in text.split(",") if text] if value is None else [value]
+        missing = text.lower() in ("na", "n/a", "null", "?")
+        if (missing or numbers) and not all(p is not None and math.isfinite(p) for p in parts):
+            fault = "is missing, not finite, or a word among numbers"
+            raise InputError(
+                f"{path}, line {lines[texts.index(text)]}: the label {quote(text)} {fault}"
+            )
+    # A float would lose the zeros of 007, and the last digits of a very long number.
+    if len(numbers) < len(values) or any(re.fullmatch(r"0\d+|-?\d{16,}", t) for t in values):
+        return np.array(texts)
+    return np.array([values[text] for text in texts], dtype=np.float64)
 
 
 def _blocks(path: Path, encoding: str | None) -> Iterator[_Rows]:
@@ -115,7 +122,7 @@ def _blocks(path: Path, encoding: str | None) -> Iterator[_Rows]:
         heads: list[Any] = list(map(_HEAD.match, filter(None, texts)))  # it always matches
         if heads:
             yield _Rows(
-                [number for number, text in enumerate(texts, first) if text],
+                [line for line, text in enumerate(texts, first) if text],
                 [head[1] or "" for head in heads],
                 [head.string[head.end() :] for head in heads],
             )
@@ -163,14 +170,15 @@ def _refuse_first_fault(path: Path, rows: _Rows) -> NoReturn:
     for line, entries in zip(rows.lines, rows.entries, strict=True):
         for token in re.finditer(r"[^ \t]+", entries):
             if fault := _fault(token[0]):
-                raise InputError(f"{path}, line {line}: {fault}")
+                cure = () if ":" in token[0] else (" Then pass ", Option("format", "csv"))
+                raise InputError(f"{path}, line {line}: {fault}", *cure)
     raise AssertionError("pandas refused well-formed entries")
 
 
 def _fault(token: str) -> str | None:
     index, colon, value = token.partition(":")
     if not colon:
-        return f"expected LIBSVM's index:value, found {quote(token)}; for a table, use --format csv"
+        return f"expected LIBSVM's index:value, found {quote(token)}; is it a table?"
     if not re.fullmatch(_INDEX, index):
         return f"the index in {quote(token)} is not a whole number from 0 to 10^15 - 1"
     if ":" in value:

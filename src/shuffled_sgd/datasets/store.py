@@ -15,6 +15,7 @@ from scipy import sparse
 from shuffled_sgd.atomic import atomic
 from shuffled_sgd.datasets.dataset import Dataset, RowStream
 from shuffled_sgd.errors import InputError
+from shuffled_sgd.messages import Note, as_key
 
 FORMAT_VERSION = 1
 
@@ -36,7 +37,7 @@ def save(path: Path, dataset: Dataset | RowStream, checksums: Mapping[str, str])
         file.attrs["format_version"] = FORMAT_VERSION
         file.attrs["source_sha256"] = json.dumps(checksums)
         file.attrs["shape"] = dataset.shape
-        file.attrs["notes"] = json.dumps(dataset.notes)
+        file.attrs["notes"] = json.dumps([note.line(as_key) for note in dataset.notes])
         if isinstance(dataset, RowStream):
             matrix = _create(file, "matrix", dataset.shape, dataset.dtype)
             for first in range(0, dataset.shape[0], _CHUNK[0]):
@@ -68,7 +69,9 @@ def load(path: Path) -> Dataset:
         labels = file["labels"] if "labels" in file else None  # noqa: SIM401 (get hides damage)
         if labels is not None:
             labels = labels.asstr()[:].astype(str) if labels.dtype.kind == "O" else labels[:]
-        return Dataset(_matrix(file), labels, _notes(file))
+        texts = {line: line.removeprefix("Warning: ") for line in _notes(file)}
+        notes = tuple(Note(text, is_warning=text != line) for line, text in texts.items())
+        return Dataset(_matrix(file), labels, notes)
 
 
 class StreamedMatrix:

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from shuffled_sgd.errors import InputError
+from shuffled_sgd.messages import Option
 from shuffled_sgd.progress import byte_progress
 
 OPENERS: dict[str, Callable[..., IO[Any]]] = {".gz": gzip.open, ".bz2": bz2.open, ".xz": lzma.open}
@@ -48,8 +49,9 @@ def blocks(path: Path, encoding: str | None = None) -> Iterator[str]:
                 block = file.read(_BLOCK)
         except UnicodeError:
             raise InputError(
-                f"{path}: not {encoding or 'UTF-8'} text; name its encoding, as in --encoding"
-                " cp1252 or --encoding utf-16, or give it the ending of its format"
+                f"{path}: not {encoding or 'UTF-8'} text; give it the ending of its format, or"
+                " name its encoding, as in ",
+                Option("encoding", "utf-8" if encoding else "cp1252"),
             ) from None
         except DAMAGE as error:
             raise InputError(f"{path}: the file is cut short or damaged ({error})") from None

@@ -12,6 +12,7 @@ from shuffled_sgd.datasets.builtin import read_builtin
 from shuffled_sgd.datasets.dataset import Dataset, RowStream
 from shuffled_sgd.datasets.images import read_cifar, read_idx, read_tiff_zip
 from shuffled_sgd.errors import InputError
+from shuffled_sgd.messages import Note, as_key
 from shuffled_sgd.paper.catalogue import Entry, files
 from shuffled_sgd.paper.integrity import checksum
 from shuffled_sgd.readers.formats import OPTIONS, is_labels_file
@@ -51,12 +52,12 @@ def ingest(name: str, entry: Entry, paths: Sequence[Path], destination: Path) ->
 
         cures = "the key drop", "scale the columns in the file"
         warnings = dominance_notes(dataset.matrix, columns.__getitem__, *cures)
-        dataset = replace(dataset, notes=(*dataset.notes, *warnings))
+        dataset = replace(dataset, notes=(*dataset.notes, *map(Note, warnings)))
     if is_labels_file(entry.get("target")):
-        note = "Warning: a change to the file of `target` reruns nothing; name it as `labels_file`."
+        note = Note("A change to the file of `target` reruns nothing; name it as `labels_file`.")
         dataset = replace(dataset, notes=(*dataset.notes, note))
     store.save(destination, dataset, checksums)
-    return dataset.notes
+    return tuple(note.line(as_key) for note in dataset.notes)
 
 
 def _read(name: str, entry: Entry, paths: Sequence[Path]) -> Dataset | RowStream:

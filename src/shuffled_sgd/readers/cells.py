@@ -5,7 +5,6 @@ import re
 from collections.abc import Callable, Collection, Sequence
 
 import numpy as np
-import pandas as pd
 
 from shuffled_sgd.errors import InputError
 from shuffled_sgd.words import number, quote
@@ -18,10 +17,6 @@ OTHER_MARK = {".": ",", ",": "."}
 COMMA_NUMBER = re.compile(r"\s*[-+]?\d*,\d+([eE][-+]?\d+)?\s*")
 # A dollar sign may name its country. The range is Unicode's block of currency signs.
 UNIT = re.compile("(?:(?:US|[ACR])?[$]|[%¢£¥\u20a0-\u20c0])")
-
-_PANDAS = tuple(map(int, pd.__version__.split(".")[:2]))
-# Before 3.1, pandas lost the last digit unless asked not to. Since then it warns if asked.
-EXACT_FLOATS = {"float_precision": "round_trip"} if _PANDAS < (3, 1) else {}
 
 _LAKHS = r"[1-9]\d?(?:,\d\d)+,\d{3}"  # 1,00,000, as in India
 _DIGITS = {

@@ -11,11 +11,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from shuffled_sgd.datasets.libsvm import EXACT_FLOATS
 from shuffled_sgd.datasets.text_files import OPENERS
 from shuffled_sgd.errors import InputError
 from shuffled_sgd.readers.cells import (
     COMMA_NUMBER,
-    EXACT_FLOATS,
     TRUTH,
     USUAL_MARKS,
     decimal_marks,

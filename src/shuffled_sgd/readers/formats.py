@@ -194,6 +194,14 @@ def is_labels_file(target: str | None) -> bool:
     return bool(target and target.lower().endswith(".npy"))
 
 
+def labels_file(path: Path, format: str | None, target: str | None) -> Path | None:
+    """The second file that a source reads, if any. MNIST's has a twin of the images' name."""
+    if target:
+        return Path(target) if format == "idx" or is_labels_file(target) else None
+    twin = path.parent / path.name.replace("images", "labels").replace("idx3", "idx1")
+    return twin if format == "idx" and twin != path and twin.exists() else None
+
+
 def parquet_parts(folder: Path) -> list[Path]:
     """The Parquet files under a folder, with part-10 after part-9.
 
@@ -210,9 +218,9 @@ def parquet_parts(folder: Path) -> list[Path]:
 
 
 def splits_among(names: Iterable[str]) -> list[str]:
-    """The first name of each split, with the training split first, if there is one and another."""
+    """The first name of each split, with the training split first, if there are several."""
     first: dict[str, str] = {}
     for name in names:
         if match := _SPLIT.search(name):
             first.setdefault(match[1].lower(), name)
-    return [first.pop("train"), *first.values()] if "train" in first and len(first) > 1 else []
+    return [first[split] for split in sorted(first, key="train".__ne__)] if len(first) > 1 else []

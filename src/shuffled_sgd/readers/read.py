@@ -7,10 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from shuffled_sgd.datasets import images, libsvm
+from shuffled_sgd.datasets import libsvm
 from shuffled_sgd.datasets.dataset import Dataset, RowStream
 from shuffled_sgd.errors import InputError
-from shuffled_sgd.readers import arrays, table_files
+from shuffled_sgd.messages import Note
+from shuffled_sgd.readers import arrays, image_files, table_files
 from shuffled_sgd.readers.delimited import read_delimited
 from shuffled_sgd.readers.features import encode
 from shuffled_sgd.readers.formats import (
@@ -21,7 +22,6 @@ from shuffled_sgd.readers.formats import (
     format_of,
     is_labels_file,
 )
-from shuffled_sgd.words import listing
 
 
 def _read_store(path: Path, _: Reading) -> Dataset:
@@ -30,8 +30,32 @@ def _read_store(path: Path, _: Reading) -> Dataset:
     return load(path)
 
 
+def _read_libsvm(path: Path, how: Reading) -> Dataset:
+    labelled = not (how.no_target or how.predicting)
+    dataset = libsvm.read_libsvm(path, how.encoding, how.header, labelled)
+    matrix: Any = dataset.matrix
+    base, notes = how.like.get("index_base", dataset.index_base), dataset.notes
+    if "width" in how.like:
+        entries = matrix.nnz
+        if dataset.index_base > base:
+            matrix.resize(matrix.shape[0], matrix.shape[1] + 1)
+            matrix.indices += 1
+        matrix = matrix[:, 1:] if dataset.index_base < base else matrix
+        matrix.resize(matrix.shape[0], how.like["width"])
+        if unseen := entries - matrix.nnz:
+            notes = (Note(f"Left out {unseen:,} entries outside the training indices."), *notes)
+    encoding = {"index_base": base, "width": matrix.shape[1]}
+    return replace(dataset, matrix=matrix, notes=notes, encoding=encoding)
+
+
+def _as_note(note: Any) -> Note:
+    if isinstance(note, Note):
+        return note
+    return Note(note.removeprefix("Warning: "), is_warning=note.startswith("Warning: "))
+
+
 _READERS: dict[str, Callable[[Path, Reading], Dataset | RowStream]] = {
-    "libsvm": libsvm.read_libsvm,
+    "libsvm": _read_libsvm,
     "csv": lambda path, how: encode(read_delimited(path, how), how),
     "tsv": lambda path, how: encode(read_delimited(path, how), how),
     "excel": lambda path, how: encode(table_files.read_excel(path, how), how),
@@ -41,8 +65,8 @@ _READERS: dict[str, Callable[[Path, Reading], Dataset | RowStream]] = {
     "npz": arrays.read_npz,
     "mat": arrays.read_mat,
     "mtx": arrays.read_mtx,
-    "idx": images.read_idx_pair,
-    "images": images.read_folder,
+    "idx": image_files.read_idx_pair,
+    "images": image_files.read_folder,
     "hdf5": _read_store,
 }
 
@@ -94,7 +118,8 @@ def read_to_predict(source: Any, like: dict[str, Any], options: dict[str, Any]) 
     if isinstance(source, str | Path):
         return _in_memory(_read(Path(source), options, like, predicting=True))
     how = Reading(**_inherited(like) | checked_options(options), like=like, predicting=True)
-    return encode(table_files.frame_table("rows", source, how), how)
+    dataset = encode(table_files.frame_table("rows", source, how), how)
+    return replace(dataset, notes=tuple(map(_as_note, dataset.notes)))
 
 
 def _read(
@@ -124,6 +149,7 @@ def _read(
         raise InputError(f"{path}: images need a folder, and no other format but Parquet takes one")
 
     dataset = _READERS[format](path, how)
+    dataset = replace(dataset, notes=tuple(map(_as_note, dataset.notes)))
     if isinstance(dataset, Dataset):
         dataset = replace(dataset, encoding={"format": format, "options": given} | dataset.encoding)
     return replace(dataset, labels=None) if how.no_target or predicting else dataset
@@ -144,7 +170,4 @@ def _in_memory(dataset: Dataset | RowStream) -> Dataset:
         return dataset
     n, d = dataset.shape
     matrix, notes = np.fromiter(dataset.rows, np.dtype((dataset.dtype, (d,))), n), dataset.notes
-    if dataset.labels is not None:
-        classes = listing(np.unique(dataset.labels).tolist())
-        notes = (f"The sub-folders ({classes}) are the classes.", *notes)
     return Dataset(matrix, dataset.labels, notes, encoding={"format": "images"})

@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+from shuffled_sgd.tools.cli.flags import note_lines
 from shuffled_sgd.tools.cli.options import (
     naming_in_errors,
     output_options,
@@ -50,7 +51,8 @@ def analyze(file: Path, as_json: bool, plot: Path | None, **options: Any) -> Non
         parts = [(each.batches[0], each.samples, each.tuning) for each in (found, *found.others)]
         save_figure(figures.analysis(parts, file.name), plot)
     if as_json:
-        whole = {"file": str(file), **found.to_dict(), "notes": [*dataset.notes, *found.notes]}
+        notes = [*note_lines(dataset.notes), *found.notes]
+        whole = {"file": str(file), **found.to_dict(), "notes": notes}
         click.echo(json.dumps(whole, indent=2, allow_nan=False))
     else:
         click.echo(f"{what_was_read(file, dataset)}\n{found}")

@@ -11,6 +11,7 @@ import click
 from click.core import ParameterSource
 
 from shuffled_sgd.errors import InputError
+from shuffled_sgd.tools.cli.flags import note_lines
 from shuffled_sgd.tools.cli.options import (
     COUNT,
     naming_in_errors,
@@ -108,7 +109,7 @@ def orders(
         table = found.table.astype(object)
         whole = {
             "file": str(file),
-            "notes": [*dataset.notes, *notes],
+            "notes": [*note_lines(dataset.notes), *notes],
             **options,
             "f_start": problem.at_zero,
             "runs": found.runs,

@@ -11,6 +11,7 @@ from shuffled_sgd.definitions.choices import AVERAGES, SCALES
 from shuffled_sgd.definitions.losses import LOSSES
 from shuffled_sgd.definitions.schemes import SCHEMES, scheme_named
 from shuffled_sgd.errors import InputError
+from shuffled_sgd.tools.cli.flags import note_lines
 from shuffled_sgd.tools.cli.reading import reading_options
 from shuffled_sgd.words import counted
 
@@ -118,7 +119,7 @@ def what_was_read(file: Path, dataset: "Dataset") -> str:
     count = 0 if labels is None else len(set(labels.tolist()))
     held = {0: "no labels", 1: "labels with one value"}.get(count, f"labels with {count:,} values")
     size = f"{counted(n, 'row')}, {counted(d, 'column')} of features"
-    return "\n".join([f"{file}: {size}, {held}.", *dataset.notes])
+    return "\n".join([f"{file}: {size}, {held}.", *note_lines(dataset.notes)])
 
 
 @contextmanager

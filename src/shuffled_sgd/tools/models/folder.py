@@ -13,12 +13,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from shuffled_sgd.datasets.libsvm import EXACT_FLOATS
 from shuffled_sgd.definitions.choices import SCALES, named
 from shuffled_sgd.definitions.losses import loss_named
 from shuffled_sgd.errors import InputError
 from shuffled_sgd.inputs.label_coding import Coding
 from shuffled_sgd.inputs.preparation import Preparation
-from shuffled_sgd.readers.cells import EXACT_FLOATS
 from shuffled_sgd.readers.formats import FORMATS, checked_options
 from shuffled_sgd.tools.models.model import OTHERS, Model
 

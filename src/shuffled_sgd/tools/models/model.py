@@ -127,7 +127,7 @@ class Model:
         if finite.any():
             with np.errstate(over="ignore", invalid="ignore"):
                 outputs[places[finite]] = self.outputs(matrix if finite.all() else matrix[finite])
-        unscored, notes = ~np.isfinite(outputs).all(axis=1), list(dataset.notes)
+        unscored, notes = ~np.isfinite(outputs).all(axis=1), [n.line() for n in dataset.notes]
         outputs[unscored] = np.nan
         if unscored.any():
             notes.append(
