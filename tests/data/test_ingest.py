@@ -73,7 +73,7 @@ def test_tiffs_are_sorted_and_strays_passed_over(tmp_path, dtype):
     images = RNG.integers(0, np.iinfo(dtype).max, (300, 20, 30), dtype)  # more than one chunk
     members = [(f"x/{k:03}.{'TIF' if k % 2 else 'tif'}", image) for k, image in enumerate(images)]
     write_tiffs(path := tmp_path / "x.zip", [*members, ("z.tif", images[0].T)], "x/.htaccess")
-    with pytest.raises(ValueError, match=r"z\.tif is \(30, 20\)"):
+    with pytest.raises(ValueError, match=r"z\.tif is 20×30 grey"):
         stored(path, format="tiff_zip")
     write_tiffs(path, members[::-1], "__MACOSX/x/._000.tif")
     matrix = stored(path, format="tiff_zip").matrix
