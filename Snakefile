@@ -29,15 +29,17 @@ include: "workflow/rules/constants.smk"
 include: "workflow/rules/gaussian.smk"
 include: "workflow/rules/convergence.smk"
 include: "workflow/rules/studies.smk"
+include: "workflow/rules/tables.smk"
 include: "workflow/rules/paper.smk"
 include: "workflow/rules/beyond.smk"
 
 
 rule all:
-    """Every table and figure, in results/paper/, and every study."""
+    """Every table and figure, in results/paper/, and every study and named table."""
     input:
         lambda _: all_files("paper"),
         lambda _: study_files(),
+        lambda _: named_table_files(),
 
 
 rule demo:
@@ -80,3 +82,9 @@ rule studies:
     """Every study of the config."""
     input:
         lambda _: study_files(),
+
+
+rule tables:
+    """Every named table of the config."""
+    input:
+        lambda _: named_table_files(),

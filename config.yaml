@@ -46,6 +46,10 @@ beyond:
   permutations: 20
   gaussian_n: [100, 200, 400, 800, 1600]
 
+# Table 2 for other settings, in results/tables/. See docs/studies.md. For example:
+#   batches: {datasets: [a1a, sonar], constants: [l_hat, l_triangle], batch_sizes: [1, 8, 64]}
+tables: {}
+
 # Convergence experiments of your own, in results/studies/. See docs/studies.md.
 studies:
   a9a_orders:

@@ -1,5 +1,5 @@
 from pipeline.job import job
-from shuffled_sgd.paper.experiments.per_order import first_orders
+from shuffled_sgd.paper.experiments.chunks import first_orders
 from shuffled_sgd.tidy import read_csv, write_csv
 
 with job(snakemake) as (inputs, outputs, params):

@@ -17,6 +17,7 @@ from shuffled_sgd.datasets.dataset import Dataset
 from shuffled_sgd.errors import InputError
 from shuffled_sgd.paper.catalogue import load_catalogue
 from shuffled_sgd.paper.experiments import per_order
+from shuffled_sgd.paper.experiments.chunks import first_orders
 from shuffled_sgd.paper.ingest import ingest
 from shuffled_sgd.tidy import read_csv
 
@@ -122,7 +123,7 @@ def test_files_of_format_version_1_still_open():
     dense, csr = (store.load(RELEASED / f"v1_{name}.h5") for name in ("dense", "csr"))
     assert (dense.matrix.tolist(), dense.labels.tolist()) == ([[1, 0], [2, 3]], [0.5, -1])
     assert (csr.matrix.toarray().tolist(), csr.labels.tolist()) == ([[1, 0], [2, 3]], ["é", "1,2"])
-    frame = per_order.first_orders(read_csv(RELEASED / "v1_orders.csv"), 3)
+    frame = first_orders(read_csv(RELEASED / "v1_orders.csv"), 3)
     again = per_order.measure("example", RELEASED / "v1_csr.h5", range(3), 0)
     np.testing.assert_allclose(again.l_hat, frame.l_hat, rtol=1e-6)
     assert set(frame) <= set(again)

@@ -50,7 +50,7 @@ def test_one_job_builds_the_large_gram_matrix_and_declares_it():
     assert full.chunks("bbbc005") == [(0, 20), (20, 1000)]
     budget = budgets.Budgets(full).chunk
     short, long = (
-        budget.cost(SimpleNamespace(dataset="bbbc005", first=first, stop=stop))
+        budget.cost(SimpleNamespace(dataset="bbbc005", case="seed0", first=first, stop=stop))
         for first, stop in full.chunks("bbbc005")
     )
     assert short.mem_mb < 1000 < 8 * 19200**2 / 1e6 < long.mem_mb < 4000

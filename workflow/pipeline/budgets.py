@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from pipeline.settings import Settings, own_path
+from pipeline.tables import ALL, Case
 from shuffled_sgd import limits
 from shuffled_sgd.definitions.step_rules import MEASURED
 from shuffled_sgd.definitions.studies import TUNED
@@ -106,7 +107,7 @@ class Budgets:
         side = max(beyond["gaussian_n"])
         self.summary = Budget(lambda _: Cost())
         self.preprocess = Budget(lambda w: self._preprocess(w.dataset))
-        self.chunk = Budget(lambda w: self._chunk(w.dataset, int(w.stop) - int(w.first)))
+        self.chunk = Budget(lambda w: self._chunk(w.dataset, w.case, int(w.stop) - int(w.first)))
         self.join = Budget(lambda w: self._size(w.dataset).cost())
         self.gaussian_batches = Budget(
             lambda w: _gaussian(int(w.n), figure2["d"], figure2["permutations"])
@@ -124,9 +125,16 @@ class Budgets:
         block = min(size.n, 256) * size.d * size.pixel_bytes
         return size.cost(3 * (block if size.streamed else size.stored), size.entries * 1.5e-7)
 
-    def _chunk(self, name: str, orders: int) -> Cost:
+    def _chunk(self, name: str, case_name: str, orders: int) -> Cost:
         """Only a streamed Gram matrix takes threads: other chunks do better side by side."""
-        size = self._size(name)
+        size, case = self._size(name), Case.named(case_name)
+        if not case.is_table2s:  # a scaled copy may be dense, and L△ takes more passes than L̂
+            dense = min(size.n * size.d, 2**27) * (case.scale == "standardise")
+            copy = 8 * max(size.entries, dense) * (case.scale != "none" and not size.streamed)
+            subset = 2 * limits.DENSE_BYTES_IN_MEMORY * (size.streamed and case.size != ALL)
+            gram = 8 * size.n**2 * (size.streamed and size.n <= limits.GRAM_ROWS_ON_DISK)
+            seconds = (60 * orders + 200) * size.pass_seconds
+            return size.cost(size.held + 2 * copy + subset + gram, seconds)
         if size.streamed and size.n <= min(limits.GRAM_ROWS_ON_DISK, 200 * orders):
             seconds = size.n * (size.entries * 5e-11 + size.n * orders * 1e-8)
             return size.cost(size.held + 8 * size.n**2, seconds, threads=_GRAM_THREADS)

@@ -17,6 +17,7 @@ from shuffled_sgd.definitions.schedules import SCHEDULES
 from shuffled_sgd.definitions.studies import ROWS
 from shuffled_sgd.errors import InputError
 from shuffled_sgd.paper.catalogue import ARCHIVE_FORMATS
+from shuffled_sgd.paper.report.wording import SYMBOLS
 from shuffled_sgd.readers.formats import FORMATS, OPTIONS
 
 _SCHEMAS = Path(__file__).parents[1] / "schemas"
@@ -29,6 +30,7 @@ _LISTS = {
     "smooth_losses": [name for name in _ONE_OUTPUT if LOSSES[name].smooth],
     "all_losses": list(LOSSES),
     "scales": list(SCALES),
+    "constants": list(SYMBOLS),
     "averages": list(AVERAGES),
     "rows": list(ROWS),
     "schedules": list(SCHEDULES),

@@ -12,6 +12,7 @@ from snakemake.utils import update_config
 from pipeline import ROOT
 from pipeline.schema import unknown, validated
 from pipeline.studies import Study
+from pipeline.tables import Case, NamedTable
 from shuffled_sgd.errors import InputError
 from shuffled_sgd.paper.catalogue import Entry, File, files, load_catalogue, overridden
 from shuffled_sgd.readers.formats import is_labels_file
@@ -53,6 +54,10 @@ class Settings:
         self.studies = {
             name: Study(name, given, self["seed"]) for name, given in self["studies"].items()
         }
+        self.tables = {
+            name: NamedTable(name, given, self["seed"], self._rows)
+            for name, given in self._config.get("tables", {}).items()
+        }
 
     def __getitem__(self, key: str) -> Any:
         return self._config[key]
@@ -75,12 +80,21 @@ class Settings:
         kind = "demo_" if name in self._demo else "large_" if self.entry(name).get("large") else ""
         return min(self["permutations"], self[f"{kind}permutations"])
 
-    def chunks(self, name: str) -> list[tuple[int, int]]:
+    def chunks(self, name: str, wanted: int | None = None) -> list[tuple[int, int]]:
         """Whole chunks with fixed ends, so that asking for more orders keeps every finished one."""
-        wanted = self.permutations(name)
+        wanted = wanted or self.permutations(name)
         size = self["chunk_size"] * self.entry(name).get("chunk_scale", 1)
         ends = sorted({min(_FIRST_CHUNK, size), *range(0, wanted + size, size)})
         return [(first, stop) for first, stop in pairwise(ends) if first < wanted]
+
+    def chunk_files(self, name: str, case: Case, wanted: int) -> list[str]:
+        """Table 2's case has Table 2's chunks. Others are many, so they get no more than needed."""
+        if not case.fits(self._rows(name)):
+            return []
+        size = self["chunk_size"] * self.entry(name).get("chunk_scale", 1)
+        exact = pairwise([*range(0, wanted, size), wanted])
+        chunks = self.chunks(name, wanted) if case.is_table2s else exact
+        return [f"results/chunks/{name}/{case.name}_{first}-{stop}.csv" for first, stop in chunks]
 
     def entry(self, name: str) -> Entry:
         if name not in self.entries:
@@ -103,18 +117,27 @@ class Settings:
             raise SystemExit(f"Error: {unknown('study', name, self.studies)}")
         return self.studies[name]
 
+    def table(self, name: str) -> NamedTable:
+        if name not in self.tables:
+            fault = unknown("table", name, self.tables) if self.tables else "`tables` is empty"
+            raise SystemExit(f"Error: {fault}")
+        return self.tables[name]
+
     def study_problem(self, study: str, dataset: str) -> dict[str, Any]:
         return self.problem(dataset) | self.study(study).problem
 
-    def study_datasets(self, study: Study) -> list[str]:
+    def study_datasets(self, study: Study | NamedTable) -> list[str]:
         """A study may use any dataset, unless `datasets` is a list."""
         narrowed = self["datasets"] != ["all"]
         return self.chosen("paper", study["datasets"]) if narrowed else study["datasets"]
 
     def protocol(self) -> dict[str, Any]:
         """The settings on which results depend, apart from the data."""
-        unrelated = ("datasets", "sources", "mirror", "offline")
+        unrelated = ("datasets", "sources", "mirror", "offline", "tables")
         return {key: value for key, value in self._config.items() if key not in unrelated}
+
+    def _rows(self, name: str) -> int | None:
+        return self.entry(name).get("n")
 
     def _check_source(self, name: str, changes: Mapping[str, Any]) -> None:
         if not _NAME.fullmatch(name) or name == "all":

@@ -10,6 +10,7 @@ from pipeline import receipts, reruns
 from pipeline.budgets import Budgets
 from pipeline.code_hash import code_hash, numerical_code_hash
 from pipeline.settings import Settings, own_path, with_defaults
+from pipeline.tables import Case
 from shuffled_sgd.errors import InputError
 
 try:
@@ -75,10 +76,8 @@ def raw_files(wildcards):
 
 
 def chunk_tables(wildcards):
-    return [
-        f"results/chunks/{wildcards.dataset}/seed{settings['seed']}_{first}-{stop}.csv"
-        for first, stop in settings.chunks(wildcards.dataset)
-    ]
+    name = wildcards.dataset
+    return settings.chunk_files(name, Case(settings["seed"]), settings.permutations(name))
 
 
 def figure1_table(wildcards):

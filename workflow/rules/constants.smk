@@ -2,18 +2,18 @@
 
 
 rule constants_chunk:
-    """L̂ and L̃ for one chunk of a dataset's random orders."""
+    """The constants for one chunk of a dataset's random orders, for Table 2 or a named table."""
     input:
         store="results/data/{dataset}.h5",
     output:
-        chunk="results/chunks/{dataset}/seed{seed}_{first}-{stop}.csv",
+        chunk="results/chunks/{dataset}/{case}_{first}-{stop}.csv",
     log:
-        "logs/constants_chunk/{dataset}/seed{seed}_{first}-{stop}.log",
+        "logs/constants_chunk/{dataset}/{case}_{first}-{stop}.log",
     benchmark:
-        "logs/constants_chunk/{dataset}/seed{seed}_{first}-{stop}.tsv"
+        "logs/constants_chunk/{dataset}/{case}_{first}-{stop}.tsv"
     wildcard_constraints:
         dataset=NAME,
-        seed=NUMBER,
+        case="([a-z0-9_-]+_)?seed[0-9]+",
         first=NUMBER,
         stop=NUMBER,
     priority: budgets.chunk.priority

@@ -49,6 +49,11 @@ def study_files():
     return [path for name in names for path in figure_files(f"results/studies/{name}")]
 
 
+def named_table_files():
+    names = [name for name, table in settings.tables.items() if settings.study_datasets(table)]
+    return [path for name in names for path in table_files(f"results/tables/{name}")]
+
+
 def if_any(datasets, title, files):
     """The files of a table or figure, or none if the config leaves it no dataset."""
     if datasets:

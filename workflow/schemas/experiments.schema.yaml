@@ -61,3 +61,17 @@ properties:
         epochs: *count
         runs: *count
         seed: {type: integer, minimum: 0, maximum: 4294967295}
+  tables:
+    type: object
+    additionalProperties:
+      type: object
+      additionalProperties: false
+      required: [datasets]
+      properties:
+        datasets: {<<: *names, minItems: 1}
+        constants: {<<: *several, items: {enum: !list constants}}
+        batch_sizes: {<<: *several, items: {type: integer, minimum: 1}}
+        scales: {<<: *several, items: {enum: !list scales}}
+        sizes: {<<: *several, items: {type: [integer, string], minimum: 1, pattern: "^all$"}}
+        permutations: *count
+        seed: {type: integer, minimum: 0, maximum: 4294967295}

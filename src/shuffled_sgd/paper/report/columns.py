@@ -1,7 +1,7 @@
 """What each table shows to a reader."""
 
 from shuffled_sgd.paper.report.tables import Column
-from shuffled_sgd.paper.report.wording import L_HAT, L_MAX
+from shuffled_sgd.paper.report.wording import L_HAT, L_MAX, SYMBOLS
 from shuffled_sgd.words import up
 
 
@@ -17,6 +17,10 @@ def _proved(bound: float) -> str:
 
 _DATASET = Column("dataset", "Dataset")
 _N, _D = Column("n", "n", "$n$", ",d"), Column("d", "d", "$d$", ",d")
+_ERROR = Column("ratio_se", "Std. error", r"Std.\\error", "#.2g")
+_SAMPLED = (
+    "Sampled: the ratio uses the mean over the random orders, and is no bound for all orders."
+)
 
 TABLE1 = (
     _DATASET,
@@ -45,10 +49,9 @@ TABLE2 = (
         "L_max / L̂ (sampled)",
         rf"${L_MAX}/{L_HAT}$\\(sampled)",
         _digits,
-        note="Sampled: the ratio uses the mean over the random orders,"
-        " and is no bound for all orders.",
+        note=_SAMPLED,
     ),
-    Column("ratio_se", "Std. error", r"Std.\\error", "#.2g"),
+    _ERROR,
     Column(
         "ratio_published",
         "Published",
@@ -65,6 +68,17 @@ TABLE2 = (
         note="The last two columns give the ratio as a power of n, and of min(n, d).",
     ),
     Column("exponent_min", "Exponent of min(n, d)", r"$\log_{\min(n,d)}$", ".2f"),
+)
+NAMED_TABLE = (
+    Column("dataset", "Dataset", remark="copy"),
+    Column("scale", "Scale"),
+    _N,
+    Column("batch_size", "b", "$b$", ",d"),
+    Column("constant", "Constant", format=lambda name: SYMBOLS[name][0]),
+    Column("mean", "Mean", format=_digits),
+    Column("std", "Std. dev.", r"Std.\\dev.", _digits),
+    Column("ratio", "L_max / mean (sampled)", rf"${L_MAX}/$mean\\(sampled)", _digits, _SAMPLED),
+    _ERROR,
 )
 GUARANTEES = (
     _DATASET,

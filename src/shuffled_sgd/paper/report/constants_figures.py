@@ -1,6 +1,7 @@
 """Figures of the constants."""
 
 import textwrap
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
@@ -20,7 +21,7 @@ from shuffled_sgd.paper.report.style import (
     shared_legend,
     style,
 )
-from shuffled_sgd.paper.report.wording import L_HAT, L_MAX, L_TILDE
+from shuffled_sgd.paper.report.wording import L_HAT, L_MAX, L_TILDE, SYMBOLS
 
 _DASHED: dict[str, Any] = {"color": "0.25", "linestyle": "--", "linewidth": 0.9}
 _ORDER_MARKS = {
@@ -82,8 +83,7 @@ def growth(table: pd.DataFrame, width: float = WIDTH) -> Figure:
 @style()
 def orders(table: pd.DataFrame, width: float = WIDTH) -> Figure:
     """How far the order moves L̂, with a row for each dataset."""
-    figure, (axes,) = panels(1, width=width)
-    figure.set_figheight(0.6 + 0.25 * len(table))
+    figure, axes = _named_rows(table.dataset, width)
     place = np.arange(len(table))
     relative = table[list(_ORDER_MARKS)].div(table.mean_sampled, axis=0)
     axes.hlines(place, relative.best_found, relative.worst_found, color="0.85", linewidth=4)
@@ -94,9 +94,6 @@ def orders(table: pd.DataFrame, width: float = WIDTH) -> Figure:
         for (label, marker), colour in zip(_ORDER_MARKS.values(), COLOURS, strict=False)
     }
     points(axes, marks, "value", "place", "label", looks)
-    names = [escaped(textwrap.fill(name, 20, max_lines=2)) for name in table.dataset]
-    axes.set_yticks(place, names)
-    axes.set(xscale="log", ylim=(len(table) - 0.5, -0.5))
     axes.set_xlabel(rf"multiple of the sampled mean of ${L_HAT}_\pi$")
     shared_legend(figure, 4)
     return figure
@@ -123,6 +120,53 @@ def batches(table: pd.DataFrame, width: float = WIDTH) -> Figure:
     label_edges(grid, "batch size $b$", f"share of ${L_MAX}$")
     shared_legend(figure, 2)
     return figure
+
+
+@style()
+def named_table(table: pd.DataFrame, width: float = WIDTH) -> Figure:
+    """The ratio against the batch size, or else n. If neither varies, each case is a point.
+
+    The next setting that varies gives the colours, and the others join the dataset in the titles.
+    """
+    words = table[["scale"]].assign(
+        dataset=table.dataset.where(table["copy"].isna(), table.dataset + " (copy)"),
+        constant=[f"${SYMBOLS[name][1]}$" for name in table.constant],
+        size=table["size"].map("{} rows".format),
+    )
+    varying = [
+        key for key in ("constant", "scale", "size", "batch_size") if table[key].nunique() > 1
+    ]
+    along = varying.pop() if {"size", "batch_size"} & {*varying} else None
+    hue, *others = varying or ["constant"]
+    titles = words[["dataset", *others]].agg(", ".join, axis=1)
+    table = table.assign(label=words[hue], place=pd.factorize(titles)[0])
+    colours = palette(table.label)
+    ratio = rf"${L_MAX}$ / mean" + ("" if hue == "constant" else f" {words.constant.iloc[0]}")
+    if along:
+        x, name = ("n", "rows $n$") if along == "size" else (along, "batch size $b$")
+        figure, grid = panels(titles.nunique(), width=width)
+        for axes, title in zip(grid, titles.unique(), strict=True):
+            rows = table[titles == title].sort_values(x)
+            lines(axes, rows, x, "ratio", "label", colours, marker="o", markeredgewidth=0)
+            axes.set_xscale("log")
+            set_title(axes, title)
+        label_edges(grid, name, ratio)
+    else:
+        figure, axes = _named_rows(titles.unique(), width)
+        looks = {k: (c, m, 30) for (k, c), m in zip(colours.items(), "osD^v", strict=False)}
+        points(axes, table, "ratio", "place", "label", looks)
+        axes.set_xlabel(ratio)
+    shared_legend(figure)
+    return figure
+
+
+def _named_rows(names: Collection[str], width: float) -> tuple[Figure, Axes]:
+    """One panel with a row for each name, and a logarithmic x axis."""
+    figure, (axes,) = panels(1, width=width)
+    figure.set_figheight(0.6 + 0.25 * len(names))
+    axes.set_yticks(range(len(names)), [escaped(textwrap.fill(n, 20, max_lines=2)) for n in names])
+    axes.set(xscale="log", ylim=(len(names) - 0.5, -0.5))
+    return figure, axes
 
 
 def _ratio_and_fit(axes: Axes, rows: pd.DataFrame, x: str, fit_label: str, **look: Any) -> None:

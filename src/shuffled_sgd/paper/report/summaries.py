@@ -1,30 +1,54 @@
 """From one row for each order to the numbers that tables and figures show."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from typing import Any
 
 import numpy as np
 import pandas as pd
+
+from shuffled_sgd.paper.experiments.chunks import first_orders
 
 
 def ratios(
     per_order: pd.DataFrame, published: Mapping[str, float], copies: Mapping[str, str] = {}
 ) -> pd.DataFrame:
-    """Table 2. The ratio is one of means, with its standard error by the delta method."""
-    table = per_order.groupby("dataset", sort=False, as_index=False).agg(
-        n=("n", "first"),
-        d=("d", "first"),
-        permutations=("l_hat", "size"),
-        l_max=("l_max", "first"),
-        l_hat=("l_hat", "mean"),
-        l_hat_se=("l_hat", "sem"),
-        seed=("seed", "first"),
-    )
-    table["ratio"] = table.l_max / table.l_hat
-    table["ratio_se"] = table.ratio * table.l_hat_se / table.l_hat
+    """Table 2."""
+    table = _ratios_of_means(per_order, "l_hat").rename(columns={"mean": "l_hat", "se": "l_hat_se"})
     table["ratio_published"] = table.dataset.map(published).astype(float)
     for name, base in (("exponent_n", table.n), ("exponent_min", np.minimum(table.n, table.d))):
         table[name] = np.log(table.ratio) / np.log(base.where(base > 1))
-    return table.assign(copy=table.dataset.map(copies.get))
+    seed = per_order.seed.iloc[0]
+    return table.drop(columns="std").assign(copy=table.dataset.map(copies.get), seed=seed)
+
+
+def case_ratios(
+    samples: Iterable[tuple[Mapping[str, Any], pd.DataFrame]],
+    permutations: int,
+    copies: Mapping[str, str],
+) -> pd.DataFrame:
+    """A named table. Each case has its settings, `constant` among them, and its chunks."""
+    rows = [
+        _ratios_of_means(first_orders(chunks, permutations), case["constant"]).assign(**case)
+        for case, chunks in samples
+    ]
+    table = pd.concat(rows, ignore_index=True).assign(copy=lambda t: t.dataset.map(copies.get))
+    settings = "dataset scale size n d batch_size constant permutations seed"
+    return table[[*settings.split(), "l_max", "mean", "std", "ratio", "ratio_se", "copy"]]
+
+
+def _ratios_of_means(per_order: pd.DataFrame, constant: str) -> pd.DataFrame:
+    """L_max over a constant's mean for each dataset, with a standard error by the delta method."""
+    table = per_order.groupby("dataset", sort=False, as_index=False).agg(
+        n=("n", "first"),
+        d=("d", "first"),
+        permutations=(constant, "size"),
+        l_max=("l_max", "first"),
+        mean=(constant, "mean"),
+        std=(constant, "std"),
+    )
+    table.loc[table["std"] < 1e-9 * table["mean"], "std"] = 0.0  # the orders differ by rounding
+    ratio, se = table.l_max / table["mean"], table["std"] / np.sqrt(table.permutations)
+    return table.assign(se=se, ratio=ratio, ratio_se=ratio * se / table["mean"])
 
 
 def batch_ratios(per_order: pd.DataFrame) -> pd.DataFrame:

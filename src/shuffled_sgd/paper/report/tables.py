@@ -11,7 +11,7 @@ import pandas as pd
 from tabulate import tabulate
 
 from shuffled_sgd.atomic import atomic
-from shuffled_sgd.paper.report.wording import L_HAT, L_MAX, L_TILDE
+from shuffled_sgd.paper.report.wording import L_MAX, SYMBOLS
 from shuffled_sgd.tidy import write_csv
 
 _LATEX = {character: "\\" + character for character in "&%$#_{}"} | {
@@ -31,11 +31,9 @@ _LATEX = {character: "\\" + character for character in "&%$#_{}"} | {
     "²": "$^2$",
     "Ḡ": r"$\bar{G}$",
     "L_max": f"${L_MAX}$",
-    "L̂": f"${L_HAT}$",
-    "L̃": f"${L_TILDE}$",
-    "△": r"$_\triangle$",
 }
-_IN_LATEX = re.compile("|".join(map(re.escape, _LATEX)))
+_LATEX |= {text: f"${formula}$" for text, formula in SYMBOLS.values()}
+_IN_LATEX = re.compile("|".join(map(re.escape, sorted(_LATEX, key=len, reverse=True))))
 # A frame with one of these columns says so in a note, unless the table shows the column.
 _SETTINGS = {"seed": "Seed", "permutations": "Random orders", "runs": "Runs"}
 _ROWS_IN_A_PIECE = 25  # LaTeX breaks no page inside a tabular
@@ -163,4 +161,8 @@ def _shown(
         for key, words in _SETTINGS.items()
         if key in frame and len(frame) and key not in [column.key for column in kept]
     ]
-    return kept, cells, [safe(text) for text in (*notes, " ".join(settings), note) if text]
+    return (
+        kept,
+        cells,
+        [safe(text) for text in (*dict.fromkeys(notes), " ".join(settings), note) if text],
+    )
