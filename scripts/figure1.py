@@ -7,6 +7,6 @@ from shuffled_sgd.tidy import read_csv, write_csv
 
 with job(snakemake) as (inputs, outputs, params):
     table = curves(read_csv(*inputs.per_epoch), ["dataset", "loss", "step_rule", "step"])
-    write_csv(table, outputs.csv)
+    write_csv(table.replace({"step_rule": {"sampled": "theorem"}}), outputs.csv)  # its label here
     save_figure(study(table, params.width), outputs.pdf, outputs.png)
     write_caption(outputs.md, params.caption, study_note(table), params.lacking)

@@ -16,7 +16,7 @@ import shuffled_sgd as ss
 from pipeline.settings import Settings
 from shuffled_sgd.definitions.losses import LOSSES
 from shuffled_sgd.definitions.schemes import SCHEMES
-from shuffled_sgd.definitions.step_rules import STEP_RULE_NAMES
+from shuffled_sgd.definitions.step_rules import STEP_RULES
 from shuffled_sgd.tidy import read_csv
 
 ROOT = Path(__file__).parents[1]
@@ -73,7 +73,7 @@ def test_every_public_function_describes_its_parameters_and_result(name):
 def test_every_record_is_documented():
     text = (ROOT / "docs/method.md").read_text(encoding="utf-8")
     assert [name for name in (*LOSSES, *SCHEMES) if f"`{name}`" not in text] == []
-    for name, rule in STEP_RULE_NAMES.items():
+    for name, rule in STEP_RULES.items():
         assert re.search(rf"^\|[^|]*`{name}`.*\| {rule.basis} \|$", text, re.MULTILINE), name
 
 

@@ -18,7 +18,7 @@ from sklearn.metrics import log_loss
 
 import shuffled_sgd as ss
 from shuffled_sgd.definitions.schemes import SCHEMES
-from shuffled_sgd.definitions.step_rules import STEP_RULE_NAMES
+from shuffled_sgd.definitions.step_rules import STEP_RULES
 
 
 def test_train_saves_weights_that_reproduce_its_objective(tmp_path):
@@ -49,7 +49,7 @@ def test_best_bound_saves_the_average_that_the_bound_is_about():
     assert pd.read_csv("trained/weights.csv").weight_average.to_numpy() == approx(expected)
 
 
-@pytest.mark.parametrize(("rule", "scheme"), list(zip(cycle(STEP_RULE_NAMES), [*SCHEMES, "rr"])))
+@pytest.mark.parametrize(("rule", "scheme"), list(zip(cycle(STEP_RULES), [*SCHEMES, "rr"])))
 def test_every_rule_and_scheme_trains(rule, scheme):
     scheme = re.sub("[A-Z]+", "4", scheme)
     run("train", FILE, "--target=y", "--step", rule, "--scheme", scheme, "--epochs=2")

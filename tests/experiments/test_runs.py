@@ -32,7 +32,7 @@ def problem():
 
 def test_figure_1(problem):
     assert LEAST > 0.3  # or a forgotten infimum would not show
-    steps = {"prior": PRIOR, "theorem": PAPER / sqrt(2), "paper": PAPER}
+    steps = {"prior": PRIOR, "sampled": PAPER / sqrt(2), "paper": PAPER}
     frame = Study(problem, ["rr"], list(steps), EPOCHS, RUNS, SEED, per_order=PER_ORDER).gaps()
     runs = frame.groupby(["step_rule", "run"], sort=False)
     assert list(runs.groups) == [(rule, run) for rule in steps for run in range(RUNS)]

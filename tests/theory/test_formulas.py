@@ -9,7 +9,7 @@ import pytest
 from pytest import approx
 
 import shuffled_sgd as ss
-from shuffled_sgd.definitions.step_rules import STEP_RULE_NAMES
+from shuffled_sgd.definitions.step_rules import STEP_RULES
 from shuffled_sgd.solver.problem import Problem
 from shuffled_sgd.theory import formulas
 from shuffled_sgd.theory.point import TermsAtPoint
@@ -26,10 +26,11 @@ def test_steps():
         for_every_order=lambda b: (2, 4),
         for_orders_of=lambda plan: (1, 2),
         sample_means=lambda plan: (1, 4),
+        triangle_for=lambda plan: 0.5,
     )
     by_hand = {"prior": 0.0353553391, "guaranteed": 0.05, "cap": 0.1, "inverse_l_max": 0.25}
-    by_hand |= {"sampled": 0.0707106781, "theorem": 0.0707106781, "paper": 0.1}
-    steps = {name: STEP_RULE_NAMES[name].step(constants, plan) for name in by_hand}
+    by_hand |= {"sampled": 0.0707106781, "paper": 0.1, "triangle": 0.2828427125}
+    steps = {name: STEP_RULES[name].step(constants, plan) for name in by_hand}
     assert steps == approx(by_hand)
     assert formulas.step_balanced(10, 2, 4, 0.04, 5) == approx(2)
     assert formulas.step_balanced(10, 2, 4, 0, 5) == inf

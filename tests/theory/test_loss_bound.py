@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from literal import SMOOTH, Literal, all_orders, example, tail_sums
-from oracles import dense_l_hat, dense_l_tilde
+from oracles import dense_l_hat, dense_l_tilde, dense_triangle
 from pytest import approx
 from scipy import sparse
 
@@ -101,10 +101,22 @@ def test_each_term_and_each_formula(loss, ridge, b, scheme):
     large = scheme == "rr" and LOSSES[loss].smooth
     step = 0.9 / l_tilde if large else 0.9 * b / (n * np.sqrt(2 * l_hat * l_tilde))
 
+    l_triangle = None
     expected = literal.f(u) + b * np.sum(u**2) / (2 * step * n * epochs)
     if large:
         expected += step * (variance / b + mean @ mean) / (2 * (1 - step * l_tilde))
         expected *= (1 + np.sqrt(2) * step * l_max / b) ** 2
+    elif scheme == "flipflop" and not ridge:
+        triangles = [dense_triangle(A, order, b) for order in orders]
+        norms = [np.linalg.norm(U, 2) / n for U in triangles]
+        constant = LOSSES[loss].constant
+        if LOSSES[loss].smooth:  # U has the factor L, and y the factor 1/√L
+            duals = np.einsum("id,idc->ic", A, gradients.reshape(n, 2, -1)) / (A**2).sum(1)[:, None]
+            noises = [np.sum((U @ duals[o]) ** 2) for U, o in zip(triangles, orders, strict=True)]
+            expected += step**2 * constant * np.mean(noises) / (n * b**2)
+        else:
+            expected += 2 * step * n * constant**2 * np.mean(norms) / b
+        l_triangle = constant * max(norms)
     elif LOSSES[loss].smooth:
         tails = np.mean([tail_sums(gradients, order, b) for order in orders])
         expected += step**2 * l_tilde * tails / (n * b)
@@ -119,6 +131,7 @@ def test_each_term_and_each_formula(loss, ridge, b, scheme):
     assert [found.distance, found.gradient_norm] == approx([*map(np.linalg.norm, (u, mean))])
     assert [found.variance, found.l_max] == approx([variance, l_max])
     assert [found.l_hat, found.l_tilde, found.bound] == approx([l_hat, l_tilde, expected], 2e-6)
+    assert found.l_triangle == (l_triangle and approx(l_triangle, 2e-6))
 
 
 @pytest.mark.parametrize(("loss", "ridge"), [("squared", 0.0), ("softmax", 0.3)])
@@ -157,7 +170,7 @@ def test_the_chosen_step_is_the_best_in_any_unit(loss, unit):
         ({"loss": "hinge", "ridge": 1}, "nonsmooth loss with ridge"),
         ({"step": 1.0}, "must be below 1"),
         ({"step": 0.6, "scheme": "so"}, "must be below 0.5"),
-        ({"step": 0.6, "scheme": "flipflop"}, "must be below 0.5"),
+        ({"step": 0.8, "scheme": "flipflop"}, "must be below 0.7071"),
         ({"A": np.zeros((2, 2))}, "zero"),
     ],
 )

@@ -25,7 +25,7 @@ rule run_step_rules:
     params:
         problem=lambda wildcards: settings.problem(wildcards.dataset),
         schemes=["rr"],
-        steps=["prior", "theorem", "paper"],
+        steps=["prior", "sampled", "paper"],
         epochs=settings["figure1"]["epochs"],
         runs=settings["figure1"]["runs"],
         seed=settings["seed"],

@@ -29,12 +29,8 @@ def upper_bounds(A: Any, batch_size: int = 1, weights: ArrayLike | None = None) 
 
     Parameters
     ----------
-    A : array-like, sparse matrix or data frame
-        n rows of features.
-    batch_size : int
-        The rows in one step, b.
-    weights : float or array-like, optional
-        The smoothness L_i of the loss, for all rows or for each. The default is 1.
+    A, batch_size, weights
+        As in `l_hat`.
 
     Returns
     -------
@@ -64,12 +60,8 @@ def estimate_l_hat(A: Any, batch_size: int = 1, weights: ArrayLike | None = None
 
     Parameters
     ----------
-    A : array-like, sparse matrix or data frame
-        n rows of features.
-    batch_size : int
-        The rows in one step, b.
-    weights : float or array-like, optional
-        The smoothness L_i of the loss, for all rows or for each. The default is 1.
+    A, batch_size, weights
+        As in `l_hat`.
 
     Returns
     -------

@@ -15,10 +15,8 @@ def l_max(A: Any, weights: ArrayLike | None = None) -> float:
 
     Parameters
     ----------
-    A : array-like, sparse matrix or data frame
-        n rows of features.
-    weights : float or array-like, optional
-        The smoothness L_i of the loss, for all rows or for each. The default is 1.
+    A, weights
+        As in `l_hat`.
 
     Returns
     -------

@@ -45,14 +45,10 @@ def sample_constants(
 
     Parameters
     ----------
-    A : array-like, sparse matrix or data frame
-        n rows of features.
+    A, batch_size, weights
+        As in `l_hat`.
     permutations : int
         The number of orders.
-    batch_size : int
-        The rows in one step, b.
-    weights : float or array-like, optional
-        The smoothness L_i of the loss, for all rows or for each. The default is 1.
     seed : int
         With the epoch and n, it decides each random order, as it does in `sgd`.
     constants : sequence of str

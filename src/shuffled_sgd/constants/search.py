@@ -30,12 +30,8 @@ def worst_order(A: Any, batch_size: int = 1, weights: ArrayLike | None = None) -
 
     Parameters
     ----------
-    A : array-like, sparse matrix or data frame
-        n rows of features.
-    batch_size : int
-        The rows in one step, b.
-    weights : float or array-like, optional
-        The smoothness L_i of the loss, for all rows or for each. The default is 1.
+    A, batch_size, weights
+        As in `l_hat`.
 
     Returns
     -------
@@ -51,12 +47,8 @@ def best_order(A: Any, batch_size: int = 1, weights: ArrayLike | None = None) ->
 
     Parameters
     ----------
-    A : array-like, sparse matrix or data frame
-        n rows of features.
-    batch_size : int
-        The rows in one step, b.
-    weights : float or array-like, optional
-        The smoothness L_i of the loss, for all rows or for each. The default is 1.
+    A, batch_size, weights
+        As in `l_hat`.
 
     Returns
     -------

@@ -5,8 +5,6 @@ from dataclasses import dataclass
 from math import sqrt
 from typing import Any, Literal
 
-from shuffled_sgd.definitions.choices import named
-
 # What a step rests on. proved: a theorem allows it. sampled: a theorem's formula, with means over
 # random orders in place of upper bounds. measured: trial runs. steered: the run's own gap, which
 # is proved afterwards. heuristic: none of these.
@@ -21,13 +19,12 @@ class StepRule:
     formula: str | None = None  # in LaTeX
     # That formula, from a `ProblemConstants` and a `Plan`. It needs a smooth loss.
     step: Callable[[Any, Any], float] | None = None
-    aliases: tuple[str, ...] = ()
     advice: str | None = None  # for --help. A rule without it is only there for comparison.
 
 
-def step_cap(n: int, b: int, l_hat: float, l_tilde: float) -> float:
-    """b / (n √(2 L̂ L̃)): the largest step that the paper's smooth theorems allow."""
-    return b / (n * sqrt(2 * l_hat) * sqrt(l_tilde))
+def step_cap(n: int, b: int, constant: float, l_tilde: float | None = None) -> float:
+    """The largest step that a smooth theorem allows: b/(√2·n·L), where L is √(L̂L̃) for a pair."""
+    return b / (n * sqrt(2 * constant) * sqrt(l_tilde or constant))
 
 
 AUTO = StepRule(
@@ -47,6 +44,13 @@ MEASURED = StepRule(
     "measured",
     "lowest loss in a sweep",
     advice="reaches the lowest loss in trial runs, without a proof",
+)
+TRIANGLE = StepRule(
+    "triangle",
+    "sampled",  # and proved where the scheme's orders are known in advance
+    "cap with the triangle constant",
+    r"b/(\sqrt{2}\,nL^{\triangle})",
+    lambda constants, plan: step_cap(plan.n, plan.b, constants.triangle_for(plan)),
 )
 _RECORDS = (
     AUTO,
@@ -71,7 +75,7 @@ _RECORDS = (
         "proved",
         "cap of Mishchenko et al.",
         r"b/(\sqrt{2}\,nL_{\max})",
-        lambda constants, plan: plan.b / (sqrt(2) * plan.n * constants.l_max),
+        lambda constants, plan: step_cap(plan.n, plan.b, constants.l_max),
     ),
     StepRule(
         "sampled",
@@ -79,7 +83,6 @@ _RECORDS = (
         "cap of Cai et al., mean order",
         r"b/(n(2\hat{L}\tilde{L})^{1/2})",
         lambda constants, plan: step_cap(plan.n, plan.b, *constants.sample_means(plan)),
-        aliases=("theorem",),
     ),
     StepRule(
         "paper",
@@ -88,6 +91,7 @@ _RECORDS = (
         r"b/(n(\hat{L}\tilde{L})^{1/2})",
         lambda constants, plan: sqrt(2) * step_cap(plan.n, plan.b, *constants.sample_means(plan)),
     ),
+    TRIANGLE,
     StepRule(
         "inverse_l_max",
         "heuristic",
@@ -97,8 +101,3 @@ _RECORDS = (
     ),
 )
 STEP_RULES = {rule.name: rule for rule in _RECORDS}
-STEP_RULE_NAMES = STEP_RULES | {alias: rule for rule in _RECORDS for alias in rule.aliases}
-
-
-def step_rule_named(name: object) -> StepRule:
-    return named("the step rule", name, STEP_RULE_NAMES)

@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from shuffled_sgd.definitions.schemes import SCHEMES, Scheme, Theorems, scheme_named
-from shuffled_sgd.definitions.step_rules import MEASURED, STEP_RULE_NAMES
+from shuffled_sgd.definitions.step_rules import MEASURED, STEP_RULES
 
 ROWS = {"given": "rows as given", "sorted": "rows sorted by label"}
 
@@ -12,7 +12,7 @@ SGD = "sgd"  # the library's own method
 FIXED = "fixed"  # the step rule of a step that is given as a number
 TUNED = "tuned"  # RR's measured step, for every scheme
 TUNING_RUNS = 4  # at each step of a sweep: one run's best step depends much on its seed
-STUDY_STEP_RULES = STEP_RULE_NAMES | {
+STUDY_STEP_RULES = STEP_RULES | {
     TUNED: replace(MEASURED, name=TUNED, label="step tuned for reshuffling")
 }
 

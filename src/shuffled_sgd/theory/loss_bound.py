@@ -47,6 +47,8 @@ class LossBound:
         The constants, with ridge. For a nonsmooth loss, those with G_i² for L_i.
     sense : str
         How the bound holds, such as "in expectation".
+    l_triangle : float or None
+        The largest L△ of the run's orders, if the bound rests on it.
     """
 
     step: float | None
@@ -63,6 +65,7 @@ class LossBound:
     l_hat: float | None = None
     l_tilde: float | None = None
     sense: str | None = None
+    l_triangle: float | None = None
 
 
 def loss_bound(
@@ -165,16 +168,9 @@ def lowest_bound(
     bound, chosen, theorem, at = min(choices, key=lambda choice: choice.bound)
     bound *= 1 + 10 * _ROUNDING
     statement = f"{theorem.name}: bounds f at {AVERAGES[theorem.average]}, {theorem.sense}."
+    if not bound < problem.at_zero:
+        statement = f"No useful bound: it is not below the starting loss. {statement}"
+    found = chosen, bound, theorem.average, statement, problem.at_zero
     terms = at.u, at.value, at.distance, at.variance, at.gradient_norm
-    l_max = float(constants.row_smoothness.max())
-    return LossBound(
-        chosen,
-        bound,
-        theorem.average,
-        statement,
-        problem.at_zero,
-        *terms,
-        l_max,
-        *theorem.constants,
-        theorem.sense,
-    )
+    used = float(constants.row_smoothness.max()), *theorem.constants
+    return LossBound(*found, *terms, *used, theorem.sense, theorem.l_triangle)

@@ -43,11 +43,16 @@ class TermsAtPoint:
         return np.maximum(squares, 0)
 
     @lazy
+    def scaled_duals(self) -> list[np.ndarray]:
+        """The y_i/√L_i of each output."""
+        constants = self.problem.row_constants
+        return list(self._duals.T / np.sqrt(np.where(constants > 0, constants, 1.0)))
+
+    @lazy
     def squared_dual_norm(self) -> float:
         """Σ ‖y_i‖²/L_i, where ridge counts as a part of the linear predictor."""
-        constants, ridge = self.problem.row_constants, self.problem.ridge
-        scaled = self._dual_squares / np.where(constants > 0, constants, 1.0)
-        return float(scaled.sum()) + self.problem.n * (sqrt(ridge) * self.distance) ** 2
+        of_ridge = self.problem.n * (sqrt(self.problem.ridge) * self.distance) ** 2
+        return float(np.square(self.scaled_duals).sum()) + of_ridge
 
     def tail_sums(self, order: np.ndarray, b: int, centred: bool = False) -> float:
         """Q_π: the sum over the batches of ‖Σ g_i‖², or ‖Σ (g_i − ḡ)‖², from that batch on."""

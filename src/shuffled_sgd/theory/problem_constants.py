@@ -1,4 +1,4 @@
-"""The smoothness constants of a problem: L_max, L̂ and L̃, in the forms that the theorems take."""
+"""The smoothness constants of a problem: L_max, L̂, L̃ and L△, in the forms that theorems take."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -10,7 +10,7 @@ import pandas as pd
 
 from shuffled_sgd.constants.certificate import bounds_for_all_orders
 from shuffled_sgd.constants.eigen import Accuracy
-from shuffled_sgd.constants.sampling import sample
+from shuffled_sgd.constants.sampling import PAPERS_CONSTANTS, sample
 from shuffled_sgd.constants.smoothness import Smoothness
 from shuffled_sgd.definitions.schemes import Theorems
 from shuffled_sgd.lazy import lazy
@@ -42,6 +42,17 @@ def constant_upper_bounds(
     return ConstantPair(ceiling(smoothness.l_hat(order, b)), ceiling(smoothness.l_tilde(order, b)))
 
 
+def has_fixed_orders(plan: Plan) -> bool:
+    """Whether a proof takes the run's own orders. Uniform ones have a bound in expectation."""
+    return plan.scheme.theorems == Theorems.ANY_ORDERS and plan.orders_known_in_advance()
+
+
+def triangle_upper_bounds(smoothness: Smoothness, plan: Plan) -> list[float]:
+    """An upper bound on L△ for each of the plan's orders."""
+    values = (smoothness.l_triangles([order], plan.b)[0] for order in plan.distinct_orders())
+    return list(map(Accuracy().ceiling, values))
+
+
 def largest(pairs: Iterable[ConstantPair]) -> ConstantPair:
     """The largest L̂ and the largest L̃."""
     return ConstantPair(*map(max, zip(*pairs, strict=True)))
@@ -61,7 +72,7 @@ class ProblemConstants:
 
     def __post_init__(self) -> None:
         self.ridge = self.problem.ridge if self.problem.loss.smooth else 0.0
-        self._samples: dict[tuple[int, int], pd.DataFrame] = {}  # by batch size and seed
+        self._samples: dict[tuple[object, ...], pd.DataFrame] = {}
         self._l_hat_of_ones: dict[int, float] = {}  # by batch size: it is the same for any order
 
     @lazy
@@ -107,30 +118,35 @@ class ProblemConstants:
 
     def for_orders_of(self, plan: Plan) -> ConstantPair:
         """Upper bounds over the plan's own orders if those are fixed, and otherwise over all."""
-        if plan.scheme.theorems != Theorems.ANY_ORDERS or not plan.orders_known_in_advance():
+        if not has_fixed_orders(plan):
             return self.for_every_order(plan.b)
         smoothness = self.with_ridge_as_finite_sum
         return largest(
             constant_upper_bounds(smoothness, plan.b, order) for order in plan.distinct_orders()
         )
 
-    def samples(self, plan: Plan) -> pd.DataFrame:
-        """`l_hat` and `l_tilde` of uniformly random orders, whatever the plan's scheme."""
-        if (key := (plan.b, plan.seed)) not in self._samples:
+    def triangle_for(self, plan: Plan) -> float:
+        """The largest L△ of the plan's orders if those are fixed, and otherwise a sampled mean."""
+        if has_fixed_orders(plan):
+            return max(triangle_upper_bounds(self.with_ridge_as_finite_sum, plan))
+        return float(self.samples(plan, ("l_triangle",)).l_triangle.mean())
+
+    def samples(self, plan: Plan, names: tuple[str, ...] = PAPERS_CONSTANTS) -> pd.DataFrame:
+        """These constants of uniformly random orders, whatever the plan's scheme."""
+        if (key := (plan.b, plan.seed, names)) not in self._samples:
             self._samples[key] = sample(
                 self.with_ridge_as_finite_sum,
                 range(self.permutations),
                 plan.b,
                 plan.seed,
+                names,
                 threads=self.threads,
                 progress=self.progress,
             )
         return self._samples[key]
 
     def sample_means(self, plan: Plan) -> ConstantPair:
-        if self.given_means:
-            return self.given_means
-        return ConstantPair(*map(float, self.samples(plan)[["l_hat", "l_tilde"]].mean()))
+        return self.given_means or ConstantPair(*map(float, self.samples(plan).mean()))
 
     @contextmanager
     def counting_passes(self) -> Iterator[None]:

@@ -4,14 +4,16 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from shuffled_sgd.definitions.choices import named
 from shuffled_sgd.definitions.step_rules import (
     AUTO,
     BEST_BOUND,
     MEASURED,
+    STEP_RULES,
+    TRIANGLE,
     Basis,
     StepRule,
     step_cap,
-    step_rule_named,
 )
 from shuffled_sgd.errors import InputError
 from shuffled_sgd.inputs import checks
@@ -23,7 +25,7 @@ from shuffled_sgd.solver.problem import Problem
 from shuffled_sgd.solver.steering import StepScales
 from shuffled_sgd.solver.sweep import Sweep, step_grid, tune
 from shuffled_sgd.theory.loss_bound import LossBound, lowest_bound, why_no_theorem
-from shuffled_sgd.theory.problem_constants import ProblemConstants
+from shuffled_sgd.theory.problem_constants import ProblemConstants, has_fixed_orders
 
 _SHORT_SWEEP = 0.01, 30.0  # its ends, in units of b over the rows' mean curvature
 
@@ -71,7 +73,8 @@ def choose_step(
     check_provable(problem, plan)  # before a sweep takes its time
     if not isinstance(rule, str):
         return ChosenStep(checks.positive("step", rule), "given", plan)
-    record, constants = step_rule_named(rule), constants or ProblemConstants(problem)
+    record = named("the step rule", rule, STEP_RULES)
+    constants = constants or ProblemConstants(problem)
     if not constants.row_smoothness.any():
         raise InputError("every feature is zero, so there is no step to find")
     if record is AUTO:
@@ -81,7 +84,9 @@ def choose_step(
         if record is BEST_BOUND:
             return _with_lowest_bound(constants, plan)
         if record is MEASURED:
-            return _with_lowest_loss(constants, plan, short_sweep, tuning_runs)
+            steps = (_short_grid if short_sweep else _full_grid)(constants, plan)
+            sweep = tune(problem, plan, steps, constants.progress, tuning_runs)
+            return ChosenStep(sweep.step, "measured", plan, sweep=sweep)
         return _from_formula(constants, plan, record)
 
 
@@ -95,21 +100,14 @@ def _with_lowest_bound(constants: ProblemConstants, plan: Plan) -> ChosenStep:
     return ChosenStep(bound.step, "proved", replace(plan, average=bound.average), bound=bound)
 
 
-def _with_lowest_loss(
-    constants: ProblemConstants, plan: Plan, short: bool, runs: int
-) -> ChosenStep:
-    steps = _short_grid(constants, plan) if short else _full_grid(constants, plan)
-    sweep = tune(constants.problem, plan, steps, constants.progress, runs)
-    return ChosenStep(sweep.step, "measured", plan, sweep=sweep)
-
-
 def _from_formula(constants: ProblemConstants, plan: Plan, rule: StepRule) -> ChosenStep:
     assert rule.step is not None
     problem = constants.problem
     if not problem.loss.smooth:
         reason = f"Its formula needs a smooth loss, and {problem.loss.name} loss is not smooth"
         raise NoStepError(rule.name, f"{reason}: give a number, 'auto' or 'measured'.")
-    basis: Basis = "heuristic" if why_no_theorem(problem, plan) else rule.basis
+    basis: Basis = "proved" if rule is TRIANGLE and has_fixed_orders(plan) else rule.basis
+    basis = "heuristic" if why_no_theorem(problem, plan) else basis
     return ChosenStep(float(rule.step(constants, plan)), basis, plan)
 
 

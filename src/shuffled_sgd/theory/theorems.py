@@ -1,19 +1,27 @@
 """The bounds on f against any comparator u, for a constant step. docs/bounds.md has the proofs."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import inf, sqrt
 
 import numpy as np
 
+from shuffled_sgd.constants.scaled import batch_numbers
 from shuffled_sgd.definitions.schemes import Theorems
 from shuffled_sgd.definitions.step_rules import step_cap
 from shuffled_sgd.solver.plan import Plan
 from shuffled_sgd.theory import formulas
 from shuffled_sgd.theory.point import TermsAtPoint
-from shuffled_sgd.theory.problem_constants import ConstantPair, ProblemConstants, largest
+from shuffled_sgd.theory.problem_constants import (
+    ConstantPair,
+    ProblemConstants,
+    has_fixed_orders,
+    largest,
+    triangle_upper_bounds,
+)
 
 BoundOfStep = Callable[[float], float]
+BoundAt = Callable[[TermsAtPoint], BoundOfStep]  # for a comparator
 
 
 @dataclass(frozen=True)
@@ -26,14 +34,18 @@ class Theorem:
     constants: ConstantPair
     cap: float  # the largest step that it allows
     initial_guess: float  # where the search for the best one begins
-    bound_at: Callable[[TermsAtPoint], BoundOfStep]  # for a comparator
+    bound_at: BoundAt
+    l_triangle: float | None = None
 
 
 def theorems_for(constants: ProblemConstants, plan: Plan) -> Iterator[Theorem]:
     """The theorems that cover the plan's scheme and its average, if it names one."""
     problem, theorems = constants.problem, plan.scheme.theorems
     if Theorems.ANY_ORDERS in theorems and plan.average in (None, "epochs"):
-        yield papers_theorem(constants, plan)
+        # The paper's stays a candidate, so that an inexact search cannot end above its bound.
+        yield (papers := papers_theorem(constants, plan))
+        if not problem.ridge and has_fixed_orders(plan):
+            yield _with_triangle(papers, constants, plan)
     if Theorems.RESHUFFLED in theorems and problem.loss.smooth and plan.average in (None, "steps"):
         yield _large_steps(constants, plan)
 
@@ -41,8 +53,7 @@ def theorems_for(constants: ProblemConstants, plan: Plan) -> Iterator[Theorem]:
 def papers_theorem(constants: ProblemConstants, plan: Plan, with_l_max: bool = False) -> Theorem:
     """The paper's theorem against any point. `with_l_max` puts L_max for both L̂ and L̃."""
     n, b = plan.n, plan.b
-    uniform = Theorems.UNIFORM in plan.scheme.theorems
-    fixed = not uniform and plan.orders_known_in_advance()
+    uniform, fixed = Theorems.UNIFORM in plan.scheme.theorems, has_fixed_orders(plan)
     if with_l_max:
         pairs = [ConstantPair(*[float(constants.row_smoothness.max())] * 2)]
     elif fixed:
@@ -53,13 +64,7 @@ def papers_theorem(constants: ProblemConstants, plan: Plan, with_l_max: bool = F
     sense = "in expectation" if uniform else plan.known_orders_sense if fixed else "for any orders"
 
     if not constants.problem.loss.smooth:
-        g_bar = float(np.sqrt(pairs).prod(axis=1).mean())
-
-        def nonsmooth(at: TermsAtPoint) -> BoundOfStep:
-            return lambda step: _leading_terms(at, plan, step) + 2 * step * n * g_bar / b
-
-        # No larger step has a bound below f(0).
-        first = b * (constants.problem.at_zero or 1.0) / (2 * n * g_bar)
+        first, nonsmooth = _nonsmooth(constants, plan, float(np.sqrt(pairs).prod(axis=1).mean()))
         name = "The paper's Theorem 3, against any point (ours)"
         sense = "for any orders" if uniform else sense
         return Theorem(name, sense, "epochs", pair, inf, first, nonsmooth)
@@ -81,13 +86,38 @@ def papers_theorem(constants: ProblemConstants, plan: Plan, with_l_max: bool = F
     return Theorem(f"{name}, against any point (ours)", sense, "epochs", pair, cap, cap, smooth)
 
 
+def _with_triangle(papers: Theorem, constants: ProblemConstants, plan: Plan) -> Theorem:
+    """The paper's theorem for fixed orders, with the norm of U in place of its bound on it."""
+    n, b, B = plan.n, plan.b, constants.without_ridge.scaled
+    each, batch = triangle_upper_bounds(constants.without_ridge, plan), batch_numbers(n, b)
+    ours = replace(papers, name="The theorem with L△ (ours)", l_triangle=max(each))
+    if not constants.problem.loss.smooth:
+        first, nonsmooth = _nonsmooth(constants, plan, float(np.mean(each)))
+        return replace(ours, initial_guess=first, bound_at=nonsmooth)
+
+    def smooth(at: TermsAtPoint) -> BoundOfStep:
+        total = 0.0  # of ‖Uy‖² over the orders, in units of L_max²
+        for order in plan.distinct_orders():
+            duals = [y[order] for y in at.scaled_duals]
+            total += np.square(B.products("U", [order] * len(duals), batch, duals)).sum()
+        noise = total / (len(each) * n)
+        return lambda step: _leading_terms(at, plan, step) + (step * B.l_max / b) ** 2 * noise
+
+    cap = step_cap(n, b, max(each))
+    return replace(ours, cap=cap, initial_guess=cap, bound_at=smooth)
+
+
+def _nonsmooth(constants: ProblemConstants, plan: Plan, g: float) -> tuple[float, BoundAt]:
+    """The step above which no bound is below f(0), and the bound, for the mean constant g."""
+    slope = 2 * plan.n * g / plan.b
+    first = (constants.problem.at_zero or 1.0) / slope
+    return first, lambda at: lambda step: _leading_terms(at, plan, step) + step * slope
+
+
 def _large_steps(constants: ProblemConstants, plan: Plan) -> Theorem:
     """Our theorem for random reshuffling at steps up to 1/L̃."""
-    pair, l_max, b = (
-        constants.upper_bounds_with_ridge(plan.b),
-        constants.row_smoothness.max(),
-        plan.b,
-    )
+    b, l_max = plan.b, constants.row_smoothness.max()
+    pair = constants.upper_bounds_with_ridge(b)
 
     def bound_at(at: TermsAtPoint) -> BoundOfStep:
         def bound(step: float) -> float:

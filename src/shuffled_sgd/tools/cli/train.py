@@ -10,7 +10,7 @@ import click
 from shuffled_sgd.atomic import atomic, atomic_files
 from shuffled_sgd.definitions.choices import AVERAGES
 from shuffled_sgd.definitions.losses import LOSSES
-from shuffled_sgd.definitions.step_rules import STEP_RULE_NAMES, STEP_RULES
+from shuffled_sgd.definitions.step_rules import STEP_RULES
 from shuffled_sgd.errors import InputError
 from shuffled_sgd.tools.cli.options import (
     choice,
@@ -39,9 +39,7 @@ def _step_help() -> str:
 
 def _step(_context: object, _option: object, text: str) -> str | float:
     try:
-        return (
-            STEP_RULE_NAMES[text.lower()].name if text.lower() in STEP_RULE_NAMES else float(text)
-        )
+        return text.lower() if text.lower() in STEP_RULES else float(text)
     except ValueError:
         raise click.BadParameter(f"give a number, or one of {', '.join(STEP_RULES)}") from None
 
