@@ -50,6 +50,16 @@ def test_the_smallest_of_the_sufficient_buffers_is_named():
     assert found["smallest_buffer"] == 200
 
 
+def test_a_best_step_far_from_rrs_is_found_as_by_trying_all(monkeypatch):
+    arguments = *sorted_file(), "--buffers=10,200"
+    found, rows = as_json(*arguments, "--threads=3")
+    assert rows["ig"]["own_step"] < found["rr_step"] / 10
+    monkeypatch.setattr(ordering, "_NEIGHBOURS", 1000)
+    _, of_all_steps = as_json(*arguments, "--threads=1")
+    for name in "ig", "so", "rr", "buffer:10", "buffer:200":
+        assert rows[name] == approx(of_all_steps[name])
+
+
 def test_two_seeds_share_no_run(monkeypatch):
     seeds, sweep = [], ordering.sweep
 

@@ -1,6 +1,7 @@
 """Does the order of a user's rows hurt? Runs of several schemes answer that."""
 
 from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from math import ceil, inf, sqrt
 
@@ -8,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from shuffled_sgd.definitions.schemes import Scheme, scheme_named
+from shuffled_sgd.kernels.intrinsics import LANES
 from shuffled_sgd.progress import with_progress
 from shuffled_sgd.solver.iterates import Iterates
 from shuffled_sgd.solver.plan import Plan
@@ -24,6 +26,7 @@ _CLOSE = 0.01  # of the fall in RR's loss
 _SIGMAS = 3
 _WORK = 2_000_000  # entries and rows over all seeds: small data is noisy, and affords more of them
 _FEWEST_RUNS, _MOST_RUNS = 3, 40
+_NEIGHBOURS = 2  # on each side of a scheme's best step, which must have been tried
 _FEWEST_FOR_A_LOADER = 12  # its loss depends much on which blocks come last
 
 
@@ -73,13 +76,17 @@ class OrderComparison:
 
 @np.errstate(invalid="ignore")  # the spread of runs that diverged
 def compare_orders(
-    problem: Problem, plan: Plan, buffered: Sequence[Scheme], recorded: Scheme | None = None
+    problem: Problem,
+    plan: Plan,
+    buffered: Sequence[Scheme],
+    recorded: Scheme | None = None,
+    threads: int = 1,
 ) -> OrderComparison:
     """Run the schemes with a buffer and the recorded orders beside IG, SO, RR and balanced orders.
 
-    `plan` is RR's. All schemes get its steps, and the drift is taken where its best run ends.
+    `plan` is RR's. All schemes try steps around its best, and the drift is taken where its best run ends.
     """
-    constants = ProblemConstants(problem, len(_BUFFER_SHARES))
+    constants = ProblemConstants(problem, len(_BUFFER_SHARES), progress=True)
     measured = choose_step(problem, plan.for_tuning(), "measured", constants)
     assert measured.sweep is not None
     steps = measured.sweep.steps
@@ -87,16 +94,16 @@ def compare_orders(
     fewest = _FEWEST_FOR_A_LOADER if of_a_loader else _FEWEST_RUNS
     runs = int(np.clip(_WORK // (problem.matrix.size + 10 * plan.n), fewest, _MOST_RUNS))
     # RR's step is tuned on other seeds than it is judged on, or luck would count in its favour.
-    best = _sweeps(problem, plan.repetitions(2 * runs)[runs:], steps).mean(axis=0).argmin()
+    tuning, first_guess = plan.repetitions(2 * runs)[runs:], measured.sweep.objectives.argmin()
+    best = np.nanargmin(_sweeps(problem, tuning, steps, first_guess).mean(axis=0))
 
     listed = ["ig", "so", "rr", *buffered, *([recorded] if recorded else []), "balanced"]
     schemes = {scheme.name: scheme for scheme in map(scheme_named, listed)}
     plans = {name: _repetitions(plan, scheme, runs) for name, scheme in schemes.items()}
-    ends = {
-        name: _sweeps(problem, plans[name], steps)
-        for name in with_progress(schemes, "schemes", len(schemes), True)
-    }
-    mean_sweeps = {name: Sweep(steps, ends[name].mean(axis=0)) for name in schemes}
+    with ThreadPoolExecutor(threads) as pool:
+        swept = pool.map(lambda each: _sweeps(problem, each, steps, best), plans.values())
+        ends = dict(zip(plans, with_progress(swept, "schemes", len(plans), True), strict=True))
+    mean_sweeps = {name: _mean_sweep(steps, ends[name]) for name in schemes}
     given, once, reshuffled = (ends[name][:, best] for name in ("ig", "so", "rr"))
     close = _CLOSE * (problem.at_zero - reshuffled.mean())
     tolerance = float(np.fmax(close, _SIGMAS * reshuffled.std(ddof=1) * np.sqrt(2 / runs)))
@@ -115,7 +122,7 @@ def compare_orders(
                 "scheme": name,
                 "l_hat": constants.without_ridge.l_hat(order, plan.b),
                 "drift": drift_at(at, order, plan.b),
-                "loss_at_rr_step": mean.objectives[best],
+                "loss_at_rr_step": ends[name][:, best].mean(),
                 "own_step": mean.step,
                 "own_step_at_edge": mean.at_edge,
                 "loss_at_own_step": mean.objectives.min(),
@@ -123,10 +130,10 @@ def compare_orders(
             }
         )
     sweeps = pd.concat(
-        pd.DataFrame({"step": steps, "objective": mean_sweeps[name].objectives}).assign(
-            label=scheme.label, has_buffer=scheme in buffered
+        pd.DataFrame({"step": mean.steps, "objective": mean.objectives}).assign(
+            label=schemes[name].label, has_buffer=schemes[name] in buffered
         )
-        for name, scheme in schemes.items()
+        for name, mean in mean_sweeps.items()
     )
     sufficient = [scheme.buffer for scheme in buffered if scheme.buffer and as_good[scheme.name]]
     smallest = min(sufficient, default=None)
@@ -155,9 +162,27 @@ def _repetitions(plan: Plan, scheme: Scheme, runs: int) -> list[Plan]:
     return replace(plan, scheme=scheme).repetitions(1 if scheme.adaptive else runs)
 
 
-def _sweeps(problem: Problem, plans: list[Plan], steps: np.ndarray) -> np.ndarray:
-    """The final objectives, with a row for each plan and a column for each step."""
-    return np.array([sweep(problem, plan, steps) for plan in plans])
+def _sweeps(problem: Problem, plans: list[Plan], steps: np.ndarray, start: np.intp) -> np.ndarray:
+    """The final objectives, with a row for each plan and a column for each step; NaN if not tried.
+
+    It tries the steps nearest to `start`, and goes on while a neighbour of the best is untried.
+    """
+    at_once = _NEIGHBOURS + 1 if plans[0].scheme.adaptive else LANES
+    ends, best = np.full((len(plans), len(steps)), np.nan), start
+    while True:
+        untried = np.flatnonzero(np.isnan(ends[0]))
+        distances = np.abs(untried - best)
+        if not (distances <= _NEIGHBOURS).any():
+            return ends
+        nearest = untried[distances.argsort(kind="stable")[:at_once]]
+        ends[:, nearest] = [sweep(problem, plan, steps[nearest]) for plan in plans]
+        tried = np.flatnonzero(~np.isnan(ends[0]))
+        best = tried[ends[:, tried].mean(axis=0).argmin()]
+
+
+def _mean_sweep(steps: np.ndarray, ends: np.ndarray) -> Sweep:
+    tried = ~np.isnan(ends[0])
+    return Sweep(steps[tried], ends[:, tried].mean(axis=0))
 
 
 @np.errstate(all="ignore")

@@ -1,6 +1,7 @@
 """shuffled-sgd orders"""
 
 import json
+import os
 from collections.abc import Iterator
 from dataclasses import asdict
 from math import isfinite
@@ -68,11 +69,18 @@ if TYPE_CHECKING:
     type=click.Path(exists=True, dir_okay=False, path_type=Path),
     help="Judge the orders that your loader produced: the row numbers, from 0, of each epoch.",
 )
+@click.option(
+    "--threads",
+    type=click.IntRange(1, 1024),
+    default=min(os.cpu_count() or 1, 4),
+    help="The schemes that run at the same time. It changes no result.",
+)
 @output_options
 def orders(
     file: Path,
     buffers: list[int],
     recorded: Path | None,
+    threads: int,
     as_json: bool,
     plot: Path | None,
     **options: Any,
@@ -96,7 +104,7 @@ def orders(
         plan = Plan.of(n, options["epochs"], "rr", options["batch_size"], options["seed"])
         notes = [*problem_notes(problem, dataset.columns), *_idle_workers(loader, n)]
         buffered = [loader.with_buffer(size) for size in sorted(buffers)]
-        found = compare_orders(problem, plan, buffered, replayed)
+        found = compare_orders(problem, plan, buffered, replayed, threads)
     if plot:
         from shuffled_sgd.paper.report.style import save_figure
         from shuffled_sgd.tools import figures
