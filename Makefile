@@ -7,19 +7,30 @@ DATA ?= $(or $(SHUFFLED_SGD_DATA),../shared/data)
 COPIES ?= $(DATA)/copies
 SCRATCH ?= $(or $(TMPDIR),/tmp)/shuffled-sgd-bench
 BIN := .venv/bin
+PYTEST = SHUFFLED_SGD_DATA='$(DATA)' OMP_NUM_THREADS=1 $(BIN)/pytest -q -n $(CORES) --dist loadfile
 WORKFLOW = $(BIN)/shuffled-sgd workflow --cores $(CORES)
+# Python compiles a module when it first imports it, and most are never imported.
+PIP = $(BIN)/python -m pip install --quiet --disable-pip-version-check \
+	$(if $(PYTHONDONTWRITEBYTECODE),,--no-compile) --constraint constraints.txt --editable
 
-.PHONY: install demo test lint bench bench-paper test-slurm reference rulegraph
+.PHONY: install demo test test-quick lint bench bench-paper test-slurm reference rulegraph
 
-install: .venv/installed
+# Each target installs into .venv only what it runs. `install` is for running the pipeline anywhere.
+install: .venv/has-slurm
 
-.venv/installed: pyproject.toml constraints.txt
-	$(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable '.[dev,slurm]'
-	touch $@
+.venv/has-runtime: pyproject.toml constraints.txt
+	@echo "Installing the library and the pipeline into .venv, which takes about a minute."
+	@$(PYTHON) -m venv .venv
+	@$(PIP) .
+	@touch $@
+
+.venv/has-slurm .venv/has-dev: .venv/has-%: .venv/has-runtime
+	@echo "Installing the extra '$*' into .venv."
+	@$(PIP) '.[$*]'
+	@touch $@
 
 # Snakemake's messages go to the log. Only errors and every tenth job reach the terminal.
-demo: install
+demo: .venv/has-runtime
 	@mkdir -p logs
 	@echo "Running the pipeline on small datasets that need no download."
 	@$(WORKFLOW) demo 2>&1 | tee logs/demo.log \
@@ -27,10 +38,13 @@ demo: install
 		|| { tail -n 15 logs/demo.log; echo "The demo failed. See logs/demo.log."; exit 1; }
 	@echo "Done. Open results/demo/table2.md and results/demo/figure1.png; the rest is beside them."
 
-test: install
-	SHUFFLED_SGD_DATA='$(DATA)' OMP_NUM_THREADS=1 $(BIN)/pytest -q -n $(CORES) --dist loadfile
+test: install .venv/has-dev
+	$(PYTEST)
 
-lint: install
+test-quick: .venv/has-dev
+	$(PYTEST) -m 'not slow'
+
+lint: .venv/has-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
@@ -38,17 +52,17 @@ lint: install
 	$(BIN)/snakefmt --check Snakefile workflow
 	$(BIN)/snakemake --lint
 
-bench: install
+bench: .venv/has-runtime
 	$(BIN)/python -m benchmarks.speed '$(DATA)' '$(COPIES)' $(PARTS)
 	$(if $(PARTS),,$(BIN)/python -m benchmarks.scaling)
 
-bench-paper: install
+bench-paper: .venv/has-runtime
 	$(BIN)/python -m benchmarks.whole_paper '$(DATA)' '$(SCRATCH)' $(CONFIG)
 
 test-slurm: install
 	PATH="$(CURDIR)/$(BIN):$$PATH" tests/slurm/compare.sh
 
-reference: install
+reference: .venv/has-runtime
 	$(WORKFLOW) --configfile workflow/reference.yaml --config mirror='$(DATA)/mirror' offline=true \
 		'sources={cifar10: {file: "$(COPIES)/cifar10"}, bbbc005: {file: "$(COPIES)/bbbc005"}, bbbc010: {file: "$(COPIES)/bbbc010"}}'
 	cp -R results/paper/. results/reference/
@@ -56,6 +70,6 @@ reference: install
 	find results/reference -name '*.html' -delete
 
 # The target `all` is left out, since it would only add an arrow from every table and figure.
-rulegraph: install
+rulegraph: .venv/has-runtime
 	$(BIN)/snakemake --rulegraph --forceall | gvpr -c 'N[label == "all"]{delete($$G, $$)}' \
 		| dot -Tsvg -Grankdir=LR -Granksep=0.6 -Gnodesep=0.12 -Nheight=0.3 >docs/rulegraph.svg
