@@ -51,7 +51,10 @@ def test_the_smallest_of_the_sufficient_buffers_is_named():
 
 
 def test_a_best_step_far_from_rrs_is_found_as_by_trying_all(monkeypatch):
-    arguments = *sorted_file(), "--buffers=10,200"
+    rng = np.random.default_rng(0)
+    y = np.repeat([-1.0, 1.0], 100)
+    np.savez("sorted.npz", A=rng.normal(size=(200, 20)) + y[:, None] / 4 + 3, y=y)
+    arguments = "sorted.npz", "--loss=logistic", "--buffers=10,200"
     found, rows = as_json(*arguments, "--threads=3")
     assert rows["ig"]["own_step"] < found["rr_step"] / 10
     monkeypatch.setattr(ordering, "_NEIGHBOURS", 1000)
