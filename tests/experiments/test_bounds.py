@@ -14,6 +14,7 @@ from scipy.optimize import minimize
 
 import shuffled_sgd as ss
 from shuffled_sgd.paper.experiments.bounds import Comparison
+from shuffled_sgd.paper.experiments.table1 import table1_row
 from shuffled_sgd.paper.report import columns, run_figures, tables
 from shuffled_sgd.paper.report.run_summaries import bound_curves, guarantees
 from shuffled_sgd.solver.problem import Problem
@@ -138,12 +139,12 @@ def test_without_a_minimiser_the_bounds_against_any_point_remain():
     assert table.bound.equals(table.paper_bound)
     assert table.holds.all()
     assert table.ours_bound.iloc[-1] < table.gap_at_start.iloc[0] == approx(np.log(2))
-    assert separable.complexities(0.01).empty
+    assert table1_row(separable.constants, separable.solution, 0.01).empty
 
 
 def test_table_1(comparison):
     epsilon, l_max, own = 0.01, L * NORM, L * dense_l_hat(A)
-    (row,) = comparison.complexities(epsilon).to_dict("records")
+    (row,) = table1_row(comparison.constants, comparison.solution, epsilon).to_dict("records")
     general = L * ss.upper_bounds(np.linalg.norm(A, axis=1, keepdims=True)).l_hat
     noise = sqrt(N * l_max * VARIANCE / epsilon)
     ordered = sqrt(l_max * min(N * own * DUALS, (N - 1) ** 2 * VARIANCE) / epsilon)

@@ -38,7 +38,7 @@ TABLES = {
 
 
 def reference(name):
-    return read_csv(REFERENCE / f"{name}.csv").assign(copy="a part of it")
+    return read_csv(REFERENCE / f"{name}.csv").assign(copy="a part of it", note="rounded")
 
 
 @pytest.mark.parametrize("width", [3.25, 5.5])

@@ -63,7 +63,9 @@ def test_the_exponents_of_figure_2():
 )
 def test_an_exponent_agrees_only_inside_the_published_range(exponent, spread, verdict):
     figure2 = summaries.batch_ratios(sweeps(exponent, exponent - spread, exponent + spread))
-    table = claims({}, summaries.ratios(orders("x", [2.0]), {}), figure2, GROWTH)
+    table = claims(
+        {}, summaries.ratios(orders("x", [2.0]), {}), figure2, GROWTH, orders("x", [2.0])
+    )
     assert table[table.claim.str.contains("α")].verdict.tolist() == [verdict] * 2
 
 
@@ -72,7 +74,7 @@ def verdicts(published, figure1=None, growth=GROWTH, alpha=0.8):
     present = [orders(name, [1.99, 2.01]) for name in published if name != "absent"]
     table2 = summaries.ratios(pd.concat(present), {})
     figure2 = summaries.batch_ratios(sweeps(alpha, alpha + 0.001))
-    return claims(published, table2, figure2, growth, figure1).verdict.tolist()
+    return claims(published, table2, figure2, growth, pd.concat(present), figure1).verdict.tolist()
 
 
 def test_a_ratio_agrees_only_within_its_rounding():
@@ -110,6 +112,21 @@ def test_figure_1_agrees_if_the_larger_step_ends_lower_everywhere(larger, diverg
     assert verdicts({"z": 10}, figure1)[-1] == "not run"
 
 
+@pytest.mark.parametrize(("l_hat", "verdict"), [(5.5, "agrees"), (6.0, "differs")])
+def test_the_claims_about_all_orders(l_hat, verdict):
+    per_order = pd.concat(
+        [orders("x", [0.8, 0.8]), orders("y", [10 - l_hat, 5, l_hat]), orders("own", [1.0, 30])],
+        ignore_index=True,
+    )
+    per_order.loc[per_order.dataset == "y", "l_hat"] += [0.01, 0, -0.01]  # s.d. 9.8% or 19.8%
+    table2, figure2 = summaries.ratios(per_order, {}), summaries.batch_ratios(sweeps(0.8, 0.81))
+    table = claims({"x": None, "y": None}, table2, figure2, GROWTH, per_order)
+    spread, g_bar = table.iloc[1], table.iloc[2]
+    assert (spread.verdict, "y 20%" in spread.basis) == (verdict, verdict == "differs")
+    expected = np.sqrt(per_order.l_hat[2:5] * 20).mean() / 20
+    assert (g_bar.recomputed, g_bar.verdict) == (f"0.200 to {expected:.3f}", "agrees")
+
+
 def test_table_2_explains_its_dashes_and_marks_copies():
     per_order = pd.concat([orders("x", [1.0, 3.0]), orders("y", [1.0, 3.0])])
     bare = tables.markdown(summaries.ratios(per_order, {}), columns.TABLE2)
@@ -127,7 +144,7 @@ def test_table_2_explains_its_dashes_and_marks_copies():
     figure = constants_figures.figure3(summaries.histograms(per_order, {"y": "a part"}))
     assert ["(copy)" in axes.get_title() for axes in figure.axes] == [False, True]
     figure2 = summaries.batch_ratios(sweeps(0.8, 0.81))
-    assert "from a copy: y" in claims({"y": 10}, table, figure2, GROWTH).basis[0]
+    assert "from a copy: y" in claims({"y": 10}, table, figure2, GROWTH, per_order).basis[0]
 
 
 @pytest.mark.parametrize("l_hats", [[2.0], [2.0, 2.0 + 1e-15], np.linspace(1, 2, 500)])
@@ -166,3 +183,8 @@ def test_a_proved_bound_is_printed_rounded_up(table):
     (proved,) = [column for column in table if "proved" in column.title]
     text = tables.markdown(pd.DataFrame({proved.key: [3.23012, 0.5]}), [proved])
     assert text.replace("|", " ").split()[-2:] == ["3.231", "0.5000"]
+
+
+def test_a_caption_has_its_notes_as_text(tmp_path):
+    tables.write_caption(tmp_path / "x.md", "A figure.\n", "", "It has <b>_.")
+    assert (tmp_path / "x.md").read_text() == "A figure.\n\nIt has \\<b\\>\\_.\n"

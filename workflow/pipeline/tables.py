@@ -85,7 +85,7 @@ class NamedTable:
 
 def too_few_rows(omitted: Sequence[tuple[str, Case]], count: int) -> str:
     """A sentence on the cases that have too few rows, or an error if all `count` of them do."""
-    words = [f"{name} with size {case.size} and b = {case.batch_size}" for name, case in omitted]
+    words = [f"{name} (size: {case.size}, batch size: {case.batch_size})" for name, case in omitted]
     listed = "; ".join(dict.fromkeys(words))
     if len(omitted) == count:
         raise InputError(f"a size or batch size is above the number of rows in each case: {listed}")

@@ -141,6 +141,7 @@ rule write_claims:
     """The numbers that the paper's text states, beside those of this run."""
     input:
         table2="results/{run}/table2.csv",
+        per_order=for_each(settings.datasets, "results/constants/{dataset}.csv"),
         figure1=figure1_table,
         figure2="results/{run}/figure2.csv",
         growth="results/{run}/beyond/growth.csv",
@@ -168,6 +169,7 @@ rule write_claims:
     params:
         published=settings.published,
         lacking=lacking(settings.published),
+        seed=settings["seed"],
         code=code_hash("claims.py"),
     script:
         "../../scripts/claims.py"

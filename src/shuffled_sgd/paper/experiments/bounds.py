@@ -14,9 +14,9 @@ from shuffled_sgd.definitions.studies import TUNING_RUNS
 from shuffled_sgd.errors import InputError, NotConvergedError
 from shuffled_sgd.optimum import infimum, optimum
 from shuffled_sgd.paper.experiments.runs import problem_of, repeated_gaps
+from shuffled_sgd.paper.experiments.table1 import table1_row
 from shuffled_sgd.solver.plan import Plan
 from shuffled_sgd.solver.problem import Problem
-from shuffled_sgd.theory.complexity import complexities_for
 from shuffled_sgd.theory.formulas import liu_step_and_gap
 from shuffled_sgd.theory.guarantee import AtOptimum, guarantee_for
 from shuffled_sgd.theory.loss_bound import lowest_bound
@@ -24,8 +24,6 @@ from shuffled_sgd.theory.point import TermsAtPoint
 from shuffled_sgd.theory.problem_constants import ProblemConstants
 from shuffled_sgd.theory.step_choice import choose_step
 from shuffled_sgd.theory.theorems import Theorem, papers_theorem, theorems_for
-
-_RESULTS = ("prior", "theorem1", "theorem2", "theorem6", "theorem3", "gradient_descent")
 
 Theory = Callable[[ProblemConstants, Plan], Iterable[Theorem]]
 _AGAINST_ANY_POINT: dict[str, Theory] = {
@@ -58,14 +56,6 @@ class Comparison:
         return pd.concat(frames).assign(
             loss=self.problem.loss.name, infimum=self.infimum, f_start=self.problem.at_zero
         )
-
-    def complexities(self, epsilon: float) -> pd.DataFrame:
-        """A row of Table 1 if there is a minimiser, empty under results that do not apply."""
-        rows = []
-        if self.solution:
-            counts = complexities_for(self.constants, self.solution, epsilon)
-            rows.append({"loss": self.problem.loss.name, "epsilon": epsilon} | counts)
-        return pd.DataFrame(rows, columns=["loss", "epsilon", *_RESULTS])
 
     def _against_any_point(self) -> Iterator[pd.DataFrame]:
         horizons = [replace(self.plan, epochs=k + 1) for k in range(self.plan.epochs)]
@@ -139,4 +129,5 @@ def run_theorems(
     path: Path, problem: Mapping[str, Any], batch_size: int, epsilon: float, **runs: int
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     comparison = Comparison(problem_of(load(path), **problem), **runs)
-    return comparison.gaps(batch_size), comparison.complexities(epsilon)
+    row = table1_row(comparison.constants, comparison.solution, epsilon)
+    return comparison.gaps(batch_size), row

@@ -13,6 +13,7 @@ _FIGURE2_N, _FIGURE2_D = (100, 500, 1000, 2000), 500
 _EXPONENTS_N, _EXPONENTS_B = (0.15, 0.96), (0.74, 0.87)
 _ROUNDING = 0.005  # of numbers with two decimals, such as these limits
 _TOLERANCE = 0.1  # for an exponent that the paper gives only as an order of growth
+_SPREAD = 0.1  # the relative s.d. up to which we call L̂ concentrated; the paper gives no number
 
 
 def claims(
@@ -20,6 +21,7 @@ def claims(
     table2: pd.DataFrame,
     figure2: pd.DataFrame,
     growth: pd.DataFrame,
+    per_order: pd.DataFrame,
     figure1: pd.DataFrame | None = None,
 ) -> pd.DataFrame:
     """`published` has each of the paper's datasets, with its ratio where the text gives one."""
@@ -32,6 +34,7 @@ def claims(
             table2.exponent_n,
             f"{len(table2)} of {len(published)} datasets{_copies(table2)}",
         ),
+        *_over_orders(per_order[per_order.dataset.isin(list(published))]),
         *_gaussian(figure2, growth),
         _larger_steps(figure1, published),
     ]
@@ -51,6 +54,23 @@ def _ratios(published: Mapping[str, float | None], table2: pd.DataFrame) -> Iter
         verdict = _verdict(abs(row.ratio - value) - rounding, 5 * np.nan_to_num(row.ratio_se))
         basis = f"tolerance: five standard errors{_copies(table2.loc[[name]])}"
         yield *claim, f"{row.ratio:.4g}", verdict, basis
+
+
+def _over_orders(per_order: pd.DataFrame) -> Iterator[Claim]:
+    """With b = 1 and G_i = 1, Ĝ is L̂, and both G̃ and the earlier theory's G² are L_max."""
+    shares = per_order.l_hat / per_order.l_max
+    by_dataset = shares.groupby(per_order.dataset, sort=False)
+    claim = "Section 4: L̂ concentrates over orders", "on each dataset"
+    if (spread := (by_dataset.std() / by_dataset.mean()).dropna()).empty:
+        yield *claim, None, "not run", None
+    else:
+        wide = ", ".join(f"{name} {s:.0%}" for name, s in spread[spread > _SPREAD].items())
+        found = f"s.d. {100 * spread.min():.2g}% to {100 * spread.max():.2g}%"
+        basis = f"we ask for at most {_SPREAD:.0%} of the mean" + (wide and f"; above: {wide}")
+        yield *claim, found, "differs" if wide else "agrees", basis
+    g_bar = (shares**0.5).groupby(per_order.dataset).mean()
+    orders = " or ".join(map(str, sorted(by_dataset.size().unique())))
+    yield _range("Section 4: Ḡ/G² is at most 1", (0, 1), g_bar, f"b = 1; mean over {orders} orders")
 
 
 def _copies(table2: pd.DataFrame) -> str:

@@ -23,7 +23,7 @@ _SAMPLED = (
 )
 
 TABLE1 = (
-    _DATASET,
+    Column("dataset", "Dataset", remark="note"),
     Column("loss", "Loss"),
     Column(
         "epsilon",
@@ -37,7 +37,15 @@ TABLE1 = (
     Column("theorem2", "Theorem 2", "Thm.~2", ".2e"),
     Column("theorem6", "Theorem 6 (IG)", r"Thm.~6\\(IG)", ".2e"),
     Column("theorem3", "Theorem 3", "Thm.~3", ".2e"),
-    Column("gradient_descent", "Gradient descent", r"Gradient\\descent", ".2e"),
+    Column(
+        "gradient_descent",
+        "Gradient descent",
+        r"Gradient\\descent",
+        ".2e",
+        note="Gradient descent tends to have the lowest count, since these theorems cap the step at"
+        " about 1/(nL). An epoch then moves about as far as one full gradient step, costs the same,"
+        " and adds noise. The table compares bounds: runs of SGD can take far larger steps.",
+    ),
 )
 TABLE2 = (
     Column("dataset", "Dataset", remark="copy"),

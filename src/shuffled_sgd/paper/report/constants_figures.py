@@ -2,6 +2,7 @@
 
 import textwrap
 from collections.abc import Collection
+from itertools import cycle
 from typing import Any
 
 import numpy as np
@@ -148,12 +149,14 @@ def named_table(table: pd.DataFrame, width: float = WIDTH) -> Figure:
         for axes, title in zip(grid, titles.unique(), strict=True):
             rows = table[titles == title].sort_values(x)
             lines(axes, rows, x, "ratio", "label", colours, marker="o", markeredgewidth=0)
-            axes.set_xscale("log")
+            axes.set(xscale="log", xlim=(table[x].min() / 1.2, table[x].max() * 1.2))
             set_title(axes, title)
         label_edges(grid, name, ratio)
     else:
         figure, axes = _named_rows(titles.unique(), width)
-        looks = {k: (c, m, 30) for (k, c), m in zip(colours.items(), "osD^v", strict=False)}
+        looks = {k: (c, m, 20) for (k, c), m in zip(colours.items(), cycle("os^v"))}
+        shifts = pd.factorize(table.label)[0] - (len(looks) - 1) / 2  # equal ratios stay visible
+        table["place"] += 0.7 * shifts / len(looks)
         points(axes, table, "ratio", "place", "label", looks)
         axes.set_xlabel(ratio)
     shared_legend(figure)
