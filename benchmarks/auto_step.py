@@ -20,11 +20,11 @@ from benchmarks import accuracy
 from benchmarks import datasets as named
 from benchmarks.datasets import Datasets, two_classes
 from benchmarks.timing import Rows, digits, ms, race
-from shuffled_sgd.estimators import default_epochs
 from shuffled_sgd.optimum import infimum
 from shuffled_sgd.solver.plan import Plan
 from shuffled_sgd.solver.problem import Problem
 from shuffled_sgd.solver.sweep import sweep
+from shuffled_sgd.tools.fit import default_epochs
 
 EPOCHS = 30
 MOST_EPOCHS = 100

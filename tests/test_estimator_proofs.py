@@ -46,21 +46,21 @@ CASES = {
 
 @pytest.mark.parametrize("storage", [np.array, sparse.csr_array])
 @pytest.mark.parametrize(
-    "options", [{"step": "auto"}, {"certify": True}, {"step": 1e-3, "tol": 0.1}]
+    "options", [{"epochs": 100}, {"step": "measured", "certify": True}, {"step": 1e-3, "tol": 0.1}]
 )
 @pytest.mark.parametrize("loss", CASES)
 def test_the_gap_holds_with_weights_and_an_intercept(loss, options, storage):
     y, t, centre = CASES[loss]
     kind = ss.ShuffledSGDRegressor if loss == "squared" else ss.ShuffledSGDClassifier
-    model = kind(loss, ridge=RIDGE, **options).fit(storage(X), y, WEIGHTS)
+    model = kind(loss, ridge=RIDGE, scale="none", **options).fit(storage(X), y, WEIGHTS)
     gap = true_gap(model, t, loss, centre)
     assert gap <= model.dual_gap_ < 3 * gap + 1e-4
     assert (model.n_iter_ < 100) == ("tol" in options)
 
 
 def test_the_gap_is_only_there_when_asked_for():
-    assert ss.ShuffledSGDClassifier().fit(X, RARE).dual_gap_ is None
-    model = ss.ShuffledSGDClassifier("hinge", step="auto").fit(X, CLASSES)
+    assert ss.ShuffledSGDClassifier(step="measured").fit(X, RARE).dual_gap_ is None
+    model = ss.ShuffledSGDClassifier("hinge", tol=0.01).fit(X, CLASSES)
     assert model.dual_gap_.shape == model.step_.shape == (3,)
 
 
@@ -82,11 +82,11 @@ def test_a_huge_outlier_spoils_neither_the_model_nor_its_gap(loss):
     def fit(outlier, **options):
         return ss.ShuffledSGDRegressor(loss, **options).fit(X, np.r_[outlier, Z[1:, 0]])
 
-    near, far = fit(1e3, step="auto"), fit(1e30, step="auto")
+    near, far = fit(1e3, epochs=100), fit(1e30, epochs=100)
     assert far.coef_ == approx(near.coef_, abs=0.01) and far.dual_gap_ < 0.1
     # With so little ridge, the optimum might predict the outlier.
     with pytest.warns(ConvergenceWarning, match="ridge is tiny"):
-        assert fit(1e30, ridge=1e-40, certify=True).dual_gap_ > 1e27
+        assert fit(1e30, step="measured", ridge=1e-40, certify=True).dual_gap_ > 1e27
 
 
 def test_a_missed_tolerance_is_a_warning():
@@ -97,7 +97,9 @@ def test_a_missed_tolerance_is_a_warning():
 @pytest.mark.parametrize("class_weight", ["balanced", {"rare": 5.0}])
 def test_class_weights_are_those_of_logistic_regression(class_weight):
     y, options = np.where(RARE, "rare", "usual"), {"class_weight": class_weight}
-    ours = ss.ShuffledSGDClassifier(step="auto", epochs=2000, fit_intercept=False, **options)
+    ours = ss.ShuffledSGDClassifier(
+        step="measured", average="late", epochs=2000, fit_intercept=False, **options
+    )
     peer = LogisticRegression(fit_intercept=False, tol=1e-10, **options)
     ours.fit(X, y, WEIGHTS / 20), peer.fit(X, y, WEIGHTS / 20)
     assert ours.coef_ == approx(peer.coef_, abs=1e-3)

@@ -43,10 +43,10 @@ def test_scikit_learns_checks(estimator, check):
 
 @pytest.mark.parametrize("data", [CANCER, WINE])
 @pytest.mark.parametrize("weighted", [False, True])
-def test_the_default_classifier_nears_its_optimum(data, weighted):
+def test_the_measured_step_nears_the_optimum(data, weighted):
     X, y = data
     weights = np.where(y == 0, 0.05, 1.0) if weighted else None
-    ours = ss.ShuffledSGDClassifier(epochs=500).fit(X, y, weights)
+    ours = ss.ShuffledSGDClassifier(step="measured", epochs=500).fit(X, y, weights)
     logs = np.log(np.bincount(y, weights))
     centre = np.zeros((len(ours.coef_), X.shape[1] + 1))
     centre[:, -1] = np.diff(logs) if len(logs) == 2 else logs - logs.mean()
@@ -98,7 +98,7 @@ def test_best_bound_bounds_the_problem_that_starts_at_the_best_constant(monkeypa
         steps.append(choose_step(*arguments, **options))
         return steps[-1]
 
-    monkeypatch.setattr("shuffled_sgd.estimators.choose_step", noting_the_step)
+    monkeypatch.setattr("shuffled_sgd.tools.fit.choose_step", noting_the_step)
     X, y = NOISE, NOISE[:, 0] > 1
     model = ss.ShuffledSGDClassifier(step="best-bound", ridge=0.1, scheme="ig").fit(X, y)
     moved = np.r_[model.coef_[0], model.intercept_ - np.log(y.mean() / (1 - y.mean()))]
@@ -146,10 +146,11 @@ def test_the_unit_of_the_labels_does_not_matter(loss, unit):
 @pytest.mark.parametrize("storage", [np.array, sparse.csr_matrix])
 def test_unscaled_columns_get_a_warning_and_rare_categories_do_not(storage):
     X, y = load_breast_cancer(return_X_y=True)
-    with pytest.warns(ConvergenceWarning, match="not scaled.*StandardScaler"):
-        ss.ShuffledSGDClassifier(epochs=2).fit(storage(X), y)
+    model = ss.ShuffledSGDClassifier(step="measured", epochs=2)
+    with pytest.warns(ConvergenceWarning, match="not scaled.*scale='median'"):
+        model.fit(storage(X), y)
     with warnings.catch_warnings(action="error"):
-        ss.ShuffledSGDClassifier(epochs=2).fit(storage(np.c_[scale(X), np.eye(len(y))]), y)
+        model.fit(storage(np.c_[scale(X), np.eye(len(y))]), y)
 
 
 def test_sparse_input_with_empty_columns_gives_the_dense_model():
@@ -210,7 +211,7 @@ def test_the_solver_alone_does_not_import_scikit_learn():
 @pytest.mark.parametrize("kind", [ss.ShuffledSGDClassifier, ss.ShuffledSGDRegressor])
 def test_a_pickle_of_the_first_estimators_still_works(kind):
     model, old = kind(epochs=2).fit(*CANCER), kind(epochs=2).fit(*CANCER)
-    for name in ("tol", "certify", "class_weight", "dual_gap_"):
+    for name in ("tol", "certify", "class_weight", "dual_gap_", "scale", "_unit_rows"):
         vars(old).pop(name, None)
     old = pickle.loads(pickle.dumps(old))
     assert (repr(old), old.dual_gap_) == (repr(model), None)

@@ -11,6 +11,7 @@ from sklearn.preprocessing import minmax_scale, normalize, scale
 
 import shuffled_sgd as ss
 from shuffled_sgd.inputs.dominance import scale_mismatch
+from shuffled_sgd.inputs.preparation import Preparation
 
 RNG = np.random.default_rng(0)
 X = RNG.normal(size=(300, 5))
@@ -28,10 +29,13 @@ def said(function, *arguments, **options):
 @pytest.mark.parametrize("storage", [np.array, sparse.csr_array])
 @pytest.mark.parametrize("A", [(X + 2) * 100, X + 20, X - 20, scale(X) * 100, X * 1e-3])
 def test_columns_unlike_the_intercept(A, storage):
-    for options in ({}, {"step": "auto"}, {"step": "auto", "tol": 1e-12}):
+    for options in ({"step": "measured"}, {"scale": "none"}, {"scale": "none", "tol": 1e-12}):
         (warning,) = said(ss.ShuffledSGDRegressor(**options).fit, storage(A), Y)
         assert warning.count("not scaled") == 1
-    assert not said(ss.ShuffledSGDRegressor(fit_intercept=False).fit, storage(A), Y)
+    assert not said(
+        ss.ShuffledSGDRegressor(step="measured", fit_intercept=False).fit, storage(A), Y
+    )
+    assert not said(ss.ShuffledSGDRegressor().fit, storage(A), Y)
 
 
 def test_ordinary_columns_suit_the_intercept():
@@ -49,9 +53,16 @@ def test_ordinary_columns_suit_the_intercept():
         load_diabetes().data,
         scale(rare),
     ):
-        with_ones = sparse.hstack([sparse.csr_array(A), np.ones((A.shape[0], 1))], format="csr")
-        assert scale_mismatch(with_ones, intercept=True) is None
-        assert scale_mismatch(with_ones.toarray(), intercept=True) is None
+        for matrix in (
+            sparse.csr_array(A, dtype=float),
+            sparse.csr_array(A, dtype=float).toarray(),
+        ):
+            preparation, with_ones = Preparation.fit(matrix, None, True, False)
+            assert scale_mismatch(with_ones, preparation) is None
+
+
+def test_one_column_does_not_dominate_its_intercept():
+    assert not ss.analyze(2 * X[:, :1], Y, intercept=True, permutations=1).notes
 
 
 @pytest.mark.parametrize(
@@ -68,7 +79,7 @@ def test_a_wide_gap_has_one_warning_with_its_cause(A, loss, step, ridge, cause):
     options = {"step": step, "epochs": 30, "ridge": ridge, "certify": True}
     for (warning,) in (
         said(ss.sgd, A, CLASSES, loss, **options),
-        said(ss.ShuffledSGDClassifier(loss, **options).fit, A, CLASSES),
+        said(ss.ShuffledSGDClassifier(loss, scale="none", **options).fit, A, CLASSES),
     ):
         assert "proof is weak" in warning and cause in warning
 

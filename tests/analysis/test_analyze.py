@@ -1,3 +1,4 @@
+import pickle
 import re
 
 import numpy as np
@@ -78,7 +79,7 @@ def test_a_step_at_the_edge_is_not_called_the_best():
     found = ss.analyze(np.diag([1, 0.1]), [1, -1], "logistic", tune=True)
     assert found.measured_at_edge
     assert "A step beyond may do better" in " ".join(str(found).split())
-    assert "separable" in str(found) and "add `--ridge 0.5`" in " ".join(str(found).split())
+    assert "separable" in str(found) and "add ridge=0.5" in " ".join(str(found).split())
     assert "separable" not in str(ss.analyze(A, Y, "logistic", tune=True))
 
 
@@ -89,13 +90,13 @@ def test_one_step_is_advised_for_here_and_one_for_elsewhere():
         return found, here, elsewhere
 
     found, here, elsewhere = advice(A, Y, "logistic", tune=True)
-    assert "`--loss logistic --step auto --ridge 0.033`" in here
-    assert '`step="auto", ridge=0.033` to `sgd`' in here
+    assert 'fit `ShuffledSGDClassifier("logistic")`' in here
+    assert "no constant term; intercept=True adds one" in elsewhere
     step, rule = re.search(r"constant step (\S+) \((\S+)\)", elsewhere).groups()
     assert (float(step), rule) == (approx(found.step_measured, 1e-3), "measured")
     assert "may be unstable" in elsewhere and "Proved" not in elsewhere
     _, here, elsewhere = advice(A, Y, "hinge", ridge=0.25)
-    assert "--ridge 0.25`" in here and "measure a constant step with --tune" in elsewhere
+    assert "measure a constant step with tune=True" in elsewhere
     _, here, elsewhere = advice(A)
     assert "needs labels" in here and "(guaranteed)" in elsewhere
     assert "do not cover this scheme" in advice(A, Y, scheme="iid")[2]
@@ -125,6 +126,13 @@ def test_the_bound_is_for_the_average_that_is_asked_for():
     assert ss.analyze(A, Y, scheme="so", average="steps").loss_bound is None
     assert "proved" not in re.search("guaranteed step.*", str(ss.analyze(A, Y, scheme="iid")))[0]
     assert "float64's range" in ss.analyze(A, Y * 1e200).notes[0]
+
+
+def test_an_analysis_can_be_pickled():
+    found = ss.analyze(A, Y, "logistic", scale="median", batch_size=[1, 2], tune=True)
+    copy = pickle.loads(pickle.dumps(found))
+    assert (copy.to_dict(), str(copy)) == (found.to_dict(), str(found))
+    assert (copy.transform(A) == found.transform(A)).all()
 
 
 def test_notes():

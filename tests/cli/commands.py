@@ -8,6 +8,7 @@ from shuffled_sgd.tools.cli.main import COMPILING, main
 RNG = np.random.default_rng(0)
 A, Y = RNG.random((25, 3)), RNG.choice([-1.0, 1.0], 25)
 FILE = "=données 5%_$x$.csv"
+PLAIN = ["--loss=squared", "--no-intercept", "--scale=none"]  # the problem of `ss.sgd`
 
 
 def run(*arguments, status=0):

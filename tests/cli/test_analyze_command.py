@@ -32,3 +32,14 @@ def test_the_summary_says_what_was_read_and_labels_each_step():
         "PyTorch",
     ):
         assert part in text
+
+
+def test_a_plot_replaces_a_file_only_by_force_and_never_the_input(tmp_path):
+    (plot := tmp_path / "x.svg").write_text("mine")
+    arguments = ["analyze", FILE, "--target=y", "--permutations=1", "--plot=x.svg"]
+    assert "--force" in run(*arguments, status=1).stderr
+    assert plot.read_text() == "mine"
+    run(*arguments, "--force")
+    assert "<svg" in plot.read_text()
+    (tmp_path / "y.svg").hardlink_to(FILE)
+    assert "the input" in run(*arguments, "--plot=y.svg", "--force", status=1).stderr

@@ -19,7 +19,7 @@ from shuffled_sgd.tools.cli.main import COMPILING, main
 def test_huge_feature_indices_cost_nothing(tmp_path):
     (tmp_path / "hashed").write_text(f"1 5:1 {10**14}:2\n-1 {10**14}:3\n")
     assert json.loads(run("analyze", "hashed", "--json", "--tune").stdout)["l_max"] == 9
-    run("train", "hashed", "--scale", "median")
+    run("train", "hashed", "--no-intercept")
     assert pd.read_csv("trained/weights.csv").feature.tolist() == [5, 10**14]
 
 
@@ -39,7 +39,7 @@ def test_a_bug_is_not_the_users_fault(monkeypatch):
         ("analyze --target a --loss hinge", "name the positive class"),
         ("analyze --target y --batch-size 26", "only 25 rows"),
         ("analyze --target y --ridge nan", "ridge"),
-        ("train --target y --loss hinge", "no guaranteed step"),
+        ("train --target y --loss hinge --step guaranteed", "no guaranteed step"),
         ("train --target y --step -1", "positive number"),
         ("train --target y --holdout 1", "too few"),
         ("train --target y --step best-bound --scheme iid", "with replacement"),

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from cli.commands import FILE, A, Y, run
+from cli.commands import FILE, PLAIN, A, Y, run
 from PIL import Image
 from pytest import approx
 from scipy import sparse
@@ -124,7 +124,7 @@ def test_columns_without_names_are_matched_by_position(ending):
         return name
 
     whole = np.c_[A[:, 0], Y, A[:, 1], 7 * A[:, 2], A[:, 2]]
-    run("train", save(f"x.{ending}", whole), "--target=2", "--drop=4", "--step=0.1")
+    run("train", save(f"x.{ending}", whole), "--target=2", "--drop=4", "--step=0.1", *PLAIN)
     expected = A @ pd.read_csv("trained/weights.csv").weight
     for matrix in (whole, np.delete(whole, 1, 1), A):
         result = predicted("trained", save(f"new.{ending}", matrix))
@@ -137,7 +137,7 @@ def test_percentages_are_classes_or_numbers_by_the_loss():
     Path("x.csv").write_text("a,y\n1,5%\n-1,10%\n")
     run("train", "x.csv", "--target=y", "--test=x.csv", "--loss=logistic", "--positive=5%")
     assert predicted("trained", "x.csv").prediction.tolist() == ["5%", "10%"]
-    run("train", "x.csv", "--target=y", "--test=x.csv", "--force", "--step=measured")
+    run("train", "x.csv", "--target=y", "--test=x.csv", "--force", "--step=measured", *PLAIN)
     assert predicted("trained", "x.csv").prediction.tolist() == approx([-0.025, 0.025], rel=0.2)
 
 
@@ -152,7 +152,7 @@ def test_a_guess_at_the_absent_column_is_stated():
 def test_a_declared_category_na_survives_a_csv_file():
     head = "@relation r\n@attribute a {NA,EU}\n@attribute b real\n@attribute y real\n@data\n"
     Path("x.arff").write_text(head + "NA,0,5\nEU,0,-5\n")
-    run("train", "x.arff", "--target=y", "--one-hot", "--step=1")
+    run("train", "x.arff", "--target=y", "--one-hot", "--step=1", *PLAIN)
     Path("new.csv").write_text("a,b\nNA,0\nEU,0\nAsia,0\n")
     assert predicted("trained", "new.csv").prediction.tolist() == [5, -5, 0]
 

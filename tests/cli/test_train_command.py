@@ -1,18 +1,21 @@
 import json
 import re
 import resource
+import shlex
+import shutil
 import warnings
+from functools import partial
 from itertools import cycle
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
-from cli.commands import FILE, RNG, A, Y, run
+from cli.commands import FILE, PLAIN, RNG, A, Y, run
 from literal import example
 from pytest import approx
 from scipy.special import expit, softmax
-from sklearn.datasets import load_breast_cancer, load_iris
+from sklearn.datasets import load_breast_cancer, load_diabetes, load_iris
 from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import log_loss
 
@@ -21,17 +24,51 @@ from shuffled_sgd.definitions.schemes import SCHEMES
 from shuffled_sgd.definitions.step_rules import STEP_RULES
 
 
-def test_train_saves_weights_that_reproduce_its_objective(tmp_path):
-    arguments = ["train", FILE, "--target", "y", "--scale", "standardise", "--intercept"]
-    assert "the paper's step, which is small. --step auto" in run(*arguments).stdout
-    weights = pd.read_csv("trained/weights.csv", index_col="feature")
-    own = weights.loc[1:]
-    predictions = (A - own.offset.to_numpy()) / own.divisor.to_numpy() @ own.weight
+def test_train_saves_weights_in_the_units_of_the_file():
+    arguments = ["train", FILE, "--target=y", "--loss=squared", "--scale=standardise"]
+    run(*arguments, "--step=guaranteed")
+    weights = pd.read_csv("trained/weights.csv", index_col="feature").weight
     curve = pd.read_csv("trained/curve.csv")
-    assert curve.objective[30] == approx(np.mean((predictions + weights.weight[0] - Y) ** 2) / 2)
-    step = json.loads((tmp_path / "trained/run.json").read_text())["step"]
-    assert step == ss.analyze(A, scale="standardise", intercept=True).step_guaranteed
+    assert curve.objective[30] == approx(np.mean((A @ weights.loc[1:] + weights[0] - Y) ** 2) / 2)
+    assert saved()["step"] == ss.analyze(A, scale="standardise", intercept=True).step_guaranteed
     assert "--force" in run(*arguments, status=1).stderr
+
+
+@pytest.mark.parametrize(
+    ("load", "kind", "loss"),
+    [
+        (load_breast_cancer, ss.ShuffledSGDClassifier, "logistic"),
+        (load_iris, ss.ShuffledSGDClassifier, "softmax"),
+        (partial(load_diabetes, scaled=False), ss.ShuffledSGDRegressor, "squared"),
+    ],
+)
+def test_with_no_option_the_model_is_the_estimators(load, kind, loss):
+    X, y = load(return_X_y=True, as_frame=True)
+    y = y.map(dict(enumerate("abc"))) if loss == "softmax" else y
+    X.assign(y=y).to_csv("data.csv", index=False)
+    assert not run("train", "data.csv", "--target=y", "--seed=3").stderr
+    model, record = kind(random_state=3).fit(X, y), saved()
+    weights = pd.read_csv("trained/weights.csv")[record["model"]].to_numpy()
+    assert weights == approx(np.r_[model.intercept_, model.coef_.T.ravel()], rel=1e-9)
+    assert (record["loss"], record["gap"]) == (loss, approx(model.dual_gap_))
+    assert record["gap"] <= 1e-3 * (record["lower_bound"] + record["gap"])
+    assert ss.load_model("trained").predict(X).tolist() == approx(model.predict(X).tolist())
+
+
+def test_few_whole_numbers_need_a_loss():
+    np.savez("stars.npz", A=A, y=np.arange(25) % 5)
+    assert re.search("--loss softmax.*--loss squared", run("train", "stars.npz", status=1).stderr)
+
+
+@pytest.mark.parametrize("labels", [Y, A[:, 0], np.arange(25) % 5])
+def test_analyze_advises_the_default_fit(labels):
+    pd.DataFrame(A, columns=list("abc")).assign(y=labels).to_csv(FILE, index=False)
+    advice = run("analyze", FILE, "--target=y", "--drop=a", "--permutations=1").stdout
+    run(*shlex.split(re.search("`shuffled-sgd (train .*?)`", advice)[1]))
+    kind = ss.ShuffledSGDClassifier if labels is Y else ss.ShuffledSGDRegressor
+    model = kind().fit(A[:, 1:], labels)
+    weights = pd.read_csv("trained/weights.csv").weight_average.to_numpy()
+    assert weights == approx(np.r_[model.intercept_, model.coef_.ravel()])
 
 
 def saved(name="run.json"):
@@ -41,7 +78,7 @@ def saved(name="run.json"):
 def test_best_bound_saves_the_average_that_the_bound_is_about():
     A, y = example(0, 400, "squared")
     np.savez("many.npz", A=A, y=(y := y + A[:, 0]))
-    run("train", "many.npz", "--step", "best-bound")
+    run("train", "many.npz", *PLAIN, "--step", "best-bound")
     bound, record = ss.loss_bound(A, y, "squared", epochs=30), saved()
     assert (record["average"], record["model"]) == ("steps", "weight_average")
     assert [record["step"], record["loss_bound"]] == approx([bound.step, bound.bound])
@@ -52,7 +89,18 @@ def test_best_bound_saves_the_average_that_the_bound_is_about():
 @pytest.mark.parametrize(("rule", "scheme"), list(zip(cycle(STEP_RULES), [*SCHEMES, "rr"])))
 def test_every_rule_and_scheme_trains(rule, scheme):
     scheme = re.sub("[A-Z]+", "4", scheme)
-    run("train", FILE, "--target=y", "--step", rule, "--scheme", scheme, "--epochs=2")
+    run(
+        "train",
+        FILE,
+        "--target=y",
+        *PLAIN,
+        "--ridge=0",
+        "--epochs=2",
+        "--step",
+        rule,
+        "--scheme",
+        scheme,
+    )
     with warnings.catch_warnings(action="ignore"):
         expected = ss.sgd(A, Y, "squared", saved()["step"] or rule, 2, scheme).x
     assert pd.read_csv("trained/weights.csv").weight.to_numpy() == approx(expected)
@@ -71,8 +119,7 @@ def ordinary_table():
     return flowers
 
 
-TABLE_OPTIONS = ["--target=kind", "--drop=record", "--one-hot", "--missing=mean", "--loss=softmax"]
-TABLE_OPTIONS += ["--scale=standardise", "--intercept", "--step=measured"]
+TABLE_OPTIONS = ["--target=kind", "--drop=record", "--one-hot", "--missing=mean"]
 
 
 def test_an_ordinary_table_goes_to_a_held_out_accuracy_in_one_command():
@@ -96,7 +143,7 @@ def test_what_is_saved_reproduces_the_test_scores():
     z = np.transpose(
         [
             (features[own.name].to_numpy(float) - own.offset.to_numpy())
-            @ (own.weight / own.divisor)
+            @ (own[record["model"]] / own.divisor)
             for _, own in weights.groupby("class")
         ]
     )
@@ -108,7 +155,7 @@ def test_what_is_saved_reproduces_the_test_scores():
 def test_held_out_rows_are_not_trained_on(tmp_path):
     """Each row has a feature of its own, so a held-out one is predicted as zero."""
     (tmp_path / "own").write_text("".join(f"{k % 2} {k + 1}:1\n" for k in range(20)))
-    run("train", "own", "--loss=logistic", "--holdout=0.25", "--step=1")
+    run("train", "own", "--loss=logistic", "--holdout=0.25", "--step=1", "--no-intercept")
     assert (saved()["held_out"]["loss"], saved()["positive"]) == (approx(np.log(2)), "1")
     assert np.count_nonzero(pd.read_csv("trained/weights.csv").weight) == 15
 
@@ -129,21 +176,30 @@ def test_on_a_full_disk_the_old_run_stays_whole(tmp_path):
     assert not Path("new").exists()
 
 
-def test_a_diverging_run_is_recorded(tmp_path):
-    assert "diverged" in run("train", FILE, "--target", "y", "--step", "1e3", status=1).stderr
-    assert json.loads((tmp_path / "trained/run.json").read_text())["status"] == "diverged"
+def test_a_diverged_run_replaces_no_model():
+    run("train", FILE, "--target=y")
+    before = {path: path.read_bytes() for path in Path("trained").iterdir()}
+    failed = run("train", FILE, "--target=y", "--loss=squared", "--step=1e3", "--force", status=1)
+    assert "diverged" in failed.stderr
+    assert {path: path.read_bytes() for path in Path("trained").iterdir()} == before
+
+
+def test_the_model_of_a_run_that_diverged_in_an_earlier_release_is_flagged():
+    shutil.copytree(Path(__file__).parents[1] / "released/trained/v1_table", "trained")
+    Path("trained/run.json").write_text(json.dumps(saved() | {"status": "diverged"}))
+    with pytest.warns(UserWarning, match="diverged"):
+        ss.load_model("trained")
 
 
 def test_the_scaling_comes_from_the_training_rows_alone():
     """Each row has a marker column, whose weight stays zero only if the row is held out."""
     np.savez("marked.npz", A=np.c_[A, np.eye(25)], y=Y)
-    run("train", "marked.npz", "--holdout=0.2", "--output=plain")
-    trained_on = pd.read_csv("plain/weights.csv").weight[3:].to_numpy() != 0
+    run("train", "marked.npz", "--holdout=0.2")
+    weights = pd.read_csv("trained/weights.csv").weight_average.to_numpy()
+    trained_on = weights[4:] != 0
     assert trained_on.sum() == 20
-    run("train", "marked.npz", "--holdout=0.2", "--scale=standardise")
-    weights = pd.read_csv("trained/weights.csv")[:3]
-    assert weights.offset.to_numpy() == approx(A[trained_on].mean(axis=0))
-    assert weights.divisor.to_numpy() == approx(A[trained_on].std(axis=0))
+    alone = ss.ShuffledSGDClassifier().fit(np.c_[A, np.eye(25)][trained_on], Y[trained_on])
+    assert weights[1:] == approx(alone.coef_[0])
 
 
 @pytest.mark.parametrize(
@@ -158,7 +214,7 @@ def test_the_scaling_comes_from_the_training_rows_alone():
 def test_the_held_out_loss_is_that_of_the_model_without_ridge(options, column):
     np.savez("train.npz", A=A[:15], y=A[:15, 0])
     np.savez("test.npz", A=A[15:], y=A[15:, 0])
-    run("train", "train.npz", "--test=test.npz", "--ridge=0.5", "--epochs=3", *options)
+    run("train", "train.npz", "--test=test.npz", *PLAIN, "--ridge=0.5", "--epochs=3", *options)
     x = pd.read_csv("trained/weights.csv")[column].to_numpy()
     assert saved()["model"] == column
     assert saved()["held_out"]["loss"] == approx(np.mean((A[15:] @ x - A[15:, 0]) ** 2) / 2)
@@ -204,7 +260,9 @@ def test_balanced_classes_reach_scikit_learns_optimum_and_the_test_loss_stays_pl
     bias, slope = pd.read_csv("trained/weights.csv").weight
     assert [bias, slope] == approx([exact.intercept_[0], exact.coef_[0, 0]], rel=0.03)
     assert saved()["held_out"]["loss"] == approx(log_loss(test.y, expit(bias + slope * test.x)))
-    failed = run("train", FILE, "--target=y", "--class-weight=balanced", "--force", status=1)
+    failed = run(
+        "train", FILE, "--target=y", *PLAIN, "--class-weight=balanced", "--force", status=1
+    )
     assert "needs classes" in failed.stderr
 
 
@@ -212,11 +270,14 @@ def test_regression_gets_r2_and_arrays_their_own_test_labels():
     y = A @ [1, 2, 3] + Y
     for name, array in {"X": A[:15], "y": y[:15], "X2": A[10:], "y2": y[10:]}.items():
         np.save(name, array)
-    arguments = ["train", "X.npy", "--target=y.npy", "--test=X2.npy", "--step=0.1"]
+    arguments = ["train", "X.npy", "--target=y.npy", "--test=X2.npy", "--step=0.1", *PLAIN]
     assert "--test-target" in run(*arguments, status=1).stderr
     printed = run(*arguments, "--test-target=y2.npy").stdout
     errors = A[10:] @ pd.read_csv("trained/weights.csv").weight - y[10:]
     assert f"R² {1 - np.mean(errors**2) / y[10:].var():.4f}" in printed
+    rmse, mae = np.sqrt(np.mean(errors**2)), np.mean(abs(errors))
+    assert [saved()["held_out"][key] for key in ("rmse", "mae")] == approx([rmse, mae])
+    assert f"RMSE {rmse:.5g}, MAE {mae:.5g}" in printed
 
 
 @pytest.mark.parametrize("loss", ["squared", "logistic"])
@@ -240,7 +301,7 @@ def test_a_test_label_that_training_never_saw_is_not_silently_negative():
 
 
 def test_auto_saves_and_prints_a_gap_that_holds():
-    printed = run("train", FILE, "--target=y", "--step=auto", "--ridge=0.1").stdout
+    printed = run("train", FILE, "--target=y", *PLAIN, "--epochs=30", "--ridge=0.1").stdout
     record, x = saved(), pd.read_csv("trained/weights.csv")[saved()["model"]].to_numpy()
 
     def loss(x):
@@ -250,37 +311,38 @@ def test_auto_saves_and_prints_a_gap_that_holds():
     assert 0.99 * lowest < record["lower_bound"] <= lowest
     assert record["gap"] == approx(loss(x) - record["lower_bound"], rel=1e-6)
     assert (record["step"], record["radius"], record["average"]) == (None, None, "late")
-    assert "above the lowest possible" in printed
-    assert "paper's step" not in printed
-    shown = float(re.search(r"No weights have a training loss below (\S+)\.", printed)[1])
-    assert 0.999 * record["lower_bound"] <= shown <= record["lower_bound"]
+    shown = float(re.search(r"at most (\S+) above the lowest possible", printed)[1])
+    assert record["gap"] <= shown < 1.1 * record["gap"]
     steps = ss.sgd(A, Y, "squared", "auto", 30, ridge=0.1).steps
     assert pd.read_csv("trained/curve.csv").step[1:].to_numpy() == approx(steps)
     assert ss.load_model("trained").predict(A) == approx(A @ x)
 
 
 def test_without_ridge_the_bound_is_for_a_radius_and_tol_is_refused():
-    assert "ridge" in run("train", FILE, "--target=y", "--step=auto", "--tol=0.1", status=1).stderr
-    printed = run("train", FILE, "--target=y", "--step=auto").stdout
-    assert "no weights shorter than" in printed
+    arguments = ["train", FILE, "--target=y", *PLAIN, "--ridge=0", "--epochs=30"]
+    assert "ridge" in run(*arguments, "--tol=0.1", status=1).stderr
+    printed = run(*arguments).stdout
+    shown = re.search(r"no weights shorter than (\S+) have a loss below (\S+)\.", printed).groups()
+    for text, key in zip(shown, ("radius", "lower_bound"), strict=True):
+        assert 0.999 * saved()[key] < float(text) <= saved()[key]
     assert "lowest possible" not in printed
     assert saved()["radius"] == approx(ss.sgd(A, Y, "squared", "auto", 30).radius)
 
 
 def test_tol_stops_the_run_or_warns_that_it_did_not():
     arguments = ["train", FILE, "--target=y", "--step=auto", "--ridge=0.1", "--force"]
-    assert "reached --tol after" in run(*arguments, "--tol=0.01", "--epochs=500").stdout
+    assert not run(*arguments, "--tol=0.01", "--epochs=500").stderr
     record, curve = saved(), pd.read_csv("trained/curve.csv")
     assert record["epochs_run"] == len(curve) - 1 < 500
     assert record["gap"] <= 0.01 * curve.objective_average.iloc[-1]
     missed = run(*arguments, "--tol=1e-12", "--epochs=3")
-    assert "tol" in missed.stderr
-    assert "reached --tol" not in missed.stdout
+    assert "above --tol 1e-12" in missed.stderr
 
 
 def test_a_wide_gap_names_its_likely_cause():
     load_breast_cancer(as_frame=True).frame.to_csv("raw.csv", index=False)
-    options = ["--target=target", "--loss=logistic", "--step=auto", "--ridge=0.002"]
+    options = ["--target=target", "--scale=none", "--ridge=0.002", "--epochs=30"]
     assert re.search(
-        r"Warning: .*likely cause.*not scaled", run("train", "raw.csv", *options).output
+        r"Warning: .*likely cause.*not scaled.*--scale median",
+        run("train", "raw.csv", *options).output,
     )

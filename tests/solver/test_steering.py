@@ -1,7 +1,5 @@
 """The late average, `tol`, and the step rule "auto"."""
 
-import warnings
-
 import numpy as np
 import pytest
 from literal import Literal, example
@@ -18,7 +16,6 @@ from shuffled_sgd.solver.problem import Problem
 from shuffled_sgd.solver.sgd import solve
 from shuffled_sgd.solver.sweep import sweep
 from shuffled_sgd.theory.step_choice import choose_step
-from shuffled_sgd.tools.analysis.notes import gap_notes
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -193,7 +190,7 @@ def notes(A, t, ridge, step="auto", epochs=20, **options):
     problem = Problem.of(A, t, "logistic", ridge)
     chosen = choose_step(problem, Plan.of(len(t), epochs, certify=True, **options), step)
     run = solve(problem, chosen.plan, chosen.step)
-    return run, " ".join([*gap_notes(problem, run), run.warning() or ""])
+    return run, run.warning() or ""
 
 
 def test_a_wide_gap_is_reported_with_its_likely_cause():
@@ -209,21 +206,6 @@ def test_a_wide_gap_is_reported_with_its_likely_cause():
     assert "ridge is tiny" in notes(A, t, 1e-7, epochs=3, scheme="ig")[1]
     assert "no ridge" in notes(A, np.sign(A[:, 0]), 0)[1]
     assert "weak" not in notes(A[rows], t[rows], 1e-3)[1]
-
-
-def test_the_printed_bound_is_rounded_to_stay_true():
-    A, t = learnable("logistic")
-    run, text = notes(A, t, 1 / N)
-    gap = float(text.partition("at most ")[2].split()[0])
-    assert run.gap <= gap < 1.1 * run.gap and "lowest possible" in text
-
-    with warnings.catch_warnings(action="ignore"):
-        run, text = notes(A, t, 0, step=1e-6, epochs=1)
-    words = text.replace(",", "").split()
-    radius, lower = (float(words[words.index(word) + 1].rstrip(".")) for word in ("than", "below"))
-    assert text.startswith("Proved: no weights shorter than") and "lowest possible" not in text
-    assert 0.999 * run.radius < radius <= run.radius
-    assert 0.999 * run.lower_bound < lower <= run.lower_bound
 
 
 @pytest.mark.parametrize(("loss", "most"), [("logistic", 6e-4), ("squared", 1e-3), ("hinge", 4e-3)])

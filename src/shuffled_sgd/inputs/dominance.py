@@ -7,6 +7,8 @@ import numpy as np
 from scipy import sparse
 
 from shuffled_sgd.inputs.matrix import compact_columns, squared_norms
+from shuffled_sgd.inputs.preparation import Preparation
+from shuffled_sgd.messages import Note, Option, Part
 
 _NEARLY_ALL = 0.9
 _MISMATCH = 10  # standardised columns have about 0.2, and text with unit rows about 1
@@ -15,12 +17,10 @@ _SAMPLE_ROWS = 1000
 
 
 @np.errstate(all="ignore")
-def dominance_notes(
-    matrix: Any, name_of: Callable[[int], object], drop: str, scale: str
-) -> list[str]:
-    """A warning if one column is nearly all of the longest row, and L_max halves without it.
+def dominance_notes(matrix: Any, name_of: Callable[[int], object], *scale: Part) -> list[Note]:
+    """A warning if one feature is nearly all of the longest row, and L_max halves without it.
 
-    `drop` and `scale` say how the user can do either.
+    `scale` says how the user can scale the columns.
     """
     norms = squared_norms(matrix)
     longest = int(norms.argmax())
@@ -33,19 +33,21 @@ def dominance_notes(
     share = squares[longest] / norms[longest]
     if share < _NEARLY_ALL or (norms - squares).max() > norms[longest] / 2:
         return []
-    return [
-        f"Warning: column {name_of(k)!r} makes up {share:.0%} of L_max, and so sets every step."
-        f" If it is an identifier, leave it out with {drop}; otherwise {scale}."
-    ]
+    found = f"column {name_of(k)!r} makes up {share:.0%} of L_max, and so sets every step."
+    drop = " If it is an identifier, leave it out with ", Option("drop")
+    return [Note(found, *drop, "; otherwise ", *scale, ".", is_warning=True)]
 
 
-def scale_mismatch(matrix: Any, intercept: bool = False) -> str | None:
-    """A warning if the largest column sets a step at which many others are hardly learnt.
+def scale_mismatch(matrix: Any, preparation: Preparation) -> Note | None:
+    """A warning if the columns were left in units in which many are hardly learnt.
 
     It compares the largest root mean square with the lower quartile of the columns' ranges, on
     evenly spaced rows. Unlike a standard deviation, a range is not small for a rare category.
-    With `intercept`, the last column is that, and the others are also compared with its 1.
+    With an intercept, the columns are also compared with its 1.
     """
+    if preparation.scale in ("median", "standardise"):
+        return None
+    intercept = preparation.intercept
     rows = matrix[:: -(-matrix.shape[0] // _SAMPLE_ROWS), : matrix.shape[1] - intercept]
     if sparse.issparse(rows):
         rows = sparse.csc_array(compact_columns(rows)[0])
@@ -68,7 +70,8 @@ def scale_mismatch(matrix: Any, intercept: bool = False) -> str | None:
         fault = f"{unlike}, while the intercept is a column of ones"
     else:
         return None
-    return f"the columns are not scaled. {fault}, so SGD is likely to stop far from the optimum"
+    found = f"the columns are not scaled. {fault}, so some weights are hardly learnt: pass "
+    return Note(found, Option("scale", "median"), is_warning=True)
 
 
 def _unlike_ones(rows: Any, largest: int) -> str | None:

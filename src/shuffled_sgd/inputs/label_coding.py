@@ -8,9 +8,11 @@ import numpy as np
 from shuffled_sgd.definitions.losses import Loss
 from shuffled_sgd.errors import InputError
 from shuffled_sgd.inputs import checks
+from shuffled_sgd.messages import Option
 from shuffled_sgd.words import listing, number, quote
 
 MAX_CLASSES = 1000
+FEW_CLASSES = 20  # so many whole numbers may be classes or quantities
 
 
 @dataclass(frozen=True)
@@ -70,6 +72,21 @@ class Coding:
         if self.positive is None:
             return np.array([places[name] for (name,) in members], np.float64)[rows]
         return np.array([1.0 if self.positive in each else self.negative for each in members])[rows]
+
+
+def loss_for(labels: np.ndarray, positive: object = None) -> str:
+    """The name of the loss that these labels call for. It refuses where that would be a guess."""
+    values = [number(str(label)) for label in np.unique(labels)]
+    numbers = {value for value in values if value is not None}
+    if positive is not None or len(values) == 2:
+        return "logistic"
+    if None in values and len(numbers) <= FEW_CLASSES:
+        return "softmax"
+    if 2 < len(numbers) <= FEW_CLASSES and all(value.is_integer() for value in numbers):
+        found = f"the labels are {len(numbers)} whole numbers: pass "
+        classes, quantities = Option("loss", "softmax"), Option("loss", "squared")
+        raise InputError(found, classes, " if they are classes, or ", quantities, " if quantities")
+    return "squared"  # which refuses a word among many numbers
 
 
 def as_labels(y: Any, n: int) -> np.ndarray:

@@ -27,6 +27,16 @@ def blank(shape: tuple[int, ...], dtype: DTypeLike, like: np.ndarray) -> np.ndar
         return np.empty(shape, dtype)
     with TemporaryFile() as scratch:
         # Written, not just mapped: a full disk is then an error and not a crash.
-        for rows in row_blocks(like):
+        for rows in row_blocks(np.broadcast_to(0, shape)):
             scratch.write(np.zeros((rows.stop - rows.start, shape[1]), dtype).data)
         return np.asarray(np.memmap(scratch, dtype, "r+", shape=shape))
+
+
+def take_rows(matrix: Any, chosen: np.ndarray) -> Any:
+    """matrix[chosen], in a scratch file if the matrix is memory-mapped."""
+    if not isinstance(matrix, np.ndarray):
+        return matrix[chosen]
+    taken = blank((len(chosen), matrix.shape[1]), matrix.dtype, matrix)
+    for rows in row_blocks(taken):
+        taken[rows] = matrix[chosen[rows]]
+    return taken

@@ -50,9 +50,9 @@ def ingest(name: str, entry: Entry, paths: Sequence[Path], destination: Path) ->
     if isinstance(dataset, Dataset) and (columns := dataset.columns):
         from shuffled_sgd.inputs.dominance import dominance_notes  # it loads numba
 
-        cures = "the key drop", "scale the columns in the file"
-        warnings = dominance_notes(dataset.matrix, columns.__getitem__, *cures)
-        dataset = replace(dataset, notes=(*dataset.notes, *map(Note, warnings)))
+        cure = "scale the columns in the file"
+        warnings = dominance_notes(dataset.matrix, columns.__getitem__, cure)
+        dataset = replace(dataset, notes=(*dataset.notes, *warnings))
     if is_labels_file(entry.get("target")):
         note = Note("A change to the file of `target` reruns nothing; name it as `labels_file`.")
         dataset = replace(dataset, notes=(*dataset.notes, note))

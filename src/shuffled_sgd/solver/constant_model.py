@@ -1,4 +1,4 @@
-"""The best constant prediction, and the size of its errors. The estimators start from both."""
+"""The best constant prediction, and the size of its errors. A fit starts from both."""
 
 from bisect import bisect_left
 from dataclasses import replace
@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 from scipy import optimize
 
+from shuffled_sgd.errors import InputError
 from shuffled_sgd.inputs import checks
 from shuffled_sgd.inputs.label_coding import distinct_labels
 from shuffled_sgd.kernels.compiled_losses import derivatives
@@ -20,6 +21,8 @@ def best_constant(problem: Problem) -> np.ndarray:
     loss, weights = problem.loss, checks.weights(problem.weights, problem.n)
     labels, places = distinct_labels(problem.labels)
     shares = np.bincount(places, weights) / weights.sum()
+    if loss.classification and len(labels) == 1:
+        raise InputError("classification needs two classes, but every label is the same")
     if loss.likelihood:  # predict each class's share. One of zero would need an infinite constant.
         logs = np.log(np.maximum(shares, np.finfo(float).eps))
         return np.diff(logs) if loss.labels == "binary" else logs - logs.mean()
@@ -55,12 +58,12 @@ def mean_curvature(problem: Problem) -> float:
     return float(weights @ derivatives(problem.loss, errors, 0.0) / (weights @ errors))
 
 
-def with_far_labels_clipped(problem: Problem) -> Problem:
+def with_far_labels_clipped(problem: Problem, times: float = _FAR) -> Problem:
     """The same runs, but without a huge loss on one row that would round the others' away.
 
     That holds where the derivative is the same at any distant label, as for absolute loss.
     """
-    far = _FAR * _ordinary_error(problem)
+    far = times * _ordinary_error(problem)
     if not far or np.ptp(derivatives(problem.loss, [far / 2, far], 0.0)):
         return problem
     return replace(problem, labels=problem.labels.clip(-far, far))

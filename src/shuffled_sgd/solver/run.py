@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 from shuffled_sgd.errors import InputError
 from shuffled_sgd.inputs import checks
 from shuffled_sgd.inputs.matrix import as_matrix
+from shuffled_sgd.messages import Note, spelled
 from shuffled_sgd.progress import with_progress
 from shuffled_sgd.solver.curve import Curve
 from shuffled_sgd.solver.plan import Plan
@@ -69,14 +70,14 @@ class Run:
     radius: float | None = None
     dual: np.ndarray | None = field(default=None, repr=False)
     steered: bool = field(default=False, repr=False)
-    gap_warning: str | None = field(default=None, repr=False)
+    gap_warning: Note | None = field(default=None, repr=False)
 
     def warning(self, averaged: bool = False) -> str | None:
         """What to tell the user of a run whose last iterate, or average, went wrong."""
         if self.status == "diverged":
             return f"the run diverged in epoch {len(self.objective)}: take a smaller step"
         if self.gap_warning or self.steered:  # whose model is never worse than its start
-            return self.gap_warning
+            return spelled(self.gap_warning.parts) if self.gap_warning else None
         first, last = np.asarray(self.objective_average if averaged else self.objective)[[0, -1]]
         if last > first + 1e-9 * abs(first):
             return (

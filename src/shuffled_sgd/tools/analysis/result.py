@@ -15,9 +15,11 @@ from shuffled_sgd.definitions.step_rules import STEP_RULES
 from shuffled_sgd.inputs.label_coding import Coding
 from shuffled_sgd.inputs.matrix import Matrix
 from shuffled_sgd.inputs.preparation import Preparation
-from shuffled_sgd.solver.plan import Plan
+from shuffled_sgd.messages import Note, Option, Part, Spelling, as_keyword, spelled
 from shuffled_sgd.tools.analysis.recipes import Recipe, code_for
 from shuffled_sgd.words import bound_at_printed_step, counted, down, up
+
+Sentence = str | tuple[Part, ...]
 
 
 @dataclass(frozen=True)
@@ -81,12 +83,19 @@ class Analysis:
     tuning: pd.DataFrame | None = field(repr=False, compare=False)
     bound_sense: str | None = field(repr=False, compare=False)
     bases: dict[str, str] = field(repr=False, compare=False)  # what each rule's step rests on
-    plan: Plan = field(repr=False, compare=False)
+    # The run that the steps are for, without its `Plan`, whose scheme cannot be pickled.
+    run: str = field(repr=False, compare=False)
+    run_epochs: int = field(repr=False, compare=False)
+    average: str | None = field(repr=False, compare=False)
     preparation: Preparation = field(repr=False, compare=False)
     coding: Coding = field(repr=False, compare=False)
-    notes: list[str] = field(default_factory=list, repr=False, compare=False)
+    remarks: list[Note] = field(default_factory=list, repr=False, compare=False)
     # The analyses for the later batch sizes.
     others: tuple["Analysis", ...] = field(default=(), repr=False, compare=False)
+
+    @property
+    def notes(self) -> list[str]:
+        return [note.line() for note in self.remarks]
 
     @property
     def batches(self) -> list[dict[str, Any]]:
@@ -102,7 +111,8 @@ class Analysis:
         return self.preparation.transform(A)
 
     def __str__(self) -> str:
-        return _describe(self)
+        kind = "Classifier" if LOSSES[self.loss].classification else "Regressor"
+        return describe(self, f'fit `ShuffledSGD{kind}("{self.loss}")`', as_keyword)
 
 
 class _Recommended(NamedTuple):
@@ -113,23 +123,26 @@ class _Recommended(NamedTuple):
     average: str | None
 
 
-def _describe(found: Analysis) -> str:
+def describe(found: Analysis, training: str, spelling: Spelling) -> str:
+    """`training` says how the reader gets this package's default fit."""
     constant = _recommended(found)
     sections = [
-        "\n".join([*found.notes, _heading(found)]),
-        _wrapped(_training_here(found)),
-        _wrapped(_training_elsewhere(found, constant)),
+        "\n".join([*(note.line(spelling) for note in found.remarks), _heading(found)]),
+        _wrapped(_training_here(found, training), spelling),
+        _wrapped(_training_elsewhere(found, constant), spelling),
         _table(found),
-        _wrapped(_remarks(found)),
+        _wrapped(_explanation(found), spelling),
         constant and _code_to_copy(found, constant),
     ]
     return "\n\n".join(filter(None, sections))
 
 
-def _wrapped(sentences: Iterator[str]) -> str:
+def _wrapped(sentences: Iterator[Sentence], spelling: Spelling) -> str:
     """As one paragraph. No line breaks inside the code between two backticks."""
-    text = re.sub("`.*?`", lambda code: code[0].replace(" ", "\0"), " ".join(sentences))
-    return textwrap.fill(text, 96, break_on_hyphens=False).replace("\0", " ")
+    text = " ".join(s if isinstance(s, str) else spelled(s, spelling) for s in sentences)
+    text = re.sub("`.*?`", lambda code: code[0].replace(" ", "\0"), text)
+    lines = textwrap.fill(text, 96, break_long_words=False, break_on_hyphens=False)
+    return lines.replace("\0", " ")
 
 
 def _heading(found: Analysis) -> str:
@@ -145,7 +158,7 @@ def _heading(found: Analysis) -> str:
 
 def _recommended(found: Analysis) -> _Recommended | None:
     if found.step_measured:
-        return _Recommended("measured", found.step_measured, found.plan.average)
+        return _Recommended("measured", found.step_measured, found.average)
     if found.step_best_bound and (found.loss_bound or 0) < (found.f_start or 0):
         return _Recommended("best-bound", found.step_best_bound, found.bound_average)
     if found.step_guaranteed:
@@ -153,26 +166,18 @@ def _recommended(found: Analysis) -> _Recommended | None:
     return None
 
 
-def _training_here(found: Analysis) -> Iterator[str]:
+def _training_here(found: Analysis, training: str) -> Iterator[Sentence]:
     if found.f_start is None:
-        yield "Training needs labels that suit the loss: name their column with --target."
+        yield "Training needs labels that suit the loss."
         return
-    ridge = f"{found.ridge:g}" if found.ridge else f"{1 / found.n:.2g}"
-    yield (
-        f"To train with this package, run `shuffled-sgd train` with the same data options and"
-        f" `--loss {found.loss} --step auto --ridge {ridge}`. That run chooses its own step, and"
-        " proves how far it ends from the optimum."
-    )
-    if not found.ridge:
-        yield "The proof needs a ridge penalty; the value above is one over the number of rows."
-    yield f'In Python, pass `step="auto", ridge={ridge}` to `sgd` or to an estimator.'
+    yield f"To train with this package, {training}."
+    yield "That fit chooses its own step, and proves how far it ends from the optimum."
 
 
-def _training_elsewhere(found: Analysis, constant: _Recommended | None) -> Iterator[str]:
-    plan = found.plan
-    run = f"{counted(plan.epochs, 'epoch')} of {plan.scheme.label} at batch size {plan.b}"
+def _training_elsewhere(found: Analysis, constant: _Recommended | None) -> Iterator[Sentence]:
+    run, tune = found.run, Option("tune", True)
     if constant is None:
-        yield "To train with other software, measure a constant step with --tune. It needs labels."
+        yield "To train with other software, measure a constant step with ", tune, "."
         yield from _why_no_bound(found, run)
         return
     step = f"{down(constant.step)} ({constant.rule})"
@@ -191,8 +196,10 @@ def _training_elsewhere(found: Analysis, constant: _Recommended | None) -> Itera
         if found.bases[constant.rule] != "proved":
             yield "They do not cover this scheme."
         yield from _why_no_bound(found, run)
+    if not found.intercept:
+        yield "That model has no constant term; ", Option("intercept", True), " adds one."
     if found.tuning is None and found.f_start is not None:
-        yield "A step without a proof often does better: --tune measures one."
+        yield "A step without a proof often does better: ", tune, " measures one."
 
 
 def _why_no_bound(found: Analysis, run: str) -> Iterator[str]:
@@ -202,7 +209,7 @@ def _why_no_bound(found: Analysis, run: str) -> Iterator[str]:
         yield found.bound_statement
 
 
-def _measured(found: Analysis, run: str, output: str) -> Iterator[str]:
+def _measured(found: Analysis, run: str, output: str) -> Iterator[Sentence]:
     assert found.tuning is not None
     steps, lowest = found.tuning.step, found.tuning.objective.min()
     yield (
@@ -217,7 +224,9 @@ def _measured(found: Analysis, run: str, output: str) -> Iterator[str]:
         if largest and LOSSES[found.loss].classification and not found.ridge:
             yield (
                 "The classes are probably separable, so that the loss has no minimum and ever"
-                f" larger weights lower it: add `--ridge {1 / found.n:.2g}`."
+                " larger weights lower it: add ",
+                Option("ridge", float(f"{1 / found.n:.2g}")),
+                ".",
             )
 
 
@@ -255,7 +264,7 @@ def _column(found: Analysis) -> Iterator[tuple[str, str, object]]:
     yield "drift of the given order", "exact", found.drift and f"{found.drift:.4g}"
 
 
-def _remarks(found: Analysis) -> Iterator[str]:
+def _explanation(found: Analysis) -> Iterator[str]:
     smooth = LOSSES[found.loss].smooth
     letter = "L" if smooth else "G"
     yield "The basis says what a number rests on."
@@ -291,7 +300,7 @@ def _code_to_copy(found: Analysis, constant: _Recommended) -> str:
         ridge=found.ridge,
         preparation=found.preparation,
         coding=found.coding,
-        epochs=found.plan.epochs,
+        epochs=found.run_epochs,
         batch_size=found.batch_size,
         step=constant.step,
         average=constant.average,

@@ -12,15 +12,17 @@ from shuffled_sgd.errors import InputError
 from shuffled_sgd.inputs import checks
 from shuffled_sgd.inputs.dataframes import column_names, is_frame, split_labels
 from shuffled_sgd.inputs.label_coding import as_labels
+from shuffled_sgd.messages import Note
 from shuffled_sgd.orders import SchemeLike
 from shuffled_sgd.solver.plan import Plan
 from shuffled_sgd.solver.problem import Problem
-from shuffled_sgd.theory.drift import drift_at
+from shuffled_sgd.theory.drift import SUSPICIOUS_DRIFT, drift_at
 from shuffled_sgd.theory.point import TermsAtPoint
 from shuffled_sgd.theory.problem_constants import ProblemConstants
 from shuffled_sgd.theory.step_choice import NoStepError, choose_step
-from shuffled_sgd.tools.analysis.notes import drift_notes, problem_notes
+from shuffled_sgd.tools.analysis.notes import problem_notes
 from shuffled_sgd.tools.analysis.result import Analysis
+from shuffled_sgd.words import counted
 
 
 def analyze(
@@ -83,7 +85,7 @@ def analyze(
         except InputError as error:
             if needed:
                 raise
-            notes.append(f"There is no bound, since {error}.")
+            notes.append(Note("There is no bound, since ", *error.args, "."))
     if len(problem.coding.classes) == 1:
         raise InputError("classification needs two classes, but every label is the same")
     notes += problem_notes(problem, columns)
@@ -95,7 +97,11 @@ def analyze(
         problem, permutations, permutations=permutations, threads=threads, progress=progress
     )
     first, *others = (_analysis(constants, plan, tune) for plan in plans)
-    return replace(first, notes=notes + drift_notes(first.drift), others=tuple(others))
+    if first.drift and first.drift > SUSPICIOUS_DRIFT:
+        found = f"the given order has a drift of {first.drift:,.0f}, where a random one has about 1"
+        cure = "shuffle it, or measure the harm with `shuffled-sgd orders`"
+        notes.append(Note(f"{found}. It may be sorted: {cure}.", is_warning=True))
+    return replace(first, remarks=notes, others=tuple(others))
 
 
 def _analysis(constants: ProblemConstants, plan: Plan, tune: bool) -> Analysis:
@@ -157,7 +163,9 @@ def _analysis(constants: ProblemConstants, plan: Plan, tune: bool) -> Analysis:
         else None,
         bound_sense=bound.sense if bound else None,
         bases={rule: each.basis for rule, each in chosen.items()},
-        plan=plan,
+        run=f"{counted(plan.epochs, 'epoch')} of {plan.scheme.label} at batch size {plan.b}",
+        run_epochs=plan.epochs,
+        average=plan.average,
         preparation=problem.preparation,
         coding=problem.coding,
     )

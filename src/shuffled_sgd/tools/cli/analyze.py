@@ -1,13 +1,18 @@
 """shuffled-sgd analyze"""
 
 import json
+import shlex
 from pathlib import Path
 from typing import Any
 
 import click
 
-from shuffled_sgd.tools.cli.flags import note_lines
+from shuffled_sgd.errors import InputError
+from shuffled_sgd.messages import Option
+from shuffled_sgd.readers.formats import OPTIONS
+from shuffled_sgd.tools.cli.flags import as_flag, note_lines
 from shuffled_sgd.tools.cli.options import (
+    COUNT,
     naming_in_errors,
     output_options,
     problem_options,
@@ -15,6 +20,7 @@ from shuffled_sgd.tools.cli.options import (
     what_was_read,
     whole_numbers,
 )
+from shuffled_sgd.tools.cli.outputs import check_outputs
 from shuffled_sgd.tools.cli.reading import read
 
 
@@ -33,12 +39,15 @@ from shuffled_sgd.tools.cli.reading import read
 @click.option(
     "--tune", is_flag=True, help="Also try many steps, and advise the one that does best."
 )
+@click.option("--epochs", type=COUNT, default=30, help="Passes over the rows.")
 @step_options
 @output_options
-def analyze(file: Path, as_json: bool, plot: Path | None, **options: Any) -> None:
+@click.option("--force", is_flag=True, help="Overwrite the file of --plot.")
+def analyze(file: Path, as_json: bool, plot: Path | None, force: bool, **options: Any) -> None:
     """Advise a step size for FILE, with what it rests on and the constants of the data."""
-    from shuffled_sgd.tools.analysis import summary
+    from shuffled_sgd.tools.analysis import result, summary
 
+    check_outputs([plot], [file, options["target"]], force)
     dataset = read(file, options)
     with naming_in_errors(file):
         found = summary.analyze(
@@ -51,8 +60,31 @@ def analyze(file: Path, as_json: bool, plot: Path | None, **options: Any) -> Non
         parts = [(each.batches[0], each.samples, each.tuning) for each in (found, *found.others)]
         save_figure(figures.analysis(parts, file.name), plot)
     if as_json:
-        notes = [*note_lines(dataset.notes), *found.notes]
+        notes = note_lines([*dataset.notes, *found.remarks])
         whole = {"file": str(file), **found.to_dict(), "notes": notes}
         click.echo(json.dumps(whole, indent=2, allow_nan=False))
     else:
-        click.echo(f"{what_was_read(file, dataset)}\n{found}")
+        click.echo(what_was_read(file, dataset))
+        click.echo(result.describe(found, f"run `{_training(file, dataset.labels)}`", as_flag))
+
+
+def _training(file: Path, labels: Any) -> str:
+    """The `train` command with what the user said of the data, and otherwise its own defaults."""
+    from shuffled_sgd.inputs.label_coding import loss_for
+
+    context = click.get_current_context()
+    given = {
+        name: context.params[name]
+        for name in (*OPTIONS, "positive", "loss", "ridge", "scale")
+        if context.get_parameter_source(name) is not click.core.ParameterSource.DEFAULT
+    }
+    try:
+        loss_for(labels, context.params["positive"])
+    except InputError:  # `train` would ask
+        given["loss"] = context.params["loss"]
+    flags = [
+        as_flag(Option(name, each))
+        for name, value in given.items()
+        for each in (value if isinstance(value, tuple) else [value])
+    ]
+    return " ".join(["shuffled-sgd train", shlex.quote(str(file)), *flags])

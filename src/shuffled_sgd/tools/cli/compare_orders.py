@@ -102,7 +102,7 @@ def orders(
     with naming_in_errors(file):
         problem = problem_from(dataset, options)
         plan = Plan.of(n, options["epochs"], "rr", options["batch_size"], options["seed"])
-        notes = [*problem_notes(problem, dataset.columns), *_idle_workers(loader, n)]
+        notes = [*note_lines(problem_notes(problem, dataset.columns)), *_idle_workers(loader, n)]
         buffered = [loader.with_buffer(size) for size in sorted(buffers)]
         found = compare_orders(problem, plan, buffered, replayed, threads)
     if plot:

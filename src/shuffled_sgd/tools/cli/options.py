@@ -57,23 +57,21 @@ def _together(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
     return decorate
 
 
-problem_options = _together(
+data_options = _together(
     reading_options,
     click.option("--positive", metavar="CLASS", help="The class to tell from all others."),
-    click.option("--loss", type=choice(*LOSSES), default="squared", help="The loss to minimise."),
-    click.option(
-        "--ridge",
-        type=float,
-        default=0.0,
-        help="Adds ridge/2 times the weights' squared length to the loss.",
-    ),
-    click.option("--intercept", is_flag=True, help="Append a column of ones."),
-    click.option("--scale", type=choice(*SCALES), help="Rescale the features."),
     click.option("--seed", type=click.IntRange(0), default=0, help="Seeds the random orders."),
     click.help_option("-h", "--help"),
 )
+RIDGE_HELP = "Adds ridge/2 times the squared length of the scaled columns' weights to the loss."
+problem_options = _together(
+    data_options,
+    click.option("--loss", type=choice(*LOSSES), default="squared", help="The loss to minimise."),
+    click.option("--ridge", type=float, default=0.0, help=RIDGE_HELP),
+    click.option("--intercept", is_flag=True, help="Append a column of ones."),
+    click.option("--scale", type=choice(*SCALES), help="Rescale the features."),
+)
 step_options = _together(
-    click.option("--epochs", type=COUNT, default=30, help="Passes over the rows."),
     click.option(
         "--scheme",
         default="rr",
@@ -128,4 +126,5 @@ def naming_in_errors(file: Path) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        raise InputError(f"{file}: {error}") from None
+        parts = error.args if type(error) is InputError else [str(error)]
+        raise InputError(f"{file}: ", *parts) from None

@@ -51,5 +51,6 @@ def read(file: Path, options: dict[str, Any]) -> "Dataset":
     """Read the file, and take the reading options out of `options`."""
     from shuffled_sgd.readers.read import read_file
 
-    regression = not LOSSES[options["loss"]].classification and options["positive"] is None
+    loss = LOSSES.get(options["loss"])
+    regression = not (loss and loss.classification) and options["positive"] is None
     return read_file(file, regression=regression, **{name: options.pop(name) for name in OPTIONS})

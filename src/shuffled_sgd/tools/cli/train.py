@@ -8,26 +8,31 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from shuffled_sgd.atomic import atomic, atomic_files
-from shuffled_sgd.definitions.choices import AVERAGES
+from shuffled_sgd.definitions.choices import AVERAGES, SCALES
 from shuffled_sgd.definitions.losses import LOSSES
-from shuffled_sgd.definitions.step_rules import STEP_RULES
+from shuffled_sgd.definitions.step_rules import AUTO, STEP_RULES
 from shuffled_sgd.errors import InputError
+from shuffled_sgd.tools.cli.flags import as_flag
 from shuffled_sgd.tools.cli.options import (
+    COUNT,
+    RIDGE_HELP,
     choice,
+    data_options,
     naming_in_errors,
-    problem_from,
-    problem_options,
     step_options,
     what_was_read,
 )
+from shuffled_sgd.tools.cli.outputs import check_outputs
 from shuffled_sgd.tools.cli.reading import read
+from shuffled_sgd.words import bound_at_printed_step, counted, down, up
 
 if TYPE_CHECKING:
     from shuffled_sgd.datasets.dataset import Dataset
-    from shuffled_sgd.tools.analysis.training import Trained
+    from shuffled_sgd.tools.fit import Fit
 
 TRAINED_FILES = ("weights.csv", "curve.csv", "curve.png", "run.json")
-_DEFAULT_STEP = "guaranteed"
+# With a constant step, the run is the one that `analyze` finds its steps for.
+_WITHOUT_AUTO = {"ridge": 0.0, "epochs": 30}
 
 
 def _step_help() -> str:
@@ -47,16 +52,21 @@ def _step(_context: object, _option: object, text: str) -> str | float:
 @click.command(
     short_help="Train a linear model on a data file.", context_settings={"show_default": True}
 )
-@problem_options
-@click.option(
-    "--step", metavar="SIZE|RULE", default=_DEFAULT_STEP, callback=_step, help=_step_help()
-)
+@data_options
+@click.option("--loss", type=choice(*LOSSES), help="The loss. By default the labels decide.")
+@click.option("--ridge", type=float, help=f"{RIDGE_HELP} By default 'auto' chooses it.")
+@click.option("--intercept/--no-intercept", default=True, help="Fit a constant term.")
+@click.option("--scale", type=choice(*SCALES), help="Rescale the features; 'auto' takes median.")
+@click.option("--step", metavar="SIZE|RULE", default=AUTO.name, callback=_step, help=_step_help())
 @click.option(
     "--tol",
     type=float,
     metavar="SHARE",
-    help="Stop once the loss is proved to be within this share of the lowest possible, such as"
-    " 0.01. It needs --ridge.",
+    help="Stop once the loss is proved to be within this share of the lowest possible."
+    " Without --epochs, 'auto' takes 0.001.",
+)
+@click.option(
+    "--epochs", type=COUNT, help="Passes over the rows; up to 1,000 with 'auto', and otherwise 30."
 )
 @click.option("--batch-size", type=int, default=1, help="The number of rows in one step.")
 @step_options
@@ -98,52 +108,54 @@ def train(
     **options: Any,
 ) -> None:
     """Train a linear model on FILE by shuffled SGD, and save it for predict."""
-    from shuffled_sgd.solver.plan import Plan
+    from shuffled_sgd.inputs.label_coding import Coding, as_labels
     from shuffled_sgd.tools.analysis import training
-    from shuffled_sgd.tools.analysis.notes import problem_notes
+    from shuffled_sgd.tools.fit import fit
     from shuffled_sgd.tools.models.scores import HeldOut
 
-    if not force and (taken := [output / f for f in TRAINED_FILES if (output / f).exists()]):
-        raise InputError(f"{taken[0]} exists: choose another --output, or pass --force")
+    inputs = file, options["target"], test, test_target
+    check_outputs([output / name for name in TRAINED_FILES], inputs, force)
+    if step != AUTO.name:
+        options |= {key: value for key, value in _WITHOUT_AUTO.items() if options[key] is None}
     dataset, test_rows = _training_and_test_rows(file, test, test_target, options)
     with naming_in_errors(file):
-        problem = problem_from(dataset, options)
-        if options["class_weight"]:
-            problem = training.with_balanced_classes(problem)
-        keys = ("epochs", "scheme", "batch_size", "seed", "average", "tol")
-        plan = Plan.of(problem.n, **{key: options[key] for key in keys})
-        notes = problem_notes(problem, dataset.columns)
+        labels = as_labels(dataset.labels, dataset.shape[0])
+        coding = Coding.fit(labels, LOSSES[options["loss"]], options["positive"])
+        weights = options["class_weight"] and training.balanced_weights(coding, labels)
     with naming_in_errors(test or file):
-        held_out = test_rows and HeldOut(problem, test_rows)
-    for note in (*notes, *(held_out.notes if held_out else ())):
-        click.echo(note)
+        held_out = test_rows and HeldOut(coding, test_rows)
+    if coding.positive is not None:
+        click.echo(f"The positive class is {coding.positive!r}.")
+    for note in held_out.notes if held_out else ():
+        click.echo(note.line(as_flag))
     with naming_in_errors(file):
-        trained = training.train(problem, plan, step, options["permutations"], options["threads"])
+        given = {key: options[key] for key in options.keys() - {"class_weight", "holdout"}}
+        fitted = fit(
+            dataset.matrix, labels, step=step, sample_weight=weights, progress=True, **given
+        )
 
+    model = training.model_of(fitted, dataset)
     record = {
         "file": str(file),
         **options,
         "step_rule": step if isinstance(step, str) else "given",
-        **trained.record(),
+        **training.record_of(fitted),
         "columns": dataset.columns,
         "encoding": dataset.encoding,
         "test": test and str(test),
-        "held_out": held_out and held_out.scores(trained.model(dataset)),
+        "held_out": held_out and held_out.scores(model, fitted.problem),
     }
-    _save(trained, dataset, record, file, output)
-    if trained.run.status == "diverged":
-        advice = f"{trained.run.warning()} than {trained.chosen.step:.4g}"
-        raise InputError(f"{advice}. {output} has the earlier epochs")
-    click.echo(
-        "\n".join([*_summary(trained, record), f"Saved {', '.join(TRAINED_FILES)} in {output}."])
-    )
-    if warning := trained.run.warning(averaged=bool(trained.average)):
-        click.echo(f"Warning: {warning}.", err=True)
+    _save(fitted, dataset, record, file, output)
+    click.echo("\n".join(_summary(fitted, record)))
+    click.echo(f"Saved {', '.join(TRAINED_FILES)} in {output}.")
+    if fitted.warning:
+        click.echo(f"{fitted.warning.line(as_flag)}.", err=True)
 
 
 def _training_and_test_rows(
     file: Path, test: Path | None, test_target: str | None, options: dict[str, Any]
 ) -> tuple["Dataset", "Dataset | None"]:
+    from shuffled_sgd.inputs.label_coding import loss_for
     from shuffled_sgd.readers.read import read_file
     from shuffled_sgd.tools.analysis.training import hold_out
 
@@ -153,6 +165,12 @@ def _training_and_test_rows(
         raise InputError("--test-target names the labels of --test, so give that too")
     dataset = read(file, options)
     click.echo(what_was_read(file, dataset))
+    with naming_in_errors(file):
+        if dataset.labels is None:
+            raise InputError("the data has no labels: name them with --target")
+        if options["loss"] is None:
+            options["loss"] = loss_for(dataset.labels, options["positive"])
+            click.echo(f"These labels get {options['loss']} loss; --loss chooses another.")
     if test:
         test_rows = read_file(test, like=dataset, target=test_target)
         click.echo(what_was_read(test, test_rows))
@@ -164,55 +182,67 @@ def _training_and_test_rows(
         return hold_out(dataset, options["holdout"], options["seed"], classes)
 
 
-def _save(
-    trained: "Trained", dataset: "Dataset", record: dict[str, Any], file: Path, output: Path
-) -> None:
+def _save(fit: "Fit", dataset: "Dataset", record: dict[str, Any], file: Path, output: Path) -> None:
     from shuffled_sgd.paper.report.style import save_figure
     from shuffled_sgd.tidy import write_csv
+    from shuffled_sgd.tools.analysis.training import curve_of, weights_of
     from shuffled_sgd.tools.figures import training_curve
 
     with atomic_files(output, last="run.json") as folder:
-        save_figure(training_curve(trained.curve(), file.name), folder / "curve.png")
-        write_csv(trained.weights(dataset.columns), folder / "weights.csv")
-        write_csv(trained.curve(), folder / "curve.csv")
+        save_figure(training_curve(curve_of(fit), file.name), folder / "curve.png")
+        write_csv(weights_of(fit, dataset.columns), folder / "weights.csv")
+        write_csv(curve_of(fit), folder / "curve.csv")
         with atomic(folder / "run.json") as partial:
             partial.write_text(json.dumps(record, indent=2) + "\n", encoding="utf-8")
 
 
-def _summary(trained: "Trained", record: dict[str, Any]) -> Iterator[str]:
-    from shuffled_sgd.theory.loss_bound import why_no_theorem
-    from shuffled_sgd.tools.analysis.notes import gap_notes
+def _summary(fit: "Fit", record: dict[str, Any]) -> Iterator[str]:
     from shuffled_sgd.tools.models.scores import describe_scores
-    from shuffled_sgd.words import bound_at_printed_step, down
 
-    run, chosen, rule = trained.run, trained.chosen, record["step_rule"]
-    first, last = run.objective[[0, -1]]
-    if chosen.plan.steered:
-        yield (
-            f"The run chose its own steps: {run.steps[0]:.4g} in the first epoch, and"
-            f" {run.steps[-1]:.4g} in the last."
-        )
+    run, ridge, scale = fit.run, fit.problem.ridge, record["scale"]
+    yield (
+        f"The training loss is the mean {record['loss']} loss"
+        + (f", plus a ridge of {ridge:.3g} on the weights" if ridge else "")
+        + (f", with the scale {scale}." if scale else ".")
+    )
+    if fit.chosen.plan.steered:
+        yield f"The run chose its own steps, and took {counted(len(run.steps), 'epoch')}."
     else:
-        if reason := why_no_theorem(trained.problem, chosen.plan):
-            yield reason
-        yield f"Step {down(chosen.step)} ({rule}): the loss went from {first:.6g} to {last:.6g}."
-    if rule == _DEFAULT_STEP:
-        yield "That is the paper's step, which is small. --step auto usually trains far better."
+        yield from _constant_step(fit, record["step_rule"])
+    if run.gap is not None and run.lower_bound is not None and run.radius is not None:
+        lower, loss = down(run.lower_bound), run.lower_bound + run.gap
+        if ridge:
+            gap = record["gap"]
+            yield (
+                f"Proved: the model's training loss, {loss:.6g}, is at most {up(gap, 2)} above the"
+                f" lowest possible. That gap is {up(100 * gap / (loss or 1), 3)}% of the loss."
+            )
+        else:
+            yield (
+                f"Proved: no weights shorter than {down(run.radius)} have a loss below {lower}."
+                f" The model's training loss is {loss:.6g}, and longer weights may do better."
+            )
+    if scores := record["held_out"]:
+        yield from describe_scores(scores)
+
+
+def _constant_step(fit: "Fit", rule: str) -> Iterator[str]:
+    from shuffled_sgd.theory.loss_bound import why_no_theorem
+
+    run, chosen, plan = fit.run, fit.chosen, fit.chosen.plan
+    first, last = run.objective[[0, -1]]
+    if reason := why_no_theorem(fit.problem, plan):
+        yield reason
+    yield f"Step {down(chosen.step)} ({rule}): the loss went from {first:.6g} to {last:.6g}."
     if chosen.sweep and chosen.sweep.at_edge:
         yield "That is the largest or smallest step tried, so one beyond it may do better."
-    if len(run.steps) < chosen.plan.epochs:
-        yield f"The run reached --tol after {len(run.steps):,} of {chosen.plan.epochs:,} epochs."
-    if trained.average:
-        reached = trained.curve().objective_average.iloc[-1]
-        model = f"{AVERAGES[trained.average]} (weight_average in weights.csv)"
-        yield f"The model is {model}, with a loss of {reached:.6g}."
+    if len(run.steps) < plan.epochs:
+        yield f"The run reached --tol after {len(run.steps):,} of {plan.epochs:,} epochs."
+    if plan.average and run.objective_average is not None:
+        model = f"{AVERAGES[plan.average]} (weight_average in weights.csv)"
+        yield f"The model is {model}, with a loss of {run.objective_average[-1]:.6g}."
     if chosen.bound and chosen.bound.bound is not None:
         bound = bound_at_printed_step(chosen.bound.bound, chosen.step)
         yield f"The proved bound on that loss is {bound}. {chosen.bound.statement}"
         if chosen.bound.bound >= first:
             yield "That is no better than the start: try --step auto, or more --epochs."
-    yield from gap_notes(trained.problem, run)
-    if run.lower_bound is not None and trained.problem.ridge:
-        yield f"No weights have a training loss below {down(run.lower_bound)}."
-    if scores := record["held_out"]:
-        yield from describe_scores(scores)

@@ -9,6 +9,7 @@ import numpy as np
 from shuffled_sgd.datasets.dataset import Dataset
 from shuffled_sgd.errors import InputError
 from shuffled_sgd.inputs.label_coding import Coding, as_labels, class_name
+from shuffled_sgd.messages import Note, Option
 from shuffled_sgd.readers.cells import is_label_set
 from shuffled_sgd.solver.problem import Problem
 from shuffled_sgd.tools.models.model import Model, chosen_classes, class_names
@@ -20,34 +21,38 @@ _MOST_RECALLS_SHOWN = 20
 class HeldOut:
     """Rows to score on. Their labels are checked at once, so that a fault costs no training."""
 
-    def __init__(self, problem: Problem, rows: Dataset) -> None:
+    def __init__(self, coding: Coding, rows: Dataset) -> None:
         if rows.labels is None:
-            raise InputError("the test rows have no labels; name them with --test-target")
-        self._problem, self._matrix = problem, rows.matrix
+            raise InputError("the test rows have no labels; name them with ", Option("test_target"))
+        self._matrix = rows.matrix
         labels = as_labels(rows.labels, rows.shape[0])
-        self._labels = problem.coding.encode(labels)
-        self.notes = _unseen_labels(problem.coding, labels)
+        self._labels = coding.encode(labels)
+        self.notes = _unseen_labels(coding, labels)
 
     @np.errstate(over="ignore", invalid="ignore")
-    def scores(self, model: Model) -> dict[str, Any] | None:
+    def scores(self, model: Model, problem: Problem) -> dict[str, Any] | None:
         """The mean loss, without ridge or class weights, and the usual metrics.
 
-        A metric that these labels leave undefined is None. So is the result, if the model
-        diverged so far that a prediction overflows.
+        A metric that these labels leave undefined is None. So is the result, if a
+        prediction overflows.
         """
         from sklearn import metrics  # its import takes a second
 
-        problem, labels, outputs = self._problem, self._labels, model.outputs(self._matrix)
+        labels, outputs = self._labels, model.outputs(self._matrix)
         if not np.isfinite(outputs).all():
             return None
         # The loss of the outputs is the objective of a problem with them for its matrix.
-        matrix = np.ascontiguousarray(outputs)
-        on_outputs = replace(problem, matrix=matrix, labels=labels, ridge=0.0, weights=None)
+        plain = replace(problem, ridge=0.0, weights=None, offsets=None)
+        on_outputs = replace(plain, matrix=np.ascontiguousarray(outputs), labels=labels)
         loss = on_outputs.objective(np.eye(problem.outputs).reshape(on_outputs.shape))
         scores: dict[str, Any] = {"rows": len(labels), "loss": loss}
         varied = labels.min() < labels.max()
         if not (names := class_names(problem.coding)):
-            return scores | {"r2": metrics.r2_score(labels, outputs[:, 0]) if varied else None}
+            return scores | {
+                "r2": metrics.r2_score(labels, outputs[:, 0]) if varied else None,
+                "rmse": metrics.root_mean_squared_error(labels, outputs[:, 0]),
+                "mae": metrics.mean_absolute_error(labels, outputs[:, 0]),
+            }
 
         true, predicted = np.maximum(labels, 0).astype(int), chosen_classes(outputs)
         counts = np.bincount(true)
@@ -66,7 +71,7 @@ class HeldOut:
         return scores
 
 
-def _unseen_labels(coding: Coding, labels: np.ndarray) -> list[str]:
+def _unseen_labels(coding: Coding, labels: np.ndarray) -> list[Note]:
     """Against a named positive class, any other label counts as negative. It may be misspelt."""
     if not coding.classes:
         return []
@@ -79,19 +84,16 @@ def _unseen_labels(coding: Coding, labels: np.ndarray) -> list[str]:
             raise InputError(
                 f"{quote(name)} is no label of the training file, which has {quote(seen)}"
             )
-    note = f"Warning: the training file lacks the test labels {listing(unseen)}."
-    return [f"{note} They count as not {coding.positive!r}."] if unseen else []
+    found = f"the training file lacks the test labels {listing(unseen)}."
+    note = Note(found, f" They count as not {coding.positive!r}.", is_warning=True)
+    return [note] if unseen else []
 
 
 def describe_scores(scores: dict[str, Any]) -> Iterator[str]:
     opening = f"On {scores['rows']:,} held-out rows: loss {scores['loss']:.6g}"
     if "accuracy" not in scores:
-        r2 = (
-            "undefined, since all labels are equal"
-            if scores["r2"] is None
-            else f"{scores['r2']:.4f}"
-        )
-        yield f"{opening}, R² {r2}."
+        r2 = "undefined for equal labels" if scores["r2"] is None else f"{scores['r2']:.4f}"
+        yield f"{opening}, R² {r2}, RMSE {scores['rmse']:.5g}, MAE {scores['mae']:.5g}."
         return
     yield f"{opening}, accuracy {scores['accuracy']:.4f}."
     yield (
