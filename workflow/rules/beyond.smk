@@ -1,6 +1,74 @@
 # Tables and figures that the paper does not have. The wildcard `run` is paper or demo.
 
 
+rule write_triangle:
+    """How much larger a step the triangle constant allows than the paper's constants."""
+    input:
+        table2="results/{run}/table2.csv",
+        chunks=triangle_chunks,
+    output:
+        csv="results/{run}/beyond/triangle.csv",
+        md="results/{run}/beyond/triangle.md",
+        tex="results/{run}/beyond/triangle.tex",
+        html=report(
+            "results/{run}/beyond/triangle.html",
+            "../report/triangle.rst",
+            category="Beyond the paper",
+            labels={"item": "Triangle constant (table)", "run": "{run}"},
+        ),
+    log:
+        "logs/{run}/beyond/triangle.log",
+    benchmark:
+        "logs/{run}/beyond/triangle.tsv"
+    wildcard_constraints:
+        run=RUN,
+    conda:
+        "../../envs/shuffled-sgd.yaml"
+    resources:
+        mem_mb=budgets.summary.mem_mb,
+        runtime=budgets.summary.runtime,
+    params:
+        lacking=lacking(settings.published),
+        code=code_hash("triangle.py"),
+    script:
+        "../../scripts/triangle.py"
+
+
+rule draw_triangle:
+    """Figure 1, with runs at the cap of the triangle constant added."""
+    input:
+        papers=for_each(figure1_datasets, "results/runs/{dataset}/step_rules.csv"),
+        ours=for_each(figure1_datasets, "results/runs/{dataset}/triangle.csv"),
+    output:
+        csv="results/{run}/beyond/triangle_runs.csv",
+        md="results/{run}/beyond/triangle_runs.md",
+        pdf="results/{run}/beyond/triangle.pdf",
+        png=report(
+            "results/{run}/beyond/triangle.png",
+            "../report/figure.rst",
+            category="Beyond the paper",
+            labels={"item": "Triangle constant", "run": "{run}"},
+        ),
+    log:
+        "logs/{run}/beyond/triangle_runs.log",
+    benchmark:
+        "logs/{run}/beyond/triangle_runs.tsv"
+    wildcard_constraints:
+        run=RUN,
+    conda:
+        "../../envs/shuffled-sgd.yaml"
+    resources:
+        mem_mb=budgets.summary.mem_mb,
+        runtime=budgets.summary.runtime,
+    params:
+        width=settings["figure_width"],
+        caption=caption("triangle_runs"),
+        lacking=lacking(settings["figure1"]["datasets"]),
+        code=code_hash("triangle_runs.py"),
+    script:
+        "../../scripts/triangle_runs.py"
+
+
 rule draw_growth:
     """How L_max / L̂ grows with n, on square Gaussian matrices."""
     input:

@@ -11,6 +11,7 @@ from pipeline.budgets import Budgets
 from pipeline.code_hash import code_hash, numerical_code_hash
 from pipeline.settings import Settings, own_path, with_defaults
 from pipeline.tables import Case
+from pipeline.tables import Case
 from shuffled_sgd.errors import InputError
 
 try:
@@ -78,6 +79,14 @@ def raw_files(wildcards):
 def chunk_tables(wildcards):
     name = wildcards.dataset
     return settings.chunk_files(name, Case(settings["seed"]), settings.permutations(name))
+
+
+def triangle_chunks(wildcards):
+    """L△ takes several times as long as L̂, so it gets a tenth of Table 2's orders."""
+    case, files = Case(settings["seed"], constant="l_triangle"), []
+    for name in settings.datasets(wildcards.run):
+        files += settings.chunk_files(name, case, max(settings.permutations(name) // 10, 3))
+    return files
 
 
 def figure1_table(wildcards):

@@ -34,6 +34,39 @@ rule run_step_rules:
         "../../scripts/run_comparison.py"
 
 
+rule run_triangle:
+    """Figure 1's runs once more, at the cap with the triangle constant."""
+    input:
+        store="results/data/{dataset}.h5",
+        per_order="results/constants/{dataset}.csv",
+    output:
+        per_epoch="results/runs/{dataset}/triangle.csv",
+    log:
+        "logs/runs/{dataset}/triangle.log",
+    benchmark:
+        "logs/runs/{dataset}/triangle.tsv"
+    wildcard_constraints:
+        dataset=NAME,
+    priority: budgets.step_rules.priority
+    group:
+        budgets.step_rules.group
+    conda:
+        "../../envs/shuffled-sgd.yaml"
+    resources:
+        mem_mb=budgets.step_rules.mem_mb,
+        runtime=budgets.step_rules.runtime,
+    params:
+        problem=lambda wildcards: settings.problem(wildcards.dataset),
+        schemes=["rr"],
+        steps=["triangle"],
+        epochs=settings["figure1"]["epochs"],
+        runs=settings["figure1"]["runs"],
+        seed=settings["seed"],
+        code=code_hash("run_comparison.py"),
+    script:
+        "../../scripts/run_comparison.py"
+
+
 rule run_schemes:
     """Runs of six schemes, each at the step that its theorem allows and at a tuned one."""
     input:

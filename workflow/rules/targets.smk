@@ -31,8 +31,11 @@ def beyond_files(run):
     folder, problems = f"results/{run}/beyond", bounded_problems(run)
     constants, convergence = constants_datasets(run), convergence_datasets(run)
     orders = [*table_files(f"{folder}/orders"), *figure_files(f"{folder}/orders")]
+    triangle = [f"{folder}/triangle{end}" for end in ("_runs.csv", "_runs.md", ".pdf", ".png")]
     return [
         *figure_files(f"{folder}/growth"),
+        *table_files(f"{folder}/triangle"),
+        *if_any(figure1_datasets(run), "Runs at our step", triangle),
         *if_any(constants, "Range over orders", orders),
         *if_any(constants, "Batch size", figure_files(f"{folder}/batches")),
         *if_any(convergence, "Schemes", figure_files(f"{folder}/schemes")),

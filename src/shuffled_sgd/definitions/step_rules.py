@@ -48,8 +48,8 @@ MEASURED = StepRule(
 TRIANGLE = StepRule(
     "triangle",
     "sampled",  # and proved where the scheme's orders are known in advance
-    "cap with the triangle constant",
-    r"b/(\sqrt{2}\,nL^{\triangle})",
+    "our cap, triangle constant",
+    r"b/(\sqrt{2}\,nL_{\triangle})",
     lambda constants, plan: step_cap(plan.n, plan.b, constants.triangle_for(plan)),
 )
 _RECORDS = (

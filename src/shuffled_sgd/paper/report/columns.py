@@ -88,6 +88,23 @@ NAMED_TABLE = (
     Column("ratio", "L_max / mean (sampled)", rf"${L_MAX}/$mean\\(sampled)", _digits, _SAMPLED),
     _ERROR,
 )
+TRIANGLE = (
+    Column("dataset", "Dataset", remark="copy"),
+    _N,
+    Column(
+        "gain_paper",
+        "Gain of Cai et al.",
+        r"Gain of\\Cai et al.",
+        _digits,
+        note="A gain is the cap on the step over that of the earlier theory, with b = 1. The"
+        " paper's is the square root of Table 2's ratio, and ours is L_max / L△. Both are sampled:"
+        " they use means over random orders, and are no bounds for all orders.",
+    ),
+    Column("gain_triangle", "Our gain", format=_digits),
+    Column("gain_triangle_se", "Std. error", r"Std.\\error", "#.2g"),
+    Column("permutations", "Orders", format="d"),
+    Column("step_ratio", "Our step / theirs", r"Our step\\/ theirs", ".2f"),
+)
 GUARANTEES = (
     _DATASET,
     Column("loss", "Loss"),
@@ -98,10 +115,11 @@ GUARANTEES = (
         " average of the iterates, and takes the step at which its bound is lowest. The published"
         " bounds compare with a minimiser. Ours compare with any point: they extend the theorem of"
         " Cai et al., and with L_max for its constants they give the step of Mishchenko et al."
+        " No useful bound: no step has a bound below the loss at the start."
         " A tuned run is measured at its last iterate.",
     ),
     Column("epochs", "Epochs", "$K$", "d"),
-    Column("step", "Step", format=".1e"),
+    Column("step", "Step", format=".1e", missing="no useful bound"),
     Column("f_bound", "Bound (proved)", r"Bound\\(proved)", _proved),
     Column("f_mean", "Runs (mean)", r"Runs\\(mean)", _digits),
     Column("f_start", "Loss at the start", "$f(0)$", _digits),

@@ -20,10 +20,10 @@ from shuffled_sgd.paper.report.wording import problem_name
 _NOTHING = "None of the chosen datasets has labels and a smooth loss."
 # The step rule, the table's column, the colour and the dashes of each curve.
 _CURVES = {
-    "step of Cai et al.: true gap": ("paper", "gap", COLOURS[0], ""),
-    "step with the lowest bound: true gap": ("best-bound", "gap", COLOURS[2], ""),
-    "automatic step: proved gap": ("auto", "proved_gap", COLOURS[3], (4, 1.5)),
-    "automatic step: true gap": ("auto", "gap", COLOURS[3], ""),
+    "step of Cai et al.: last iterate": ("paper", "gap", COLOURS[0], ""),
+    "step with the lowest bound: average iterate": ("best-bound", "gap", COLOURS[2], ""),
+    "automatic step: average iterate, proved gap": ("auto", "proved_gap", COLOURS[3], (4, 1.5)),
+    "automatic step: average iterate": ("auto", "gap", COLOURS[3], ""),
 }
 
 

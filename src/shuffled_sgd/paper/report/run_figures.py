@@ -28,10 +28,11 @@ _MARKS = {
     "edge": ("k", ">", 25),
 }
 _MEASURED = {"best": "best in the sweep (measured)", "edge": "lowest, at the sweep's edge"}
-# The label, colour and line width of each theory. The last may coincide with the one before.
+# The label, colour and line width of each theory. Each may coincide with the one before.
 _THEORIES = {
     "prior": ("of Mishchenko et al.", COLOURS[1], 1.1),
-    "paper": ("of Cai et al.", COLOURS[0], 1.7),
+    "printed": ("of Cai et al., as published", COLOURS[4], 2.6),
+    "paper": ("of Cai et al., any comparator", COLOURS[0], 1.5),
     "ours": ("with the lowest bound", COLOURS[2], 0.9),
 }
 _VACUOUS = "no bound is\nbelow the start"
@@ -85,11 +86,12 @@ def bounds(table: pd.DataFrame, width: float = WIDTH) -> Figure:
 
 def _gaps_and_bounds(rows: pd.DataFrame) -> pd.DataFrame:
     """The columns of the theories as rows, which is the form that seaborn takes."""
-    frames = []
+    published = rows[["gap_mean", "gap_std", "bound"]].where(rows.comparator == "minimiser")
+    rows, frames = rows.join(published.add_prefix("printed_")), []
     for theory, (label, _, _) in _THEORIES.items():
         mean, std, bound = (rows[f"{theory}_{key}"] for key in ("gap_mean", "gap_std", "bound"))
         if bound.notna().any():
             own = rows[["epoch"]].assign(step=label)
             frames.append(own.assign(curve="mean of the runs", gap=mean, std=std))
-            frames.append(own.assign(curve="our bound (proved)", gap=bound))
+            frames.append(own.assign(curve="bound (proved)", gap=bound))
     return pd.concat(frames)

@@ -79,7 +79,10 @@ def guarantees(per_epoch: pd.DataFrame) -> pd.DataFrame:
     every = _theory_curves(per_epoch).query("scheme == 'rr' and batch_size == 1")
     ends = every.drop_duplicates([*_PROBLEM, "theory"], keep="last")
     problem = ends.groupby(_PROBLEM, sort=False).ngroup()
+    # Against any point, no bound need exceed f(0). The search then ends at a step near zero.
+    useless = ends.theory.isin(_PLOTTED) & (ends.bound + ends.infimum >= ends.f_start)
     table = ends.assign(
+        step=ends.step.mask(useless),
         problem=problem,
         place=ends.theory.map(list(_THEORIES).index),
         label=ends.theory.map(_THEORIES),

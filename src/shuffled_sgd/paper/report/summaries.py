@@ -36,6 +36,17 @@ def case_ratios(
     return table[[*settings.split(), "l_max", "mean", "std", "ratio", "ratio_se", "copy"]]
 
 
+def triangle_gains(table2: pd.DataFrame, chunks: pd.DataFrame) -> pd.DataFrame:
+    """The paper's cap and the cap with L△, each over that of the earlier theory, for b = 1."""
+    checked = [first_orders(rows, len(rows)) for _, rows in chunks.groupby("dataset")]
+    names = {"mean": "l_triangle", "ratio": "gain_triangle", "ratio_se": "gain_triangle_se"}
+    ours = _ratios_of_means(pd.concat(checked), "l_triangle").rename(columns=names)
+    table = table2[["dataset", "n", "d", "copy", "seed", "l_max", "l_hat"]]
+    table = table.assign(gain_paper=np.sqrt(table2.ratio))  # since L̃ is L_max
+    table = table.merge(ours[["dataset", "permutations", *names.values()]])
+    return table.assign(step_ratio=table.gain_triangle / table.gain_paper)
+
+
 def _ratios_of_means(per_order: pd.DataFrame, constant: str) -> pd.DataFrame:
     """L_max over a constant's mean for each dataset, with a standard error by the delta method."""
     table = per_order.groupby("dataset", sort=False, as_index=False).agg(

@@ -57,6 +57,7 @@ class Column:
     optional: bool = False  # left out, with its note, if it has no values
     share: float | None = None  # of the line's width in LaTeX, for text that must be broken
     remark: str | None = None  # a column of the frame whose texts become notes on this one
+    missing: str = "–"  # in a cell without a value
 
 
 def write_table(
@@ -145,7 +146,7 @@ def _shown(
     def cell(row: dict[str, Any], column: Column) -> str:
         value, how = row[column.key], column.format
         if pd.isna(value):
-            return "–"
+            return column.missing
         text = how(value) if callable(how) else format(value, how or "")
         if column.remark and pd.notna(remark := row[column.remark]):
             text += f" ({column.remark})"
