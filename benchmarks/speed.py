@@ -30,7 +30,7 @@ from shuffled_sgd.solver.plan import Plan
 from shuffled_sgd.solver.problem import Problem
 from shuffled_sgd.solver.sweep import sweep
 
-ORDERS, BOUND_EPOCHS = 100, 30
+ORDERS, FEW_ORDERS, BOUND_EPOCHS = 100, 10, 30
 SPARSE_EPOCHS, DENSE_EPOCHS, FEW_EPOCHS = 100, 20, 5  # fewer where the peer would take long
 
 
@@ -53,6 +53,15 @@ def products(data: Datasets) -> Rows:
             partial(ss.sample_constants, A, ORDERS), partial(peers.products, A, ORDERS)
         )
         yield name, *_dearer(ours / ORDERS, peer / ORDERS)
+
+
+def triangle(data: Datasets) -> Rows:
+    for name, A, _ in data.each(named.A9A, named.RCV1, named.MNIST):
+        work = partial(ss.sample_constants, A, FEW_ORDERS, constants=["l_triangle"])
+        (ours, _), (peer, _) = race(
+            work, partial(peers.products, A.astype(float), FEW_ORDERS), clock=time.process_time
+        )
+        yield name, *_dearer(ours / FEW_ORDERS, peer / FEW_ORDERS)
 
 
 def constants(data: Datasets) -> Rows:
@@ -165,6 +174,7 @@ def threads(data: Datasets) -> Rows:
 
 HEADINGS = {
     products: (["Data"], ["L̂ of an order (ms)", "Aᵀ(Ax) (ms)", "Products"]),
+    triangle: (["Data"], ["L△ of an order (ms)", "Aᵀ(Ax) (ms)", "Products"]),
     constants: (["Work and peer", "Data"], ["Ours (ms)", "Peer (ms)", "Times as fast"]),
     sgd: (["An epoch", "Data"], ["Ours (ms)", "`SGDClassifier` (ms)", "Times as fast"]),
     options: (["Option", "Data"], ["With (ms)", "Without (ms)", "Times as long"]),

@@ -127,6 +127,21 @@ def test_the_figures_table_ends_at_those_bounds_and_shows_a_violation(per_epoch)
     assert not guarantees(broken).set_index("theory").holds.ours
 
 
+def test_the_figure_has_the_published_bound(per_epoch):
+    published = per_epoch.query("theory == 'printed' and scheme == 'rr' and batch_size == 1")
+    drawn = [
+        list(line.get_ydata()) for line in run_figures.bounds(bound_curves(per_epoch)).axes[0].lines
+    ]
+    assert approx(published.query("run == 0 and epoch > 0").bound.tolist()) in drawn
+
+
+def test_a_bound_that_is_not_below_the_start_has_no_step(per_epoch):
+    useless = per_epoch.assign(bound=per_epoch.bound.mask(per_epoch.theory == "ours", 9.0))
+    for frame, count in ((per_epoch, 0), (useless, 1)):
+        text = tables.markdown(guarantees(frame), columns.GUARANTEES)
+        assert text.count("no useful bound |") == count
+
+
 def test_the_figure_and_the_table_fit_a_page(per_epoch):
     assert_printable(run_figures.bounds(bound_curves(per_epoch)), 5.5)
     assert "Liu, minimiser" in tables.latex(guarantees(per_epoch), columns.GUARANTEES)

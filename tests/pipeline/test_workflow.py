@@ -14,7 +14,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import yaml
-from oracles import dense_l_hat
+from oracles import dense_l_hat, dense_l_triangle
 from project import LIBSVM, RNG, A, Project, Y, allow_ctrl_c, copy_of_the_code
 from server import serving
 
@@ -84,9 +84,16 @@ def test_the_outputs(finished):
     assert (np.diff(ends.gap_mean.to_numpy().reshape(2, 3)) < 0).all()
     assert read_csv(results / "figure2.csv").batch_size.tolist() == [1, 2, 3, 4, 6, 12]
     assert read_csv(results / "beyond/bounds.csv").holds.all()
+    triangles = [dense_l_triangle(A, permutation(30, 0, k)) for k in range(100)]
+    gains = read_csv(results / "beyond/triangle.csv").iloc[0]
+    assert gains.gain_paper == pytest.approx(np.sqrt(l_max / l_hat))
+    assert gains.gain_triangle == pytest.approx(4 * l_max / np.mean(triangles[:3]), rel=1e-6)
+    runs = read_csv(results / "beyond/triangle_runs.csv").query("dataset == 'tiny' and epoch == 4")
+    cap = 4 / (np.sqrt(2) * 30 * np.mean(triangles))
+    assert runs.step.tolist() == pytest.approx([*1 / (30 * roots), cap])
     (row,) = read_csv(results / "beyond/orders.csv").itertuples()
     assert row.best_found < row.mean_sampled < row.worst_found < row.certificate < row.l_max
-    assert len(list(results.rglob("*.pdf"))) == len(list(results.rglob("*.png"))) == 10
+    assert len(list(results.rglob("*.pdf"))) == len(list(results.rglob("*.png"))) == 11
 
 
 def test_the_report(project):

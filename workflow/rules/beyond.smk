@@ -63,7 +63,7 @@ rule draw_triangle:
     params:
         width=settings["figure_width"],
         caption=caption("triangle_runs"),
-        lacking=lacking(settings["figure1"]["datasets"]),
+        lacking=lacking(["duke", "leu", "a9a"], figure1_datasets),
         code=code_hash("triangle_runs.py"),
     script:
         "../../scripts/triangle_runs.py"

@@ -31,11 +31,11 @@ _MEASURED = {"best": "best in the sweep (measured)", "edge": "lowest, at the swe
 # The label, colour and line width of each theory. Each may coincide with the one before.
 _THEORIES = {
     "prior": ("of Mishchenko et al.", COLOURS[1], 1.1),
-    "printed": ("of Cai et al., as published", COLOURS[4], 2.6),
-    "paper": ("of Cai et al., any comparator", COLOURS[0], 1.5),
+    "printed": ("of Cai et al., as published", COLOURS[4], 2.2),
+    "paper": ("of Cai et al., any comparator", COLOURS[0], 1.4),
     "ours": ("with the lowest bound", COLOURS[2], 0.9),
 }
-_VACUOUS = "no bound is\nbelow the start"
+_HIGHEST = 30  # times the gap at the start: a published bound must not flatten the other curves
 
 
 @style()
@@ -76,8 +76,12 @@ def bounds(table: pd.DataFrame, width: float = WIDTH) -> Figure:
         lines(axes, _gaps_and_bounds(rows), "epoch", "gap", "step", colours, "std", **looks)
         start = max(rows.gap_at_start.iloc[0], FLOOR)
         axes.axhline(start, color="0.3", linestyle=":", label="gap at the start")
-        if rows.ours_bound.iloc[-1] >= start:
-            axes.text(0.5, 0.1, _VACUOUS, transform=axes.transAxes, ha="center", size=8)
+        if axes.get_ylim()[1] > (highest := _HIGHEST * start):
+            axes.set_ylim(axes.dataLim.y0 / 1.3, highest)
+        end = rows.iloc[-1]
+        notes = ["no useful bound"] * bool(end.ours_bound >= start)
+        notes += [f"published: {end.bound:.1e}"] * bool(end.bound > highest)
+        axes.text(0.55, 0.5, "\n".join(notes), transform=axes.transAxes, ha="center", size=8)
         set_title(axes, problem_name(rows.iloc[0]))
     label_edges(grid, "epoch $k$", r"$f(\bar{x}_k) - \inf f$")
     shared_legend(figure, 2)

@@ -85,6 +85,7 @@ def study_note(table: pd.DataFrame) -> str:
 def _arranged(table: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame, list[str]]:
     """The rows with their curves' labels, their cases in words, and what tells curves apart."""
     table = pd.DataFrame(_DEFAULTS | dict(table.reset_index(drop=True)))
+    table = table.replace({"step_rule": {"theorem": "sampled"}})  # its label in Figure 1's CSV
     words = _words(table)
     varying = [key for key in words if words[key].nunique() > 1]
     curves = [key for key in _PLAIN_SGD if key in varying]
