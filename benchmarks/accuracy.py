@@ -1,4 +1,4 @@
-"""The estimators against scikit-learn's on held-out rows, all at their defaults, on one thread.
+"""The estimators on data as it is saved, against scikit-learn's usual pipelines, on one thread.
 
 python -m benchmarks.accuracy DATA_FOLDER
 """
@@ -15,10 +15,10 @@ import pandas as pd
 from scipy import sparse
 from sklearn import datasets
 from sklearn.base import clone, is_classifier
-from sklearn.exceptions import ConvergenceWarning
-from sklearn.linear_model import LogisticRegression, Ridge, SGDClassifier, SGDRegressor
+from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.metrics import log_loss, mean_squared_error
 from sklearn.model_selection import KFold, StratifiedKFold
+from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import Normalizer, StandardScaler
 from threadpoolctl import threadpool_limits
 
@@ -28,23 +28,11 @@ from shuffled_sgd.readers.read import read_file
 FOLDS = 5
 MANY_ROWS = 10_000  # then only the first fold is run
 
-CLASSIFIERS = {
-    "ours": ss.ShuffledSGDClassifier(),
-    "auto": ss.ShuffledSGDClassifier(step="auto"),
-    "SGDClassifier": SGDClassifier(random_state=0),
-    "LogisticRegression": LogisticRegression(),
-}
-REGRESSORS = {
-    "ours": ss.ShuffledSGDRegressor(),
-    "auto": ss.ShuffledSGDRegressor(step="auto"),
-    "SGDRegressor": SGDRegressor(random_state=0),
-    "Ridge": Ridge(),
-}
 TABLES = ["mirror/sonar_scale", "mirror/duke.bz2", "mirror/leu.bz2", "own/heart_scale", "own/w1a"]
 TABLES += ["mirror/a9a", MNIST := "mirror/train-images-idx3-ubyte.gz"]
 TEXTS = ["own/rcv1_subsets.bz2", "own/news20_multiclass.bz2"]
 
-Case = tuple[str, Any, np.ndarray, Any]  # name, X, y, scaler
+Case = tuple[str, Any, np.ndarray, Any]  # name, X, y, and the peer's scaler
 
 
 def from_file(folder: Path, name: str) -> Case:
@@ -52,7 +40,7 @@ def from_file(folder: Path, name: str) -> Case:
     X, y = dataset.matrix, np.asarray(dataset.labels)
     if name in TEXTS:
         return Path(name).stem, X, y, Normalizer()
-    if name == MNIST:  # on all of it, SGDClassifier alone takes minutes
+    if name == MNIST:  # to keep the benchmark short
         return f"mnist, first {MANY_ROWS:,}", X[:MANY_ROWS], y[:MANY_ROWS], StandardScaler()
     return Path(name).stem, X.toarray() if sparse.issparse(X) else X, y, StandardScaler()
 
@@ -73,42 +61,43 @@ def regression(folder: Path) -> Iterator[Case]:
 
 
 def held_out(model: Any, train: tuple[Any, Any], test: tuple[Any, Any]) -> dict[str, float]:
-    if isinstance(model, ss.ShuffledSGDClassifier | ss.ShuffledSGDRegressor):  # compile first
-        clone(model).set_params(epochs=1).fit(*train)
-    start = time.process_time()
-    model = clone(model).fit(*train)
-    seconds, (X, y) = time.process_time() - start, test
-    if not is_classifier(model):
-        loss = mean_squared_error(y, model.predict(X))
+    with warnings.catch_warnings(record=True, action="always") as caught:
+        start = time.process_time()
+        model = clone(model).fit(*train)
+        seconds, (X, y) = time.process_time() - start, test
+    if is_classifier(model):
+        loss = log_loss(y, model.predict_proba(X), labels=model.classes_)
     else:
-        has_odds = hasattr(model, "predict_proba")
-        loss = log_loss(y, model.predict_proba(X), labels=model.classes_) if has_odds else np.nan
-    return {"score": model.score(X, y), "loss": loss, "seconds": seconds}
+        loss = mean_squared_error(y, model.predict(X))
+    return {"score": model.score(X, y), "loss": loss, "seconds": seconds, "warnings": len(caught)}
 
 
-def compare(cases: Iterator[Case], models: dict[str, Any]) -> pd.DataFrame:
+def compare(cases: Iterator[Case], ours: Any, peer: Any) -> pd.DataFrame:
     rows = []
     for name, X, y, scaler in cases:
-        splitter = StratifiedKFold if is_classifier(models["ours"]) else KFold
+        with warnings.catch_warnings(action="ignore"):
+            clone(ours).set_params(epochs=1).fit(X, y)  # compile first
+        splitter = StratifiedKFold if is_classifier(ours) else KFold
         folds = list(splitter(FOLDS, shuffle=True, random_state=0).split(X, y))
         for train, test in folds[: 1 if len(y) >= MANY_ROWS else FOLDS]:
-            parts = (scaler.fit_transform(X[train]), y[train]), (scaler.transform(X[test]), y[test])
-            for label, model in models.items():
+            parts = (X[train], y[train]), (X[test], y[test])
+            for label, model in {"ours": ours, "peer": make_pipeline(scaler, peer)}.items():
                 rows.append({"data": name, "model": label} | held_out(model, *parts))
                 print(rows[-1], file=sys.stderr)
     table = pd.DataFrame(rows).pivot_table(index="data", columns="model", sort=False)
     table.loc["mean"] = table.mean()
+    table.columns = [f"{measure}: {model}" for measure, model in table.columns]
     return table
 
 
 def main(folder: Path) -> None:
-    for cases, models in ((classification, CLASSIFIERS), (regression, REGRESSORS)):
-        table = compare(cases(folder), models)
-        table.columns = [f"{measure}: {model}" for measure, model in table.columns]
-        print(table.to_markdown(floatfmt=".3f"), end="\n\n")
+    for table in (
+        compare(classification(folder), ss.ShuffledSGDClassifier(), LogisticRegression()),
+        compare(regression(folder), ss.ShuffledSGDRegressor(), Ridge()),
+    ):
+        print(table.to_markdown(floatfmt=".4f"), end="\n\n")
 
 
 if __name__ == "__main__":
-    warnings.simplefilter("ignore", ConvergenceWarning)
     with threadpool_limits(1):
         main(Path(sys.argv[1]))

@@ -14,6 +14,7 @@ from shuffled_sgd.solver import certified
 from shuffled_sgd.solver.plan import Plan
 from shuffled_sgd.solver.problem import Problem
 from shuffled_sgd.solver.sgd import solve
+from shuffled_sgd.solver.steering import StepScales
 from shuffled_sgd.solver.sweep import sweep
 from shuffled_sgd.theory.step_choice import choose_step
 
@@ -214,3 +215,32 @@ def test_the_proved_gap_on_a9a(real_data, loss, most):
 
     A, t = load_svmlight_file(str(real_data / "mirror" / "a9a"))
     assert ss.sgd(A, t, loss, "auto", 30, ridge=1 / len(t)).gap < most
+
+
+@pytest.mark.parametrize("b", [1, 8])
+def test_the_step_scales_follow_the_weights(b):
+    """For squared loss, a weight of 4 is a row twice as long."""
+    (A, t), weights = learnable("squared"), np.geomspace(0.01, 100, N)
+    weighted = Problem.of(A, t, "squared", sample_weight=weights)
+    stretched = Problem.of(A * np.sqrt(weights)[:, None], t, "squared")
+    found, expected = (StepScales(each, b, np.zeros(8)) for each in (weighted, stretched))
+    assert [found.first, found.largest] == approx([expected.first, expected.largest])
+
+
+def test_no_step_lets_the_ridge_overshoot():
+    run = ss.sgd(*learnable("logistic"), "logistic", "auto", 5, ridge=1000.0)
+    assert run.steps[0] == run.steps.max() == 0.5 / 1000
+
+
+@pytest.mark.parametrize("unit", [2.0**-100, 2.0**100])
+@pytest.mark.parametrize("loss", ["squared", "hinge"])
+def test_the_allowance_for_rounding_follows_the_weights(loss, unit):
+    """A power of two in the weights and the ridge scales each number of the proof exactly."""
+
+    def proof(factor):
+        weights = factor * np.linspace(0.5, 1.5, N)
+        problem = Problem.of(*learnable(loss), loss, 0.1 * factor, sample_weight=weights)
+        run = solve(problem, Plan.of(N, 20, average="late", certify=True), 1e-3 / factor)
+        return run.lower_bound / factor, run.gap / factor
+
+    assert proof(unit) == approx(proof(1.0), rel=1e-15, abs=0)
