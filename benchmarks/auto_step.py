@@ -104,7 +104,9 @@ def _log_loss(y: np.ndarray) -> str:
 def proof(data: Datasets) -> Rows:
     """Time until a gap of 1% is proved, against a default fit. Both have an intercept."""
     for name, A, y in data.each(named.A9A, named.NEWS_UNIT, named.RCV1, named.MNIST_UNIT):
-        model = ss.ShuffledSGDClassifier(step="auto", tol=0.01, epochs=MOST_EPOCHS)
+        model = ss.ShuffledSGDClassifier(
+            scale="none", ridge=1 / len(y), tol=0.01, epochs=MOST_EPOCHS
+        )
         with warnings.catch_warnings(action="ignore"):
             (ours, _), (peer, _) = cpu_race(
                 partial(model.fit, A, y), partial(LogisticRegression().fit, A, y)

@@ -162,18 +162,7 @@ class ShuffledSGDClassifier(ClassifierMixin, _ShuffledSGD):
     class_weight: Mapping[Any, float] | str | None = None
 
     def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
-        """Choose the step and train.
-
-        Parameters
-        ----------
-        X : array-like or sparse matrix of shape (n, d)
-        y : array-like of shape (n,)
-        sample_weight : array-like of shape (n,), optional
-
-        Returns
-        -------
-        self
-        """
+        """Train on the n rows of X, which is dense or sparse, and on their n labels."""
         X, labels = self._checked(X, y)
         with _as_input_error():
             check_classification_targets(labels)
@@ -205,59 +194,23 @@ class ShuffledSGDClassifier(ClassifierMixin, _ShuffledSGD):
         return checks.weights(found, len(classes), "class_weight")
 
     def decision_function(self, X: Any) -> np.ndarray:
-        """The linear predictions.
-
-        Parameters
-        ----------
-        X : array-like or sparse matrix of shape (n, d)
-
-        Returns
-        -------
-        ndarray of shape (n, C), or (n,) for two classes, where positive stands for `classes_[1]`
-        """
+        """The linear predictions, n × C. Two classes have one each, positive for `classes_[1]`."""
         z = self._predictions(X)
         return z[:, 0] if len(self.classes_) == 2 else z
 
     def predict(self, X: Any) -> np.ndarray:
-        """The class with the highest prediction.
-
-        Parameters
-        ----------
-        X : array-like or sparse matrix of shape (n, d)
-
-        Returns
-        -------
-        ndarray of shape (n,)
-        """
+        """For each row, the class with the highest prediction."""
         z = self.decision_function(X)
         return self.classes_[z.argmax(axis=1) if z.ndim == 2 else (z > 0).astype(int)]
 
     @available_if(lambda self: self._loss("logistic", classification=True).likelihood)
     def predict_proba(self, X: Any) -> np.ndarray:
-        """The probability of each class, for a loss that is a negative log-likelihood.
-
-        Parameters
-        ----------
-        X : array-like or sparse matrix of shape (n, d)
-
-        Returns
-        -------
-        ndarray of shape (n, C)
-        """
+        """The probability of each class, n × C, for a loss that is a negative log-likelihood."""
         return special.softmax(self._log_odds(X), axis=1)
 
     @available_if(lambda self: self._loss("logistic", classification=True).likelihood)
     def predict_log_proba(self, X: Any) -> np.ndarray:
-        """The logarithm of `predict_proba`, which stays finite where that rounds to zero.
-
-        Parameters
-        ----------
-        X : array-like or sparse matrix of shape (n, d)
-
-        Returns
-        -------
-        ndarray of shape (n, C)
-        """
+        """The logarithm of `predict_proba`, which stays finite where that rounds to zero."""
         return special.log_softmax(self._log_odds(X), axis=1)
 
     def _log_odds(self, X: Any) -> np.ndarray:
@@ -293,18 +246,7 @@ class ShuffledSGDRegressor(RegressorMixin, _ShuffledSGD):
     """
 
     def fit(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
-        """Choose the step and train.
-
-        Parameters
-        ----------
-        X : array-like or sparse matrix of shape (n, d)
-        y : array-like of shape (n,)
-        sample_weight : array-like of shape (n,), optional
-
-        Returns
-        -------
-        self
-        """
+        """Train on the n rows of X, which is dense or sparse, and on their n labels."""
         X, labels = self._checked(X, y, y_numeric=True)
         labels = checks.vector("y", labels, len(labels))
         loss = self._loss("squared", classification=False)
@@ -313,16 +255,7 @@ class ShuffledSGDRegressor(RegressorMixin, _ShuffledSGD):
         return self
 
     def predict(self, X: Any) -> np.ndarray:
-        """The linear predictions.
-
-        Parameters
-        ----------
-        X : array-like or sparse matrix of shape (n, d)
-
-        Returns
-        -------
-        ndarray of shape (n,)
-        """
+        """The linear prediction for each row."""
         return self._predictions(X)
 
 

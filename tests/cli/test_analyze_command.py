@@ -1,5 +1,6 @@
 import json
 
+import pytest
 from cli.commands import FILE, A, Y, run
 
 import shuffled_sgd as ss
@@ -34,9 +35,10 @@ def test_the_summary_says_what_was_read_and_labels_each_step():
         assert part in text
 
 
-def test_a_plot_replaces_a_file_only_by_force_and_never_the_input(tmp_path):
+@pytest.mark.parametrize("command", ["analyze", "orders"])
+def test_a_plot_replaces_a_file_only_by_force_and_never_the_input(command, tmp_path):
     (plot := tmp_path / "x.svg").write_text("mine")
-    arguments = ["analyze", FILE, "--target=y", "--permutations=1", "--plot=x.svg"]
+    arguments = [command, FILE, "--target=y", "--epochs=2", "--plot=x.svg"]
     assert "--force" in run(*arguments, status=1).stderr
     assert plot.read_text() == "mine"
     run(*arguments, "--force")

@@ -1,9 +1,14 @@
 """The state of runs of Algorithm 2 that share their orders and each pass over the data."""
 
-import numpy as np
+from collections.abc import Sequence
+from itertools import count
 
+import numpy as np
+from numpy.typing import ArrayLike
+
+from shuffled_sgd.errors import InputError
 from shuffled_sgd.kernels.epoch import epoch, sum_of_iterates
-from shuffled_sgd.kernels.gradients import add_rows, pair_signs
+from shuffled_sgd.kernels.gradients import add_rows, pair_signs, sum_of_gradients
 from shuffled_sgd.solver.curve import Curve, DeferredCurve
 from shuffled_sgd.solver.plan import Plan
 from shuffled_sgd.solver.problem import Problem
@@ -73,3 +78,41 @@ class Iterates:
     def pair_signs(self, order: np.ndarray) -> np.ndarray:
         problem = self._problem
         return pair_signs(problem.rows, problem.targets, order, self.x, np.zeros_like(self.x))
+
+
+class MethodIterates(Iterates):
+    """One run of a user's `plan.method`. It hides its steps, so only epochs' ends are averaged."""
+
+    def __init__(self, problem: Problem, plan: Plan, start: np.ndarray) -> None:
+        assert plan.method is not None and plan.average != "steps"
+        super().__init__(problem, plan, start)
+        self._method, self._epochs = plan.method, count()
+        self._state: dict[object, object] = {}  # the function's own, for the whole run
+
+    def advance(self, order: np.ndarray, steps: np.ndarray) -> None:
+        problem = self._problem
+        end = self._method(
+            problem.unpacked(self.x).copy(),
+            order.copy(),
+            float(steps[0]),
+            self._gradient,
+            state=self._state,
+            n=problem.n,
+            epoch=next(self._epochs),
+            batch_size=self._plan.b,
+        )
+        self.x[:] = problem.packed(end)
+
+    def _gradient(self, rows: Sequence[int], x: ArrayLike) -> np.ndarray:
+        """The mean gradient of these rows, with ridge."""
+        problem, chosen, point = self._problem, np.asarray(rows), np.asarray(x, np.float64)
+        if point.shape != problem.shape:
+            raise InputError(f"gradient() needs an x of shape {problem.shape}, not {point.shape}")
+        total = np.zeros_like(self.x)
+        numbers = chosen.ndim == 1 and chosen.size and chosen.dtype.kind in "iu"
+        if not numbers or not sum_of_gradients(
+            problem.rows, problem.targets, chosen.astype(np.int64), problem.packed(point), total
+        ):
+            raise InputError(f"gradient() needs a list of row numbers, from 0 to {problem.n - 1}")
+        mean = problem.unpacked(total) / len(chosen)
+        return mean + problem.ridge * point if problem.ridge else mean

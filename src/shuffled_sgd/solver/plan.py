@@ -17,7 +17,7 @@ from shuffled_sgd.orders import EpochOrders, PairSigns, SchemeLike
 
 SEEDS_APART = 2**20  # more than any number of repetitions
 
-# One epoch of a user's update rule. `own_method.MethodIterates` shows the arguments.
+# One epoch of a user's update rule. `iterates.MethodIterates` shows the arguments.
 Method = Callable[..., np.ndarray]
 
 

@@ -11,8 +11,7 @@ from shuffled_sgd.errors import InputError
 from shuffled_sgd.inputs import checks
 from shuffled_sgd.orders import SchemeLike
 from shuffled_sgd.solver.certified import CertifiedIterates, SteeredIterates
-from shuffled_sgd.solver.iterates import Iterates
-from shuffled_sgd.solver.own_method import MethodIterates
+from shuffled_sgd.solver.iterates import Iterates, MethodIterates
 from shuffled_sgd.solver.plan import Plan
 from shuffled_sgd.solver.problem import Problem
 from shuffled_sgd.solver.run import Callback, Run, Step, run_epochs, with_warning

@@ -7,8 +7,7 @@ import numpy as np
 from shuffled_sgd.errors import InputError
 from shuffled_sgd.kernels.intrinsics import LANES
 from shuffled_sgd.progress import with_progress
-from shuffled_sgd.solver.iterates import Iterates
-from shuffled_sgd.solver.own_method import MethodIterates
+from shuffled_sgd.solver.iterates import Iterates, MethodIterates
 from shuffled_sgd.solver.plan import Plan
 from shuffled_sgd.solver.problem import Problem
 from shuffled_sgd.solver.run import divergence_limit

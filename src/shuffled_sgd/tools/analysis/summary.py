@@ -11,8 +11,9 @@ import pandas as pd
 from shuffled_sgd.errors import InputError
 from shuffled_sgd.inputs import checks
 from shuffled_sgd.inputs.dataframes import column_names, is_frame, split_labels
-from shuffled_sgd.inputs.label_coding import as_labels
-from shuffled_sgd.messages import Note
+from shuffled_sgd.inputs.dominance import dominance_notes, scale_mismatch
+from shuffled_sgd.inputs.label_coding import FEW_CLASSES, as_labels
+from shuffled_sgd.messages import Note, Option
 from shuffled_sgd.orders import SchemeLike
 from shuffled_sgd.solver.plan import Plan
 from shuffled_sgd.solver.problem import Problem
@@ -20,7 +21,6 @@ from shuffled_sgd.theory.drift import SUSPICIOUS_DRIFT, drift_at
 from shuffled_sgd.theory.point import TermsAtPoint
 from shuffled_sgd.theory.problem_constants import ProblemConstants
 from shuffled_sgd.theory.step_choice import NoStepError, choose_step
-from shuffled_sgd.tools.analysis.notes import problem_notes
 from shuffled_sgd.tools.analysis.result import Analysis
 from shuffled_sgd.words import counted
 
@@ -102,6 +102,31 @@ def analyze(
         cure = "shuffle it, or measure the harm with `shuffled-sgd orders`"
         notes.append(Note(f"{found}. It may be sorted: {cure}.", is_warning=True))
     return replace(first, remarks=notes, others=tuple(others))
+
+
+def problem_notes(problem: Problem, columns: Sequence[object] | None) -> list[Note]:
+    """What a user should know of how their data was taken. Without names, columns count from 1."""
+    preparation, coding, notes = problem.preparation, problem.coding, []
+    if coding.positive is not None:
+        notes.append(Note(f"The positive class is {coding.positive!r}."))
+    elif not coding.classes:
+        values = np.unique(problem.labels)
+        if 2 <= len(values) <= min(FEW_CLASSES, problem.n / 2) and not (values % 1).any():
+            better = Option("loss", "logistic" if len(values) == 2 else "softmax")
+            found = f"The labels look like {len(values)} classes, but {problem.loss.name} loss"
+            notes.append(Note(found, " takes them for quantities: see ", better, "."))
+
+    def name_of(k: int) -> object:
+        column = int(preparation.columns[k])
+        return column + 1 if columns is None else columns[column]
+
+    if preparation.scale is None:
+        features = problem.matrix[:, :-1] if preparation.intercept else problem.matrix
+        if dominant := dominance_notes(features, name_of, "pass ", Option("scale", "median")):
+            notes += dominant
+        elif mismatch := scale_mismatch(problem.matrix, preparation):
+            notes.append(Note(*mismatch.parts, ".", is_warning=True))
+    return notes
 
 
 def _analysis(constants: ProblemConstants, plan: Plan, tune: bool) -> Analysis:

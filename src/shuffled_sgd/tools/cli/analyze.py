@@ -42,7 +42,6 @@ from shuffled_sgd.tools.cli.reading import read
 @click.option("--epochs", type=COUNT, default=30, help="Passes over the rows.")
 @step_options
 @output_options
-@click.option("--force", is_flag=True, help="Overwrite the file of --plot.")
 def analyze(file: Path, as_json: bool, plot: Path | None, force: bool, **options: Any) -> None:
     """Advise a step size for FILE, with what it rests on and the constants of the data."""
     from shuffled_sgd.tools.analysis import result, summary

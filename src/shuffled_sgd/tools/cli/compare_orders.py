@@ -22,6 +22,7 @@ from shuffled_sgd.tools.cli.options import (
     what_was_read,
     whole_numbers,
 )
+from shuffled_sgd.tools.cli.outputs import check_outputs
 from shuffled_sgd.tools.cli.reading import read
 from shuffled_sgd.words import counted
 
@@ -83,16 +84,18 @@ def orders(
     threads: int,
     as_json: bool,
     plot: Path | None,
+    force: bool,
     **options: Any,
 ) -> None:
     """Measure whether the order of FILE's rows hurts, and how much shuffling it needs."""
     from shuffled_sgd.solver.plan import Plan
-    from shuffled_sgd.tools.analysis.notes import problem_notes
     from shuffled_sgd.tools.analysis.ordering import Loader, compare_orders
+    from shuffled_sgd.tools.analysis.summary import problem_notes
 
     loader = Loader(options["blocks"], options["workers"])
     if loader.workers > 1 and not loader.blocks:
         raise click.UsageError("--workers needs --blocks, since workers share the data by shards")
+    check_outputs([plot], [file, recorded, options["target"]], force)
     dataset = read(file, options)
     n, replayed = dataset.shape[0], None
     if recorded:

@@ -102,6 +102,7 @@ output_options = _together(
         callback=_picture,
         help="Save a plot.",
     ),
+    click.option("--force", is_flag=True, help="Overwrite the file of --plot."),
 )
 
 
