@@ -33,11 +33,8 @@ def planned(config):
 def run_in(folder, *more, study="stratified"):
     """The rules that the manual's command runs."""
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    command = [
-        "bash",
-        "-ec",
-        " ".join([blocks("sh")[0].strip().replace("stratified", study), *more]),
-    ]
+    line = blocks("sh")[1].replace("stratified", study) if study else blocks("sh")[0]
+    command = ["bash", "-ec", " ".join([line.strip(), *more])]
     done = subprocess.run(
         command, cwd=folder, env=os.environ | {"PATH": path}, capture_output=True, text=True
     )
@@ -45,13 +42,24 @@ def run_in(folder, *more, study="stratified"):
     return set(re.findall(r"^ *(?:local)?rule (\w+):", done.stdout + done.stderr, re.MULTILINE))
 
 
+@pytest.mark.slow
+def test_the_manuals_named_table(tmp_path):
+    (tmp_path / "tables.yaml").write_text(blocks("yaml")[0])
+    run_in(tmp_path, study=None)
+    assert len(list(tmp_path.glob("results/tables/batches.*"))) == 6
+    table = read_csv(tmp_path / "results/tables/batches.csv")
+    assert table.constant.tolist() == ["l_hat", "l_triangle"] * 2
+    assert table.batch_size.tolist() == [1, 1, 64, 64]
+
+
+@pytest.mark.slow
 def test_from_an_idea_to_a_figure(tmp_path):
     run = partial(run_in, tmp_path)
     (code := tmp_path / "orders.py").write_text(blocks("python")[0])
-    (tmp_path / "study.yaml").write_text(blocks("yaml")[0])
+    (tmp_path / "study.yaml").write_text(blocks("yaml")[1])
     assert run() == {"preprocess", "run_study", "draw_study"}
     results = tmp_path / "results/studies"
-    assert {path.suffix for path in results.glob("stratified.*")} == {".csv", ".pdf", ".png"}
+    assert {path.suffix for path in results.glob("stratified.*")} == {".csv", ".md", ".pdf", ".png"}
     ends = read_csv(results / "stratified.csv").query("epoch == 50 and step == 0.05")
     ends = ends.set_index("scheme")
     assert ends.runs.tolist() == [20] * 4
@@ -65,10 +73,10 @@ def test_from_an_idea_to_a_figure(tmp_path):
     assert run("--dry-run") == {"run_study", "draw_study"}
 
 
+@pytest.mark.slow
 def test_the_manuals_schedules_and_methods(tmp_path):
     (code := tmp_path / "methods.py").write_text(blocks("python")[1])
-    studies = [yaml.safe_load(text)["studies"] for text in blocks("yaml")[1:3]]
-    (tmp_path / "study.yaml").write_text(yaml.safe_dump({"studies": studies[0] | studies[1]}))
+    (tmp_path / "study.yaml").write_text(blocks("yaml")[2])
     both = "{decay,methods}"  # which the shell expands
     run_in(tmp_path, study=both)
     decay = read_csv(tmp_path / "results/studies/decay.csv").query("epoch == 50")
@@ -95,9 +103,10 @@ def test_a_method_in_python_gets_time_to_match():
     assert minutes([f"{__file__}:f"]) > 58 * 50 / 60  # 58 runs of 50 epochs, at a second each
 
 
-def test_two_seeds_stand_side_by_side_and_datasets_narrows_the_studies():
+def test_datasets_narrows_the_studies():
     config = yaml.safe_load(blocks("yaml")[-1])
-    assert planned(config) == ["first", "second"]
+    del config["studies"]["methods"]
+    assert planned(config) == ["decay"]
     assert planned(config | {"datasets": ["a1a"]}) == []
 
 
