@@ -23,4 +23,4 @@ dependencies:
   - tabulate >=0.9,<1
   - threadpoolctl >=3.5,<4
   - tqdm >=4.66,<5
-  - urllib3 >=2
+  - urllib3 >=2.2

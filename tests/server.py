@@ -4,7 +4,7 @@ import gzip
 import hashlib
 import threading
 from collections import deque
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 
@@ -35,6 +35,12 @@ class Handler(BaseHTTPRequestHandler):
         if server.validates:
             self.send_header("ETag", hashlib.sha256(body).hexdigest())
         self.end_headers()
+        if pause := server.pauses.get(self.path[1:]):
+            with suppress(ConnectionError):
+                for start in range(first, len(body), 10):
+                    self.wfile.write(body[start : start + 10])
+                    server.closing.wait(pause)
+            return
         self.wfile.write(body[first : first + 1000] if fault in ("cut", "stall") else body[first:])
         if fault == "stall":
             self.wfile.flush()
@@ -58,6 +64,7 @@ def serving(tls=None):
     if tls:
         server.socket = tls.wrap_socket(server.socket, server_side=True)
     server.files, server.faults, server.ranges = {}, deque(), []
+    server.pauses = {}  # for a file that trickles: the seconds after every ten bytes
     server.closing, server.packs, server.validates = threading.Event(), False, True
     server.url = f"http{'s' if tls else ''}://127.0.0.1:{server.server_port}"
     threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()

@@ -90,7 +90,7 @@ def test_a_bad_file_is_refused_with_advice(server, target, name, body, digest, c
     server.files[name] = body
     with pytest.raises(ValueError, match=cause) as error:
         fetch(File((f"{server.url}/{name}",), digest), target)
-    for part in (f"{server.url}/{name}", str(target.parent), "demo"):
+    for part in (f"{server.url}/{name}", str(target.parent)):
         assert part in str(error.value)
     assert left_in(target) == []
     assert len(server.ranges) == 1
@@ -127,6 +127,26 @@ def test_it_gives_up_and_takes_the_next_address(server, target):
     assert len(server.ranges) == 5
 
 
+def test_a_host_that_trickles_is_left_for_the_next_and_at_last_given_up(
+    server, target, monkeypatch
+):
+    monkeypatch.setattr(download, "WINDOW", 0.05)
+    server.files["slow"], server.pauses["slow"] = BODY, 0.01
+    assert fetch(File((f"{server.url}/slow", f"{server.url}/data")), target).endswith("/data")
+    assert (target.read_bytes(), len(server.ranges)) == (BODY, 2)
+    with pytest.raises(ValueError, match=r"slow: it sends only [\d,]+ bytes a second"):
+        fetch(File((f"{server.url}/slow",)), target)
+
+
+def test_a_slow_host_is_used_if_no_other_answers(server, target, monkeypatch):
+    monkeypatch.setattr(download, "WINDOW", 0.005)
+    monkeypatch.setattr(download, "TOO_SLOW", 0)
+    server.pauses["data"] = 0.001
+    fetch(File((f"{server.url}/data", f"{server.url}/absent"), DIGEST), target)
+    assert target.read_bytes() == BODY
+    assert [bool(asked) for asked in server.ranges] == [False, False, True]
+
+
 def test_a_gzip_file_is_not_unpacked_on_the_way(server, target):
     server.files["data.gz"] = gzip.compress(BODY)
     fetch(File((f"{server.url}/data.gz",)), target)
@@ -153,7 +173,7 @@ def test_a_transfer_that_had_ended_is_not_repeated(server, target, monkeypatch):
 
 
 def test_it_waits_as_long_as_the_server_asks(server, target, monkeypatch):
-    monkeypatch.setattr(download, "time", clock := Mock())
+    monkeypatch.setattr(download, "time", clock := Mock(monotonic=time.monotonic))
     date = formatdate(time.time() + 200, usegmt=True)
     server.faults += [(429, {"Retry-After": value}) for value in ("7", date, "soon")]
     fetch(File((f"{server.url}/data",)), target)

@@ -1,6 +1,7 @@
 """Fetching one file: from the mirror, then from each address. Write, verify, then rename."""
 
 import gzip
+import math
 import shutil
 import ssl
 import time
@@ -22,6 +23,9 @@ from shuffled_sgd.paper.integrity import verify
 TIMEOUTS = (5.0, 30.0)  # seconds to connect, and between two bytes
 PAUSES = (1.0, 2.0, 4.0)  # before each retry that follows no progress
 LONGEST_WAIT = 300  # seconds that a server may ask for with Retry-After
+# Bytes a second. A slower address is left for the next, and comes again last with the lower limit.
+SLOW, TOO_SLOW = 100_000, 5_000
+WINDOW = 10.0  # seconds over which the speed is measured
 
 # Statuses after which another try may succeed. 202 says that the file is still being prepared.
 _TEMPORARY = {202, 408, 429, 500, 502, 503, 504}
@@ -37,20 +41,23 @@ def fetch(file: File, destination: Path, mirror: str | None = None, offline: boo
         name = quote(file.name) if is_address(mirror) else file.name
         places.insert(0, f"{mirror.rstrip('/')}/{name}")
     failures = []
-    for place in places:
+    tries = [(place, SLOW) for place in places]
+    for place, least_speed in tries:
         try:
-            (_download if is_address(place) else _copy)(place, file, destination)
-        except InputError as error:
-            failures.append(f"  {place}: {error}")
-        else:
+            if is_address(place):
+                _download(place, file, destination, least_speed)
+            else:
+                _copy(place, file, destination)
             return place
+        except InputError as error:
+            if isinstance(error, _TooSlowError) and least_speed == SLOW:
+                tries.append((place, TOO_SLOW))
+            else:
+                failures.append(f"  {place}: {error}")
     if offline:
         failures.append(f"  {file.places[0]}: not tried, because offline=true")
-    advice = (
-        f"Download it by hand into the folder {destination.parent.resolve()}, and run again.",
-        "The target `demo` needs no downloads.",
-    )
-    raise InputError("\n".join([f"could not fetch {file.name}", *failures, *advice]))
+    advice = f"Download it by hand into the folder {destination.parent.resolve()}, and run again."
+    raise InputError("\n".join([f"could not fetch {file.name}", *failures, advice]))
 
 
 def _copy(source: str, file: File, destination: Path) -> None:
@@ -62,8 +69,8 @@ def _copy(source: str, file: File, destination: Path) -> None:
         verify(partial, file)
 
 
-def _download(url: str, file: File, destination: Path) -> None:
-    transfer = _Transfer(url, destination, pinned=bool(file.sha256))
+def _download(url: str, file: File, destination: Path, least_speed: float) -> None:
+    transfer = _Transfer(url, destination, bool(file.sha256), least_speed)
     pauses, furthest = iter(PAUSES), transfer.size
     while True:
         try:
@@ -87,6 +94,10 @@ def _download(url: str, file: File, destination: Path) -> None:
     transfer.discard()
 
 
+class _TooSlowError(InputError):
+    """The host sends, but it would take too long."""
+
+
 class _Origin(NamedTuple):
     """What a server said of a file: enough to tell whether it still sends the same one."""
 
@@ -104,10 +115,12 @@ class _Origin(NamedTuple):
 class _Transfer:
     """A download in progress. Its bytes and their origin are in hidden files, for the next run."""
 
-    def __init__(self, url: str, destination: Path, pinned: bool) -> None:
+    def __init__(self, url: str, destination: Path, pinned: bool, least_speed: float) -> None:
         self.url, self.name, self.pinned = url, destination.name, pinned
         self._partial = destination.with_name(f".{self.name}.part")
         self._origin = destination.with_name(f".{self.name}.origin")
+        self._least_speed, self._was_slow = least_speed, False
+        self._since, self._received = time.monotonic(), 0
 
     @property
     def size(self) -> int:
@@ -150,10 +163,21 @@ class _Transfer:
             bar = tqdm(None, self.name, length, initial=have, unit="B", unit_scale=True, delay=2)
             with self._partial.open("ab") as stream, bar:
                 # Undecoded, since a range counts the bytes as they are sent.
-                for block in response.raw.stream(1 << 16, decode_content=False):
+                while block := response.raw.read1(1 << 16, decode_content=False):
                     bar.update(stream.write(block))
+                    self._watch_speed(len(block), length - stream.tell() if length else math.inf)
             if length and self.size < length:
                 raise urllib3.exceptions.ProtocolError("only a part of the range was sent")
+
+    def _watch_speed(self, received: int, left: float) -> None:
+        """Unless near the end, give up after two slow windows in a row. One may be a pause."""
+        self._received += received
+        if (seconds := time.monotonic() - self._since) >= WINDOW:
+            speed = self._received / seconds
+            slow = speed < self._least_speed and left > speed * 6 * WINDOW
+            if slow and self._was_slow:
+                raise _TooSlowError(f"it sends only {speed:,.0f} bytes a second")
+            self._was_slow, self._since, self._received = slow, time.monotonic(), 0
 
     def deliver(self, path: Path, name: str) -> None:
         """Move the file to `path`, without any packing that the server added."""
