@@ -1,10 +1,10 @@
 from pathlib import Path
 
-from pipeline.job import job
+from pipeline.job import job, left_out_if_unfit
 from shuffled_sgd.paper.experiments.study import run_study
 from shuffled_sgd.tidy import read_csv, write_csv
 
-with job(snakemake) as (inputs, outputs, params):
+with job(snakemake) as (inputs, outputs, params), left_out_if_unfit(snakemake):
     table = run_study(
         Path(inputs.store),
         params.problem,

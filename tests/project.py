@@ -60,6 +60,7 @@ class Project:
 
     @contextmanager
     def edited(self, module, addition=b"EDITED = True\n"):
+        """`module` is a path in the library, or an absolute one."""
         path = self.code / "src" / "shuffled_sgd" / module
         original = path.read_bytes()
         path.write_bytes(original + addition)

@@ -13,6 +13,10 @@ class InputError(ValueError):
         return spelled(self.args)
 
 
+class UnfitLabelsError(InputError):
+    """A dataset has more classes than its loss takes, and none is named as the positive one."""
+
+
 class NotConvergedError(RuntimeError):
     """A solver could not reach the promised accuracy, or could not verify that it had."""
 

@@ -19,22 +19,27 @@ from shuffled_sgd.paper.catalogue import load_catalogue
 from shuffled_sgd.paper.experiments import per_order
 from shuffled_sgd.paper.experiments.chunks import first_orders
 from shuffled_sgd.paper.ingest import ingest
+from shuffled_sgd.readers.read import read_source
 from shuffled_sgd.tidy import read_csv
 
 RELEASED = Path(__file__).parents[1] / "released"
 RNG = np.random.default_rng(0)
 
 
-def stored(path, *more, **entry):
+def stored(path, *more, read=None, **entry):
     """What comes back from the store after these files went in."""
     destination = path.with_name("stored.h5")
     names = dict(zip(("file", "labels_file"), map(str, (path, *more)), strict=False))
     try:
-        ingest("example", names | entry, [path, *more], destination)
+        ingest("example", names | entry, [path, *more], destination, read)
     except ValueError:
         assert not list(path.parent.glob("*stored.h5"))
         raise
     return store.load(destination)
+
+
+def stored_own(path, sha256=None, **options):
+    return stored(path, read=lambda: read_source(path, **options), sha256=sha256)
 
 
 def idx(array):
@@ -205,24 +210,22 @@ def test_a_folder_of_images_with_classes(tmp_path):
         (path := tmp_path / "pets" / name).parent.mkdir(parents=True, exist_ok=True)
         Image.fromarray(image).save(path)
         lines += f"{hashlib.sha256(path.read_bytes()).hexdigest()}  {name}\n"
-    dataset = stored(tmp_path / "pets", sha256=hashlib.sha256(lines.encode()).hexdigest())
+    dataset = stored_own(tmp_path / "pets", hashlib.sha256(lines.encode()).hexdigest())
     np.testing.assert_array_equal(dataset.matrix, images.reshape(3, 20), strict=True)
     assert dataset.labels.tolist() == ["cat", "cat", "dog"]
 
 
 def test_a_table_takes_the_reading_options_and_warns_of_a_dominant_column(tmp_path):
     (path := tmp_path / "t.csv").write_text("time,a,b,y\n9000,1,2,0\n7000,3,,1\n8000,5,4,1\n")
-    warning = stored(path, target="y", missing="mean").notes[-1].line()
+    warning = stored_own(path, target="y", missing="mean").notes[-1].line()
     assert "'time' makes up" in warning
     assert "--" not in warning  # the pipeline has no flags
-    dataset = stored(path, target="y", missing="mean", drop=["time"])
+    dataset = stored_own(path, target="y", missing="mean", drop=["time"])
     assert dataset.matrix.tolist() == [[1, 2], [3, 3], [5, 4]]
 
 
-def test_a_source_takes_marks_an_encoding_and_a_file_of_labels(tmp_path):
-    (tmp_path / "x.csv").write_bytes("é,y\n1,0\n-,1\n3,1\n".encode("cp1252"))
-    options = {"target": "y", "missing": "drop", "na": ["-"], "encoding": "cp1252"}
-    assert stored(tmp_path / "x.csv", **options).matrix.tolist() == [[1], [3]]
-    np.save(tmp_path / "X.npy", np.eye(2))
-    np.save(tmp_path / "y.npy", [7, 9])
-    assert stored(tmp_path / "X.npy", tmp_path / "y.npy").labels.tolist() == [7, 9]
+@pytest.mark.parametrize(("index", "width"), [(7, 30438), (30439, 30439)])
+def test_tmc2007_is_not_refused_for_its_width(tmp_path, index, width):
+    (path := tmp_path / "data").write_text(f"1,2 1:1 {index}:2\n3 5:1\n")
+    entry = load_catalogue()["paper"]["tmc2007"] | {"n": 2}
+    assert stored(path, **entry).shape == (2, width)

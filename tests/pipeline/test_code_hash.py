@@ -1,9 +1,11 @@
 import pytest
 
 from pipeline import code_hash as module
+from shuffled_sgd.errors import InputError
 
 FILES = {
-    "__init__.py": "if TYPE_CHECKING:\n    from shuffled_sgd.a.public import f",
+    "__init__.py": "import lazy_loader",
+    "__init__.pyi": "from .a.public import f as f",
     "a/__init__.py": "",
     "a/public.py": "def f():\n    from . import deep",
     "a/deep.py": 'def g():\n    """Words."""\n    return 1',
@@ -59,7 +61,7 @@ def test_one_module_does_not_bring_the_interface(hashed):
 
 
 def test_an_import_that_leads_nowhere(hashed):
-    with pytest.raises(ImportError, match=r"line 2: there is no module shuffled_sgd\.gone"):
+    with pytest.raises(InputError, match=r"line 2: there is no module shuffled_sgd\.gone"):
         hashed("import os\nfrom shuffled_sgd.gone import f")
 
 
@@ -85,3 +87,13 @@ def test_an_edit_to_a_plot_reaches_only_the_scripts_that_draw_or_write_tables(mo
     for script, code in zip(scripts, before, strict=True):
         has_caption = (module.ROOT / "workflow/report" / f"{script.stem}.rst").exists()
         assert (module.code_hash(script.name) != code) == has_caption, script.name
+
+
+def test_only_the_script_for_users_formats_reaches_a_reader_and_none_reaches_a_tool():
+    def packages(*files):
+        inside = (file for file in module._reached(files) if file.is_relative_to(module._PACKAGE))
+        return {file.relative_to(module._PACKAGE).parts[0] for file in inside}
+
+    for script in module.SCRIPTS.glob("*.py"):
+        expected = {"readers"} if script.name == "preprocess_own.py" else set()
+        assert packages(script) & {"readers", "tools", "estimators.py"} == expected, script.name

@@ -5,6 +5,8 @@ from pathlib import Path
 import pytest
 
 from pipeline import checksums, receipts
+from shuffled_sgd.errors import InputError
+from shuffled_sgd.paper.catalogue import File
 
 RELEASED = Path(__file__).parents[1] / "released"
 RECIPE, OUTPUT = {"code": "abc", "seed": 0}, "results/b.csv"
@@ -71,17 +73,35 @@ def test_a_source_is_read_again_only_if_it_may_have_changed(source, monkeypatch)
     assert receipts.fault(OUTPUT, RECIPE, [source]) == f"{source} has changed"
 
 
+def refuse(path, entry):
+    with pytest.raises(InputError), receipts.refusing([path], entry):
+        raise InputError
+
+
 def test_which_downloads_are_fetched_again():
-    path, recipe, entry = "resources/x/raw", {"addresses": ("a",)}, {"n": 3}
-    make(path, "1", recipe=recipe)
-    assert receipts.download_fault(path, recipe, entry) is None
-    assert receipts.download_fault(path, {"addresses": ("b",)}, entry)
-    receipts.refuse(path, entry)
-    assert receipts.download_fault(path, recipe, entry)
-    assert receipts.download_fault(path, recipe, {"n": 4}) is None
+    path, file, entry = "resources/x/raw", File(("a",)), {"n": 3}
+    make(path, "1", recipe={"addresses": ("a",)})
+    assert receipts.download_fault(path, file, entry) is None
+    assert receipts.download_fault(path, File(("b",)), entry)
+    assert receipts.download_fault(path, File(("a",), "0" * 64), entry)
+    assert receipts.download_fault(path, File(("b",), checksums.checksum_of(path)), entry) is None
+    refuse(path, entry)
+    assert receipts.download_fault(path, file, entry)
+    assert receipts.download_fault(path, file, {"n": 4}) is None
     Path(path).write_text("by hand")
-    receipts.refuse(path, entry)
-    assert receipts.download_fault(path, recipe, entry) is None
+    refuse(path, entry)
+    assert receipts.download_fault(path, file, entry) is None
+
+
+def test_a_store_outlasts_a_checksum_that_the_catalogue_gains():
+    raw, entry = ["resources/x/raw"], {"file": "a", "n": 3}
+    make(raw[0], "1")
+    make(store := "results/data/x.h5", "2", *raw, recipe={"entry": entry, "code": "old"})
+    pinned = entry | {"file": ["b", "a"], "sha256": checksums.checksum_of(raw[0])}
+    shutil.rmtree("resources")
+    assert receipts.holds_dataset(store, pinned, raw)
+    for change in ({"sha256": "0" * 64}, {"n": 4}):
+        assert not receipts.holds_dataset(store, pinned | change, raw)
 
 
 def test_a_receipt_of_format_version_1_is_read():

@@ -5,6 +5,7 @@ import pytest
 import yaml
 
 from pipeline import budgets
+from pipeline.last_lines import with_datasets
 from pipeline.settings import Settings
 
 DEFAULTS = yaml.safe_load((Path(__file__).parents[2] / "config.yaml").read_text(encoding="utf-8"))
@@ -91,9 +92,47 @@ def test_own_datasets_join_the_paper_but_not_the_demo():
         ({"sources": {"a<b>": {"file": "x"}}}, "cannot have <b> in a path"),
         ({"sources": {"x": {"file": "{y}.csv"}}}, "cannot have {y} in a path"),
         ({"sources": {"x": {"file": "x", "missing": "means"}}}, "did you mean 'mean'"),
+        ({"sources": {"cifar10": {"drop": "1"}}}, "drop does not apply"),
         ({"sources": {"../x": {"file": "x"}}}, "cannot be a name"),
     ],
 )
 def test_mistakes_are_named(changes, message):
     with pytest.raises(ValueError, match=message):
         settings(**changes)
+
+
+def test_available_finds_files_in_resources_a_mirror_folder_and_sources(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    for name in ("resources/a1a/a1a", "mirror/leu.bz2", "mirror/train-images-idx3-ubyte.gz", "x"):
+        Path(name).parent.mkdir(parents=True, exist_ok=True)
+        Path(name).touch()
+    sources = {"here": {"file": "x"}, "gone": {"file": "y"}}
+    given = settings(datasets="available", mirror="mirror", sources=sources)
+    assert given.datasets("paper") == ["a1a", "leu", "here"]  # mnist lacks its labels
+    assert given.study_datasets({"datasets": ["a9a", "iris", "leu"]}) == ["iris", "leu"]
+    given = settings(datasets="available", mirror="http://127.0.0.1:9")
+    assert (given.datasets("paper"), given["mirror"], given["offline"]) == (["a1a"], None, True)
+    Path("resources/a1a/a1a").unlink()
+    with pytest.raises(SystemExit, match="finds no dataset"):
+        settings(datasets="available").datasets("paper")
+
+
+def test_the_labels_beside_an_idx_file_are_an_input(tmp_path):
+    paths = [tmp_path / name for name in ("t-images-idx3-ubyte", "t-labels-idx1-ubyte")]
+    for path in paths:
+        path.touch()
+    given = settings(sources={"x": {"file": str(paths[0])}})
+    assert [file.places[0] for file in given.files("x")] == list(map(str, paths))
+
+
+@pytest.mark.parametrize(
+    ("given", "expected"),
+    [
+        ("-c2", "-c2 --config datasets=X"),
+        ("table2 -C seed=1 datasets=all -c2", "table2 -C datasets=X seed=1 -c2"),
+        ("--config=seed=1", "--config datasets=X seed=1"),
+        ("-c2 -- table2", "-c2 --config datasets=X -- table2"),
+    ],
+)
+def test_the_printed_command_keeps_the_other_arguments(given, expected):
+    assert with_datasets(given.split(), "X") == expected.split()

@@ -12,6 +12,7 @@ import pytest
 import yaml
 
 from pipeline.budgets import Budgets
+from pipeline.own_modules import with_own_modules
 from pipeline.settings import Settings
 from shuffled_sgd.errors import InputError
 from shuffled_sgd.tidy import read_csv
@@ -55,7 +56,9 @@ def test_the_manuals_named_table(tmp_path):
 @pytest.mark.slow
 def test_from_an_idea_to_a_figure(tmp_path):
     run = partial(run_in, tmp_path)
-    (code := tmp_path / "orders.py").write_text(blocks("python")[0])
+    (tmp_path / "orders.py").write_text("from mine.schemes import stratified")
+    (code := tmp_path / "mine/schemes.py").parent.mkdir()
+    code.write_text(blocks("python")[0])
     (tmp_path / "study.yaml").write_text(blocks("yaml")[1])
     assert run() == {"preprocess", "run_study", "draw_study"}
     results = tmp_path / "results/studies"
@@ -89,6 +92,31 @@ def test_the_manuals_schedules_and_methods(tmp_path):
     code.write_text(code.read_text().replace("0.9", "0.8"))
     assert not run_in(tmp_path, "--dry-run", study="decay")
     assert run_in(tmp_path, "--dry-run", study=both) == {"run_study", "draw_study"}
+
+
+def test_the_modules_that_a_scheme_imports_are_found(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(sys, "path", [*sys.path, str(tmp_path / "lib")])
+    files = {
+        "a/one.py": "import numpy, shuffled_sgd\ndef f():\n    import beside, far.inner",
+        "a/beside.py": "not Python",
+        "a/unused.py": "",
+        "lib/far/__init__.py": "",
+        "lib/far/inner.py": "from . import deep",
+        "lib/far/deep.py": "from .inner import x",
+        "b/two.py": "import beside",
+        "b/beside.py": "",
+    }
+    for name, text in files.items():
+        Path(name).parent.mkdir(parents=True, exist_ok=True)
+        Path(name).write_text(text)
+    assert {*with_own_modules(["a/one.py"])} == {*files} - {
+        "a/unused.py",
+        "b/two.py",
+        "b/beside.py",
+    }
+    with pytest.raises(InputError, match=r"only one of .*beside\.py and"):
+        with_own_modules(["a/one.py", "b/two.py"])
 
 
 def test_a_method_in_python_gets_time_to_match():

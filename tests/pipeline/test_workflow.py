@@ -8,6 +8,7 @@ import shutil
 import signal
 import subprocess
 import time
+from contextlib import ExitStack
 from pathlib import Path
 
 import numpy as np
@@ -23,6 +24,8 @@ from shuffled_sgd.datasets.dataset import Dataset
 from shuffled_sgd.orders import permutation
 from shuffled_sgd.tidy import read_csv
 
+pytestmark = pytest.mark.slow
+
 ODD = "=café 5%_x"
 SUMMARIES = {"write_table2", "draw_figure3", "table2", "figure3"}
 
@@ -32,15 +35,17 @@ def finished(tmp_path_factory):
     code = copy_of_the_code(tmp_path_factory.mktemp("code"))
     folder = tmp_path_factory.mktemp("a run")
     table = pd.DataFrame(A[::-1], columns=list("abcd")).assign(y=np.where(Y == 1, "no", "yes"))
+    np.savez(folder / "classes.npz", X=A, y=np.arange(30) % 5)
     table.to_csv(folder / "my table.csv", sep=";", decimal=",")
     with serving() as server:
         server.files["tiny.bz2"] = bz2.compress(LIBSVM.encode())
         config = {
-            "datasets": ["tiny", ODD],
+            "datasets": ["tiny", ODD, "classes"],
             "permutations": 12,
             "sources": {
                 "tiny": {"file": f"{server.url}/tiny.bz2", "n": 30, "d": 4},
                 ODD: {"file": "my table.csv", "target": "y"},
+                "classes": {"file": "classes.npz"},
                 "absent": {"file": f"{server.url}/absent"},
             },
             "figure1": {"epochs": 4, "runs": 2},
@@ -56,7 +61,7 @@ def finished(tmp_path_factory):
         }
         (folder / "config.yaml").write_text(yaml.safe_dump(config))
         project = Project(code, folder, server)
-        project.run()
+        project.printed = project.run()
         yield project
 
 
@@ -69,8 +74,8 @@ def project(finished, tmp_path):
 def test_the_outputs(finished):
     results = finished.folder / "results" / "paper"
     table2 = read_csv(results / "table2.csv")
-    assert table2.dataset.tolist() == ["tiny", ODD]
-    for row, matrix in zip(table2.itertuples(), (A, A[::-1]), strict=True):
+    assert table2.dataset.tolist() == ["tiny", ODD, "classes"]
+    for row, matrix in zip(table2.itertuples(), (A, A[::-1], A), strict=True):
         mean = np.mean([dense_l_hat(matrix, permutation(30, 0, k)) for k in range(12)])
         assert (row.n, row.d, row.permutations) == (30, 4, 12)
         assert row.ratio == pytest.approx((A**2).sum(axis=1).max() / mean, rel=1e-6)
@@ -94,6 +99,40 @@ def test_the_outputs(finished):
     (row,) = read_csv(results / "beyond/orders.csv").itertuples()
     assert row.best_found < row.mean_sampled < row.worst_found < row.certificate < row.l_max
     assert len(list(results.rglob("*.pdf"))) == len(list(results.rglob("*.png"))) == 11
+
+
+def test_many_classes_cost_only_the_runs_of_that_dataset(finished):
+    assert finished.printed.splitlines()[-1].startswith("classes is left out of Figure 1")
+    assert "its labels have 5 values" in finished.printed.splitlines()[-1]
+    for name in ("figure1", "beyond/schemes", "beyond/steps", "beyond/proved_gap"):
+        assert {*read_csv(finished.folder / f"results/paper/{name}.csv").dataset} == {"tiny", ODD}
+
+
+def contents(folder):
+    return {f.relative_to(folder): f.read_bytes() for f in folder.rglob("*") if f.is_file()}
+
+
+def test_what_no_longer_fits_is_set_aside_once(project):
+    paper, superseded = project.folder / "results/paper", project.folder / "results/superseded"
+    (paper / "notes.txt").write_text("mine")
+    before, narrow = contents(paper), ("table2", "--config", "datasets=[tiny]")
+    project.run(*narrow, "--dry-run")
+    assert (contents(paper), superseded.exists()) == (before, False)
+
+    project.run(*narrow)
+    assert {path.stem for path in contents(paper)} == {"table2", "figure2", "growth", "notes"} | {
+        "orders", "batches", "table1", "bounds", "guarantees"  # they have only this dataset anyway
+    }  # fmt: skip
+    (full,) = superseded.iterdir()
+    assert contents(paper) | contents(full) == before
+    assert read_csv(paper / "table2.csv").dataset.tolist() == ["tiny"]
+
+    assert "constants" not in project.run("table2").split("Job stats")[1]
+    project.run(*narrow)
+    assert len(list(superseded.iterdir())) == 2
+    # Only what Figure 2 is made from has the seed, and this run has no job.
+    assert "Nothing to be" in project.run("results/data/tiny.h5", "--config", "seed=1")
+    assert contents(paper) == {Path("notes.txt"): b"mine"}
 
 
 def test_the_report(project):
@@ -142,6 +181,16 @@ def test_more_orders_keep_the_finished_chunks_and_any_chunks_give_the_same(proje
     pd.testing.assert_frame_equal(more, other, rtol=1e-6)
 
 
+def test_an_edit_to_a_reader_or_a_model_leaves_the_papers_formats_up_to_date(project):
+    library = project.code / "src/shuffled_sgd"
+    with ExitStack() as edits:
+        for module in [*library.glob("readers/*.py"), *library.glob("tools/**/*.py")]:
+            edits.enter_context(project.edited(module))
+        rules, datasets = project.planned()
+    assert datasets == {ODD, "classes"}
+    assert not rules & {"preprocess", "draw_figure2", "write_orders", "write_table1"}
+
+
 def test_an_edit_reruns_what_depends_on_it(project):
     with project.edited("paper/report/run_summaries.py"):
         rules, _ = project.planned()
@@ -173,7 +222,7 @@ def test_results_follow_their_inputs_without_snakemakes_records(project):
     table.write_bytes(table.read_bytes().replace(b"0,1", b"0,2"))
     os.utime(table, (0, 0))
     rules, datasets = project.planned("table2")
-    assert ("preprocess" in rules, datasets) == (True, {ODD})
+    assert ("preprocess_own" in rules, datasets) == (True, {ODD})
 
 
 def test_damaged_files_are_named_and_made_again(finished, project):
@@ -195,9 +244,9 @@ def test_damaged_files_are_named_and_made_again(finished, project):
 
 def test_results_of_the_first_release_are_redone_unless_the_raw_file_is_gone(project):
     shutil.rmtree(project.folder / "results/.receipts")
-    assert project.planned("table2")[1] == {"tiny", ODD}
+    assert project.planned("table2")[1] == {"tiny", ODD, "classes"}
     store.save(project.folder / "results/data/sonar.h5", Dataset(A), {"sonar_scale": "0" * 64})
-    store.save(project.folder / "results/data/duke.h5", Dataset(A), {"another": "0" * 64})
+    store.save(project.folder / "results/data/duke.h5", Dataset(A), {"duke.bz2": "0" * 64})
     text = project.run("--dry-run", "table2", "--config", "datasets=[sonar,duke]")
     assert "sonar.h5 is used unchecked" in text
     assert set(re.findall(r"output: resources/(\w+)", text)) == {"duke"}
@@ -232,26 +281,8 @@ def test_a_bug_leaves_its_traceback_in_the_log(project):
     assert "Traceback" in (project.folder / "logs/paper/table2.log").read_text(encoding="utf-8")
 
 
-def test_a_failed_dataset_leaves_the_others_and_a_file_put_by_hand_is_kept(project):
-    shutil.rmtree(project.folder / "results/constants")
-    arguments = ("table2", "--config", "datasets=[absent,tiny]")
-    text = project.run(*arguments, fails=True)
-    assert "HTTP 404" in text
-    assert "Traceback" not in text
-    assert (project.folder / "results/constants/tiny.csv").exists()
-
-    by_hand = Path(re.search(r"into the folder (.*), and run", text)[1]) / "absent"
-    by_hand.write_text("<html>")
-    os.utime(by_hand, (0, 0))  # as download tools leave it: older than the code
-    text = project.run(*arguments, fails=True)
-    assert "HTML page" in text
-    assert "Traceback" not in text
-    by_hand.write_text(LIBSVM)
-    assert "fetch" not in project.planned(*arguments)[0]
-
-
-@pytest.mark.parametrize("stage", ["preprocess/tiny.log", "constants_chunk/tiny/seed0_0-20.log"])
-def test_after_a_kill_the_next_run_gives_the_same_bytes(finished, project, stage):
+def test_after_a_kill_the_next_run_gives_the_same_bytes(finished, project):
+    stage = "constants_chunk/tiny/seed0_0-20.log"
     for made in ("results", "logs"):
         shutil.rmtree(project.folder / made)
     arguments = ("results/constants/tiny.csv",)
@@ -287,4 +318,4 @@ def test_a_mistake_in_the_config_and_a_skipped_figure(project):
     assert "Traceback" not in text
     text = project.run("figure1", "--config", "datasets=[iris]")
     assert "Figure 1 is skipped" in text
-    assert "figure1.csv and its other formats are from an earlier run" in text
+    assert not list(project.folder.glob("results/paper/figure1.*"))

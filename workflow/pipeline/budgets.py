@@ -11,7 +11,7 @@ from pipeline.settings import Settings, own_path
 from pipeline.tables import ALL, Case
 from shuffled_sgd import limits
 from shuffled_sgd.definitions.step_rules import MEASURED
-from shuffled_sgd.definitions.studies import TUNED
+from shuffled_sgd.definitions.studies import TUNED, TUNING_RUNS
 from shuffled_sgd.paper.integrity import members
 
 _BASE_MB, _BASE_MINUTES = 700, 5  # the interpreter, its libraries, and compiling the kernels
@@ -151,7 +151,7 @@ class Budgets:
         """A user's method runs in Python, and a sweep runs it at one step after another."""
         study, size = self._settings.study(name), self._size(dataset)
         schemes, steps = len(study["schemes"]), study["steps"]
-        sweeps = (TUNED in steps) + schemes * (MEASURED.name in steps)
+        sweeps = TUNING_RUNS * ((TUNED in steps) + schemes * (MEASURED.name in steps))
         runs = schemes * len(steps) * study["runs"]
         epochs = len(study["schedules"]) * study["epochs"]
         compiled = self._training(dataset, epochs * (runs + 4 * sweeps))

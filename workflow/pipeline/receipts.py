@@ -6,19 +6,21 @@ and resources/, and decide what is redone.
 """
 
 import json
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
 from pipeline.checksums import checksum_of
+from shuffled_sgd import __version__
 from shuffled_sgd.atomic import atomic
 from shuffled_sgd.errors import InputError
-from shuffled_sgd.paper.catalogue import files, load_catalogue
+from shuffled_sgd.paper.catalogue import File, files, load_catalogue
 
 FORMAT_VERSION = 1
 
-_CODE = ("code", "numerical_code")  # the params that are hashes of code
+CODE = ("code", "numerical_code")  # the params that are hashes of code
 
 Receipt = dict[str, Any]
 Recipe = Mapping[str, Any]
@@ -27,9 +29,12 @@ Recipe = Mapping[str, Any]
 def recipe_of(params: Any) -> Recipe:
     """What a job's result depends on, besides its inputs."""
     named = dict(params.items())
-    if file := named.get("download"):  # a pinned file is the same from any address or mirror
-        return {"sha256": file.sha256} if file.sha256 else {"addresses": file.places}
-    return named
+    return _download_recipe(File(*named["download"])) if "download" in named else named
+
+
+def _download_recipe(file: File) -> Recipe:
+    """A pinned file is the same from any address or mirror."""
+    return {"sha256": file.sha256} if file.sha256 else {"addresses": file.places}
 
 
 def draft(recipe: Recipe, inputs: Iterable[str]) -> Receipt:
@@ -40,7 +45,7 @@ def draft(recipe: Recipe, inputs: Iterable[str]) -> Receipt:
 
 def sign(receipt: Receipt, outputs: Iterable[str]) -> None:
     for path in outputs:
-        _write(_place(path), receipt | {"sha256": checksum_of(path)})
+        _write(_place(path), receipt | {"sha256": checksum_of(path), "release": __version__})
 
 
 def read(path: str) -> Receipt | None:
@@ -57,15 +62,17 @@ def discard(path: str) -> None:
     _place(path).unlink(missing_ok=True)
 
 
-def fault(path: str, recipe: Recipe, inputs: Sequence[str], any_code: bool = False) -> str | None:
+def fault(
+    path: str, recipe: Recipe, inputs: Sequence[str], ignoring: Collection[str] = ()
+) -> str | None:
     """Why the result at `path`, or what was built on it if it was deleted, must be redone."""
     if (receipt := read(path)) is None:
         return "no receipt says what it was made from" if Path(path).exists() else None
     old, new = receipt["recipe"], _plain(recipe)
-    changed = [key for key in old | new if old.get(key) != new.get(key)]
+    changed = [key for key in old | new if old.get(key) != new.get(key) and key not in ignoring]
     if "function" in changed:  # a key that only the recipes of earlier releases have
         return "an earlier release made it"
-    if settings := [key for key in changed if key not in _CODE]:
+    if settings := [key for key in changed if key not in CODE]:
         return f"it was made with other values of: {', '.join(settings)}"
     if list(receipt["inputs"]) != list(dict.fromkeys(map(str, inputs))):
         return "it was made from other files"
@@ -74,7 +81,7 @@ def fault(path: str, recipe: Recipe, inputs: Sequence[str], any_code: bool = Fal
     for source, then in receipt["inputs"].items():
         if not _unchanged(source, then):
             return f"{source} has changed"
-    return "its code has changed" if changed and not any_code else None
+    return "its code has changed" if changed else None
 
 
 def is_damaged(path: str) -> bool:
@@ -115,26 +122,42 @@ def is_download(path: str) -> bool:
     return receipt is not None and receipt["sha256"] == checksum_of(path)
 
 
-def download_fault(path: str, recipe: Recipe, entry: Mapping[str, Any]) -> str | None:
+def download_fault(path: str, file: File, entry: Mapping[str, Any]) -> str | None:
     """Why a download must be repeated."""
     if not (is_download(path) and (receipt := read(path))):
         return None
-    if receipt["recipe"] != _plain(recipe):
+    if receipt["sha256"] != file.sha256 and receipt["recipe"] != _plain(_download_recipe(file)):
         return "its source has changed"
     return "the last run refused it" if receipt.get("refused_as") == _plain(entry) else None
 
 
-def refuse(path: str, entry: Mapping[str, Any]) -> None:
-    """Note that a download does not fit the entry. If the entry is mended, the file may yet do."""
-    if is_download(path) and (receipt := read(path)):
-        _write(_place(path), receipt | {"refused_as": _plain(entry)})
+@contextmanager
+def refusing(paths: Iterable[str], entry: Mapping[str, Any]) -> Iterator[None]:
+    """If the block cannot use the downloads, the next run with this entry repeats them."""
+    try:
+        yield
+    except InputError:
+        for path in paths:
+            if is_download(path) and (receipt := read(path)):
+                _write(_place(path), receipt | {"refused_as": _plain(entry)})
+        raise
 
 
-def is_earlier_store(path: str, entry: Mapping[str, Any], raw: Sequence[str]) -> bool:
-    """Whether an earlier release stored this entry's dataset at `path`, and it is whole."""
+def is_of_this_release(path: str) -> bool:
+    return (read(path) or {}).get("release") == __version__
+
+
+def holds_dataset(path: str, entry: Mapping[str, Any], raw: Sequence[str]) -> bool:
+    """Whether the store at `path` is whole and holds this entry's dataset, by any code."""
+    if not Path(path).exists():
+        return False
     if receipt := read(path):
         old = receipt["recipe"]
-        return old.get("options", {}).get("entry") == _plain(entry) and not fault(path, old, raw)
+        # A later catalogue may pin a file that the store was made from, or list other addresses.
+        pinned = entry.get("sha256") in receipt["inputs"].values()
+        free = dict.fromkeys(("file", "sha256") if pinned else ()) | {"declared_width": None}
+        same = old.get("options", old).get("entry", {}) | free == _plain(entry) | free
+        return same and not fault(path, old, raw)
     # The first release left no receipts. Its store names its raw files, but no reading options.
     if entry != load_catalogue()["paper"].get(Path(path).stem):
         return False

@@ -1,14 +1,16 @@
 # What the rules share: the checked config, the budgets, and the functions that list their inputs.
 
+import re
 import shutil
 import sys
 from itertools import product
 
 sys.path.insert(0, str(ROOT / "workflow"))
 
-from pipeline import receipts, reruns
+from pipeline import last_lines, receipts, remarks, reruns
 from pipeline.budgets import Budgets
-from pipeline.code_hash import code_hash, numerical_code_hash
+from pipeline.code_hash import code_hash, note_planned_code, numerical_code_hash
+from pipeline.own_modules import with_own_modules
 from pipeline.settings import Settings, own_path, with_defaults
 from pipeline.tables import Case
 from pipeline.tables import Case
@@ -21,16 +23,33 @@ except InputError as error:
     sys.exit(f"Error in the configuration: {error}")
 
 budgets = Budgets(settings)
-reruns.follow_receipts(workflow)
+checks = reruns.follow_receipts(workflow, settings, IMPORTED)
+note_planned_code()
 
 # Wildcard constraints. Each rule names its own, so that none leaks into another workflow.
 RUN, NAME, NUMBER = "paper|demo", "[^/]+", "[0-9]+"
+PAPERS_FORMATS, OWN_FORMATS = (
+    "|".join(re.escape(n) for n in settings.entries if settings.has_own_format(n) == own) or "(?!)"
+    for own in (False, True)
+)
 
 
 onstart:
     # Given no account, the Slurm plugin asks sacct for one, and hangs if there is no such program.
     if reruns.asks_slurm_for_account(workflow) and not shutil.which("sacct"):
-        sys.exit("Error: Slurm's program sacct is not on the path; see docs/cluster.md")
+        sys.exit("Error: Slurm's program sacct is not on the path; see docs/pipeline.md")
+    remarks.clear()
+    checks.set_aside_misfits()
+
+
+onsuccess:
+    checks.set_aside_misfits()  # a job that was forced may have given another result
+    last_lines.print_at_exit(settings)
+
+
+onerror:
+    checks.set_aside_misfits()
+    last_lines.print_at_exit(settings)
 
 
 def figure1_datasets(run):
@@ -95,7 +114,12 @@ def figure1_table(wildcards):
 
 def study_code(wildcards):
     """The user's own Python files are inputs, so that an edit to one reruns the study."""
-    return [local(file) for file in settings.study(wildcards.study).own_files]
+    try:
+        files = with_own_modules(settings.study(wildcards.study).own_files)
+        code_hash("run_study.py", files)  # an import from the library may lead nowhere
+    except InputError as error:
+        sys.exit(f"Error: studies: {wildcards.study}: {error}")
+    return [local(file) for file in files]
 
 
 def study_runs(wildcards):

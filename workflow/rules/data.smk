@@ -38,7 +38,7 @@ rule preprocess:
     benchmark:
         "logs/preprocess/{dataset}.tsv"
     wildcard_constraints:
-        dataset=NAME,
+        dataset=PAPERS_FORMATS,
     priority: budgets.preprocess.priority
     group:
         budgets.preprocess.group
@@ -52,3 +52,34 @@ rule preprocess:
         code=code_hash("preprocess.py"),
     script:
         "../../scripts/preprocess.py"
+
+
+rule preprocess_own:
+    """The same for a table, an array or a folder, through the readers of users' files."""
+    input:
+        raw=raw_files,
+    output:
+        store="results/data/{dataset}.h5",
+    log:
+        "logs/preprocess/{dataset}.log",
+    benchmark:
+        "logs/preprocess/{dataset}.tsv"
+    wildcard_constraints:
+        dataset=OWN_FORMATS,
+    priority: budgets.preprocess.priority
+    group:
+        budgets.preprocess.group
+    conda:
+        "../../envs/shuffled-sgd.yaml"
+    resources:
+        mem_mb=budgets.preprocess.mem_mb,
+        runtime=budgets.preprocess.runtime,
+    params:
+        entry=lambda wildcards: settings.entry(wildcards.dataset),
+        code=code_hash("preprocess_own.py"),
+    script:
+        "../../scripts/preprocess_own.py"
+
+
+# Only a rule's paths tell the prefix that an importing workflow has given.
+settings.prefix = rules.fetch.output.raw.partition("resources/{dataset")[0]

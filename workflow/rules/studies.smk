@@ -28,7 +28,7 @@ rule run_study:
     params:
         problem=lambda wildcards: settings.study_problem(wildcards.study, wildcards.dataset),
         design=lambda wildcards: settings.study(wildcards.study).design,
-        code=code_hash("run_study.py"),
+        code=lambda _, input: code_hash("run_study.py", input.own_code),
     script:
         "../../scripts/run_study.py"
 

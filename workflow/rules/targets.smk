@@ -61,12 +61,10 @@ def if_any(datasets, title, files):
     """The files of a table or figure, or none if the config leaves it no dataset."""
     if datasets:
         return files
-    say_skipped(title, files[0])
+    say_skipped(title)
     return []
 
 
 @cache
-def say_skipped(title, path):
+def say_skipped(title):
     logger.warning(f"{title} is skipped: none of its datasets is chosen.")
-    if not IMPORTED and Path(path).exists():
-        logger.warning(f"{path} and its other formats are from an earlier run.")

@@ -11,21 +11,25 @@ from shuffled_sgd.datasets import store
 from shuffled_sgd.datasets.builtin import read_builtin
 from shuffled_sgd.datasets.dataset import Dataset, RowStream
 from shuffled_sgd.datasets.images import read_cifar, read_idx, read_tiff_zip
+from shuffled_sgd.datasets.libsvm import read_libsvm
 from shuffled_sgd.errors import InputError
-from shuffled_sgd.messages import Note, as_key
+from shuffled_sgd.messages import as_key
 from shuffled_sgd.paper.catalogue import Entry, files
 from shuffled_sgd.paper.integrity import checksum
-from shuffled_sgd.readers.formats import OPTIONS, is_labels_file
-from shuffled_sgd.readers.read import read_source
 
 # A sparse file does not state its width, and its last columns may be empty (4 of a1a's 123).
 _LEAST_WIDTH = 0.95
 
+Reader = Callable[[], Dataset | RowStream]
 
-def ingest(name: str, entry: Entry, paths: Sequence[Path], destination: Path) -> tuple[str, ...]:
+
+def ingest(
+    name: str, entry: Entry, paths: Sequence[Path], destination: Path, read: Reader | None = None
+) -> tuple[str, ...]:
     """Store the dataset, and return the reader's notes.
 
     `paths` are the entry's `files` on disk. They are checked again: users add some by hand.
+    `read` is for a format that none of the paper's datasets has.
     """
     checksums = {}
     for file, path in zip(files(entry), paths, strict=True):
@@ -33,12 +37,13 @@ def ingest(name: str, entry: Entry, paths: Sequence[Path], destination: Path) ->
             checksums[file.name] = checksum(path, file.sha256)
         except InputError as error:
             raise InputError(f"{path}: {error}; replace or delete the file") from None
-    dataset = _read(name, entry, paths)
+    dataset = read() if read else _read(name, entry, paths)
     n, d = dataset.shape
-    expected = entry.get("n", n), entry.get("d", d)
+    declared = entry.get("declared_width")  # by its publisher, and not to be relied on
+    expected = entry.get("n", n), max(entry.get("d", d), d if declared else 0)
     if isinstance(dataset, Dataset) and sparse.issparse(matrix := dataset.matrix):
         assert not isinstance(matrix, np.ndarray)
-        if _LEAST_WIDTH * expected[1] <= d < expected[1]:
+        if d < expected[1] and (declared or d >= _LEAST_WIDTH * expected[1]):
             matrix.resize(n, expected[1])
         if matrix.nnz > n * d / 2:  # dense is then smaller and faster
             dataset = replace(dataset, matrix=matrix.toarray())
@@ -53,26 +58,17 @@ def ingest(name: str, entry: Entry, paths: Sequence[Path], destination: Path) ->
         cure = "scale the columns in the file"
         warnings = dominance_notes(dataset.matrix, columns.__getitem__, cure)
         dataset = replace(dataset, notes=(*dataset.notes, *warnings))
-    if is_labels_file(entry.get("target")):
-        note = Note("A change to the file of `target` reruns nothing; name it as `labels_file`.")
-        dataset = replace(dataset, notes=(*dataset.notes, note))
     store.save(destination, dataset, checksums)
     return tuple(note.line(as_key) for note in dataset.notes)
 
 
 def _read(name: str, entry: Entry, paths: Sequence[Path]) -> Dataset | RowStream:
-    options = {key: entry[key] for key in OPTIONS if key in entry}
-    own_readers: dict[str, Callable[[], Dataset | RowStream]] = {
+    readers: dict[str, Reader] = {
+        "libsvm": lambda: read_libsvm(paths[0]),
         "builtin": lambda: read_builtin(name, entry["n"], entry["d"]),
         "idx": lambda: read_idx(*paths),
         "cifar": lambda: read_cifar(paths[0]),
         "tiff_zip": lambda: read_tiff_zip(paths[0]),
     }
-    format = entry.get("format")
-    if format not in own_readers and len(paths) > 1:
-        options["target"] = str(paths[1])
-    if format not in own_readers or (format == "idx" and len(paths) == 1):
-        return read_source(paths[0], **options)
-    if strays := sorted(options.keys() - {"format", "no_target"}):
-        raise InputError(f"{paths[0]}: the key {strays[0]} does not apply to this source")
-    return own_readers[format]()
+    dataset = readers[entry.get("format", "libsvm")]()
+    return replace(dataset, labels=None) if entry.get("no_target") else dataset

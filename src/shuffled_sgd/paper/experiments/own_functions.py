@@ -2,10 +2,12 @@
 
 import inspect
 import runpy
+import sys
 import traceback
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -61,6 +63,8 @@ def _load(
     own: OwnFunction, first: Sequence[str], optional: Collection[str]
 ) -> tuple[Callable[..., Any], list[str]]:
     """The function, and which of the optional arguments it asks for."""
+    sys.path.insert(0, str(Path(own.file).absolute().parent))  # for the modules beside it
+    sys.dont_write_bytecode = True  # which Python would trust after an edit within the second
     with _naming(own):
         function = runpy.run_path(own.file).get(own.function)
     if not callable(function):

@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 
 from shuffled_sgd.datasets.dataset import Dataset
-from shuffled_sgd.errors import InputError
+from shuffled_sgd.definitions.losses import LOSSES
+from shuffled_sgd.errors import UnfitLabelsError
 from shuffled_sgd.solver.plan import SEEDS_APART, Plan
 from shuffled_sgd.solver.problem import Problem
 from shuffled_sgd.solver.run import Step
@@ -19,15 +20,13 @@ def problem_of(
 ) -> Problem:
     """Without a loss: squared for labels with fractions, logistic for classes."""
     labels = dataset.labels
-    if loss is None:
-        numbers = labels is not None and labels.dtype.kind == "f" and positive is None
-        classes = np.unique(np.asarray(labels)) if numbers else np.empty(0)
-        loss = "squared" if (classes % 1).any() else "logistic"
-        if loss == "logistic" and len(classes) > 2:
-            raise InputError(
-                f"its labels are {len(classes)} whole numbers: under `sources`, set `loss: squared`"
-                " for regression, or name the `positive` class"
-            )
+    classes = np.unique(labels) if labels is not None and positive is None else np.empty(0)
+    loss = loss or ("squared" if classes.dtype.kind == "f" and (classes % 1).any() else "logistic")
+    if LOSSES[loss].labels == "binary" and len(classes) > 2:
+        raise UnfitLabelsError(
+            f"{loss} loss needs two classes, but its labels have {len(classes)} values. Under"
+            " `sources`, name the `positive` class, or set `loss: squared` for regression"
+        )
     return Problem.of(dataset.matrix, labels, loss, positive=positive, **options)
 
 
