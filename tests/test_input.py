@@ -123,7 +123,7 @@ def test_a_mapped_matrix_is_not_copied_into_memory(tmp_path):
         ([[1, 2], [3]], [1, -1], "equal length"),
         (A, [*WORDS[1:], None], "row 20 has no label"),
         (A, [*WORDS[1:], np.nan], "row 20 has no label"),
-        (A, ["1.1", "1.10"] * 10, "how a number is written"),
+        (A, ["cat", "Cat"] * 10, "differ only in case"),
         (A, np.c_[Y, Y], "one label for each of 20 rows"),
     ],
 )

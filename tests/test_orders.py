@@ -109,13 +109,23 @@ def test_a_sampler_gives_the_orders_that_sgd_uses(name):
     order = np.arange(23)[::-1] if SCHEMES[name].from_given else None
     options = {"scheme": re.sub("[A-Z]+", "3", name), "seed": 5, "batch_size": 2, "order": order}
     sampler, x = pickle.loads(pickle.dumps(Sampler(23, **options))), np.zeros(2)
+    unset = Sampler(23, **options)
     for epoch in range(4):
+        iter(unset)  # as a DataLoader with workers does
         sampler.set_epoch(epoch)
         rows = list(sampler)
-        assert (len(sampler), rows, type(rows[0])) == (23, list(sampler), int)
+        assert (len(sampler), rows, type(rows[0])) == (23, list(unset), int)
         for batch in np.split(rows, range(2, 23, 2)):
             x -= 0.1 / 2 * (A[batch] @ x - y[batch]) @ A[batch]
     assert x == pytest.approx(ss.sgd(A, y, "squared", 0.1, 4, **options).x, rel=1e-12)
+
+
+def test_a_sampler_goes_on_from_the_epoch_that_is_set():
+    sampler = Sampler(50)
+    orders = [list(sampler) for _ in range(3)]
+    sampler.set_epoch(1)
+    assert orders[0] != orders[1]
+    assert [list(sampler), list(sampler)] == orders[1:]
 
 
 def test_the_sampled_constants_have_the_workers_turns_too():

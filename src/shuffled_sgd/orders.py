@@ -114,8 +114,7 @@ class EpochOrders:
 class Sampler:
     """The orders that `sgd` uses, for other training code, such as PyTorch's `DataLoader`.
 
-    Iterating over it gives the row numbers of one epoch. As with PyTorch's `DistributedSampler`,
-    call `set_epoch` before each epoch, or every epoch gets the order of the first.
+    Each pass over it gives the row numbers of the next epoch, starting with epoch 0.
 
     Parameters
     ----------
@@ -148,8 +147,10 @@ class Sampler:
         self._epoch = checks.whole_number("epoch", epoch, 0)
 
     def __iter__(self) -> Iterator[int]:
+        # A generator, so that an iterator which a DataLoader makes and discards uses up no epoch.
         orders = EpochOrders(self._n, *self._arguments, batch_size=self._batch_size)
-        return map(int, orders.order_for(self._epoch))
+        self._epoch += 1
+        yield from map(int, orders.order_for(self._epoch - 1))
 
     def __len__(self) -> int:
         return self._n

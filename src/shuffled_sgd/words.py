@@ -14,6 +14,17 @@ def number(text: str) -> float | None:
         return None
 
 
+def class_name(label: str | float) -> str:
+    """One spelling for 1, +1, 1.0 and 1e+00. The texts 01 and 1.10 are not those of 1 and 1.1."""
+    if isinstance(label, str):
+        label = label.strip()
+        if whole := re.fullmatch(r"\+?(-?[1-9][0-9]*)(\.0*)?|[-+]?0(\.0*)?", label):
+            return whole[1] or "0"
+        if not re.fullmatch(r"[-+]?[0-9]+(\.[0-9]*)?[eE][-+][0-9]+", label):
+            return label
+    return repr(float(label) + 0.0).removesuffix(".0")
+
+
 def counted(count: int, noun: str) -> str:
     """Such as "1 row" or "2,000 rows"."""
     return f"{count:,} {noun}{'' if count == 1 else 's'}"

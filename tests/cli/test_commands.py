@@ -62,7 +62,7 @@ def test_a_command_says_that_it_compiles(monkeypatch):
         numba.njit(lambda: 0)()
         raise InputError("enough")
 
-    monkeypatch.setattr("shuffled_sgd.readers.read._read", compiling_read)
+    monkeypatch.setattr("shuffled_sgd.readers.read._cells", compiling_read)
     result = CliRunner().invoke(main, ["train", FILE])
     assert result.stderr.splitlines() == [COMPILING, "Error: enough"]
 

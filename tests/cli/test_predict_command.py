@@ -74,7 +74,7 @@ def test_predict_gives_the_scores_that_train_printed(classes, options):
 
 
 def test_each_row_gets_one_and_those_that_cannot_be_scored_an_empty_one():
-    run("train", FILE, "--target=y", "--loss=hinge", "--step=0.1")
+    run("train", FILE, "--target=y", "--loss=hinge", "--missing=refuse", "--step=0.1")
     lines = [",,,", "1,0,0,?", "NA,NA,NA,", "1,,1,1", "-1,0,0,x", "1,old,1,1", "inf,1,1,1", ",,,"]
     Path("new.csv").write_text("\n".join(["A title", "a,b,c,y", *lines, "", ""]))
     done = run("predict", "trained", "new.csv")
@@ -108,7 +108,7 @@ def test_what_cannot_be_predicted_gets_one_line():
     np.save("wide.npy", np.ones((2, 5)))
     for arguments, cause in [
         (["trained", "new.csv"], "lacks the training file's columns 'c'"),
-        (["trained", "wide.npy"], "has 5 features, but the model takes 3"),
+        (["trained", "wide.npy"], "has 5 columns, but the model takes 3"),
         (["trained", "new.csv", "--output=./new.csv"], "would overwrite"),
         (["trained", FILE, "--output=trained/weights.csv"], "would overwrite"),
         ([".", FILE], "has no run.json"),
@@ -126,8 +126,9 @@ def test_columns_without_names_are_matched_by_position(ending):
     whole = np.c_[A[:, 0], Y, A[:, 1], 7 * A[:, 2], A[:, 2]]
     run("train", save(f"x.{ending}", whole), "--target=2", "--drop=4", "--step=0.1", *PLAIN)
     expected = A @ pd.read_csv("trained/weights.csv").weight
-    for matrix in (whole, np.delete(whole, 1, 1), A):
-        result = predicted("trained", save(f"new.{ending}", matrix))
+    unlabelled, undropped = np.delete(whole, 1, 1), np.delete(whole, 3, 1)
+    for matrix, *options in [[whole], [A], [unlabelled, "--no-target"], [undropped, "--target=2"]]:
+        result = predicted("trained", save(f"new.{ending}", matrix), *options)
         assert result.prediction.to_numpy() == approx(expected)
     for rows in (A, pd.DataFrame(A), A.tolist()):
         assert ss.load_model("trained").predict(rows) == approx(expected)
@@ -141,11 +142,11 @@ def test_percentages_are_classes_or_numbers_by_the_loss():
     assert predicted("trained", "x.csv").prediction.tolist() == approx([-0.025, 0.025], rel=0.2)
 
 
-def test_a_guess_at_the_absent_column_is_stated():
+def test_which_nameless_column_is_absent_is_not_guessed():
     Path("x.csv").write_text("7,1.5,2,1\n3,0.5,4,0\n")
     Path("new.csv").write_text("7,1.5,2\n")
     run("train", "x.csv", "--target=4", "--drop=1")
-    assert "taken to be the labels, column 4" in run("predict", "trained", "new.csv").stderr
+    assert "--no-target if it lacks" in run("predict", "trained", "new.csv", status=1).stderr
     assert "Warning" not in run("predict", "trained", "x.csv").stderr
 
 

@@ -1,4 +1,4 @@
-"""What the command line prints of a dataset's notes, and of a refusal."""
+"""Reading a file, and what the command line would print of its notes or its refusal."""
 
 import re
 from contextlib import contextmanager
@@ -6,6 +6,7 @@ from contextlib import contextmanager
 import pytest
 
 from shuffled_sgd.errors import InputError, message
+from shuffled_sgd.readers import read
 from shuffled_sgd.tools.cli.flags import as_flag, note_lines
 
 
@@ -18,3 +19,10 @@ def refusal(cause):
     with pytest.raises(InputError) as error:
         yield error
     assert re.search(cause, message(error.value, as_flag)), message(error.value, as_flag)
+
+
+def read_file(path, like=None, **options):
+    """A training file, or one that is read `like` a training set."""
+    return (
+        read.read_like(like.schema, path, **options)[0] if like else read.read_file(path, **options)
+    )

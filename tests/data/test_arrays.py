@@ -7,13 +7,13 @@ from zlib import compress, crc32
 
 import numpy as np
 import pytest
-from data.said import refusal, said
+from data.said import read_file, refusal, said
 from PIL import Image
 from scipy import io, sparse
 
 from shuffled_sgd.inputs import scratch
 from shuffled_sgd.readers import arrays
-from shuffled_sgd.readers.read import read_file, read_source
+from shuffled_sgd.readers.read import read_source
 
 A, Y = np.arange(12.0).reshape(4, 3) / 8, np.array([1.0, 0, 0, 1])
 
@@ -60,6 +60,8 @@ def test_only_a_column_that_is_used_must_be_finite(tmp_path):
     np.save(tmp_path / "x.npy", [[np.nan, 1, 2], [3, 4, np.inf]])
     assert read_file(tmp_path / "x.npy", drop="1,3").matrix.tolist() == [[1], [4]]
     with refusal("row 2, column 3: inf"):
+        read_file(tmp_path / "x.npy", drop=1, target=2)
+    with refusal("row 2: the label is not a finite"):
         read_file(tmp_path / "x.npy", drop=1, target=3)
 
 

@@ -16,47 +16,52 @@ READ = [
     ("id-no-header.data --target 2 --loss logistic --drop 1", 12, 3, 17.57725, "no header"),
     ("second-target.csv --target y1 --drop y2", 12, 3, 70.309, "y1"),
     ("text-column.csv --target y --drop town", 12, 3, 70.309, "'y'"),
-    ("text-column.csv --target y --one-hot", 12, 15, 71.309, "'town' became 12 columns"),
+    ("text-column.csv --target y --keep town", 12, 15, 71.309, "'town' became 12 columns"),
     ("table.data --target 4", 12, 3, 70.309, "no header"),
     ("numbered-header.csv --target 4 --header", 12, 3, 70.309, "'4'"),
     ("numbered-header.csv --target 4 --no-header", 13, 3, 70.309, "'4'"),
     ("pandas-default-header.csv --target 4 --header", 12, 3, 70.309, "'3'"),
     ("true-false-no-header.csv --target 3 --loss logistic", 4, 2, 0.5, "no header"),
-    ("r-write-table.csv --target y", 3, 2, 6.25, "row index"),
+    ("r-write-table.csv --target y", 3, 2, 6.25, "Left out 'Unnamed: 0'"),
     ("semicolon-in-cell.csv --target y --loss logistic", 3, 2, 15.25, "x;z"),
     ("size-line.txt --positive 2 --loss logistic", 3, 3, 2.25, "line 1 for a header"),
     ("count-line.svm", 3, 2, 9, "line 1 for a header.*--no-header"),
     ("count-line.svm --no-header", 4, 2, 9, ""),
     ("space-after-colon.svm --loss logistic", 2, 3, 0.3125, ""),
-    ("label-weight.svm --loss logistic", 3, 4, 5.25, "Warning.*label:weight"),
-    ("saved-twice.csv --target y", 3, 1, 6.25, "row index.*row index"),
+    ("label-weight.svm --no-target", 3, 4, 21, ""),
+    ("saved-twice.csv --target y", 3, 1, 6.25, "'Unnamed: 0.1', 'Unnamed: 0'"),
     ("thousands.csv --target y", 4, 2, 6002516, "'1,200.50' is 1200.5"),
     ("thousands-dots.csv --target y", 4, 2, 6002516, "'1.200,50' is 1200.5"),
     ("money-percent.csv --target y", 4, 2, 400.25, "'10%' is 0.1"),
     ("dash-missing.csv --target y --missing drop --na -", 4, 2, 64.09, "Dropped 2 of 6"),
     ("region-na.csv --target y --one-hot --missing drop --na ''", 5, 4, 10, "3 columns"),
-    ("region-na.csv --target y --one-hot --missing drop", 3, 3, 10, "'NA' in 'region'.*--na ''"),
+    ("region-na.csv --target y", 5, 4, 10, "'NA' is a category of 'region'.*--na NA"),
+    ("region-na.csv --target y --missing drop --na NA", 3, 3, 10, "Dropped 2"),
     (
-        "row-counter.data --target 4 --loss logistic --scale standardise",
-        *(12, 3, 1.64135, "Warning: column '1' counts the rows"),
+        "row-counter.data --target 4 --loss logistic --keep 1 --scale standardise",
+        12,
+        3,
+        1.64135,
+        "",
     ),
-    ("text-id.csv --target y --one-hot", 30, 31, 82, "Warning.*'customer' differs in.*--drop"),
+    ("id-named.csv --target bought --loss logistic", 12, 3, 17.57725, "Left out 'Member ID'"),
+    ("text-id.csv --target y", 30, 1, 81, "Left out 'customer'.*--keep"),
     ("cp1252.csv --target y --encoding cp1252", 3, 2, 9.25, ""),
     ("strings.arff --target class --drop note --one-hot --loss logistic", 3, 3, 1.25, ""),
     ("sparse.arff --target class --loss logistic", 3, 2, 1.25, ""),
     ("classes-first.svm", 3, 4, 9, "line 1 for a header"),
 ]
 REFUSED = [
-    ("text-column.csv --target y", "'town'.*--one-hot.*--drop"),
+    ("text-column.csv --target y --keep town --no-one-hot", "'town'.*--one-hot.*--drop"),
     ("numbered-header.csv --target 4", "line 1.*--header or --no-header"),
     ("pandas-default-header.csv --target 4", "line 1.*--header or --no-header"),
-    ("units-row.csv --target y", "line 2.*'kg' is text"),
-    ("units-row.csv --target y --one-hot --missing mean", "line 2.*'kg' is text"),
+    ("units-row.csv --target y", "line 2.*a summary or a note"),
+    ("units-row.csv --target y --one-hot --missing mean", "line 2.*a summary or a note"),
     ("missing-space.svm --loss logistic", "line 1.*a space .* is missing"),
     ("no-banner.mtx", "first line.*%%MatrixMarket"),
-    ("dash-missing.csv --target y --missing drop", "line 3.*'-' is text.*--na '-'"),
-    ("dash-missing.csv --target y --missing drop --one-hot", "line 3.*--na '-'"),
-    ("region-na.csv --target y --one-hot", "line 2.*--missing.*'NA'.*--na ''"),
+    ("dash-missing.csv --target y --missing drop", "line 3.*'-' is text.*--na -"),
+    ("dash-missing.csv --target y --missing drop --one-hot", "line 3.*--na -"),
+    ("label-weight.svm --loss logistic", "label:weight.*--no-target"),
     ("cp1252.csv --target y", "--encoding cp1252"),
 ]
 
@@ -72,15 +77,6 @@ def test_the_right_values(arguments, n, d, l_max, note):
     result = json.loads(analyze(arguments).stdout)
     assert (result["n"], result["d"], result["l_max"]) == (n, d, pytest.approx(l_max, rel=1e-5))
     assert re.search(note, " ".join(result["notes"]))
-
-
-@pytest.mark.parametrize(
-    ("arguments", "column"),
-    [("id-named.csv --target bought", "Member ID"), ("id-no-header.data --target 2", "1")],
-)
-def test_a_record_number_is_named(arguments, column):
-    notes = json.loads(analyze(f"{arguments} --loss logistic").stdout)["notes"]
-    assert any(repr(column) in note and "--drop" in note for note in notes)
 
 
 @pytest.mark.parametrize(("arguments", "cause"), REFUSED)

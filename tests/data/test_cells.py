@@ -3,12 +3,11 @@
 import numpy as np
 import pandas as pd
 import pytest
-from data.said import refusal, said
+from data.said import read_file, refusal, said
 from hypothesis import given
 from hypothesis import strategies as st
 
 from shuffled_sgd.readers.cells import formatted_number
-from shuffled_sgd.readers.read import read_file
 
 
 @pytest.fixture
@@ -65,11 +64,11 @@ def test_numbers_as_people_write_them(read, cells, options, values):
         (["950", "1,200"], {}, "line 3.*'1,200'.*decimals or thousands.*--decimal"),
         (["0,5", "1.125"], {}, "line 3.*'1.125'.*decimals or thousands.*--decimal"),
         (["3.000.000", "5"], {}, "line 2.*--decimal"),
-        (["$5", "€5"], {}, "line 3.*different units"),
+        (["$5", "€5"], {}, "line 3.*another unit"),
         (["10%", "20"], {}, "line 3.*percent sign"),
-        (["$5", "-", "-", "-"], {}, "line 3.*--na '-'"),
-        (["1", ".", ".", "2", "2"], {}, r"line 3.*--na '\.'"),
-        (["1", "NA", "-"], {"na": "-"}, "line 3.*--na 'NA'"),
+        (["$5", "-", "-", "-"], {}, "line 3.*--na -"),
+        (["1", ".", ".", "2", "2"], {}, r"line 3.*--na \."),
+        (["1", "NA", "-"], {"na": "-"}, "line 3.*--na -,NA"),
         (["$5.50", "$6", "free"], {}, "line 4.*'free'"),
     ],
 )
@@ -80,18 +79,27 @@ def test_doubtful_numbers_are_never_categories(read, cells, options, cause, one_
     assert "--one-hot" not in str(error.value)
 
 
-def test_numbers_with_a_few_words_are_categories_only_on_request(read):
-    text = column("1", "2", "3+", "3+", "1")
-    with refusal(r"'3\+' is text among numbers") as error:
-        read(text)
-    assert "--one-hot" not in str(error.value)
-    dataset = read(text, one_hot=True)
-    assert dataset.columns == ("a=1", "a=2", "a=3+")
-    assert "mostly numbers" in said(dataset)
+@pytest.mark.parametrize(
+    ("cells", "categories"),
+    [
+        ("1 2 3+ 1", True),
+        ("0 1 unknown unknown", True),
+        ("A B C 1", True),
+        ("1 2 3 4 unknown unknown", False),
+        ("1 2 3 1O", False),
+        ("1.5 2 <1 <1", False),
+    ],
+)
+def test_words_among_numbers_are_categories_or_a_fault_that_keep_overrides(read, cells, categories):
+    text, expected = column(*cells.split()), tuple(f"a={c}" for c in sorted({*cells.split()}))
+    if not categories:
+        with refusal("text among numbers.*--na .*--keep a"):
+            read(text)
+    assert read(text, keep=None if categories else "a").columns == expected
 
 
 def test_another_column_shows_the_decimal_mark(read):
-    dataset = read('a,b,y\n0.5,"1,200","$1,000"\n2,950,$30\n', regression=True)
+    dataset = read('a,b,y\n0.5,"1,200","$1,000"\n2,950,$30\n', labels="numbers")
     assert dataset.matrix.tolist() == [[0.5, 1200], [2, 950]]
     assert dataset.labels.tolist() == [1000, 30]
 
@@ -101,7 +109,7 @@ def test_formatted_labels_name_classes_outside_regression(read, labels):
     text = "a,y\n" + "".join(f'0.5,"{label}"\n' for label in labels)
     assert read(text, decimal=".").labels.tolist() == labels
     numbers = [formatted_number(label, ".") for label in labels]
-    assert read(text, decimal=".", regression=True).labels.tolist() == numbers
+    assert read(text, decimal=".", labels="numbers").labels.tolist() == numbers
 
 
 def test_lakhs_and_dollars_of_a_country(read):
@@ -115,27 +123,17 @@ def test_percentages_above_plain_numbers_are_a_header(read):
 
 
 @pytest.mark.parametrize("shape", ["{} kg", "CHF {}"])
-def test_one_hot_is_not_advised_for_numbers_with_a_unit(read, shape):
-    with refusal(r"remove '(kg|CHF)'") as error:
+def test_numbers_with_a_unit_do_not_become_categories(read, shape):
+    with refusal(r"remove '(kg|CHF)'.*--keep a"):
         read(column(*(shape.format(k / 2) for k in range(12))))
-    assert "--one-hot" not in str(error.value)
-    with refusal("--one-hot"):
-        read(column(shape.format(36), shape.format(60)))
+    assert read(column(shape.format(36), shape.format(60))).shape == (2, 2)
 
 
-def test_one_error_names_the_options_for_both_text_and_gaps(read):
-    table = "colour,size,y\nred,1.5,0\nblue,{},1\nred,2.5,1\n"
-    with refusal(r"--one-hot.*--missing"):
-        read(table.format(""), target="y")
-    for cell, options in ("2", {}), ("", {"missing": "mean"}):
-        with refusal("--one-hot") as error:
-            read(table.format(cell), target="y", **options)
-        assert "--missing" not in str(error.value)
-
-
-def test_points_that_may_separate_thousands_get_a_warning(read):
-    assert "--decimal" in said(read(column("1.200", "950")))
-    assert "--decimal" not in said(read(column("1.200", "0.950")))
+def test_points_that_may_separate_thousands_are_refused_wherever_they_lie(read):
+    for cells in (["1.200", "950"], ["7"] * 60 + ["1.200"], ["€1.200", "€950"]):
+        with refusal("1.200' may mark decimals or thousands; pass --decimal"):
+            read(column(*cells))
+    assert read(column(*["1.200"] * 60, "0.950")).matrix.max() == 1.2
 
 
 def test_a_test_file_takes_the_training_decimal_mark_where_it_shows_none(read):
@@ -146,9 +144,10 @@ def test_a_test_file_takes_the_training_decimal_mark_where_it_shows_none(read):
 
 def test_na_can_be_a_label_or_fill_the_first_rows(read):
     text = "a,b,y\n" + "NA,1,NA\n" * 60 + "EU,2,EU\n"
-    dataset = read(text, na=[], one_hot=True)
+    dataset = read(text)
     assert (dataset.columns, dataset.labels[0]) == (("b", "a=EU", "a=NA"), "NA")
-    assert "'NA' in 'a', 'y'" in said(read(text, one_hot=True, missing="drop"))
+    assert "'NA' is a category of 'y'; if it marks a missing value, pass --na NA" in said(dataset)
+    assert read(text, na="NA").labels.tolist() == ["EU"]
 
 
 @pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-8-sig"])
@@ -172,7 +171,7 @@ def test_a_table_that_pandas_saved_again_and_again(tmp_path, times):
     assert read_file(tmp_path / "x.csv", target="y").columns == ("a",)
 
 
-def test_counters_get_a_warning_and_measurements_none(read, tmp_path):
+def test_counters_are_left_out_and_measurements_are_not(read, tmp_path):
     rng, count = np.random.default_rng(0), np.arange(100)
     frame = pd.DataFrame(
         {
@@ -187,12 +186,25 @@ def test_counters_get_a_warning_and_measurements_none(read, tmp_path):
         }
     )
     np.save(tmp_path / "x.npy", frame.to_numpy())
-    for dataset in (read(frame.to_csv(index=False)), read_file(tmp_path / "x.npy", target=8)):
-        warned = [note.split("'")[1] for note in dataset.notes if "counts the rows" in note]
-        assert warned == list(dataset.columns[:3])
+    text = frame.to_csv(index=False)
+    assert read(text).columns == ("age", "grid", "early", "salary")
+    assert read(text, keep="up").columns[0] == "up"
+    assert read_file(tmp_path / "x.npy", target=8).columns == ("4", "5", "6", "7")
+    assert read_file(tmp_path / "x.npy", target=8, keep=2).columns == ("2", "4", "5", "6", "7")
 
 
-def test_text_that_nearly_names_its_rows_gets_a_warning(read):
-    for kinds, warned in ((90, True), (30, False)):
-        notes = read(column(*(f"k{k % kinds}" for k in range(100))), one_hot=True).notes
-        assert any("identifier" in note for note in notes) == warned
+@pytest.mark.parametrize(
+    ("name", "cells", "is_feature"),
+    [
+        ("PatientId", "901 17 52", False),
+        ("member_id", "a b c", False),
+        ("store_id", "901 17 17", True),
+        ("id", "1.5 2.5 0.25", True),
+        ("index", "3 3 1", True),
+        ("acid", "901 17 52", True),
+        ("heat index", "90 71 85", True),
+    ],
+)
+def test_a_name_alone_drops_no_column(read, name, cells, is_feature):
+    text = f"{name},x,y\n" + "".join(f"{cell},0.5,1\n" for cell in cells.split())
+    assert (name in read(text).columns) == is_feature

@@ -6,13 +6,11 @@ import re
 import numpy as np
 import pandas as pd
 import pytest
-from data.said import refusal, said
+from data.said import read_file, refusal, said
 from hypothesis import assume, example, given
 from hypothesis import strategies as st
 from scipy import io, sparse
 from sklearn.datasets import dump_svmlight_file, load_svmlight_file
-
-from shuffled_sgd.readers.read import read_file
 
 MATRIX, LABELS = [[1.5, 0, -2], [0, 0, 0], [0.25, 4, 0]], [1, -1, 1]
 LIBSVM = "+1 1:1.5 3:-2\n-1\n+1 1:.25 2:4\n"
@@ -123,7 +121,12 @@ def test_a_table_without_a_header_or_a_target(tmp_path):
 )
 def test_a_bad_file_gets_one_line_that_names_it(tmp_path, name, content, cause):
     with refusal(cause) as error:
-        read(tmp_path, name, content, target="y" if name.endswith("csv") else None)
+        read(
+            tmp_path,
+            name,
+            content,
+            **{"target": "y", "missing": "refuse"} if name.endswith("csv") else {},
+        )
     assert str(error.value).startswith(str(tmp_path / name))
     assert "\n" not in str(error.value)
 
@@ -152,9 +155,12 @@ def test_a_libsvm_test_file_has_the_training_columns(tmp_path):
     from_one, from_zero = (read(tmp_path, "x", text) for text in ("1 1:1 3:1", "1 0:1 2:1"))
     assert dense(read(tmp_path, "x", "1 1:5", like=from_one).matrix).tolist() == [[5, 0, 0]]
     assert dense(read(tmp_path, "x", "1 1:5", like=from_zero).matrix).tolist() == [[0, 5, 0]]
-    test = read(tmp_path, "x", "1 0:4 2:5 9:6", like=from_one)
+    test = read(tmp_path, "x", "1 2:5 9:6", like=from_one)
     assert dense(test.matrix).tolist() == [[0, 5, 0]]
-    assert "Left out 2 entries" in said(test)
+    assert "Left out 1 entries" in said(test)
+    for text, like in ("1 0:4 2:5", from_one), ("1 1:4 3:5", from_zero):
+        with refusal("indices count from [01], but the training file's from"):
+            read(tmp_path, "x", text, like=like)
 
 
 def test_saved_arrays(tmp_path):

@@ -5,11 +5,10 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from data.said import refusal, said
+from data.said import read_file, refusal, said
 from scipy.io import arff
 
 from shuffled_sgd.readers import table_files
-from shuffled_sgd.readers.read import read_file
 
 FRAME = pd.DataFrame({"a": [0.1, None, 0.7], "b": ["u", "v", "u"], "y": ["no", "yes", "no"]})
 HEAD = "% A remark\n@relation r\n@attribute a real\n@attribute b {u,v}\n@attribute y {no,yes}\n"
@@ -28,9 +27,9 @@ def test_excel(tmp_path):
         FRAME.to_excel(book, sheet_name="first", startrow=2, startcol=1)
         book.sheets["first"]["A1"] = "A title"
         FRAME.head(1).to_excel(book, sheet_name="second")
-    assert "only the first sheet" in " ".join(assert_frame(tmp_path / "x.xlsx").notes)
+    assert "only the first sheet" in said(assert_frame(tmp_path / "x.xlsx"))
     with refusal("line 5, column 'a'"):
-        read_file(tmp_path / "x.xlsx", target="y", one_hot=True)
+        read_file(tmp_path / "x.xlsx", target="y", missing="refuse")
 
 
 def test_a_sheet_by_name_or_number(tmp_path):
@@ -63,18 +62,15 @@ def test_parquet(tmp_path):
         assert_frame(tmp_path / "x.parquet")
 
 
-def test_na_is_a_category_in_parquet_only_where_it_is_declared(tmp_path):
+@pytest.mark.parametrize("kind", ["category", object])
+def test_na_among_words_is_a_category_in_parquet(tmp_path, kind):
     pytest.importorskip("pyarrow")
     frame = pd.DataFrame({"a": ["NA", "EU", None, "?"], "y": ["NA", "b", "b", "b"]})
-    frame.astype("category").to_parquet(tmp_path / "x.pq")
-    options = {"target": "y", "one_hot": True, "missing": "drop"}
+    frame.astype(kind).to_parquet(tmp_path / "x.pq")
+    options = {"target": "y", "missing": "drop"}
     dataset = read_file(tmp_path / "x.pq", **options)
     assert (dataset.columns, dataset.labels.tolist()) == (("a=EU", "a=NA"), ["NA", "b"])
     assert read_file(tmp_path / "x.pq", na="NA,?", **options).columns == ("a=EU",)
-    frame.to_parquet(tmp_path / "x.pq")
-    dataset = read_file(tmp_path / "x.pq", **options)
-    assert dataset.columns == ("a=EU",)
-    assert "--na ''" in said(dataset)
     assert read_file(tmp_path / "x.pq", na="", **options).columns == ("a=?", "a=EU", "a=NA")
 
 

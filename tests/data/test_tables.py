@@ -6,19 +6,19 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
-from data.said import refusal, said
+from data.said import read_file, refusal, said
 from scipy import sparse
 
 from shuffled_sgd.datasets.text_files import LONGEST_LINE
 from shuffled_sgd.errors import InputError
-from shuffled_sgd.readers.read import read_file
+from shuffled_sgd.readers.schema import Schema
 
 PEOPLE = """id,name,age,town,kids,member,y
 1,"Ann, Dr",30,Oslo,0,TRUE,a
 2,Bob,,Rome,3+,FALSE,b
 3,Cy,50, Oslo ,1,TRUE,c
 4,Di,70,?,3+,FALSE,a
-5,Ed,90,Bern,1,TRUE,NA
+5,Ed,90,Bern,1,TRUE,?
 """
 OPTIONS = {"target": "y", "drop": "name", "one_hot": True}
 
@@ -45,7 +45,7 @@ def test_means_and_categories_come_from_the_labelled_rows(read):
     ]
     assert dataset.labels.tolist() == list("abca")
     assert "Dropped 1 of 5 rows for missing values in 'y'." in said(dataset)
-    assert json.loads(json.dumps(dataset.encoding)) == dataset.encoding
+    assert Schema.from_json(json.loads(json.dumps(dataset.schema.to_json()))) == dataset.schema
 
 
 def test_incomplete_rows_are_dropped_and_counted(read):
@@ -72,16 +72,19 @@ def test_a_test_file_is_encoded_as_the_training_file(read):
         read("y,kids,town,member,age\nb,1,Bern,1,old\n", like=train)
 
 
-def test_categories_that_look_alike_get_a_warning(read):
+def test_categories_that_look_alike_stay_apart(read):
     dataset = read("a,y\nOslo,0\nRome,1\noslo,1\n", target="y", one_hot=True)
-    assert dataset.notes[-1].startswith("Warning: 'Oslo', 'oslo' look alike")
+    assert dataset.columns == ("a=Oslo", "a=Rome", "a=oslo")
+    assert "'Oslo', 'oslo' look alike" in said(dataset)
 
 
-def test_rows_that_stray_quotes_swallow_get_a_warning(read):
-    text = 't\ta\ty\nok\t1\t0\n"Hi\t2\t1\nok\t3\t0\n"Bye\t4\t1\n'
-    notes = said(read(text, target="y", drop="t"))
-    assert "column 't' join 2 lines" in notes
-    assert "join" not in said(read(text.replace('"', ""), target="y", drop="t"))
+def test_stray_quotes_are_refused_and_a_cell_may_span_lines(read):
+    for rows in ("ok\t3\t0\n", ""):
+        with refusal("line 3: a quote here swallows"):
+            read(
+                f't\ta\ty\nok\t1\t0\n"Hi\t2\t1\n{rows}"Bye\t4\t1\nok\t5\t0\n', target="y", drop="t"
+            )
+    assert read('t,y\n"High St,\nLondon",1\n"Main St, Bath",0\n', target="y").shape == (2, 2)
 
 
 def test_a_training_category_is_no_summary_in_a_test_file(read):
@@ -131,15 +134,23 @@ def test_options_and_awkward_layouts(read, name, text, options, matrix):
 @pytest.mark.parametrize(
     ("text", "options", "cause"),
     [
-        (PEOPLE, {"drop": "kids"}, "--one-hot, or --drop the text columns: 'name', 'town'"),
-        (PEOPLE, OPTIONS, "line 3, column 'age'.*--missing.*'age', 'town', 'y'"),
+        (PEOPLE, {"drop": "kids", "one_hot": False}, "--one-hot, or --drop for 'name', 'town'"),
+        (
+            PEOPLE,
+            OPTIONS | {"missing": "refuse"},
+            "line 3, column 'age'.*--missing.*'age', 'town', 'y'",
+        ),
         (PEOPLE, {"drop": "nmae"}, "no column 'nmae'"),
         ("a,b,y\n1,2,0\n\n1,1\n3,4,1\n", {"missing": "mean"}, "line 4: 2 cells"),
-        ('a,b,y\n1,"x\ny",0\n\n,,\n,z,1\n', {"drop": "b"}, "line 6, column 'a'"),
+        (
+            'a,b,y\n1,"x\ny",0\n\n,,\n,z,1\n',
+            {"drop": "b", "missing": "refuse"},
+            "line 6, column 'a'",
+        ),
         ("a,y\n1.5,0\nbad,1\nbad,1\n", {"one_hot": True}, "line 3.*'bad' is text among"),
         ("a;b;y\n1,5;2.5;0\n", {"one_hot": True}, "line 2.*'2.5'.*--decimal"),
         ("a;y\n1,5;0.500\n", {}, "line 2.*'0.500'.*--decimal"),
-        ("a,b,y\n1,,0\n2,,1\n", {"missing": "mean"}, "no values in 'b'; use --drop"),
+        ("b,y\n,0\n,1\n", {}, "no column of features.*'b', with no values"),
         ("a,b,y\n1,,0\n,2,1\n", {"missing": "drop"}, "every row lacks"),
         ("a,y\n1,0\ninf,1\n", {"missing": "drop"}, "line 3.*not finite"),
         ("t,a,y\nu,1,0\nv,2,1\nTotal,3,1\n", {"drop": "t"}, "line 4.*summary"),

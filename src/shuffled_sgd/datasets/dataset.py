@@ -1,8 +1,7 @@
 """What every reader returns."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, field
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
 from scipy.sparse import csr_array
@@ -20,12 +19,9 @@ class Dataset:
     notes: tuple[Note, ...] = ()  # what the reader decided or left out
     # The features: names that `drop` takes, or "name=category". None if the format has none.
     columns: tuple[str, ...] | None = None
-    # How the file became the matrix, fit for JSON: enough to read a test file in the same way.
-    encoding: dict[str, Any] = field(default_factory=dict)
-    # For each row of a table, whether the matrix has it. None if the format leaves out no rows.
-    kept: np.ndarray | None = None
     index_base: int | None = None  # the index of a LIBSVM file's first column
     image: str | None = None  # the size, colour mode and depth of the images that the rows hold
+    transposed: bool = False  # the file has a column for each sample
 
     @property
     def shape(self) -> tuple[int, int]:

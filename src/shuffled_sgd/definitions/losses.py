@@ -29,6 +29,9 @@ class Loss:
     torch: str  # the losses of a batch, from the tensors z and t
     likelihood: bool = False  # exp(−ℓ(z, t)) is the probability of the class t
 
+    def __reduce__(self) -> tuple[Callable[[str], "Loss"], tuple[str]]:
+        return loss_named, (self.name,)  # some of its functions have no name to pickle
+
     @property
     def classification(self) -> bool:
         return self.labels != "real"

@@ -1,5 +1,6 @@
 """From the user's labels to the t that a loss needs."""
 
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -9,7 +10,7 @@ from shuffled_sgd.definitions.losses import Loss
 from shuffled_sgd.errors import InputError
 from shuffled_sgd.inputs import checks
 from shuffled_sgd.messages import Option
-from shuffled_sgd.words import listing, number, quote
+from shuffled_sgd.words import class_name, listing, number, quote
 
 MAX_CLASSES = 1000
 FEW_CLASSES = 20  # so many whole numbers may be classes or quantities
@@ -34,12 +35,12 @@ class Coding:
         sets = any(len(each) != 1 for each in members)
         if loss.labels == "binary" and positive is None and set(names) <= {"-1", "1"} and not sets:
             return cls(tuple(names), "1")  # already t, even if one sign is absent
-        if len(members) < 2:
+        if len({tuple(each) for each in members}) < 2:
             raise InputError(
                 f"classification needs two classes, but every label is {listing(names)}"
             )
         if positive is not None:
-            if (name := class_name(positive, names)) not in names:
+            if (name := known_name(positive, names)) not in names:
                 raise InputError(f"the positive class {quote(name)} is not among {listing(names)}")
             return cls(tuple(names), name, sets, 0.0 if loss.labels == "multiclass" else -1.0)
         if sets:
@@ -63,7 +64,7 @@ class Coding:
     def encode(self, labels: np.ndarray) -> np.ndarray:
         if not self.classes:
             return _real(labels)
-        members, rows = _members(labels)
+        members, rows = _members(labels, self.classes)
         places = {name: place for place, name in enumerate(self.classes)}
         unseen = sorted({name for each in members for name in each} - set(places))
         # Against a named class, any other is negative; of two, a third is likely a mistake.
@@ -123,12 +124,15 @@ def distinct_labels(labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return distinct, np.searchsorted(distinct, labels)
 
 
-def class_name(label: object, known: Any = ()) -> str:
-    """One spelling for 1, +1, 1.0 and True."""
+def known_name(label: object, known: Collection[str] = ()) -> str:
+    """The label's class. A spreadsheet saves 007 as 7, so that is the `known` class 007 too."""
     if isinstance(label, bool | np.bool_) and str(label) not in known:
         label = int(label)
-    value = number(str(label))
-    return str(label).strip() if value is None else repr(value + 0.0).removesuffix(".0")
+    name = class_name(str(label))
+    if name in known or (value := number(name)) is None or abs(value) >= 2**53:
+        return name
+    equal = [each for each in known if number(each) == value]
+    return equal[0] if len(equal) == 1 else name
 
 
 def _real(labels: np.ndarray) -> np.ndarray:
@@ -144,22 +148,19 @@ def _real(labels: np.ndarray) -> np.ndarray:
     return checks.vector("y", labels.astype(np.float64), len(labels))
 
 
-def _members(labels: np.ndarray) -> tuple[list[list[str]], np.ndarray]:
+def _members(labels: np.ndarray, known: Collection[str] = ()) -> tuple[list[list[str]], np.ndarray]:
     """The class names in each distinct label, and which distinct label each row has."""
     distinct, rows = distinct_labels(labels)
     texts = [str(label) for label in distinct]
     if any("," in text and None not in map(number, text.split(",")) for text in texts):
-        return [[class_name(part) for part in text.split(",") if part] for text in texts], rows
+        return [[known_name(p, known) for p in text.split(",") if p] for text in texts], rows
     if "" in texts:
         raise InputError(_unlabelled(labels))
-    names = [class_name(text) for text in texts]
+    names = [known_name(text, known) for text in texts]
     spellings: dict[str, str] = {}
-    for name, text in zip(names, map(str.strip, texts), strict=True):
-        if (other := spellings.setdefault(name.casefold(), text)) != text:
-            raise InputError(
-                f"the labels {quote(other)} and {quote(text)} differ only in case or in how a"
-                " number is written"
-            )
+    for name in names:
+        if (other := spellings.setdefault(name.casefold(), name)) != name:
+            raise InputError(f"the labels {quote(other)} and {quote(name)} differ only in case")
     return [[name] for name in names], rows
 
 

@@ -18,8 +18,9 @@ from shuffled_sgd.datasets.dataset import Dataset
 from shuffled_sgd.datasets.text_files import DAMAGE, lines
 from shuffled_sgd.errors import InputError
 from shuffled_sgd.inputs.scratch import blank, row_blocks
+from shuffled_sgd.messages import Note, Option
 from shuffled_sgd.readers.formats import Reading, is_labels_file
-from shuffled_sgd.readers.identifiers import counter_warnings
+from shuffled_sgd.readers.schema import Schema
 from shuffled_sgd.words import listing, quote
 
 _LABEL_NAMES = ("y", "labels", "label", "target", "targets")
@@ -27,9 +28,43 @@ _KEPT_TYPES = (np.uint8, np.uint16, np.float32, np.float64)
 _MAPPED_BYTES = 2**26  # a larger .npy file stays on disk
 
 
-def read_npy(path: Path, how: Reading) -> Dataset:
-    """One matrix, whose columns have numbers from 1."""
-    return _from_arrays(path, {"matrix": _load_npy(path)}, how)
+def read_arrays(how: Reading, transposed: bool) -> Dataset:
+    """The matrix, with any labels from the file or array `how.target` (or `y`).
+
+    `transposed` says whether a square matrix has a column for each label.
+    """
+    readers = {"npz": _load_npz, "mat": _load_mat, "mtx": _load_mtx}
+    path, load = how.path, readers.get(str(how.format))
+    arrays = load(path, how) if load else {"matrix": _load_npy(path)}
+    usual = (key for key in arrays if key.lower() in _LABEL_NAMES and len(arrays) > 1)
+    name, labels, notes = how.target or next(usual, ""), None, []
+    if is_labels_file(name):
+        if not Path(name).is_file():
+            raise InputError(f"{path}: there is no file {name!r} for ", Option("target"))
+        labels = _labels(name, _load_npy(Path(name)))
+        notes.append(f"The labels are from {name}.")
+    elif name in arrays and len(arrays) > 1:
+        labels = _labels(f"{path}, array {quote(name)}", arrays.pop(name), how.labels == "unread")
+        notes.append(f"The target is the array {name!r}.")
+    elif name and not name.isdecimal() and how.labels != "unread":
+        choice = f" one of {listing(list(arrays))}," if len(arrays) > 1 else ""
+        cure = Option("target"), f"{choice} a column's number, or a .npy file of labels"
+        raise InputError(f"{path}: no array or column {quote(name)}; give ", *cure)
+
+    key, transposed = _matrix_among(path, arrays, labels, transposed)
+    if transposed:
+        notes.append(f"Each column of {quote(key)} is a sample, so it was transposed.")
+    if others := [other for other in arrays if other != key]:
+        notes.append(f"Took the matrix {quote(key)}, and left out {listing(others)}.")
+    matrix = arrays[key].T if transposed else arrays[key]
+    _check_real(path, matrix)
+    if sparse.issparse(matrix):
+        with _reading(path, "a sparse matrix"):
+            if hasattr(matrix, "check_format"):
+                matrix.check_format()  # Compiled code trusts the indices.
+        matrix = sparse.csr_array(matrix, dtype=np.float64)
+        matrix.sum_duplicates()
+    return Dataset(matrix, labels, tuple(map(Note, notes)), transposed=transposed)
 
 
 def _load_npy(path: Path) -> np.ndarray:
@@ -39,66 +74,24 @@ def _load_npy(path: Path) -> np.ndarray:
     return np.asarray(array)
 
 
-def read_npz(path: Path, how: Reading) -> Dataset:
+def _load_npz(path: Path, how: Reading) -> dict[str, Any]:
     """A SciPy sparse matrix, or named arrays."""
     with path.open("rb") as file, _reading(path, "a NumPy .npz file"):
         archive = np.lib.npyio.NpzFile(file)
         if {"format", "shape", "data"} <= set(archive):
             names = [name for name in archive if name in (how.target, *_LABEL_NAMES)]
-            arrays = {"matrix": sparse.load_npz(path)} | {name: archive[name] for name in names}
-        else:
-            arrays = {name: np.asarray(archive[name]) for name in archive}
-    return _from_arrays(path, arrays, how)
+            return {"matrix": sparse.load_npz(path)} | {name: archive[name] for name in names}
+        return {name: np.asarray(archive[name]) for name in archive}
 
 
-def read_mat(path: Path, how: Reading) -> Dataset:
+def _load_mat(path: Path, _: Reading) -> dict[str, Any]:
     """MATLAB's variables, up to version 7."""
     from scipy.io import matlab
 
     faults = matlab.MatReadError, NotImplementedError, IndexError, TypeError
     with path.open("rb") as file, _reading(path, "a MATLAB file saved with -v7", *faults):
         variables = matlab.loadmat(file, spmatrix=False)
-    arrays = {name: array for name, array in variables.items() if not name.startswith("__")}
-    return _from_arrays(path, arrays, how)
-
-
-def _from_arrays(path: Path, arrays: dict[str, Any], how: Reading) -> Dataset:
-    """The labels are the file or array `how.target` (or `y`), or else a column of the matrix."""
-    usual = (key for key in arrays if key.lower() in _LABEL_NAMES and len(arrays) > 1)
-    name, labels, notes = how.target or next(usual, None), None, []
-    if name and is_labels_file(name):
-        if not Path(name).is_file():
-            raise InputError(f"{path}: there is no file {name!r} for --target")
-        labels = _labels(name, _load_npy(Path(name)))
-        notes.append(f"The labels are from {name}.")
-    elif name in arrays and len(arrays) > 1:
-        labels = _labels(f"{path}, array {quote(name)}", arrays[name], how.predicting)
-        notes.append(f"The target is the array {name!r}.")
-    elif name and not name.isdecimal():
-        if not how.predicting:
-            choice = f"one of {listing(list(arrays))}, " if len(arrays) > 1 else ""
-            raise InputError(
-                f"{path}: no array or column {quote(name)}; give --target {choice}a column's"
-                " number, or a .npy file of labels"
-            )
-        name = None
-
-    rest = {key: array for key, array in arrays.items() if labels is None or key != name}
-    key, transposed = _matrix_among(path, rest, labels, how.like.get("transposed", False))
-    if transposed:
-        notes.append(f"Each column of {quote(key)} is a sample, so it was transposed.")
-    if others := [other for other in rest if other != key]:
-        notes.append(f"Took the matrix {quote(key)}, and left out {listing(others)}.")
-    matrix = rest[key].T if transposed else rest[key]
-    dataset = _features_and_labels(path, matrix, name if labels is None else None, how)
-    if labels is None and not (name or how.drop or how.predicting):
-        notes.insert(0, "Every column is a feature.")
-    return replace(
-        dataset,
-        labels=dataset.labels if labels is None else labels,
-        notes=(*notes, *dataset.notes),
-        encoding={"transposed": True} if transposed else {},
-    )
+    return {name: array for name, array in variables.items() if not name.startswith("__")}
 
 
 def _matrix_among(
@@ -126,10 +119,8 @@ def _matrix_among(
     if len(fitting) != 1:
         found = ", ".join(f"{quote(key)} {array.shape}" for key, array in islice(arrays.items(), 8))
         each = "" if labels is None else f" with a row for each of the {len(labels):,} labels"
-        raise InputError(
-            f"{path}: expected one matrix{each}, found {len(fitting)} among {found}; name the"
-            " labels with --target, or save the matrix apart"
-        )
+        fault = f"{path}: expected one matrix{each}, found {len(fitting)} among {found}"
+        raise InputError(f"{fault}; save it apart, or name the labels with ", Option("target"))
     return fitting[0], bool(axis)
 
 
@@ -137,7 +128,8 @@ def _labels(where: str, array: Any, only_count: bool = False) -> np.ndarray:
     if array.ndim not in (1, 2) or (array.ndim == 2 and 1 not in array.shape):
         raise InputError(f"{where}: the target must be one label a row, not of shape {array.shape}")
     labels = (array.toarray() if sparse.issparse(array) else array).ravel()
-    if labels.dtype.kind in "US" or only_count:
+    is_long = labels.dtype.kind in "iu" and np.abs(labels).max(initial=0) > 2**53
+    if labels.dtype.kind in "US" or only_count or is_long:
         return labels.astype(str)
     _check_real(where, labels[:, None])
     if not (finite := np.isfinite(labels)).all():
@@ -145,8 +137,7 @@ def _labels(where: str, array: Any, only_count: bool = False) -> np.ndarray:
     return labels.astype(np.float64)
 
 
-def read_mtx(path: Path, how: Reading) -> Dataset:
-    """A Matrix Market file, whose columns have numbers from 1."""
+def _load_mtx(path: Path, how: Reading) -> dict[str, Any]:
     from scipy.io import mmread
 
     text, entry, count = io.BytesIO(), None, -1
@@ -181,7 +172,7 @@ def read_mtx(path: Path, how: Reading) -> Dataset:
             )
     if sparse.issparse(matrix) and matrix.nnz != matrix.tocsr().nnz:
         raise InputError(f"{path}: an entry's row and column are repeated")
-    return _from_arrays(path, {"matrix": matrix}, how)
+    return {"matrix": matrix}
 
 
 def _entry_pattern(banner: list[str]) -> re.Pattern[str]:
@@ -212,49 +203,62 @@ def _check_real(where: str | Path, matrix: Any) -> None:
         raise InputError(f"{where}: expected real numbers, found the type {matrix.dtype}")
 
 
-def _features_and_labels(where: Path, matrix: Any, target: str | None, how: Reading) -> Dataset:
-    """A real, finite matrix of features, and the labels in the column `target`."""
-    _check_real(where, matrix)
-    d = matrix.shape[1]
-    dropped = [part.strip() for text in how.drop for part in text.split(",")]
-    if how.columns_may_be_absent and d == how.like["width"]:  # the features alone
-        target, dropped = None, []
-    elif (
-        how.columns_may_be_absent and target and d == how.like["width"] + len({*dropped} - {target})
-    ):
-        # All but the labels, so the columns after theirs have moved up.
-        others = [int(text) for text in dropped if text.isdecimal() and text != target]
-        dropped = [str(k - (k > int(target))) for k in others]
-        target = None
-    for text in dropped if target is None else [target, *dropped]:
-        if not (text.isdecimal() and 1 <= int(text) <= d):
-            raise InputError(f"{where}: no column {quote(text)}; give a number from 1 to {d}")
-    k = None if target is None else int(target) - 1
-    unused = sorted({int(text) - 1 for text in [target, *dropped] if text})
-    if len(unused) == d:
-        raise InputError(f"{where}: there is no column of features")
-    # The stretches of columns between the unused ones.
-    kept = [slice(a + 1, b) for a, b in pairwise([-1, *unused, d])]
+def named_columns(rows: Dataset, how: Reading) -> tuple[int | None, list[int]]:
+    """The columns of the options `target` and `drop`, counted from 0."""
+    is_column = how.target and how.target.isdecimal() and rows.labels is None
+    texts = [part.strip() for text in how.drop for part in text.split(",")]
+    for text in [str(how.target), *texts] if is_column else texts:
+        if not (text.isdecimal() and 1 <= int(text) <= rows.shape[1]):
+            fault = f"no column {quote(text)}; give a number from 1 to {rows.shape[1]}"
+            raise InputError(f"{how.path}: {fault}")
+    target = int(str(how.target)) - 1 if is_column else None
+    return target, [k for k in dict.fromkeys(int(text) - 1 for text in texts) if k != target]
 
+
+def column(matrix: Any, k: int) -> np.ndarray:
+    return matrix[:, k : k + 1].toarray().ravel() if sparse.issparse(matrix) else matrix[:, k]
+
+
+def conformed(rows: Dataset, how: Reading, schema: Schema) -> Dataset:
+    """Images of training's kind, and a LIBSVM file's columns where training had them."""
+    if schema.image and rows.image not in (None, schema.image):
+        raise InputError(f"{how.path}: the images are {rows.image}, but training's {schema.image}")
+    if not schema.width_is_known and sparse.issparse(rows.matrix):
+        rows = replace(rows, matrix=rows.matrix[:, : schema.width])
+    if (base := rows.index_base) is None:
+        return rows
+    matrix: Any = rows.matrix
+    entries, trained = matrix.nnz, base if schema.index_base is None else schema.index_base
+    # A file that counts from 1 shows it only by a last index that is one too high.
+    if schema.strict and (base < trained or (base > trained and rows.shape[1] == schema.width)):
+        fault = f"its indices count from {base}, but the training file's from {trained}"
+        raise InputError(f"{how.path}: {fault}; save both in the same way")
+    matrix = matrix[:, 1:] if base < trained else matrix
+    matrix.resize(rows.shape[0], max(matrix.shape[1] + 1, schema.width))
+    matrix.indices += base > trained
+    matrix.resize(rows.shape[0], schema.width)
+    lost = f"Left out {entries - matrix.nnz:,} entries outside the training indices,"
+    notes = [Note(f"{lost} {trained} to {trained + schema.width - 1}.")] * (entries > matrix.nnz)
+    return replace(rows, matrix=matrix, notes=(*notes, *rows.notes))
+
+
+def select_columns(rows: Dataset, how: Reading, target: int | None, spare: list[int]) -> Dataset:
+    """The columns that are not `spare`, with the labels in `target`. Both must be finite."""
+    matrix: Any = rows.matrix
+    d, predicting = matrix.shape[1], how.labels == "unread"
+    # The stretches of columns between the spare ones.
+    kept = [slice(a + 1, b) for a, b in pairwise([-1, *sorted(spare), d])]
     if sparse.issparse(matrix):
-        with _reading(where, "a sparse matrix"):
-            if hasattr(matrix, "check_format"):
-                matrix.check_format()  # Compiled code trusts the indices.
-        matrix, names = sparse.csr_array(matrix, dtype=np.float64), None
-        matrix.sum_duplicates()
-        features = sparse.hstack([matrix[:, part] for part in kept], "csr") if unused else matrix
-        labels = None if k is None else matrix[:, k : k + 1].toarray().ravel()
+        names = None
+        features = sparse.hstack([matrix[:, part] for part in kept], "csr") if spare else matrix
     else:
         names = tuple(str(j + 1) for part in kept for j in range(d)[part])
         features = _dense_columns(matrix, kept, len(names))
-        labels = None if k is None else matrix[:, k].astype(np.float64)
-    for values in [features] if labels is None else [features, labels]:
-        if not (how.predicting or np.isfinite([values.min(), values.max()]).all()):
-            raise InputError(f"{where}, {_first_not_finite(matrix, set(unused) - {k})}")
-    notes = [f"The target is column {target}."] if target else []
-    if names and not how.like:
-        notes += counter_warnings(features, names)
-    return Dataset(features, labels, tuple(notes), names)
+    if not (predicting or np.isfinite([features.min(), features.max()]).all()):
+        raise InputError(f"{how.path}, {_first_not_finite(matrix, set(spare))}")
+    if target is not None and not predicting:
+        rows = replace(rows, labels=_labels(str(how.path), column(matrix, target)))
+    return replace(rows, matrix=features, columns=names)
 
 
 def _dense_columns(matrix: np.ndarray, kept: list[slice], width: int) -> np.ndarray:

@@ -2,16 +2,18 @@
 
 import math
 import re
-from collections.abc import Callable, Collection, Sequence
+import unicodedata
+from collections.abc import Collection
+from contextlib import suppress
+from datetime import datetime
+from itertools import product
 
-import numpy as np
-
-from shuffled_sgd.errors import InputError
-from shuffled_sgd.words import number, quote
+from shuffled_sgd.words import number
 
 # How spreadsheets, R and pandas write a missing value. Any other case counts too.
 USUAL_MARKS = ("", "NA", "N/A", "#N/A", "<NA>", "NaN", "nan", "NULL", "?")
 MISSING = frozenset(mark.lower() for mark in USUAL_MARKS)
+AMBIGUOUS_MARKS = ("na", "n/a")  # among words they are categories, such as North America
 TRUTH = {"true": 1.0, "false": 0.0}
 OTHER_MARK = {".": ",", ",": "."}
 COMMA_NUMBER = re.compile(r"\s*[-+]?\d*,\d+([eE][-+]?\d+)?\s*")
@@ -25,6 +27,8 @@ _DIGITS = {
     )
     for decimal, other, lakhs in ((".", ",", f"{_LAKHS}|"), (",", ".", ""))
 }
+_DAYS = [f"{day} {year}" for day in ("%d %m", "%m %d", "%d %b", "%b %d") for year in ("%Y", "%y")]
+_DAYS += ["%Y %m %d", "%d %B %Y", "%B %d %Y"]
 
 
 def cell_value(
@@ -82,23 +86,18 @@ def is_label_set(text: str) -> bool:
     return all(number(part) is not None for part in text.split(","))
 
 
-def parse_labels(
-    texts: Sequence[str], where: Callable[[int], str], marks: Collection[str] = MISSING
-) -> np.ndarray:
-    """Floats if every text is a number, else the texts. `where(i)` locates text i for an error."""
-    values = {text: number(text) for text in dict.fromkeys(texts)}
-    for text, value in values.items():
-        # An empty text is an empty set of labels.
-        if (text and text.lower() in marks) or (value is not None and not math.isfinite(value)):
-            raise InputError(
-                f"{where(texts.index(text))}: the label {quote(text)} is missing or not finite"
-            )
-    if None not in values.values():
-        return np.array([values[text] for text in texts], dtype=np.float64)
-    words = [text for text in values if text and not is_label_set(text)]
-    if words and any(value is not None for value in values.values()):
-        raise InputError(
-            f"{where(texts.index(words[0]))}: the label {quote(words[0])} is not a number,"
-            " though others are"
-        )
-    return np.array(texts)
+def likeness(text: str, decimal: str, fold: bool = True) -> float | str:
+    """What other spellings of a category share: its number, or with `fold` its plain letters."""
+    value = cell_value(text, decimal, ())
+    if fold and isinstance(value, str):
+        return "".join(unicodedata.normalize("NFKC", value).casefold().split())
+    return value
+
+
+def date_readings(texts: list[str]) -> dict[str, list[datetime]]:
+    """The texts as dates, in each form that fits them all."""
+    plain, readings = [re.sub(r"\W+|(?<=\d)T", " ", text).strip() for text in texts], {}
+    for form in map("".join, product(_DAYS, ("", " %H %M", " %H %M %S"))):
+        with suppress(ValueError):
+            readings[form] = [datetime.strptime(text, form) for text in plain]
+    return readings

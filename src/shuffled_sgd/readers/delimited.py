@@ -4,7 +4,6 @@ import re
 import warnings
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
-from pathlib import Path
 from types import SimpleNamespace
 from typing import Any
 
@@ -14,9 +13,10 @@ import pandas as pd
 from shuffled_sgd.datasets.libsvm import EXACT_FLOATS
 from shuffled_sgd.datasets.text_files import OPENERS
 from shuffled_sgd.errors import InputError
+from shuffled_sgd.inputs.label_coding import FEW_CLASSES
+from shuffled_sgd.messages import Option
 from shuffled_sgd.readers.cells import (
     COMMA_NUMBER,
-    TRUTH,
     USUAL_MARKS,
     decimal_marks,
     is_number,
@@ -24,63 +24,74 @@ from shuffled_sgd.readers.cells import (
 )
 from shuffled_sgd.readers.delimited_layout import Layout
 from shuffled_sgd.readers.formats import Reading
+from shuffled_sgd.readers.schema import Schema
 from shuffled_sgd.readers.table import Table, column_names
 from shuffled_sgd.words import quote
 
 Cell = tuple[int, str]  # a column's number from 0, and a text in it
 
 
-def read_delimited(path: Path, how: Reading, text: str | None = None) -> Table:
+def read_delimited(how: Reading, schema: Schema | None, text: str | None = None) -> Table:
     """Read the file, or `text` in its place."""
-    layout = Layout(path, how, text)
+    layout = Layout(how, schema, text)
     header, first = layout.header, (layout.sample[0][1] + [""] * layout.width)[: layout.width]
     names = column_names(header or [str(k + 1) for k in range(layout.width)])[: layout.width]
-    marks = _marks_for_pandas(layout, names, how)
+    targets = _places(names, [schema.target.name if schema and schema.target else how.target])
+    spelt = _text_columns(layout, names, targets, how, schema)
     # Where commas separate cells, one in the target may also separate labels, as in "1,2".
-    wanted = (how.target or "").strip().casefold() if layout.separator == "," else ""
-    targets = [k for k, name in enumerate(names) if wanted == name.casefold()]
-    targets = targets or [k for k in range(len(names)) if wanted == str(k + 1)]
+    targets = targets if layout.separator == "," else []
 
     decimal = how.decimal or _decimal_mark(_sample(layout), targets)
-    frame = _parse(layout, decimal or ".", marks)
+    frame, shown = _parse(layout, decimal or ".", how, spelt), True
     if not how.decimal and decimal != ",":
         odd = (k for k, kind in frame.dtypes.items() if kind.kind == "O" and not is_word(first[k]))
         later = [(k, str(cell).strip()) for k in odd for cell in frame[k].unique()]
-        decimal = _decimal_mark(later, targets) or decimal or _undecided_mark(layout, how)
+        if not (decimal := _decimal_mark(later, targets) or decimal):
+            decimal, shown = _undecided_mark(layout, frame, later, schema)
         if decimal == ",":
-            frame = _parse(layout, decimal, marks)
-        else:
-            _refuse_label_lists(layout, chain(_sample(layout), later), targets, how)
+            frame = _parse(layout, decimal, how, spelt)
+        elif how.labels != "unread":
+            _refuse_label_lists(layout, chain(_sample(layout), later), targets)
+    if text is None:
+        _refuse_swallowed_rows(layout, frame)
 
-    in_frame = ~_empty_rows(frame, layout.marks)
-    if not in_frame.all():
-        frame = frame[in_frame].reset_index(drop=True)
-        layout.notes.append(f"Skipped the rows without any value: {(~in_frame).sum():,}.")
-    in_frame = np.r_[np.zeros(layout.leading_empty_rows, bool), in_frame]
+    filled = ~_empty_rows(frame, layout.marks)
+    frame = frame if filled.all() else frame[filled].reset_index(drop=True)
+    in_frame = np.r_[np.zeros(layout.leading_empty_rows, bool), filled]
     unnamed = (k for k, cell in enumerate(first) if not (cell or (header and header[k])))
     blank = [names[k] for k in unnamed if frame[k].isna().all()]
-    frame = frame.set_axis(names, axis=1)
-    notes = [
-        *layout.notes,
-        *["Commas are decimal marks."] * (decimal == ","),
-        *_joined_lines(frame),
-    ]
-    return Table(path, frame, notes, layout.marks, in_frame, layout.place, decimal, blank)
+    found = decimal, shown, bool(header), layout.separator, blank
+    table = Table(
+        how, frame.set_axis(names, axis=1), in_frame, layout.place, *found, (), layout.notes
+    )
+    if not filled.all():
+        table.say(f"Skipped the rows without any value: {(~filled).sum():,}.")
+    if decimal == ",":
+        table.say("Commas are decimal marks.")
+    return table
 
 
-def _marks_for_pandas(layout: Layout, names: list[str], how: Reading) -> Any:
-    """pandas' `na_values`. Columns of words keep their marks, which may be categories."""
-    marks = list(how.marks or USUAL_MARKS)
-    categories, rows = how.like.get("categories", ()), [row for _, row in layout.sample]
+def _places(names: list[str], wanted: Iterable[str | None]) -> list[int]:
+    """The columns with these names in any case, or else with these numbers."""
+    texts = {text.strip().casefold() for text in wanted if text}
+    named = {k: name.casefold() for k, name in enumerate(names) if name.casefold() in texts}
+    numbers = texts.difference(named.values())
+    return [*named, *(k for k in range(len(names) if numbers else 0) if str(k + 1) in numbers)]
 
-    def has_words(k: int) -> bool:
-        cells = [row[k] for row in rows if k < len(row) and row[k]]
-        return names[k] in categories or (bool(cells) and not any(map(is_number, cells)))
 
-    worded = set(filter(has_words, range(len(names))))
-    if not worded:
-        return marks
-    return {k: [""] if k in worded else marks for k in range(max(len(rows[0]), len(names)) + 1)}
+def _text_columns(
+    layout: Layout, names: list[str], targets: list[int], how: Reading, schema: Schema | None
+) -> set[int]:
+    """The columns that pandas must not parse, since 007 and NA may be categories or labels."""
+    trained = [c.name for c in (schema.columns if schema else ()) if c.categories is not None]
+    if trained and schema and not schema.header:  # their places are not known yet
+        return set(range(len(names)))
+    rows = [row for _, row in layout.sample]
+    words = (k for k in range(len(names)) if any(is_word(r[k]) for r in rows[:2] if k < len(r)))
+    copied = [part for text in how.copy for part in (text, *text.split(","))]
+    few = len({row[k] for k in targets for row in rows if k < len(row)}) <= FEW_CLASSES
+    classes = targets if how.labels == "classes" or (how.labels is None and few) else []
+    return {*words, *_places(names, [*trained, *copied]), *classes}
 
 
 def _empty_rows(frame: pd.DataFrame, marks: frozenset[str]) -> np.ndarray:
@@ -111,48 +122,65 @@ def _decimal_mark(cells: Iterable[Cell], targets: list[int]) -> str | None:
     return found
 
 
-def _undecided_mark(layout: Layout, how: Reading) -> str | None:
-    """Where every point could separate thousands, follow the training file, or else warn."""
-    dotted = (cell for _, cell in _sample(layout) if "." in cell and is_number(cell))
-    if layout.separator == "," or not (example := next(dotted, None)):
-        return how.like.get("decimal") if layout.separator != "," else None
-    if not how.like.get("decimal"):
-        layout.notes.append(
-            f"Warning: took the point in {quote(example)} for a decimal mark. If it separates"
-            " thousands, pass --decimal ','."
-        )
-    return how.like.get("decimal")
+def _undecided_mark(
+    layout: Layout, frame: pd.DataFrame, later: list[Cell], schema: Schema | None
+) -> tuple[str | None, bool]:
+    """The mark where the first rows show none, and whether a later row shows it.
+
+    If every point could separate thousands, follow a training file that was saved alike, or refuse.
+    """
+    trained, strict = schema and schema.decimal, not schema or schema.strict
+    alike = schema and schema.separator == layout.separator
+    trained = trained if alike or not (strict or trained == layout.separator) else None
+    columns = {k for k, cell in later if "." in cell and is_number(cell)}
+    columns.update(k for k, kind in frame.dtypes.items() if kind.kind == "f")
+    doubt = None
+    for line, row in (
+        layout.data() if columns and (layout.separator != "," or trained == ",") else ()
+    ):
+        for cell in (row[k] for k in columns if "." in row[k] and is_number(row[k])):
+            if decimal_marks(cell) == ".":
+                return ".", True
+            fault = f"the point in {quote(cell)} may mark decimals or thousands; pass "
+            doubt = doubt or layout.error(line, fault, Option("decimal"))
+    if doubt and strict and not trained:
+        raise doubt
+    return trained, False
 
 
-def _refuse_label_lists(
-    layout: Layout, cells: Iterable[Cell], targets: list[int], how: Reading
-) -> None:
-    for k, cell in cells if targets and not how.predicting else ():
+def _refuse_label_lists(layout: Layout, cells: Iterable[Cell], targets: list[int]) -> None:
+    for k, cell in cells if targets else ():
         if k in targets and COMMA_NUMBER.fullmatch(cell) and decimal_marks(cell) == ",":
             line = next(line for line, row in layout.data() if row[k] == cell)
             fault = f"the comma in {quote(cell)} may mark decimals or separate two labels"
-            raise layout.error(line, f"{fault}; pass --decimal")
+            raise layout.error(line, f"{fault}; pass ", Option("decimal"))
 
 
-def _joined_lines(frame: pd.DataFrame) -> Iterator[str]:
-    """A cell may span lines, but two stray quotes look the same, and swallow the rows between."""
-    for name in (name for name, kind in frame.dtypes.items() if kind.kind == "O"):
-        if count := "".join(map(str, frame[name].unique().tolist())).count("\n"):
-            yield (
-                f"Warning: quotes in column {quote(name)} join {count:,} lines to those above."
-                " If these are rows of their own, remove the quotes."
-            )
+def _refuse_swallowed_rows(layout: Layout, frame: pd.DataFrame) -> None:
+    """A cell may span lines. If each has a row's cells, two stray quotes have joined the rows."""
+    texts = [k for k, kind in frame.dtypes.items() if kind.kind == "O"]
+    separator, commas = layout.separator.strip(" ") or None, layout.width - 1
+    has_numbers = any(is_number(cell) for _, cell in _sample(layout))
+    for k in texts if commas else ():
+        for cell in (each for each in frame[k].dropna().unique() if "\n" in each):
+            lines = [line.split(separator) for line in cell.split("\n")]
+            whole = sum(map(len, lines)) == len(lines) + commas * (len(lines) - 1)
+            if whole and has_numbers == any(map(is_number, chain(*lines))):
+                line = next(line for line, row in layout.data() if row[k] == cell.strip())
+                fault = (
+                    f"a quote here swallows the next {len(lines) - 1} lines, which look like rows"
+                )
+                raise layout.error(line, f"{fault}; remove it, or quote the cell and double it")
 
 
 def _parse(
-    layout: Layout, decimal: str, marks: Any, spare: bool = True, trim: bool = False
+    layout: Layout, decimal: str, how: Reading, spelt: set[int], spare: bool = True
 ) -> pd.DataFrame:
-    """The rows from the first with a value on, with the columns numbered from 0."""
+    """The rows from the first with a value on. The columns `spelt` and any with words stay text."""
     cells, last = layout.sample[0][1], layout.width - 1
     # pandas may cut a long row without a word. A spare column shows what it would have cut.
     names = range(max(len(cells), layout.width) + 1 if spare else layout.width)
-    spelt = [k for k, cell in enumerate(cells) if cell.lower() in TRUTH and not cell.istitle()]
-    trim = trim or any(map(is_word, cells))  # it is slower, and numbers do not need it
+    marks = list(how.marks or USUAL_MARKS)
     try:
         with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
             frame = pd.read_csv(
@@ -162,20 +190,20 @@ def _parse(
                 names=names,
                 usecols=None if spare else names,
                 index_col=False,
-                skipinitialspace=trim,
+                skipinitialspace=bool(spelt),  # it is slower, and numbers do not need it
                 decimal=decimal,
                 keep_default_na=False,
-                na_values=marks,
-                dtype=dict.fromkeys(spelt, str) or None,  # the label TRUE must not become True
+                na_values={k: [""] if k in spelt else marks for k in names} if spelt else marks,
+                dtype=dict.fromkeys(spelt, object) or None,
                 **EXACT_FLOATS,
             )
     except (pd.errors.ParserError, UnicodeDecodeError) as error:
         layout.check_rows()  # raises at a bad line; else rows only end in empty cells
         if spare:
-            return _parse(layout, decimal, marks, spare=False, trim=True)
+            return _parse(layout, decimal, how, spelt, spare=False)
         raise InputError(f"{layout.path}: is a quote open? ({str(error).strip()})") from None
-    if not trim and any(kind.kind == "O" for kind in frame.dtypes):
-        return _parse(layout, decimal, marks, trim=True)
+    if late := {k for k, kind in frame.dtypes.items() if kind.kind == "O"} - spelt:
+        return _parse(layout, decimal, how, spelt | late, spare)
     if frame[last].hasnans or frame.iloc[:, last + 1 :].notna().any(axis=None):
         layout.check_rows()  # pandas pads a short row with missing values
     # A copy joins the columns in one block, which speeds up all later work on a wide table.

@@ -5,52 +5,58 @@ import io
 from collections import Counter
 from collections.abc import Iterator
 from itertools import islice, takewhile, zip_longest
-from pathlib import Path
 
 from shuffled_sgd.datasets.text_files import lines
 from shuffled_sgd.errors import InputError
+from shuffled_sgd.messages import Note, Option, Part
 from shuffled_sgd.readers.cells import COMMA_NUMBER, MISSING, UNIT, any_number, is_number, is_word
 from shuffled_sgd.readers.formats import Reading
+from shuffled_sgd.readers.schema import Schema
 from shuffled_sgd.words import quote
 
 Row = tuple[int, list[str]]  # a line's number, and its cells
 _SAMPLE_ROWS = 50
 _MOST_COLUMNS = 500_000  # pandas has a cost for each
 _TYPICAL_ROWS = 5  # fewer do not show what a column is like
+_HEADER_OR_DATA = (
+    "this may be a header or data; pass ",
+    Option("header"),
+    " or ",
+    Option("header", False),
+)
 
 
 class Layout:
-    """What the options say and the first rows show. `text`, if given, stands in for the file."""
+    """What the options, the schema and the first rows show. Any `text` stands in for the file."""
 
-    def __init__(self, path: Path, how: Reading, text: str | None = None) -> None:
-        self.path, self.text, self.notes = path, text, []
-        self.encoding, self.marks = how.encoding, how.marks or MISSING
+    def __init__(self, how: Reading, schema: Schema | None, text: str | None) -> None:
+        self.path, self.text, self.notes = how.path, text, list[Note]()
+        columns = schema.columns if schema else ()
+        self._known = {each.lower() for column in columns for each in column.categories or ()}
+        self.encoding, self.marks = how.encoding, (how.marks or MISSING) - self._known
         self.separator = how.separator or _separator(self.lines())
         rows = self.sample = list(islice(self._rows(), _SAMPLE_ROWS))
         if not rows:
-            raise InputError(f"{path}: the file is empty")
+            raise InputError(f"{how.path}: the file is empty")
         if max(len(cells) for _, cells in rows) > _MOST_COLUMNS:
-            raise InputError(f"{path}: has over {_MOST_COLUMNS:,} columns; save it as .npy or .npz")
+            raise InputError(
+                f"{how.path}: has over {_MOST_COLUMNS:,} columns; save it as .npy or .npz"
+            )
         widths = Counter(len(cells) for _, cells in rows if any(map(is_number, cells)))
         width = widths.most_common(1)[0][0] if widths else len(rows[-1][1])
-        line = 0  # the last one above the data
-        while len(rows) > 1 and _is_title(rows[0][1], width):
-            line, title = rows.pop(0)
-            split = all(COMMA_NUMBER.fullmatch(self.separator.join(row)) for _, row in rows)
-            if split and len(title) == 1 and not how.separator:
-                fault = "the comma may mark decimals or separate two columns"
-                raise self.error(rows[0][0], f"{fault}; pass --separator ';' or ','")
-            self.notes.append(f"Skipped line {line}, {quote(title[0])}, as a title.")
+        line = self._skip_titles(how, schema, width)  # the last one above the data
         self.width = max(_filled(cells[:width]) for _, cells in rows)
-        named = self._has_header(how) if how.header is None else how.header
+        if schema and schema.header is False:  # the last columns may be empty in these rows
+            self.width = max(self.width, min(width, len(columns) + len(schema.spare)))
+        named = self._has_header(how, schema) if how.header is None else how.header
         line = rows[0][0] if named else line
         self.header = self._header(*rows.pop(0), bool(how.header)) if named else None
         self.width = max(self.width, _filled(self.header or []))
         above = takewhile(lambda row: row[0] < rows[0][0], self._rows(empty=True))
         self.leading_empty_rows = sum(number > line for number, _ in above)
 
-    def error(self, line: int, fault: str) -> InputError:
-        return InputError(f"{self.path}, line {line}: {fault}")
+    def error(self, line: int, *fault: Part) -> InputError:
+        return InputError(f"{self.path}, line {line}: ", *fault)
 
     def lines(self) -> Iterator[str]:
         return lines(self.path, self.encoding) if self.text is None else io.StringIO(self.text)
@@ -75,7 +81,7 @@ class Layout:
             if line >= self.sample[0][0] and not all(cell.lower() in self.marks for cell in cells):
                 if len(cells) < self.width or any(cells[self.width :]):
                     fault = f"{len(cells)} cells where the table has {self.width}"
-                    raise self.error(line, f"{fault}; mend the line, or pass --separator")
+                    raise self.error(line, f"{fault}; mend the line, or pass ", Option("separator"))
                 yield line, cells
 
     def check_rows(self) -> None:
@@ -86,9 +92,27 @@ class Layout:
     def place(self, row: int) -> str:
         return f"line {next(islice(self.data(), row, None))[0]}"
 
-    def _has_header(self, how: Reading) -> bool:
+    def _skip_titles(self, how: Reading, schema: Schema | None, width: int) -> int:
+        rows, line = self.sample, 0
+        while len(rows) > 1 and _is_title(title := rows[0][1], width):
+            below = [cells[0] for _, cells in rows[1:]]
+            if len(title) == width and title[0] and not (schema and schema.header is not False):
+                if title[0] in below or title[0].lower() in self._known:
+                    break  # a row with gaps
+                if schema and all(map(is_word, below)):
+                    fault = "this may be a title or a row with gaps; delete it, or fill it with NA"
+                    raise self.error(rows[0][0], fault)
+            line = rows.pop(0)[0]
+            split = all(COMMA_NUMBER.fullmatch(self.separator.join(row)) for _, row in rows)
+            if split and len(title) == 1 and not how.separator:
+                fault = "the comma may mark decimals or separate two columns; pass "
+                raise self.error(rows[0][0], fault, Option("separator", ";"), " or ','")
+            self.notes.append(Note(f"Skipped line {line}, {quote(title[0])}, as a title."))
+        return line
+
+    def _has_header(self, how: Reading, schema: Schema | None) -> bool:
         (line, cells), target = self.sample[0], how.target
-        if set(filter(is_word, how.like.get("features", ()))).intersection(cells):
+        if schema and schema.header:
             return True
         given = how.marks or ()  # such a mark is neither a word nor a number
         first, *below = ([c * (c.lower() not in given) for c in row] for _, row in self.sample)
@@ -97,21 +121,33 @@ class Layout:
         numbers = [each for each in columns if is_number(each[0]) and not _has_lone_unit(*each)]
         new = [cell for cell, column in words if column and cell not in column]
         any_numbers_below = any(is_number(cell) for _, column in words for cell in column)
-        if not numbers and (target in new or any_numbers_below or not below):
-            return True
         # 0, 1, 2, ... is how pandas names columns that have no names.
         names = [cell for cell, _ in numbers]
         zero, one = (names == [str(k + first) for k in range(len(names))] for first in (0, 1))
         fractions = [any(not cell.lstrip("+-").isdigit() for cell in c) for _, c in numbers]
-        if target in new or (zero and len(names) > 1 and (not cells[0] or all(fractions))):
-            self.notes.append(f"Took line {line} for the header; if it is data, pass --no-header.")
-            return True
         counting = len(names) + len(new) > 2 and (zero or (one and any(fractions)))
+        if schema and schema.header is False:  # only a row that is unlike any data is in doubt
+            strange = words and not (numbers or self._known.intersection(map(str.lower, cells)))
+            counting = counting and "header" not in schema.options
+            if (
+                (strange and (len(cells) > 1 or any_numbers_below))
+                or counting
+                or (zero and names and not cells[0])
+            ):
+                raise self.error(line, *_HEADER_OR_DATA)
+            return False
+        if not numbers and (target in new or any_numbers_below or not below):
+            return True
+        if target in new or (zero and len(names) > 1 and (not cells[0] or all(fractions))):
+            fact = f"Took line {line} for the header; if it is data, pass "
+            self.notes.append(Note(fact, Option("header", False), "."))
+            return True
         heads_numbers = any(column and all(map(is_number, column)) for _, column in words)
         like_names = (counting and first not in below) or _look_like_names(numbers)
         if not numbers or heads_numbers or like_names:
-            raise self.error(line, "this may be a header or data; pass --header or --no-header")
-        self.notes.append(f"There is no header; if line {line} is one, pass --header.")
+            raise self.error(line, *_HEADER_OR_DATA)
+        fact = f"There is no header; if line {line} is one, pass "
+        self.notes.append(Note(fact, Option("header"), "."))
         return False
 
     def _header(self, line: int, names: list[str], given: bool) -> list[str]:
@@ -126,7 +162,8 @@ class Layout:
         if len(names) + 1 == self.width and (given or (r_names and len(set(first)) == len(first))):
             return ["", *names]
         fault = f"the header has {len(names)} cells, but the rows have {self.width}"
-        raise self.error(line, f"{fault}; pass --separator, or --header if they start with a name")
+        cure = Option("separator"), ", or ", Option("header"), " if they start with a name"
+        raise self.error(line, f"{fault}; pass ", *cure)
 
 
 def _separator(text: Iterator[str]) -> str:

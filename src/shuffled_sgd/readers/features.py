@@ -1,6 +1,6 @@
-"""From a table to a matrix and labels: missing values, and a 0/1 column for each category."""
+"""A schema, applied to any rows: they get the training rows' features, or are refused."""
 
-import re
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -9,168 +9,139 @@ from scipy import sparse
 
 from shuffled_sgd.datasets.dataset import Dataset
 from shuffled_sgd.errors import InputError
-from shuffled_sgd.readers.column_values import feature_values, labels_of, target_values
+from shuffled_sgd.messages import Option
+from shuffled_sgd.readers import arrays
+from shuffled_sgd.readers.columns import GAP, Cells, as_matrix, labels_of
 from shuffled_sgd.readers.formats import Reading
-from shuffled_sgd.readers.identifiers import counter_warnings, identifier_warnings
-from shuffled_sgd.readers.table import Table, choose_columns, match_columns, refuse_summaries
-from shuffled_sgd.words import counted, listing, number, quote
+from shuffled_sgd.readers.schema import Column, Schema
+from shuffled_sgd.readers.table import Table, without
+from shuffled_sgd.words import INDEX_NAME, counted, listing
 
 _SPARSE_WIDENING = 10  # a table is stored sparse if one-hot columns widen it more
-_FEW_VALUES = 10  # as few as these, such as 36 months and 60 months, may well be categories
 
 
-def encode(table: Table, how: Reading) -> Dataset:
-    """The table as a dataset. It gets the training table's encoding if `how.like` is one."""
-    if table.frame.empty and not how.predicting:
-        raise InputError(f"{table.path}: the table is empty")
-    if trained := "features" in how.like:
-        match_columns(table, how)
-    encoding = dict(how.like) if trained else choose_columns(table, how)
-    features, target = encoding["features"], None if how.predicting else encoding["target"]
-    text = _parse_columns(table, how, encoding, target)
-    numeric = [name for name in features if name not in text]
-    matrix = _numbers(table.frame, numeric)
-    if not how.like:
-        table.notes += counter_warnings(matrix, numeric)
+@dataclass(frozen=True, kw_only=True)
+class Encoded(Dataset):
+    schema: Schema
+    kept: np.ndarray  # for each row of the file, whether the matrix has it
 
-    with_gaps = [numeric[k] for k in np.flatnonzero(~np.isfinite(matrix).all(axis=0))]
-    frame = table.frame[[*with_gaps, *text, *([target] if target else [])]]
-    for name in with_gaps:
-        if (infinite := np.isinf(table.frame[name].astype(float))).any():
-            if not how.predicting:
-                raise InputError(f"{table.where(infinite)}: the number is not finite")
-            frame = frame[~infinite[frame.index]]
-    frame = _complete_rows(table, frame, target, how)
-    matrix = matrix if len(frame) == len(matrix) else matrix[frame.index]
-    if how.missing == "mean":
-        _fill_with_means(table, matrix, numeric, encoding)
 
-    if not trained:
-        encoding["categories"] = {name: sorted(frame[name].dropna().unique()) for name in text}
-        encoding["decimal"] = table.decimal
-        table.notes += [note for name in text for note in identifier_warnings(frame[name])]
-    categories = encoding["categories"]
-    columns = (*numeric, *(f"{name}={each}" for name in text for each in categories[name]))
+def transform(schema: Schema, rows: Table | Dataset, how: Reading, new: bool) -> Encoded:
+    """Rows that are `new` come from another file than the training rows, and are matched first."""
+    if isinstance(rows, Table):
+        return _encode(_match(schema, rows) if new else schema, rows)
+    spare = [int(name) - 1 for name in schema.spare if not new]
+    target = spare[0] if spare and schema.target else None
+    if new:
+        rows = arrays.conformed(rows, how, schema)
+        how = replace(how, no_target=how.no_target or rows.labels is not None)
+        if schema.header or schema.width > len(schema.columns) > 0:  # only the features can follow
+            schema = Schema(schema.format, {}, schema.width)
+        target, spare = schema.by_position(how, rows.shape[1], *arrays.named_columns(rows, how))
+    if how.is_array or spare:
+        rows = arrays.select_columns(rows, how, target, spare)
+    return Encoded(**vars(rows), schema=schema, kept=np.ones(rows.shape[0], bool))
+
+
+def _match(schema: Schema, table: Table) -> Schema:
+    """Give the table's columns the schema's names, and refuse a table that lacks one."""
+    how, names = table.how, list(table.frame)
+    features = [column.name for column in schema.columns]
+    index = [k for k, name in enumerate(names) if INDEX_NAME.fullmatch(name)]
+    numbers = [int(name) for name in names if name.isdecimal()]  # as pandas' 0, 1, …
+    nameless = numbers == sorted(numbers) and len(numbers) + len(index) == len(names)
+    if not features or (not schema.header and (nameless or (schema.strict and how.header))):
+        given, dropped = table.named_columns()
+        index += map(names.index, [*dropped, *(() if features else table.blank)])
+        place = names.index(given) if given else None
+        target, spare = schema.by_position(how, len(names), place, index)
+        if not features:
+            table.say("The model has no column names, so it takes the columns in order.")
+            features = without(names, [names[k] for k in spare])
+            label = None if target is None else Column(names[target])
+            columns = tuple(Column(name, unit=None) for name in features)
+            return replace(schema, columns=columns, target=label, identifiers=())
+        labels = {} if target is None or not schema.target else {target: schema.target.name}
+        rest, spare_places = iter(features), set(spare)
+        names = [
+            labels.get(k, f"#{k}") if k in spare_places else next(rest) for k in range(len(names))
+        ]
+    elif schema.header is False:
+        raise InputError(f"{how.path}: has names for its columns, but training had none")
+    else:
+        known = {*features, *schema.spare}
+        absent = {name.casefold(): name for name in known.difference(names)}
+        names = [name if name in known else absent.pop(name.casefold(), name) for name in names]
+        if extra := without(names, [*known, *table.blank, *table.find_all(how.copy)]):
+            table.say(f"Left out {listing(extra)}, which the training file did not have.")
+    table.frame.columns = names
+    labelled = schema.target and how.labels != "unread"
+    if lacking := without([*features, *schema.spare[: bool(labelled)]], names):
+        fault = f"lacks the training file's columns {listing(lacking)}; it has {listing(names)}"
+        raise InputError(f"{how.path}: {fault}. Its first row must name them")
+    table.refuse_nested(features)
+    if how.labels != "unread":
+        table.refuse_summaries(schema.identifiers, {c.name: c.categories for c in schema.columns})
+    return schema
+
+
+def _encode(schema: Schema, table: Table) -> Encoded:
+    predicting = table.how.labels == "unread"
+    numeric = {column.name: column for column in schema.columns if column.categories is None}
+    text = [column for column in schema.columns if column.categories is not None]
+    values, names = table.frame.copy(deep=False), list(numeric)
+    percent = [name for name in names if numeric[name].unit == "%"]
+    for name in dict.fromkeys([*table.unparsed(names), *percent]):
+        values[name] = Cells(table, name).floats(numeric[name], lenient=predicting)
+    matrix = as_matrix(values, names)
+    places = [Cells(table, each.name).category_numbers(each, schema.strict) for each in text]
+    labels = labels_of(table, schema.target, True) if schema.target and not predicting else None
+
+    gaps = []
+    for k in np.flatnonzero(~np.isfinite(matrix).all(axis=0)):
+        column = pd.Series(matrix[:, k], name=names[k])
+        if np.isinf(column).any() and not predicting:
+            raise InputError(f"{table.where(np.isinf(column))}: the number is not finite")
+        gaps.append(column.isna())
+        if table.how.missing == "mean":
+            matrix[gaps[-1], k] = numeric[names[k]].mean
+    usable = _usable_rows(table, [*gaps, *(each == GAP for each in places)], labels)
+    features: Any = matrix if usable.all() else matrix[usable]
     if text:
-        parts = [_one_hot(table, frame[name], categories[name], trained) for name in text]
-        matrix = sparse.hstack([sparse.csr_array(matrix), *parts], "csr")
-        matrix = matrix if len(columns) > _SPARSE_WIDENING * len(features) else matrix.toarray()
-    labels = labels_of(table, frame[target]) if target else None
-    kept = np.zeros(len(table.in_frame), bool)
-    kept[np.flatnonzero(table.in_frame)[frame.index]] = True
-    return Dataset(matrix, labels, tuple(table.notes), columns, encoding, kept)
+        parts = map(_one_hot, (each.to_numpy()[usable] for each in places), text)
+        features = sparse.hstack([sparse.csr_array(features), *parts], "csr")
+        is_wide = schema.width > _SPARSE_WIDENING * len(schema.columns)
+        features = features if is_wide else features.toarray()
+    kept = table.in_frame.copy()
+    kept[table.in_frame] = usable
+    y = None if labels is None else labels.to_numpy()[usable]
+    y = y.astype(str) if y is not None and y.dtype == object else y
+    return Encoded(features, y, (*table.notes,), schema.feature_names, schema=schema, kept=kept)
 
 
-def _parse_columns(
-    table: Table, how: Reading, encoding: dict[str, Any], target: str | None
-) -> list[str]:
-    """Turn the cells in use into floats or categories. Returns the features that are categories."""
-    frame, features = table.frame, encoding["features"]
-    if nested := [name for name in table.nested if name == target or name in features]:
-        raise InputError(
-            f"{table.path}: column {quote(nested[0])} holds lists or records; save each of their"
-            " entries as a column of its own, or --drop it"
-        )
-    unparsed = {name for name, kind in frame.dtypes.items() if kind.kind not in "biuf"}
-    unparsed.update(encoding.get("categories", ()))
-    for name in filter(unparsed.__contains__, features):
-        frame[name] = feature_values(table, name, how)
-    text = [name for name in features if name in unparsed and frame[name].dtype == "category"]
-    if text and not how.one_hot:
-        cure = f"pass --one-hot, or --drop the text columns: {listing(text)}"
-        if unit := _shared_unit(frame[text[0]]):
-            cure = f"if these are numbers, remove {quote(unit)} from them; or --drop the column"
-        if all(re.fullmatch(r"\d+:[^:]+", str(cell)) for cell in frame[text].iloc[0]):
-            cure += "; if this is a LIBSVM file, leave out --target"
-        if not how.missing and frame[features].isna().any(axis=None):
-            cure += ". Some cells are empty too, so also pass --missing drop or mean"
-        raise InputError(f"{table.where(frame[text[0]].notna())}: holds text; {cure}")
-    if not how.predicting:
-        refuse_summaries(table, encoding["index"], encoding.get("categories", {}))
-    if target and frame[target].dtype.kind not in "iuf":
-        frame[target] = target_values(table, target, how)
-    if codes := [number(mark) for mark in how.marks or () if number(mark) is not None]:
-        for name in [*features, *([target] if target else [])]:  # such as -999, also as -999.0
-            if frame[name].dtype.kind in "iuf":
-                frame[name] = frame[name].mask(frame[name].isin(codes))
-    return text
-
-
-def _shared_unit(column: pd.Series) -> str | None:
-    """The text beside the number in each cell, as in 1.5 kg or CHF 20, if it is always the same."""
-    parts = column.cat.categories.str.extract(r"^(?:(\D+) )?-?\d[\d.,]*(?: (\D+))?$").fillna("")
-    units = set(parts[0] + parts[1])
-    return units.pop() if len(units) == 1 and len(parts) > _FEW_VALUES else None
-
-
-def _numbers(frame: pd.DataFrame, names: list[str]) -> np.ndarray:
-    matrix, step = np.empty((len(frame), len(names))), max(64, len(names) // 16)
-    for k in range(0, len(names), step):  # all at once would take a third copy of the table
-        matrix[:, k : k + step] = frame[names[k : k + step]].to_numpy(float, na_value=np.nan)
-    return matrix
-
-
-def _complete_rows(table: Table, frame: pd.DataFrame, target: str | None, how: Reading) -> Any:
-    """The rows that --missing leaves. A label is never filled in."""
-    gaps = [name for name, column in frame.items() if column.hasnans]
-    marked = [name for name in gaps if name in table.marked and not how.na]
-    marks = listing(list(dict.fromkeys(mark for name in marked for mark in table.marked[name])))
-    hint = f"{marks} in {listing(marked)} counts as missing; if it is a category, pass --na ''"
-    if gaps and not (how.missing or how.predicting):
-        raise InputError(
-            f"{table.where(frame[gaps[0]].isna())}: the cell is empty or marked as missing; pass"
-            f" --missing drop or mean, or --drop the columns with gaps: {listing(gaps)}"
-            + (f". The text {hint}" if marked else "")
-        )
-    needed = [name for name in gaps if how.missing != "mean" or name == target]
-    kept = frame.dropna(subset=needed) if needed else frame
-    if not (len(kept) or how.predicting):
-        raise InputError(f"{table.path}: every row lacks one of {listing(needed)}; use --drop")
+def _usable_rows(table: Table, gaps: list[pd.Series], labels: pd.Series | None) -> np.ndarray:
+    """The rows that the option `missing` leaves, given each feature's gaps. No label is filled."""
+    how, unlabelled = table.how, [labels.isna()] if labels is not None and labels.hasnans else []
+    needed = unlabelled if how.missing == "mean" else [*filter(np.any, gaps), *unlabelled]
+    names = listing([each.name for each in needed])
+    if needed and how.missing == "refuse" and how.labels != "unread":
+        fault = f"{table.where(needed[0])}: the cell is empty or marked as missing; change "
+        raise InputError(fault, Option("missing"), ", or ", Option("drop"), f" {names}")
+    usable = ~np.any([np.zeros(len(table.frame), bool), *needed], axis=0)
+    if not (usable.any() or how.labels == "unread"):
+        raise InputError(f"{how.path}: every row lacks one of {names}")
     if needed:
-        count = f"{len(frame) - len(kept):,} of {len(frame):,} rows"
-        verb = "Cannot score" if how.predicting else "Dropped"
-        table.notes.append(f"{verb} {count} for missing values in {listing(needed)}.")
-    if filled := [name for name in gaps if kept[name].hasnans]:
-        cells = counted(int(kept[filled].isna().sum().sum()), "missing value")
-        table.notes.append(
-            f"Filled in {cells} of {listing(filled)}. A number gets its column's mean, and a"
-            " category gets zeros."
+        count = f"{(~usable).sum():,} of {len(usable):,} rows"
+        verb = "Cannot score" if how.labels == "unread" else "Dropped"
+        table.say(f"{verb} {count} for missing values in {names}.")
+    if filled := {each.name: total for each in gaps if (total := int(each[usable].sum()))}:
+        table.say(
+            f"Filled in {counted(sum(filled.values()), 'missing value')} of {listing([*filled])}."
+            " A number gets its column's mean, and a category gets zeros."
         )
-    if marked and not how.like:
-        table.notes.append(f"The text {hint}.")
-    return kept
+    return usable
 
 
-def _fill_with_means(
-    table: Table, matrix: np.ndarray, names: list[str], encoding: dict[str, Any]
-) -> None:
-    """Put the encoding's means in the gaps. A training file first adds its own to the encoding."""
-    gaps = np.isnan(matrix)
-    if "means" not in encoding:
-        if empty := [names[k] for k in np.flatnonzero(gaps.all(axis=0))]:
-            raise InputError(f"{table.path}: there are no values in {listing(empty)}; use --drop")
-        encoding["means"] = dict(zip(names, matrix.mean(axis=0, where=~gaps).tolist(), strict=True))
-    np.copyto(matrix, [encoding["means"][name] for name in names], where=gaps)
-
-
-def _one_hot(
-    table: Table, column: pd.Series, categories: list[str], trained: bool
-) -> sparse.csr_array:
-    codes = column.cat.set_categories(categories).cat.codes.to_numpy()
-    name, rows = quote(column.name), np.flatnonzero(codes >= 0)
-    if unseen := column[codes < 0].dropna().unique().tolist():
-        table.notes.append(
-            f"Warning: column {name} has categories unseen in training: {listing(unseen)}. They get"
-            " 0 in all of its one-hot columns."
-        )
-    if not trained:
-        table.notes.append(f"Column {name} became {len(categories):,} columns.")
-        plain = pd.Series(categories, dtype=object).str.normalize("NFKC").str.casefold()
-        repeated = plain.str.rstrip(".").duplicated(keep=False)
-        if alike := [categories[k] for k in np.flatnonzero(repeated)]:
-            table.notes.append(
-                f"Warning: {listing(alike)} look alike, but are separate categories."
-            )
-    return sparse.csr_array(
-        (np.ones(len(rows)), (rows, codes[rows])), (len(codes), len(categories))
-    )
+def _one_hot(places: np.ndarray, column: Column) -> sparse.csr_array:
+    rows, shape = np.flatnonzero(places >= 0), (len(places), len(column.categories or ()))
+    return sparse.csr_array((np.ones(len(rows)), (rows, places[rows])), shape)

@@ -9,6 +9,7 @@ from typing import Any, Literal, NamedTuple
 
 from shuffled_sgd.datasets.text_files import OPENERS
 from shuffled_sgd.errors import InputError
+from shuffled_sgd.words import number
 
 
 class Format(NamedTuple):
@@ -16,7 +17,7 @@ class Format(NamedTuple):
     options: tuple[str, ...] = ()  # that it takes, besides format and no_target
 
 
-_ARRAY = ("target", "drop")
+_ARRAY = ("target", "drop", "keep")
 _FRAME = (*_ARRAY, "one_hot", "missing", "na")
 _SHEET = (*_FRAME, "header", "decimal")
 FORMATS = {
@@ -43,11 +44,13 @@ IMAGE_ENDINGS = (
 )
 _SPLIT = re.compile(r"(?<![a-z])(train|test|val|dev)(?:ing|id|idation)?(?![a-z])", re.IGNORECASE)
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
+# What the labels are for. None leaves that to their values, and rows to predict need none.
+Labels = Literal["classes", "numbers", "unread"] | None
 
 
-class Option(NamedTuple):
+class OptionForm(NamedTuple):
     # "columns" is a list of texts. A flag is off unless given.
-    # A switch is on, off, or left for the reader to work out.
+    # A switch is on, off, or left at its default.
     kind: Literal["text", "columns", "flag", "switch"]
     help: str
     choices: tuple[str, ...] = ()
@@ -55,13 +58,14 @@ class Option(NamedTuple):
 
 
 def _option(default: Any, *arguments: Any, **keywords: Any) -> Any:
-    return field(default=default, metadata={"option": Option(*arguments, **keywords)})
+    return field(default=default, metadata={"option": OptionForm(*arguments, **keywords)})
 
 
 @dataclass(frozen=True)
 class Reading:
     """How to read a file. Each option is a flag of the commands and a key under `sources`."""
 
+    path: Path
     format: str | None = _option(
         None, "text", "The file's format, if its ending does not tell.", tuple(FORMATS)
     )
@@ -76,12 +80,23 @@ class Reading:
     drop: tuple[str, ...] = _option(
         (), "columns", "Leave out these columns, by name or number, as in id,3.", metavar="COLUMNS"
     )
-    one_hot: bool = _option(False, "flag", "Give each category of a text column a 0/1 column.")
-    missing: str | None = _option(
-        None,
+    keep: tuple[str, ...] = _option(
+        (),
+        "columns",
+        "Use these columns in full, though they look like identifiers, have rare categories, or"
+        " mix words with numbers.",
+        metavar="COLUMNS",
+    )
+    one_hot: bool = _option(
+        True,
+        "switch",
+        "Give each category of a text column a 0/1 column (default), or refuse text.",
+    )
+    missing: str = _option(
+        "mean",
         "text",
-        "Drop the rows that lack a value, or fill in the column's mean.",
-        ("drop", "mean"),
+        "Fill a gap with its column's mean (default), drop its row, or refuse the file.",
+        ("mean", "drop", "refuse"),
     )
     na: tuple[str, ...] = _option(
         (),
@@ -107,21 +122,23 @@ class Reading:
         None, "text", "The sheet of a workbook, by name or by number from 1.", metavar="NAME"
     )
 
-    # The training file's `Dataset.encoding`, for a file that must get the same features.
-    like: dict[str, Any] = field(default_factory=dict)
-    # The rows are to be predicted: labels may be absent, and a bad value costs only its row.
-    predicting: bool = False
-    # The labels must be numbers. Otherwise ones like 5% or $10 may name classes, and stay text.
-    regression: bool = False
+    labels: Labels = None
+    copy: tuple[str, ...] = ()  # columns whose text is wanted as it is
 
     @property
-    def columns_may_be_absent(self) -> bool:
-        """Whether `target` and `drop` are the training file's, which rows to predict may lack."""
-        options = self.like.get("options", {})
-        targets = None, options.get("target"), self.like.get("target")
-        return (
-            self.predicting and self.target in targets and [*self.drop] == options.get("drop", [])
-        )
+    def given(self) -> dict[str, Any]:
+        """The options that differ from their defaults. A file of labels loses its folder."""
+        given = {n: v for n in OPTIONS if (v := getattr(self, n)) != getattr(Reading, n)}
+        labels = self.target and labels_file(self.path, self.format, self.target)
+        return given | {"target": labels.name} if labels else given
+
+    @property
+    def is_array(self) -> bool:
+        return self.format in ("npy", "npz", "mat", "mtx")
+
+    @property
+    def reads_labels(self) -> bool:
+        return not self.no_target and self.labels != "unread"
 
     @property
     def marks(self) -> frozenset[str] | None:
@@ -129,8 +146,13 @@ class Reading:
         listed = [mark.strip().lower() for text in self.na for mark in text.split(",")]
         return frozenset(["", *listed]) if listed else None
 
+    @property
+    def missing_codes(self) -> list[float]:
+        """The marks that are numbers, so that -999 also stands for -999.0."""
+        return [code for code in map(number, self.marks or ()) if code is not None]
 
-OPTIONS: dict[str, Option] = {
+
+OPTIONS: dict[str, OptionForm] = {
     each.name: each.metadata["option"] for each in fields(Reading) if each.metadata
 }
 
@@ -162,11 +184,6 @@ def checked_options(options: dict[str, Any]) -> dict[str, Any]:
             f"unknown encoding {given['encoding']!r}; usual ones are cp1252, latin-1 and utf-16"
         ) from None
     return given
-
-
-def flag(option: str) -> str:
-    """The option as the command line spells it."""
-    return f"--{option.replace('_', '-')}"
 
 
 def format_of(path: Path, given: set[str]) -> str | None:

@@ -14,24 +14,24 @@ from shuffled_sgd.readers.formats import IMAGE_ENDINGS, Reading, labels_file, sp
 from shuffled_sgd.words import listing
 
 
-def read_idx_pair(path: Path, how: Reading) -> Dataset:
-    if how.no_target or how.predicting or not (labels := labels_file(path, "idx", how.target)):
-        return read_idx(path)
-    return replace(read_idx(path, labels), notes=(Note(f"The labels are from {labels.name}."),))
+def read_idx_pair(how: Reading) -> Dataset:
+    if not (how.reads_labels and (labels := labels_file(how.path, "idx", how.target))):
+        return read_idx(how.path)
+    return replace(read_idx(how.path, labels), notes=(Note(f"The labels are from {labels.name}."),))
 
 
-def read_folder(folder: Path, how: Reading) -> RowStream:
+def read_folder(how: Reading) -> RowStream:
     """The images under a folder, sorted by path. Its sub-folders, if any, are the classes."""
 
     def fail(error: OSError) -> None:
         raise error
 
-    walk = os.walk(folder, onerror=fail, followlinks=True)
+    folder, walk = how.path, os.walk(how.path, onerror=fail, followlinks=True)
     paths = (Path(parent, file) for parent, _, files in walk for file in files)
     names = images_among([path.relative_to(folder).as_posix() for path in paths], IMAGE_ENDINGS)
     stream = image_stream(folder, names, ((folder / name).read_bytes() for name in names))
     loose = [name for name in names if "/" not in name]
-    if len(loose) == len(names) or how.no_target or how.predicting:
+    if len(loose) == len(names) or not how.reads_labels:
         return stream
     if loose:
         raise InputError(f"{folder}: {loose[0]} is in no class's sub-folder, as other images are")

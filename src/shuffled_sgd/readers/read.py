@@ -1,173 +1,180 @@
-"""One entry to every file format, for the command line and the pipeline alike."""
+"""One entry to every file format: read the cells, split the rows, fit a schema, and apply it."""
 
-from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
+from scipy import sparse
 
-from shuffled_sgd.datasets import libsvm
 from shuffled_sgd.datasets.dataset import Dataset, RowStream
+from shuffled_sgd.datasets.libsvm import read_libsvm
+from shuffled_sgd.datasets.text_files import blocks
 from shuffled_sgd.errors import InputError
-from shuffled_sgd.messages import Note
+from shuffled_sgd.messages import Option
 from shuffled_sgd.readers import arrays, image_files, table_files
 from shuffled_sgd.readers.delimited import read_delimited
-from shuffled_sgd.readers.features import encode
-from shuffled_sgd.readers.formats import (
-    FORMATS,
-    Reading,
-    checked_options,
-    flag,
-    format_of,
-    is_labels_file,
-)
+from shuffled_sgd.readers.features import Encoded, transform
+from shuffled_sgd.readers.fitting import fit_schema
+from shuffled_sgd.readers.formats import FORMATS, Labels, Reading, checked_options, format_of
+from shuffled_sgd.readers.holdout import held_out_rows
+from shuffled_sgd.readers.schema import Schema
+from shuffled_sgd.readers.table import Table
 
 
-def _read_store(path: Path, _: Reading) -> Dataset:
-    from shuffled_sgd.datasets.store import load  # no other format needs h5py
-
-    return load(path)
-
-
-def _read_libsvm(path: Path, how: Reading) -> Dataset:
-    labelled = not (how.no_target or how.predicting)
-    dataset = libsvm.read_libsvm(path, how.encoding, how.header, labelled)
-    matrix: Any = dataset.matrix
-    base, notes = how.like.get("index_base", dataset.index_base), dataset.notes
-    if "width" in how.like:
-        entries = matrix.nnz
-        if dataset.index_base > base:
-            matrix.resize(matrix.shape[0], matrix.shape[1] + 1)
-            matrix.indices += 1
-        matrix = matrix[:, 1:] if dataset.index_base < base else matrix
-        matrix.resize(matrix.shape[0], how.like["width"])
-        if unseen := entries - matrix.nnz:
-            notes = (Note(f"Left out {unseen:,} entries outside the training indices."), *notes)
-    encoding = {"index_base": base, "width": matrix.shape[1]}
-    return replace(dataset, matrix=matrix, notes=notes, encoding=encoding)
-
-
-def _as_note(note: Any) -> Note:
-    if isinstance(note, Note):
-        return note
-    return Note(note.removeprefix("Warning: "), is_warning=note.startswith("Warning: "))
-
-
-_READERS: dict[str, Callable[[Path, Reading], Dataset | RowStream]] = {
-    "libsvm": _read_libsvm,
-    "csv": lambda path, how: encode(read_delimited(path, how), how),
-    "tsv": lambda path, how: encode(read_delimited(path, how), how),
-    "excel": lambda path, how: encode(table_files.read_excel(path, how), how),
-    "parquet": lambda path, how: encode(table_files.read_parquet(path, how), how),
-    "arff": lambda path, how: encode(table_files.read_arff(path, how), how),
-    "npy": arrays.read_npy,
-    "npz": arrays.read_npz,
-    "mat": arrays.read_mat,
-    "mtx": arrays.read_mtx,
-    "idx": image_files.read_idx_pair,
-    "images": image_files.read_folder,
-    "hdf5": _read_store,
-}
-
-
-def read_file(
-    path: str | Path, *, like: Dataset | None = None, regression: bool = False, **options: Any
-) -> Dataset:
-    """Read a data file, or a folder of images or of Parquet parts.
+def load_data(path: str | Path, **reading_options: Any) -> tuple[Any, np.ndarray | None]:
+    """The features and labels of any file that the commands read, or of the pipeline's HDF5 store.
 
     Parameters
     ----------
-    path
-        Its ending names the format, unless the option `format` does.
-    like
-        A training set that this function returned. The file is read with the same options, and
-        gets the same columns, categories and fill values.
-    regression
-        Whether labels such as 5% or $10 are numbers, and not the names of classes.
-    **options
-        Those of `formats.OPTIONS`.
+    path : str or Path
+        A file, or a folder of images or of Parquet parts.
+    **reading_options
+        The commands' options for reading, such as `target="price"` or `drop=["name"]`.
 
     Returns
     -------
-    Dataset
+    A : ndarray or csr_array of shape (n, d)
+    y : ndarray of shape (n,), or None without labels
+        Floats, or text where the labels are words, codes or sets.
     """
-    if like and like.labels is not None:
-        regression = like.labels.dtype.kind == "f"
-    encoding = like.encoding if like else {}
-    dataset = _in_memory(_read(Path(path), options, encoding, regression=regression))
-    if like and dataset.shape[1] != like.shape[1]:
-        raise InputError(
-            f"{path}: has {dataset.shape[1]} features, but the training data has {like.shape[1]}"
-        )
-    return dataset
+    dataset = read_file(path, **reading_options)
+    return dataset.matrix, dataset.labels
+
+
+def read_file(path: str | Path, labels: Labels = None, **options: Any) -> Encoded:
+    """A file whose rows are all for training. `options` are those of `formats.OPTIONS`."""
+    how = _reading(path, checked_options(options), labels)
+    return _fitted(_in_memory(_cells(how)), how)
 
 
 def read_source(path: str | Path, **options: Any) -> Dataset | RowStream:
     """As `read_file`, but images stay a stream, since they may not fit in memory."""
-    return _read(Path(path), options, {})
+    how = _reading(path, checked_options(options), None)
+    return rows if isinstance(rows := _cells(how), RowStream) else _fitted(rows, how)
 
 
-def read_to_predict(source: Any, like: dict[str, Any], options: dict[str, Any]) -> Dataset:
-    """A file or a pandas frame, read as the training file was.
+def read_split(
+    path: str | Path, share: float, seed: int, labels: Labels = None, **options: Any
+) -> tuple[Encoded, np.ndarray]:
+    """All rows, and which of them are held out for testing. Those have no say in the schema."""
+    how = _reading(path, checked_options(options), labels)
+    rows = _in_memory(_cells(how))
+    held = held_out_rows(rows, how, share, seed)
+    dataset = _fitted(rows, how, np.flatnonzero(~held))
+    held = held[dataset.kept[rows.in_frame]] if isinstance(rows, Table) else held
+    if not held.any():
+        raise InputError(f"{path}: no held-out row can be scored; raise ", Option("holdout"))
+    return dataset, held
 
-    `like` is that file's `Dataset.encoding`, with its number of features as "width".
-    The labels are not read, and may be absent. A table's rows that cannot be scored are left out,
-    and `kept` says which. An array keeps its rows that are not finite.
+
+def read_like(
+    schema: Schema, source: Any, labels: Labels = None, **options: Any
+) -> tuple[Encoded, pd.DataFrame]:
+    """New rows with the training rows' features, and the columns of the option `copy`.
+
+    `source` is a path, a pandas frame or a matrix. If the labels are "unread", a table's rows that
+    cannot be scored are left out, and `kept` says which; an array keeps those that are not finite.
     """
+    copy, given = tuple(options.pop("copy", ())), checked_options(options)
     if isinstance(source, str | Path):
-        return _in_memory(_read(Path(source), options, like, predicting=True))
-    how = Reading(**_inherited(like) | checked_options(options), like=like, predicting=True)
-    dataset = encode(table_files.frame_table("rows", source, how), how)
-    return replace(dataset, notes=tuple(map(_as_note, dataset.notes)))
+        how = replace(_reading(source, given, labels, schema), copy=copy)
+        rows = _in_memory(_cells(how, schema))
+    else:
+        how = Reading(Path("rows"), **_inherited(schema) | given, labels=labels)
+        if isinstance(source, pd.DataFrame):
+            rows = table_files.frame_table(source, how, schema)
+        else:
+            rows, how = Dataset(source), replace(how, format="npy", target=given.get("target"))
+    copied = _copied(rows, how)
+    return transform(schema, rows, how, new=True), copied
 
 
-def _read(
-    path: Path,
-    options: dict[str, Any],
-    like: dict[str, Any],
-    predicting: bool = False,
-    regression: bool = False,
-) -> Dataset | RowStream:
-    given, inherited = checked_options(options), _inherited(like)
-    format = given.pop("format", None) or format_of(path, {*given, *inherited})
-    format = format or like.get("format", "libsvm")
+def _fitted(rows: Table | Dataset, how: Reading, training: np.ndarray | None = None) -> Encoded:
+    n = len(rows.frame) if isinstance(rows, Table) else rows.shape[0]
+    schema, notes = fit_schema(rows, how, np.arange(n) if training is None else training)
+    dataset = transform(schema, rows, how, new=False)
+    labels = None if how.no_target else dataset.labels
+    return replace(dataset, labels=labels, notes=(*notes, *dataset.notes))
+
+
+def _reading(
+    source: str | Path, given: dict[str, Any], labels: Labels, schema: Schema | None = None
+) -> Reading:
+    path, inherited = Path(source), _inherited(schema) if schema else {}
+    hints = {*given, *(["target"] if schema and schema.columns else [])}
+    format = given.pop("format", None) or format_of(path, hints)
+    format = format or (schema.format if schema else "libsvm")
     taken = {"no_target", *FORMATS[format].options}
     for name in sorted(set(given) - taken):
         fault = "has its own labels and takes" if name == "target" else "takes"
-        raise InputError(
-            f"{path}: the format {format} {fault} no {flag(name)}; for a table of text,"
-            " pass --format csv"
-        )
-    given = {name: value for name, value in inherited.items() if name in taken} | given
-    how = Reading(format, **given, like=like, predicting=predicting, regression=regression)
-    if how.target is not None and how.no_target:
+        cure = "; for a table of text, pass ", Option("format", "csv")
+        raise InputError(f"{path}: the format {format} {fault} no ", Option(name), *cure)
+    if "target" in given and "no_target" in given:
         raise InputError(f"{path}: give a target or say that there is none, not both")
     if path.stat().st_size == 0 and path.is_file():
         raise InputError(f"{path}: the file is empty")
     if path.is_dir() != (format == "images") and format != "parquet":
         raise InputError(f"{path}: images need a folder, and no other format but Parquet takes one")
-
-    dataset = _READERS[format](path, how)
-    dataset = replace(dataset, notes=tuple(map(_as_note, dataset.notes)))
-    if isinstance(dataset, Dataset):
-        dataset = replace(dataset, encoding={"format": format, "options": given} | dataset.encoding)
-    return replace(dataset, labels=None) if how.no_target or predicting else dataset
-
-
-def _inherited(like: dict[str, Any]) -> dict[str, Any]:
-    """The training file's options, for reading another file."""
-    options = dict(like.get("options", {}))
-    if like.get("target"):  # by its name, since the columns may be in another order
-        options["target"] = like["target"]
-    elif like.get("format") == "idx" or is_labels_file(options.get("target")):
-        options.pop("target", None)  # that file holds the training labels
-    return options
+    inherited = {name: value for name, value in inherited.items() if name in taken}
+    if schema and schema.strict and "encoding" in inherited:
+        with suppress(InputError):  # UTF-8 would pass for cp1252, and get other categories
+            if not any("\0" in block for block in blocks(path)):
+                del inherited["encoding"]
+    if format not in ("npz", "mat"):
+        inherited.pop("target", None)
+    return Reading(path, format, **inherited | given, labels=labels)
 
 
-def _in_memory(dataset: Dataset | RowStream) -> Dataset:
-    if isinstance(dataset, Dataset):
-        return dataset
-    n, d = dataset.shape
-    matrix, notes = np.fromiter(dataset.rows, np.dtype((dataset.dtype, (d,))), n), dataset.notes
-    return Dataset(matrix, dataset.labels, notes, encoding={"format": "images"})
+def _inherited(schema: Schema) -> dict[str, Any]:
+    """The training file's options that still have a say. The schema has settled the others."""
+    names = ["missing", "na", "separator", "encoding", "sheet"]
+    names += ["header"] if schema.options.get("header") or schema.header is None else []
+    names += [] if schema.strict else ["decimal"]
+    options = {name: schema.options[name] for name in names if name in schema.options}
+    if not (schema.columns or schema.target):
+        target = schema.options.get("target", ".npy")  # an array's name, but no file of labels
+        options |= {} if target.lower().endswith(".npy") else {"target": target}
+    return options if schema.columns else options | {"missing": "refuse"}  # it has no means
+
+
+def _cells(how: Reading, schema: Schema | None = None) -> Table | Dataset | RowStream:
+    match how.format:
+        case "csv" | "tsv":
+            return read_delimited(how, schema)
+        case "excel":
+            return table_files.read_excel(how, schema)
+        case "parquet":
+            return table_files.read_parquet(how, schema)
+        case "arff":
+            return table_files.read_arff(how, schema)
+        case "libsvm":
+            return read_libsvm(how.path, how.encoding, how.header, how.reads_labels)
+        case "idx":
+            return image_files.read_idx_pair(how)
+        case "images":
+            return image_files.read_folder(how)
+        case "hdf5":
+            from shuffled_sgd.datasets.store import load  # no other format needs h5py
+
+            return load(how.path)
+    return arrays.read_arrays(how, transposed=bool(schema and schema.transposed))
+
+
+def _in_memory(rows: Table | Dataset | RowStream) -> Table | Dataset:
+    if not isinstance(rows, RowStream):
+        return rows
+    matrix = np.fromiter(rows.rows, np.dtype((rows.dtype, rows.shape[1:])), rows.shape[0])
+    return Dataset(matrix, rows.labels, rows.notes, image=rows.image)
+
+
+def _copied(rows: Table | Dataset, how: Reading) -> pd.DataFrame:
+    if isinstance(rows, Table):
+        # Objects, so that whole numbers stay whole beside empty rows.
+        columns = rows.frame[list(dict.fromkeys(rows.find_all(how.copy)))].astype(object)
+        return columns.set_axis(np.flatnonzero(rows.in_frame)).reindex(range(len(rows.in_frame)))
+    places = arrays.named_columns(rows, replace(how, target=None, drop=how.copy))[1]
+    values = sparse.csr_array(rows.matrix[:, places]).toarray() if places else None
+    return pd.DataFrame(values, range(rows.shape[0]), [str(k + 1) for k in places])

@@ -1,15 +1,14 @@
-"""A table of any format, and which of its columns are the target, an index or features."""
+"""The cells of a table of any format, under the names of its columns."""
 
 from collections import Counter
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from shuffled_sgd.errors import InputError
+from shuffled_sgd.messages import Note, Option, Part
 from shuffled_sgd.readers.cells import is_number
 from shuffled_sgd.readers.formats import Reading
 from shuffled_sgd.words import INDEX_NAME, listing, quote
@@ -20,22 +19,80 @@ _SUMMARIES = [case(w) for w in _TOTALS for case in (str, str.upper, str.title, s
 
 @dataclass
 class Table:
-    path: Path | str
+    how: Reading
     frame: pd.DataFrame  # with distinct names, and its rows numbered from 0
-    notes: list[str]
-    marks: frozenset[str]  # the texts that mean a missing value, in lower case
     in_frame: np.ndarray  # for each row of the file; the frame lacks those without any value
-    place: Callable[[int], str] = lambda row: f"row {row + 1}"
-    decimal: str | None = None  # None if neither the options nor the cells show the mark
+    place: Callable[[int], str]
+    decimal: str | None  # None if neither the options, the cells nor training show the mark
+    shows_decimal: bool = False  # some cell can be read only with that mark
+    header: bool = True
+    separator: str | None = None  # None where the cells have types
     blank: Sequence[str] = ()  # columns with neither a name nor a value
     nested: Sequence[str] = ()  # columns whose cells are lists or records
-    declared: Sequence[str] = ()  # columns whose categories the format lists; NA may be one
-    # The usual marks, such as NA, that were found in each column of words.
-    marked: dict[str, list[str]] = field(default_factory=dict)
+    notes: list[Note] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        if codes := self.how.missing_codes:
+            numbers = self.frame.select_dtypes("number")
+            self.frame = self.frame.copy()
+            self.frame[list(numbers)] = numbers.mask(numbers.isin(codes))
+
+    def say(self, *parts: Part) -> None:
+        self.notes.append(Note(*parts))
 
     def where(self, mask: pd.Series) -> str:
         """The first cell of a column for which `mask` is true."""
-        return f"{self.path}, {self.place(mask.idxmax())}, column {quote(mask.name)}"
+        return f"{self.how.path}, {self.place(mask.idxmax())}, column {quote(mask.name)}"
+
+    def find_all(self, texts: Sequence[str]) -> list[str]:
+        """The columns that an option lists. A name may itself have a comma."""
+        names = list(self.frame) if texts else []
+        parts = [part for text in texts for part in ([text] if text in names else text.split(","))]
+        return [find_name(self.how, names, part) for part in parts]
+
+    def named_columns(self) -> tuple[str | None, list[str]]:
+        """The columns of the options `target` and `drop`."""
+        target = self.how.target and find_name(self.how, list(self.frame), self.how.target)
+        return target, list(dict.fromkeys(self.find_all(self.how.drop)))
+
+    def unparsed(self, names: list[str]) -> list[str]:
+        others = {name for name, kind in self.frame.dtypes.items() if kind.kind not in "biuf"}
+        return [name for name in names if name in others]
+
+    def holds_floats(self, name: str) -> bool:
+        """Whether the column has numbers that floats hold exactly, and no spelling to keep."""
+        column = self.frame[name]
+        return column.dtype.kind == "f" or (
+            column.dtype.kind in "iu" and not (column.abs() > 2**53).any()
+        )
+
+    def refuse_nested(self, names: Sequence[str | None]) -> None:
+        if nested := [name for name in self.nested if name in names]:
+            fault = f"column {quote(nested[0])} holds lists or records; split it up, or pass "
+            raise InputError(f"{self.how.path}: {fault}", Option("drop", nested[0]))
+
+    def refuse_summaries(
+        self, identifiers: Sequence[str], categories: Mapping[str, Sequence[str] | None]
+    ) -> None:
+        """Refuse a row of totals: it has a word like Total in its first cell, or no index.
+
+        A word that recurs, or is among training's `categories`, names a category instead.
+        """
+        index = list(filter(INDEX_NAME.fullmatch, identifiers))
+        for name in self.frame.columns.intersection([self.frame.columns[0], *index]):
+            column, words = self.frame[name], set(_SUMMARIES).difference(categories.get(name) or ())
+            odd = column.isin(words if column.dtype.kind == "O" else [])
+            if name not in index:
+                odd = ~column[odd].duplicated(keep=False)
+            elif column.dtype.kind == "O" and is_number(str(column.iloc[0])):
+                odd |= ~column.map(lambda cell: is_number(str(cell)))
+            else:
+                odd |= column.isna()
+            if odd.any():
+                cure = (", or if it is none, pass ", Option("drop", name)) * (name in index)
+                raise InputError(
+                    f"{self.where(odd)}: the row looks like a summary or a note; delete it", *cure
+                )
 
 
 def column_names(header: Sequence[str]) -> list[str]:
@@ -53,7 +110,7 @@ def column_names(header: Sequence[str]) -> list[str]:
     return names
 
 
-def find_name(path: Path | str, names: list[str], text: str, kind: str = "column") -> str:
+def find_name(how: Reading, names: list[str], text: str, kind: str = "column") -> str:
     """The name that equals `text`, else equals it in any case, else has that number from 1."""
     alike = [name for name in names if name.casefold() == text.strip().casefold()]
     if text in alike or len(alike) == 1:
@@ -61,97 +118,9 @@ def find_name(path: Path | str, names: list[str], text: str, kind: str = "column
     if text.strip().isdecimal() and 1 <= int(text) <= len(names):
         return names[int(text) - 1]
     choice = f"one of {listing(names)}, or a number from 1 to {len(names)}"
-    raise InputError(f"{path}: no {kind} {quote(text)}; give {choice}")
+    raise InputError(f"{how.path}: no {kind} {quote(text)}; give {choice}")
 
 
-def choose_columns(table: Table, how: Reading) -> dict[str, Any]:
-    """The role of each column, by the options."""
-    path, names, wanted = table.path, list(table.frame), how.target
-    if how.columns_may_be_absent:
-        index = [name for name in names if name in table.blank or INDEX_NAME.fullmatch(name)]
-        found, width = len(names) - len(index), how.like["width"]
-        if found == width:
-            table.notes.append("The model has no column names, so it takes the columns in order.")
-            return {"target": None, "features": _without(names, index), "index": index}
-        if wanted is None and not how.drop:
-            cure = "; name those to leave out with --target or --drop" * (found > width)
-            raise InputError(f"{path}: has {found} columns, but the model takes {width}{cure}")
-    if wanted is None and not (how.no_target or how.predicting):
-        raise InputError(
-            f"{path}: name the column of labels with --target ({listing(names)}), or pass"
-            " --no-target (in a config file: target, no_target)"
-        )
-    target = None if wanted is None else find_name(path, names, wanted)
-    texts = [part for text in how.drop for part in ([text] if text in names else text.split(","))]
-    dropped = _without([*(find_name(path, names, text) for text in texts), *table.blank], [target])
-    rest = _without(names, [target, *dropped])
-    index = list(filter(INDEX_NAME.fullmatch, rest))
-    if not (features := _without(rest, index)):
-        raise InputError(f"{path}: there is no column of features")
-    table.notes[:0] = [f"The target is column {quote(target)}."] if target else []
-    table.notes += [f"Left out column {quote(name)} as a row index." for name in index]
-    return {"target": target, "features": features, "dropped": dropped, "index": index}
-
-
-def match_columns(table: Table, how: Reading) -> None:
-    """Give the columns the training table's names, and refuse a table that lacks one."""
-    features, target = how.like["features"], how.like["target"]
-    known = [*features, *how.like["dropped"], *how.like["index"], *([target] if target else [])]
-    names = list(table.frame)
-    counted = [[str(k + first) for k in range(len(names))] for first in (0, 1)]
-    if set(known) == {str(k + 1) for k in range(len(known))} and names in counted:
-        # Without a header, the number of columns tells which ones are absent.
-        whole = sorted(known, key=int)
-        unlabelled, bare = _without(whole, [target]), features
-        labelled = _without(whole, how.like["dropped"])
-        layouts = [whole, unlabelled, labelled, bare] if how.predicting else [whole, labelled]
-        if not (fitting := [each for each in layouts if len(each) == len(names)]):
-            raise InputError(
-                f"{table.path}: has {len(names)} columns, but the training file had {len(whole)}"
-            )
-        if len({tuple(map(each.index, features)) for each in fitting}) > 1:
-            table.notes.append(
-                "Warning: the rows have one column fewer than the training file, and no header."
-                f" The absent one is taken to be the labels, column {target}. If it is column"
-                f" {how.like['dropped'][0]}, remove the labels too."
-            )
-        names, table.blank = fitting[0], ()
-    else:
-        absent = {name.casefold(): name for name in _without(known, names)}
-        listed = set(known)
-        names = [name if name in listed else absent.pop(name.casefold(), name) for name in names]
-    table.frame.columns = names
-    needed = features if how.predicting or not target else [*features, target]
-    if lacking := _without(needed, names):
-        raise InputError(
-            f"{table.path}: lacks the training file's columns {listing(lacking)};"
-            f" it has {listing(names)}"
-            + "; add a header with the training file's names"
-            * (names in counted)
-        )
-    if extra := _without(names, [*known, *table.blank]):
-        table.notes.append(f"Left out {listing(extra)}, which the training file did not have.")
-
-
-def _without(names: Sequence[str], others: Sequence[str | None]) -> list[str]:
+def without(names: Iterable[str], others: Iterable[str | None]) -> list[str]:
     left_out = set(others)
     return [name for name in names if name not in left_out]
-
-
-def refuse_summaries(table: Table, index: list[str], categories: dict[str, list[str]]) -> None:
-    """Refuse a row of totals: it has a word like Total in its first cell, or no index.
-
-    A word that recurs, or is among the training file's `categories`, names a category instead.
-    """
-    for name in table.frame.columns.intersection([table.frame.columns[0], *index]):
-        column, fault = table.frame[name], "the row looks like a summary; delete it"
-        words = set(_SUMMARIES).difference(categories.get(name, ()))
-        odd = column.isin(words if column.dtype.kind == "O" else [])
-        if name not in index:
-            odd = ~column[odd].duplicated(keep=False)
-        else:
-            numbered = column.dtype.kind == "O" and is_number(str(column.iloc[0]))
-            odd |= ~column.map(lambda cell: is_number(str(cell))) if numbered else column.isna()
-            fault += ", or if it is none, --drop the column"
-        if odd.any():
-            raise InputError(f"{table.where(odd)}: {fault}")

@@ -12,9 +12,10 @@ import pandas as pd
 
 from shuffled_sgd.datasets.text_files import lines
 from shuffled_sgd.errors import InputError
-from shuffled_sgd.readers.cells import MISSING
+from shuffled_sgd.messages import Option
 from shuffled_sgd.readers.delimited import read_delimited
 from shuffled_sgd.readers.formats import Reading, parquet_parts, splits_among
+from shuffled_sgd.readers.schema import Schema
 from shuffled_sgd.readers.table import Table, column_names, find_name
 from shuffled_sgd.words import listing, quote
 
@@ -28,40 +29,41 @@ _DATE_FIELDS = {"yyyy": "%Y", "yy": "%y", "MM": "%m", "dd": "%d"}
 _DATE_FIELDS |= {"HH": "%H", "mm": "%M", "ss": "%S"}
 
 
-def read_excel(path: Path, how: Reading) -> Table:
+def read_excel(how: Reading, schema: Schema | None) -> Table:
     """One sheet, as if saved as text: it has titles and headers as a CSV file does."""
+    path = how.path
     engine = "openpyxl" if path.suffix.lower() in (".xlsx", ".xlsm") else "calamine"
     package = engine.replace("calamine", "python-calamine")
     with _library(path, "a spreadsheet", package), pd.ExcelFile(path.absolute(), engine) as book:
         sheets = book.sheet_names
-        sheet = find_name(path, sheets, how.sheet, "sheet") if how.sheet else sheets[0]
+        sheet = find_name(how, sheets, how.sheet, "sheet") if how.sheet else sheets[0]
         frame = pd.read_excel(book, sheet, header=None, dtype=object, na_filter=False)
     others = listing([name for name in sheets if name != sheet])
-    hint = f"Read only the first sheet, {quote(sheet)}; --sheet takes one of the others: {others}"
+    hint = f"Read only the first sheet, {quote(sheet)}; ", Option("sheet"), f" takes {others} too."
 
     def read(cells: pd.DataFrame, decimal: str | None) -> Table:
         text = cells.to_csv(sep=",", header=False, index=False, lineterminator="\n")
-        return read_delimited(path, replace(how, separator=",", decimal=decimal), text)
+        return read_delimited(replace(how, separator=",", decimal=decimal), schema, text)
 
     try:
         if (table := read(frame, how.decimal)).decimal == ",":  # the number 1.125 is not 1125
             table = read(frame.map(_with_decimal_comma), ",")
-        if how.target and not how.like:
-            find_name(path, list(table.frame), how.target)
+        if not schema:
+            table.named_columns()
     except InputError as error:
-        raise InputError(f"{error}. {hint}") if others and not how.sheet else error from None
+        raise InputError(*error.args, *(". ", *hint) * (bool(others) and not how.sheet)) from None
     if others and not how.sheet:
-        table.notes.append(f"{hint}.")
-    return table
+        table.say(*hint)
+    return replace(table, how=how)
 
 
 def _with_decimal_comma(cell: object) -> str:
     return str(cell).replace(".", ",") if isinstance(cell, float) else str(cell)
 
 
-def read_parquet(path: Path, how: Reading) -> Table:
+def read_parquet(how: Reading, schema: Schema | None) -> Table:
     """A file, or a folder of parts. A sub-folder named like year=2020 gives a column."""
-    parts = parquet_parts(path) if path.is_dir() else []
+    parts = parquet_parts(path) if (path := how.path).is_dir() else []
     if splits := splits_among([part.relative_to(path).as_posix() for part in parts]):
         raise InputError(
             f"{path}: holds the splits {listing(splits)}, which must not be joined; pass the"
@@ -69,10 +71,9 @@ def read_parquet(path: Path, how: Reading) -> Table:
         )
     with _library(path, "a Parquet file", "pyarrow"):
         frame = _joined_parts(path, parts) if path.is_dir() else pd.read_parquet(path.absolute())
-    table = frame_table(path, frame, how)
-    table.notes += [f"Joined {len(parts):,} Parquet files, in the order of their names."] * (
-        len(parts) > 1
-    )
+    table = frame_table(frame, how, schema)
+    if len(parts) > 1:
+        table.say(f"Joined {len(parts):,} Parquet files, in the order of their names.")
     return table
 
 
@@ -90,15 +91,15 @@ def _joined_parts(folder: Path, parts: list[Path]) -> pd.DataFrame:
     return joined.to_table().to_pandas()
 
 
-def read_arff(path: Path, how: Reading) -> Table:
+def read_arff(how: Reading, schema: Schema | None) -> Table:
     import arff
 
     line_numbers, dates = count(), dict[int, str]()
-    text = (line for line, _ in zip(_arff_lines(path, how, dates), line_numbers, strict=False))
-    with _library(path, "an ARFF file"):
+    text = (line for line, _ in zip(_arff_lines(how.path, how, dates), line_numbers, strict=False))
+    with _library(how.path, "an ARFF file"):
         try:
             content = arff.load(text, return_type=arff.DENSE_GEN)
-            names, kinds = zip(*content["attributes"], strict=True)
+            names = [name for name, _ in content["attributes"]]
             size = max(1, 2**20 // len(names))  # rows that are Python objects at one time
             chunks = iter(lambda: list(islice(content["data"], size)), [])
             frames = [pd.DataFrame(chunk, columns=names) for chunk in chunks]
@@ -107,10 +108,9 @@ def read_arff(path: Path, how: Reading) -> Table:
             cause = re.sub(r",? (at|in) line %d\.?", "", error.message).replace("%%", "%")
             raise ValueError(f"line {next(line_numbers)}: {cause}") from None
     frame = pd.concat(frames, ignore_index=True) if frames else pd.DataFrame(columns=names)
-    nominal = [name for name, kind in zip(names, kinds, strict=True) if isinstance(kind, list)]
     for k, pattern in dates.items():
         frame[names[k]] = _as_dates(frame[names[k]], pattern)
-    return frame_table(path, frame.astype(dict.fromkeys(nominal, "category")), how)
+    return frame_table(frame, how, schema)
 
 
 def _as_dates(column: pd.Series, pattern: str) -> pd.Series:
@@ -169,7 +169,7 @@ def _tidy_arff_cells(text: str) -> str:
     return ",".join(f'"{cell}"' if " " in cell and cell[0] not in "'\"" else cell for cell in cells)
 
 
-def frame_table(path: Path | str, frame: pd.DataFrame, how: Reading) -> Table:
+def frame_table(frame: pd.DataFrame, how: Reading, schema: Schema | None) -> Table:
     """A frame as a table, with any named index as columns."""
     named = any(name and not str(name).startswith("__") for name in frame.index.names)
     frame = frame.reset_index(drop=not named, allow_duplicates=True)
@@ -178,15 +178,10 @@ def frame_table(path: Path | str, frame: pd.DataFrame, how: Reading) -> Table:
     nested = [name for name in objects if not all(map(pd.api.types.is_scalar, frame[name]))]
     for name in nested:
         frame[name] = "nested"  # a list has no hash
-    in_frame = np.ones(len(frame), bool)
-    if how.predicting:
-        in_frame = frame.notna().any(axis=1).to_numpy()
-        frame = frame[in_frame].reset_index(drop=True)
-    numbers = np.flatnonzero(in_frame) + 1
-    marks, decimal = how.marks or MISSING, how.decimal or how.like.get("decimal")
-    table = Table(path, frame, [], marks, in_frame, lambda k: f"row {numbers[k]}", decimal)
-    declared = [] if how.na else [name for name, kind in frame.dtypes.items() if kind == "category"]
-    return replace(table, nested=nested, declared=declared)
+    in_frame = frame.notna().any(axis=1).to_numpy() | (how.labels != "unread")
+    frame = frame if in_frame.all() else frame[in_frame].reset_index(drop=True)
+    numbers, decimal = np.flatnonzero(in_frame) + 1, how.decimal or (schema and schema.decimal)
+    return Table(how, frame, in_frame, lambda k: f"row {numbers[k]}", decimal, nested=nested)
 
 
 @contextmanager

@@ -7,14 +7,15 @@ from typing import Any
 import click
 
 from shuffled_sgd.datasets.text_files import OPENERS
-from shuffled_sgd.errors import InputError
 from shuffled_sgd.readers.formats import FORMATS, IMAGE_ENDINGS, OPTIONS
+from shuffled_sgd.tools.cli.flags import note_lines
+from shuffled_sgd.tools.cli.outputs import check_outputs
 from shuffled_sgd.tools.cli.reading import reading_flags
 from shuffled_sgd.tools.cli.train import TRAINED_FILES
 from shuffled_sgd.words import counted
 
 # The model fixes these, since they decide what its features are.
-_FIXED = ("no_target", "one_hot", "missing")
+_FIXED = ("keep", "one_hot", "missing")
 _NOT_CSV = {
     *(f".{ending}" for name, each in FORMATS.items() if name != "csv" for ending in each.endings),
     *IMAGE_ENDINGS,
@@ -40,9 +41,16 @@ def _csv_name(_context: object, _option: object, path: Path | None) -> Path | No
     callback=_csv_name,
     help="Save the predictions in this CSV file, instead of printing them.",
 )
+@click.option("--force", is_flag=True, help="Overwrite the file of --output if it exists.")
+@click.option(
+    "--copy",
+    metavar="COLUMNS",
+    multiple=True,
+    help="Put these columns of FILE, by name or number, before the predictions.",
+)
 @reading_flags([name for name in OPTIONS if name not in _FIXED])
 @click.help_option("-h", "--help")
-def predict(folder: Path, file: Path, output: Path | None, **options: Any) -> None:
+def predict(folder: Path, file: Path, output: Path | None, force: bool, **options: Any) -> None:
     """Predict each row of FILE, with the model that train saved in FOLDER.
 
     FILE is read as the training file was, unless an option below says otherwise. Its columns are
@@ -51,12 +59,11 @@ def predict(folder: Path, file: Path, output: Path | None, **options: Any) -> No
     from shuffled_sgd.tidy import write_csv
     from shuffled_sgd.tools.models.folder import read_folder
 
-    inputs = [file, *(folder / name for name in TRAINED_FILES)]
-    if output and output.resolve() in map(Path.resolve, inputs):
-        raise InputError(f"--output would overwrite {output}: choose another name")
+    inputs = file, options["target"], *(folder / name for name in TRAINED_FILES)
+    check_outputs([output], inputs, force)
     model, model_notes = read_folder(folder)
     table, file_notes = model.prediction_table(file, **options)
-    for note in (*model_notes, *file_notes):
+    for note in note_lines([*model_notes, *file_notes]):
         click.echo(note, err=True)
     if output:
         write_csv(table, output)

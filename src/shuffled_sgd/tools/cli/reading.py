@@ -7,10 +7,14 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from shuffled_sgd.definitions.losses import LOSSES
-from shuffled_sgd.readers.formats import OPTIONS, flag
+from shuffled_sgd.messages import Option
+from shuffled_sgd.readers.formats import OPTIONS, Labels
+from shuffled_sgd.tools.cli.flags import as_flag
 
 if TYPE_CHECKING:
-    from shuffled_sgd.datasets.dataset import Dataset
+    import numpy as np
+
+    from shuffled_sgd.readers.features import Encoded
 
 Command = Callable[..., None]
 
@@ -28,9 +32,9 @@ def reading_flags(names: Iterable[str]) -> Callable[[Command], Command]:
     def decorate(command: Command) -> Command:
         for name in reversed(list(names)):
             option, choices = OPTIONS[name], OPTIONS[name].choices
-            spelling = flag(name) + (f"/{flag(f'no_{name}')}" if option.kind == "switch" else "")
+            values = (True, False) if option.kind == "switch" else (True,)
             command = click.option(
-                spelling,
+                "/".join(as_flag(Option(name, value)) for value in values),
                 type=click.Choice(choices, case_sensitive=False) if choices else None,
                 metavar=option.metavar,
                 help=option.help,
@@ -47,10 +51,26 @@ def reading_options(command: Command) -> Command:
     return file(reading_flags(OPTIONS)(command))
 
 
-def read(file: Path, options: dict[str, Any]) -> "Dataset":
+def read(file: Path, options: dict[str, Any]) -> "Encoded":
     """Read the file, and take the reading options out of `options`."""
     from shuffled_sgd.readers.read import read_file
 
+    return read_file(file, **_taken(options))
+
+
+def read_with_holdout(file: Path, options: dict[str, Any]) -> tuple["Encoded", "np.ndarray"]:
+    """As `read`: all rows, and which of them --holdout sets aside."""
+    from shuffled_sgd.readers.read import read_split
+
+    return read_split(file, options["holdout"], options["seed"], **_taken(options))
+
+
+def label_role(options: dict[str, Any]) -> Labels:
     loss = LOSSES.get(options["loss"])
-    regression = not (loss and loss.classification) and options["positive"] is None
-    return read_file(file, regression=regression, **{name: options.pop(name) for name in OPTIONS})
+    if options["positive"] is not None or (loss and loss.classification):
+        return "classes"
+    return "numbers" if loss else None
+
+
+def _taken(options: dict[str, Any]) -> dict[str, Any]:
+    return {"labels": label_role(options)} | {name: options.pop(name) for name in OPTIONS}

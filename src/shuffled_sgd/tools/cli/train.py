@@ -23,11 +23,13 @@ from shuffled_sgd.tools.cli.options import (
     what_was_read,
 )
 from shuffled_sgd.tools.cli.outputs import check_outputs
-from shuffled_sgd.tools.cli.reading import read
+from shuffled_sgd.tools.cli.reading import label_role, read, read_with_holdout
 from shuffled_sgd.words import bound_at_printed_step, counted, down, up
 
 if TYPE_CHECKING:
-    from shuffled_sgd.datasets.dataset import Dataset
+    from pandas import DataFrame
+
+    from shuffled_sgd.readers.features import Encoded
     from shuffled_sgd.tools.fit import Fit
 
 TRAINED_FILES = ("weights.csv", "curve.csv", "curve.png", "run.json")
@@ -111,6 +113,7 @@ def train(
     from shuffled_sgd.inputs.label_coding import Coding, as_labels
     from shuffled_sgd.tools.analysis import training
     from shuffled_sgd.tools.fit import fit
+    from shuffled_sgd.tools.models.folder import sealed_record
     from shuffled_sgd.tools.models.scores import HeldOut
 
     inputs = file, options["target"], test, test_target
@@ -136,16 +139,16 @@ def train(
 
     model = training.model_of(fitted, dataset)
     record = {
-        "file": str(file),
+        "file": file.absolute().name,
         **options,
         "step_rule": step if isinstance(step, str) else "given",
         **training.record_of(fitted),
         "columns": dataset.columns,
-        "encoding": dataset.encoding,
-        "test": test and str(test),
+        "test": test and test.absolute().name,
         "held_out": held_out and held_out.scores(model, fitted.problem),
     }
-    _save(fitted, dataset, record, file, output)
+    weights_table = training.weights_of(fitted, dataset.columns)
+    _save(fitted, weights_table, sealed_record(record, model, weights_table), file, output)
     click.echo("\n".join(_summary(fitted, record)))
     click.echo(f"Saved {', '.join(TRAINED_FILES)} in {output}.")
     if fitted.warning:
@@ -154,17 +157,19 @@ def train(
 
 def _training_and_test_rows(
     file: Path, test: Path | None, test_target: str | None, options: dict[str, Any]
-) -> tuple["Dataset", "Dataset | None"]:
+) -> tuple["Encoded", "Encoded | None"]:
     from shuffled_sgd.inputs.label_coding import loss_for
-    from shuffled_sgd.readers.read import read_file
-    from shuffled_sgd.tools.analysis.training import hold_out
+    from shuffled_sgd.readers.holdout import rows_of
+    from shuffled_sgd.readers.read import read_like
 
     if test and options["holdout"] is not None:
         raise InputError("give --test or --holdout, not both")
     if test_target and not test:
         raise InputError("--test-target names the labels of --test, so give that too")
-    dataset = read(file, options)
-    click.echo(what_was_read(file, dataset))
+    splits = options["holdout"] is not None
+    whole, held = read_with_holdout(file, options) if splits else (read(file, options), None)
+    click.echo(what_was_read(file, whole))
+    dataset = whole if held is None else rows_of(whole, ~held)
     with naming_in_errors(file):
         if dataset.labels is None:
             raise InputError("the data has no labels: name them with --target")
@@ -172,25 +177,23 @@ def _training_and_test_rows(
             options["loss"] = loss_for(dataset.labels, options["positive"])
             click.echo(f"These labels get {options['loss']} loss; --loss chooses another.")
     if test:
-        test_rows = read_file(test, like=dataset, target=test_target)
+        test_rows, _ = read_like(dataset.schema, test, label_role(options), target=test_target)
         click.echo(what_was_read(test, test_rows))
         return dataset, test_rows
-    if options["holdout"] is None:
-        return dataset, None
-    with naming_in_errors(file):
-        classes = LOSSES[options["loss"]].classification
-        return hold_out(dataset, options["holdout"], options["seed"], classes)
+    return dataset, None if held is None else rows_of(whole, held)
 
 
-def _save(fit: "Fit", dataset: "Dataset", record: dict[str, Any], file: Path, output: Path) -> None:
+def _save(
+    fit: "Fit", weights: "DataFrame", record: dict[str, Any], file: Path, output: Path
+) -> None:
     from shuffled_sgd.paper.report.style import save_figure
     from shuffled_sgd.tidy import write_csv
-    from shuffled_sgd.tools.analysis.training import curve_of, weights_of
+    from shuffled_sgd.tools.analysis.training import curve_of
     from shuffled_sgd.tools.figures import training_curve
 
     with atomic_files(output, last="run.json") as folder:
         save_figure(training_curve(curve_of(fit), file.name), folder / "curve.png")
-        write_csv(weights_of(fit, dataset.columns), folder / "weights.csv")
+        write_csv(weights, folder / "weights.csv")
         write_csv(curve_of(fit), folder / "curve.csv")
         with atomic(folder / "run.json") as partial:
             partial.write_text(json.dumps(record, indent=2) + "\n", encoding="utf-8")

@@ -1,7 +1,8 @@
 """A linear model, with all that turned the training file into its features."""
 
+import re
 import warnings
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +10,6 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from shuffled_sgd.datasets.dataset import Dataset
 from shuffled_sgd.definitions.losses import Loss
 from shuffled_sgd.errors import InputError
 from shuffled_sgd.inputs import checks
@@ -17,8 +17,10 @@ from shuffled_sgd.inputs.dataframes import column_names, is_frame
 from shuffled_sgd.inputs.label_coding import Coding
 from shuffled_sgd.inputs.preparation import Preparation
 from shuffled_sgd.inputs.scratch import row_blocks
-from shuffled_sgd.readers.read import read_to_predict
-from shuffled_sgd.words import number
+from shuffled_sgd.messages import Note, spelled
+from shuffled_sgd.readers.read import read_like
+from shuffled_sgd.readers.schema import Schema
+from shuffled_sgd.words import class_name, listing, number
 
 OTHERS = "others"  # the label of every class but the positive one, where there are several
 
@@ -31,8 +33,7 @@ class Model:
     _coding: Coding
     _preparation: Preparation
     _weights: np.ndarray  # a row for each column of the preparation, and a column for each output
-    _encoding: dict[str, Any]  # the training file's `Dataset.encoding`
-    _width_is_known: bool = True  # older folders omit a sparse matrix's last, empty columns
+    _schema: Schema
 
     def __repr__(self) -> str:
         return f"<Model: {self._loss.name} loss, {self._preparation.width:,} features>"
@@ -40,7 +41,11 @@ class Model:
     @property
     def classes(self) -> list[Any]:
         """The labels that it predicts, in the order of `predict_proba`. Empty for regression."""
-        return list(map(_as_label, class_names(self._coding)))
+        names = class_names(self._coding)
+        labels = {name: _as_label(name) for name in (*names, *self._coding.classes)}
+        # If one label is text, such as 3+ or 007, so are all.
+        is_text = any(isinstance(labels[name], str) for name in self._coding.classes)
+        return names if is_text and self._schema.strict else [labels[name] for name in names]
 
     def predict(self, rows: Any, **options: Any) -> np.ndarray:
         """The predicted label or number of each row.
@@ -81,16 +86,17 @@ class Model:
 
     # The rest serves the commands.
 
-    def prediction_table(self, rows: Any, **options: Any) -> tuple[pd.DataFrame, list[str]]:
+    def prediction_table(self, rows: Any, **options: Any) -> tuple[pd.DataFrame, list[Note]]:
         """What `shuffled-sgd predict` writes, and the notes that it prints."""
-        outputs, notes = self._read_outputs(rows, options)
-        table = {"prediction": outputs[:, 0]}
-        if self.classes:  # in a type that keeps whole numbers whole beside empty cells
-            table["prediction"] = pd.Series(self._chosen_labels(outputs)).convert_dtypes()
+        outputs, copied, notes = self._read_outputs(rows, options)
+        table, names = {"prediction": outputs[:, 0]}, class_names(self._coding)
+        if names:
+            table["prediction"] = _chosen_labels(outputs, names)
         if self._loss.likelihood:
-            names = [f"probability_{name}" for name in class_names(self._coding)]
-            table |= dict(zip(names, _probabilities(outputs).T, strict=True))
-        return pd.DataFrame(table), notes
+            columns = [f"probability_{name}" for name in names]
+            table |= dict(zip(columns, _probabilities(outputs).T, strict=True))
+        copied = copied.rename(columns=lambda name: f"input_{name}" if name in table else name)
+        return pd.concat([copied, pd.DataFrame(table)], axis=1), notes
 
     def outputs(self, matrix: Any) -> np.ndarray:
         """The linear function's values, n × 1 or n × classes, for rows of finite features."""
@@ -100,71 +106,55 @@ class Model:
     def _predictions(self, outputs: np.ndarray) -> np.ndarray:
         if not self.classes:
             return outputs[:, 0]
-        labels = self._chosen_labels(outputs)
-        if any(isinstance(label, str) for label in self.classes):
+        labels = _chosen_labels(outputs, self.classes)
+        # Text stays as objects, and so do whole numbers that a float cannot hold.
+        if any(isinstance(label, str) or abs(label) > 2**53 for label in self.classes):
             return labels
         return labels.astype(float) if np.isnan(outputs).any() else np.array(labels.tolist())
 
-    def _chosen_labels(self, outputs: np.ndarray) -> np.ndarray:
-        labels = np.array(self.classes, object)[chosen_classes(outputs)]
-        labels[np.isnan(outputs[:, 0])] = None
-        return labels
-
     def _outputs_with_warnings(self, rows: Any, options: dict[str, Any]) -> np.ndarray:
-        outputs, notes = self._read_outputs(rows, options)
+        outputs, _, notes = self._read_outputs(rows, options)
         for note in notes:
-            if note.startswith("Warning: "):
-                warnings.warn(note.removeprefix("Warning: "), stacklevel=3)
+            if note.is_warning:
+                warnings.warn(spelled(note.parts), stacklevel=3)
         return outputs
 
-    def _read_outputs(self, rows: Any, options: dict[str, Any]) -> tuple[np.ndarray, list[str]]:
-        """The outputs of every input row, NaN where it cannot be scored, and the reader's notes."""
-        dataset = self._read(rows, options)
+    def _read_outputs(
+        self, rows: Any, options: dict[str, Any]
+    ) -> tuple[np.ndarray, pd.DataFrame, list[Note]]:
+        """Every row's outputs, NaN where it cannot be scored; the copied columns; and the notes."""
+        dataset, copied = read_like(self._schema, self._as_source(rows), "unread", **options)
         matrix: Any = dataset.matrix
-        kept = np.ones(dataset.shape[0], bool) if dataset.kept is None else dataset.kept
-        finite, places = _finite_rows(matrix), np.flatnonzero(kept)
-        outputs = np.full((len(kept), self._weights.shape[1]), np.nan)
+        finite, places = _finite_rows(matrix), np.flatnonzero(dataset.kept)
+        outputs = np.full((len(dataset.kept), self._weights.shape[1]), np.nan)
         if finite.any():
             with np.errstate(over="ignore", invalid="ignore"):
                 outputs[places[finite]] = self.outputs(matrix if finite.all() else matrix[finite])
-        unscored, notes = ~np.isfinite(outputs).all(axis=1), [n.line() for n in dataset.notes]
+        unscored, notes = ~np.isfinite(outputs).all(axis=1), list(dataset.notes)
         outputs[unscored] = np.nan
         if unscored.any():
-            notes.append(
-                f"Warning: {unscored.sum():,} of {len(kept):,} rows have no prediction, since a"
-                f" value is missing or is not a finite number. The first is row"
-                f" {unscored.argmax() + 1:,}."
-            )
-        return outputs, notes
+            count = f"{unscored.sum():,} of {len(outputs):,} rows have no prediction"
+            cause = "since a value is missing or is not a finite number"
+            first = f"The first is row {unscored.argmax() + 1:,}."
+            notes.append(Note(f"{count}, {cause}. {first}", is_warning=True))
+        return outputs, copied, notes
 
-    def _read(self, rows: Any, options: dict[str, Any]) -> Dataset:
-        width, features = self._preparation.width, self._encoding.get("features", ())
-        name = rows if isinstance(rows, str | Path) else "rows"
-        if is_frame(rows) and not isinstance(rows, pd.DataFrame):  # polars or Arrow
-            rows = pd.DataFrame({each: np.asarray(rows[each]) for each in column_names(rows)})
-        elif not (isinstance(rows, str | Path | pd.DataFrame) or sparse.issparse(rows)):
-            if (rows := checks.array("rows", rows)).ndim != 2:
-                raise InputError(f"rows must have rows and columns; its shape is {rows.shape}")
-            if rows.shape[1] == len(features):
-                rows = pd.DataFrame(rows, columns=features)
-            elif features:
-                raise InputError(
-                    f"rows: has {rows.shape[1]} columns, but the training table had"
-                    f" {len(features)} features; a data frame is matched by name"
-                )
+    def _as_source(self, rows: Any) -> Any:
+        """A path, a pandas frame, or a matrix of numbers."""
         if isinstance(rows, str | Path | pd.DataFrame):
-            dataset = read_to_predict(rows, self._encoding | {"width": width}, options)
-        elif sparse.issparse(rows):
-            dataset = Dataset(sparse.csr_array(rows))
-        else:
-            dataset = Dataset(checks.real_array("rows", rows))
-        found = dataset.shape[1]
-        if found > width and not self._width_is_known and sparse.issparse(dataset.matrix):
-            return replace(dataset, matrix=dataset.matrix[:, :width])
-        if found != width:
-            cure = "; name the columns to leave out with --target or --drop" * (found > width)
-            raise InputError(f"{name}: has {found} features, but the model takes {width}{cure}")
-        return dataset
+            return rows
+        if sparse.issparse(rows):
+            return sparse.csr_array(rows)
+        if is_frame(rows):  # polars or Arrow
+            return pd.DataFrame({each: np.asarray(rows[each]) for each in column_names(rows)})
+        if (rows := checks.array("rows", rows)).ndim != 2:
+            raise InputError(f"rows must have rows and columns; its shape is {rows.shape}")
+        if not (names := [column.name for column in self._schema.columns]):
+            return checks.real_array("rows", rows)
+        if rows.shape[1] != len(names):
+            fault = f"has {rows.shape[1]} columns, but the model takes {listing(names)}"
+            raise InputError(f"rows: {fault}, {len(names)} in all; a data frame is matched by name")
+        return pd.DataFrame(rows, columns=names)
 
 
 def class_names(coding: Coding) -> list[str]:
@@ -189,9 +179,18 @@ def _probabilities(outputs: np.ndarray) -> np.ndarray:
     return odds / odds.sum(axis=1, keepdims=True)
 
 
+def _chosen_labels(outputs: np.ndarray, classes: list[Any]) -> np.ndarray:
+    labels = np.array(classes, object)[chosen_classes(outputs)]
+    labels[np.isnan(outputs[:, 0])] = None
+    return labels
+
+
 def _as_label(name: str) -> str | float:
+    """A number, if that is spelt as the name is."""
+    if re.fullmatch(r"-?[1-9][0-9]*|0", name):
+        return int(name)
     value = number(name)
-    return name if value is None else int(value) if value.is_integer() else value
+    return value if value is not None and class_name(value) == name else name
 
 
 def _finite_rows(matrix: Any) -> np.ndarray:

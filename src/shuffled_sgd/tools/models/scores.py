@@ -1,19 +1,21 @@
 """How well a model does on rows that it was not trained on."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
+from difflib import SequenceMatcher
 from typing import Any
 
 import numpy as np
 
 from shuffled_sgd.datasets.dataset import Dataset
 from shuffled_sgd.errors import InputError
-from shuffled_sgd.inputs.label_coding import Coding, as_labels, class_name
+from shuffled_sgd.inputs.label_coding import Coding, as_labels, known_name
 from shuffled_sgd.messages import Note, Option
 from shuffled_sgd.readers.cells import is_label_set
 from shuffled_sgd.solver.problem import Problem
 from shuffled_sgd.tools.models.model import Model, chosen_classes, class_names
-from shuffled_sgd.words import listing, quote
+from shuffled_sgd.words import listing, number, quote
 
 _MOST_RECALLS_SHOWN = 20
 
@@ -77,16 +79,27 @@ def _unseen_labels(coding: Coding, labels: np.ndarray) -> list[Note]:
         return []
     texts = np.unique(labels).astype(str).tolist()
     parts = [part for text in texts for part in (text.split(",") if is_label_set(text) else [text])]
-    unseen = sorted(set(map(class_name, filter(None, parts))) - set(coding.classes))
+    unseen = sorted(
+        {known_name(part, coding.classes) for part in parts if part} - {*coding.classes}
+    )
     spellings = {name.casefold(): name for name in coding.classes}
     for name in unseen:
-        if seen := spellings.get(name.casefold()):
+        misspelt = coding.positive if _look_alike(name, coding.positive or "") else None
+        if seen := spellings.get(name.casefold(), misspelt):
             raise InputError(
                 f"{quote(name)} is no label of the training file, which has {quote(seen)}"
             )
     found = f"the training file lacks the test labels {listing(unseen)}."
     note = Note(found, f" They count as not {coding.positive!r}.", is_warning=True)
     return [note] if unseen else []
+
+
+def _look_alike(*labels: str) -> bool:
+    """Whether they differ by a slip of a letter. Other digits name another class."""
+    first, second = (re.sub(r"[\W_]", "", label.casefold()) for label in labels)
+    close = SequenceMatcher(None, first, second).ratio() >= 0.75 or sorted(first) == sorted(second)
+    same_digits = re.findall(r"\d", first) == re.findall(r"\d", second)
+    return close and same_digits and None in map(number, labels)
 
 
 def describe_scores(scores: dict[str, Any]) -> Iterator[str]:

@@ -1,0 +1,177 @@
+"""The schema that the training rows show. No other row decides anything in it."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from shuffled_sgd.datasets.dataset import Dataset
+from shuffled_sgd.errors import InputError
+from shuffled_sgd.messages import Note, Option
+from shuffled_sgd.readers.arrays import named_columns
+from shuffled_sgd.readers.cells import AMBIGUOUS_MARKS, likeness
+from shuffled_sgd.readers.columns import Cells, as_matrix, labels_of
+from shuffled_sgd.readers.formats import Reading
+from shuffled_sgd.readers.schema import Column, Schema
+from shuffled_sgd.readers.table import Table, without
+from shuffled_sgd.words import INDEX_NAME, counted, listing, quote
+
+_MANY_CATEGORIES, _RARE = 50, 5  # among more than 50, a category needs 5 rows to be stored
+_FEWEST_ROWS = 8  # fewer may differ, or count up, by chance
+_FIRST_ROWS = 16  # they rule out nearly every column, without a pass over the matrix
+_LONGEST_COUNT = 1.25  # times the file's rows, since some may have been deleted
+_ID_NAME = re.compile(r"(?i:(\b|_|user|customer|patient|row)id\b|^id_)|[a-z\d]I[dD]$")
+
+
+def fit_schema(
+    rows: Table | Dataset, how: Reading, training: np.ndarray
+) -> tuple[Schema, list[Note]]:
+    """`training` has the numbers of the training rows. The notes say what was decided."""
+    notes: list[Note] = []
+    if isinstance(rows, Table):
+        schema = _fit_table(rows, training, notes)
+    else:
+        schema = _fit_matrix(rows, how, training)
+    if schema.identifiers:
+        fact = f"Left out {listing([*schema.identifiers])} as naming or counting the rows; "
+        notes.insert(0, Note(fact, Option("keep"), " makes such a column a feature."))
+    if not schema.width:
+        parts = (part for note in notes for part in (" ", *note.parts))
+        raise InputError(f"{how.path}: there is no column of features.", *parts)
+    if schema.target:
+        notes.insert(0, Note(f"The target is column {quote(schema.target.name)}."))
+    return schema, notes
+
+
+def _fit_matrix(rows: Dataset, how: Reading, training: np.ndarray) -> Schema:
+    (n, d), (target, dropped) = rows.shape, named_columns(rows, how)
+    keep = named_columns(rows, replace(how, target=None, drop=how.keep))[1]
+    counters = _counters(rows.matrix, training, n) if how.is_array else ()
+    found = [str(k + 1) for k in counters if k not in (target, *dropped, *keep)]
+    label = None if target is None else Column(str(target + 1))
+    unused = tuple(str(k + 1) for k in dropped), tuple(found)
+    kinds = {key: getattr(rows, key) for key in ("index_base", "image", "transposed")}
+    width = d - len(dropped) - len(found) - bool(label)
+    return Schema(str(how.format), how.given, width, (), label, *unused, **kinds)
+
+
+def _fit_table(whole: Table, training: np.ndarray, notes: list[Note]) -> Schema:
+    how, n, (target, dropped) = whole.how, len(whole.frame), whole.named_columns()
+    if whole.frame.empty:
+        raise InputError(f"{how.path}: the table is empty")
+    if not (target or how.no_target):
+        fault = f"{how.path}: name the column of labels ({listing(list(whole.frame))}) with "
+        raise InputError(fault, Option("target"), ", or pass ", Option("no_target", True))
+    table = replace(whole, frame=whole.frame.iloc[training] if len(training) < n else whole.frame)
+    keep, dropped = whole.find_all(how.keep), without([*dropped, *whole.blank], [target])
+    names = without(list(table.frame), [target, *dropped])
+    whole.refuse_nested([target, *names])
+    found = without([name for name in names if _is_named_id(table.frame, name)], keep)
+    whole.refuse_summaries(found, {})
+
+    names, values = without(names, found), table.frame.copy(deep=False)
+    columns = {name: Column(name, grouped=bool(how.decimal)) for name in names}
+    for name in table.unparsed(names):
+        columns[name], values[name] = _fit_feature(Cells(table, name), name in keep)
+    text = [name for name in names if columns[name].categories is not None]
+    numeric = without(names, text)
+    matrix = as_matrix(values, numeric)
+    unique = [
+        name for name in text if values[name].nunique() == values[name].count() >= _FEWEST_ROWS
+    ]
+    counters = [numeric[k] for k in _counters(matrix, np.arange(len(matrix)), n)]
+    found += without([*counters, *unique], keep)
+    if (text := without(text, found)) and not how.one_hot:
+        cure = Option("one_hot", True), ", or ", Option("drop"), f" for {listing(text)}"
+        raise InputError(f"{table.where(values[text[0]].notna())}: holds text; pass ", *cure)
+
+    label = _fit_target(table, target, target in keep) if target else None
+    if label:
+        labels = labels_of(table, label)
+        values = values[labels.notna()] if labels.hasnans else values
+        notes += _marks_among(
+            labels.dropna().unique() if label.categories == () else (), label.name
+        )
+    empty = [name for name, count in values[names].count().items() if not count]
+    if how.missing == "drop":
+        values = values.dropna(subset=without(names, [*found, *empty]))
+    if values.empty:
+        fault = f"{how.path}: every row lacks a label or a value; see "
+        raise InputError(fault, Option("missing"), " and ", Option("drop"))
+    for name, mean in values[numeric].mean().items():
+        columns[name] = replace(columns[name], mean=None if name in empty else float(mean))
+    for name in text:
+        columns[name] = _fit_categories(values[name], name in keep, notes)
+    if empty := without([n for n in names if n in empty or columns[n].categories == ()], found):
+        notes.append(Note(f"Left out {listing(empty)}, with no values to learn from."))
+    features = tuple(columns[name] for name in without(names, [*found, *empty]))
+    width = sum(len(each.categories or [each]) for each in features)
+    layout = table.header, table.separator, table.decimal
+    unused = (*dropped, *empty), tuple(found)
+    return Schema(str(how.format), how.given, width, features, label, *unused, *layout)
+
+
+def _is_named_id(frame: pd.DataFrame, name: str) -> bool:
+    """Whether its name says so, and its whole numbers or texts never repeat."""
+    if not (INDEX_NAME.fullmatch(name) or _ID_NAME.search(name)):
+        return False
+    values = frame[name].dropna()
+    is_index = name.startswith("Unnamed: ")  # pandas', which repeats where frames were joined
+    return is_index or (values.is_unique and not (values.dtype.kind == "f" and (values % 1).any()))
+
+
+def _counters(matrix: Any, rows: np.ndarray, n: int) -> Iterator[int]:
+    """The columns of distinct whole numbers with few gaps between them, in any order."""
+
+    @np.errstate(all="ignore")
+    def are_counts(values: np.ndarray) -> np.ndarray:
+        ordered = np.sort(values, axis=0).astype(float)
+        short = ordered[-1] - ordered[0] < _LONGEST_COUNT * n - 1
+        return short & (ordered[1:] > ordered[:-1]).all(axis=0) & (ordered % 1 == 0).all(axis=0)
+
+    if len(rows) >= _FEWEST_ROWS and isinstance(matrix, np.ndarray):
+        likely = np.flatnonzero(are_counts(matrix[rows[:_FIRST_ROWS]])).tolist()
+        yield from (k for k in likely if are_counts(matrix[rows, k]))
+
+
+def _fit_feature(cells: Cells, keep: bool) -> tuple[Column, pd.Series]:
+    if not (cells.words and (keep or cells.are_categories())):
+        return cells.as_column(), cells.floats()
+    if cells.table.separator == " " and all(re.fullmatch(r"\d+:[^:]+", w) for w in cells.words):
+        raise cells.error(cells.words, "if this is a LIBSVM file, leave out ", Option("target"))
+    if not keep and (unit := cells.measure()):
+        fault = f"if these are numbers, remove {quote(unit)} from them; if not, pass "
+        raise cells.error(cells.words, fault, Option("keep", cells.name))
+    return Column(cells.name, ()), cells.texts()
+
+
+def _fit_categories(values: pd.Series, keep: bool, notes: list[Note]) -> Column:
+    counts, name = values.value_counts(), quote(values.name)
+    rare = (counts < _RARE) & (len(counts) > _MANY_CATEGORIES and not keep)
+    if categories := sorted(counts.index[~rare]):
+        notes.append(Note(f"Column {name} became {counted(len(categories), 'column')}."))
+    if rare.any():
+        fact = f"Left out {rare.sum():,} categories of {name}, each in fewer than {_RARE} rows; "
+        notes.append(Note(fact, Option("keep", values.name), " keeps them."))
+    repeated = pd.Index([likeness(each, ".") for each in categories]).duplicated(keep=False)
+    if alike := [categories[k] for k in np.flatnonzero(repeated)]:
+        notes.append(Note(f"{listing(alike)} look alike, but stay separate categories."))
+    notes += _marks_among(categories, values.name)
+    return Column(values.name, tuple(categories), bool(rare.any()))
+
+
+def _marks_among(texts: Iterable[str], name: str) -> Iterator[Note]:
+    for mark in [text for text in texts if text.lower() in AMBIGUOUS_MARKS][:1]:
+        fact = f"{mark!r} is a category of {quote(name)}; if it marks a missing value, pass "
+        yield Note(fact, Option("na", mark), ".")
+
+
+def _fit_target(table: Table, name: str, keep: bool) -> Column:
+    if table.holds_floats(name):
+        return Column(name)
+    cells = Cells(table, name, truth={})
+    is_text = (keep and cells.words) or cells.are_class_names()
+    return Column(name, ()) if is_text else cells.as_column()
