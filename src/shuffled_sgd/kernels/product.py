@@ -60,9 +60,10 @@ def add_u_product(
         product = add(rows, order[p], row_scale * v[p], row_sum)[1]
         if p + direction == stop or batch[p + direction] != batch[p]:
             out[p] += row_scale * product
-            for q in range(waiting, p, direction):
-                out[q] += scale[order[q]] * dot(rows, order[q], row_sum)
-            waiting = p + direction
+            while waiting != p:  # a `range` would divide by its step, for every row
+                out[waiting] += scale[order[waiting]] * dot(rows, order[waiting], row_sum)
+                waiting += direction
+            waiting += direction
     row_sum[:] = 0.0
 
 
