@@ -71,7 +71,7 @@ def test_a_schedule_is_its_list_of_steps(schedule):
 
 @pytest.mark.filterwarnings("ignore:the run")
 @pytest.mark.parametrize("average", [None, "epochs", "late"])
-def test_each_schedule_is_tuned_for_itself_on_the_mean_of_four_runs(average):
+def test_each_schedule_is_tuned_for_itself_on_the_mean_of_ten_runs(average):
     tuned = (
         study(["tuned"], schedules=list(FACTORS), average=average).groupby("schedule").step.first()
     )
@@ -79,12 +79,12 @@ def test_each_schedule_is_tuned_for_itself_on_the_mean_of_four_runs(average):
 
     def end(step, schedule):
         steps, seed = step * np.array(FACTORS[schedule]), (SEED + 1) * SEEDS_APART - 1
-        seeds = [seed, *(run_seed(seed, k) for k in (1, 2, 3))]
+        seeds = [seed, *(run_seed(seed, k) for k in range(1, 10))]
         runs = [sgd(steps, s, average=average or "epochs", average_objective=True) for s in seeds]
         return np.mean([(run.objective_average if average else run.objective)[-1] for run in runs])
 
     for schedule, step in tuned.items():
-        assert end(step, schedule) <= min(end(other, schedule) for other in grid[3:]) + 1e-12
+        assert end(step, schedule) <= min(end(other, schedule) for other in grid[3::2]) + 1e-12
     assert tuned.nunique() > 1 or average == "epochs"  # for which one step is best for all here
 
 

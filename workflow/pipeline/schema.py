@@ -11,9 +11,8 @@ import yaml
 from jsonschema import Draft202012Validator, FormatChecker
 from jsonschema.exceptions import best_match
 
-from shuffled_sgd.definitions.choices import AVERAGES, SCALES
+from shuffled_sgd.definitions.choices import AVERAGES, SCALES, SCHEDULES
 from shuffled_sgd.definitions.losses import LOSSES
-from shuffled_sgd.definitions.schedules import SCHEDULES
 from shuffled_sgd.definitions.studies import ROWS
 from shuffled_sgd.errors import InputError
 from shuffled_sgd.paper.catalogue import ARCHIVE_FORMATS

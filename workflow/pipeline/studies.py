@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from pipeline.schema import unknown
-from shuffled_sgd.definitions.schedules import CONSTANT
+from shuffled_sgd.definitions.choices import CONSTANT
 from shuffled_sgd.definitions.studies import (
     FIXED_ORDERS,
     SGD,

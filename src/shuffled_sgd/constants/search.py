@@ -59,14 +59,6 @@ def best_order(A: Any, batch_size: int = 1, weights: ArrayLike | None = None) ->
     return search_best(smoothness, checks.batch_size(batch_size, smoothness.n))
 
 
-def search_worst(smoothness: Smoothness, b: int) -> FoundOrder:
-    return _search(smoothness, b, sign=+1)
-
-
-def search_best(smoothness: Smoothness, b: int) -> FoundOrder:
-    return _search(smoothness, b, sign=-1)
-
-
 def _search(smoothness: Smoothness, b: int, sign: int) -> FoundOrder:
     """Maximise sign·L̂_π: try plain sorts, sorts by each row's part in vᵀMv, and single moves."""
     n = smoothness.n
@@ -104,6 +96,9 @@ def _search(smoothness: Smoothness, b: int, sign: int) -> FoundOrder:
             found, np.insert(np.delete(found.order, source), place, found.order[source])
         )
     return found
+
+
+search_worst, search_best = partial(_search, sign=+1), partial(_search, sign=-1)
 
 
 def _top_vector(multiply: Callable[[np.ndarray], np.ndarray], n: int) -> np.ndarray:

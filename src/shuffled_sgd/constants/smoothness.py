@@ -67,9 +67,6 @@ class Smoothness:
         _run(searches, orders, lambda some, v: times("U", some, -batch, times("U", some, batch, v)))
         return [sqrt(search.value) / self.n * self.l_max for search in searches]
 
-    def l_tildes(self, orders: Sequence[np.ndarray], b: int) -> list[float]:
-        return [self.l_tilde(order, b) for order in orders]
-
     def l_tilde(self, order: np.ndarray, b: int) -> float:
         """L̃_π, by Lanczos's method on each batch."""
         if b == 1:
@@ -108,9 +105,9 @@ class Smoothness:
 
 
 # By name, each constant of a list of orders at a batch size.
-CONSTANTS = {
+CONSTANTS: dict[str, Callable[..., list[float]]] = {
     "l_hat": Smoothness.l_hats,
-    "l_tilde": Smoothness.l_tildes,
+    "l_tilde": lambda smoothness, orders, b: [smoothness.l_tilde(order, b) for order in orders],
     "l_triangle": Smoothness.l_triangles,
 }
 

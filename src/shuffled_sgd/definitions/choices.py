@@ -1,6 +1,8 @@
-"""The averages and scalings that a user can name, and the look-up of any record by its name."""
+"""The averages, scalings and schedules that a user can name, and the look-up of any record."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from math import cos, pi
 from typing import TypeVar
 
 from shuffled_sgd.errors import InputError
@@ -18,6 +20,22 @@ SCALES = {
     "standardise": "columns have unit variance, and mean zero",
     "unit-rows": "rows have unit length",
 }
+
+
+@dataclass(frozen=True)
+class Schedule:
+    name: str
+    label: str
+    factor: Callable[[float], float]  # on the step, from k/K in epoch k of K, counted from 0
+
+
+CONSTANT = Schedule("constant", "constant step", lambda _: 1.0)
+_RECORDS = (
+    CONSTANT,
+    Schedule("linear", "linear decay", lambda done: 1 - done),
+    Schedule("cosine", "cosine decay", lambda done: (1 + cos(pi * done)) / 2),
+)
+SCHEDULES = {schedule.name: schedule for schedule in _RECORDS}
 
 
 def named(kind: str, name: object, records: Mapping[str, Record]) -> Record:

@@ -8,8 +8,7 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from shuffled_sgd.definitions.choices import AVERAGES, named
-from shuffled_sgd.definitions.schedules import CONSTANT, Schedule
+from shuffled_sgd.definitions.choices import AVERAGES, CONSTANT, Schedule, named
 from shuffled_sgd.definitions.schemes import Scheme
 from shuffled_sgd.errors import InputError
 from shuffled_sgd.inputs import checks

@@ -46,21 +46,23 @@ def step_grid(n: int, b: int, l_max: float) -> np.ndarray:
 def tune(
     problem: Problem, plan: Plan, steps: np.ndarray, progress: bool = False, runs: int = 1
 ) -> Sweep:
-    """Sweep the rising steps, and go on past an edge while the best one lies there."""
-    plans = [plan, *plan.repetitions(runs)[1:]]
+    """Sweep the rising steps, and go on past an edge while the best one lies there.
 
-    def mean_ends(steps: np.ndarray) -> np.ndarray:
-        return np.mean([sweep(problem, each, steps, progress) for each in plans], axis=0)
-
-    found = Sweep(steps, mean_ends(steps))
+    With several `runs`, the result has their mean at the LANES steps around the first run's best.
+    """
+    found = Sweep(steps, sweep(problem, plan, steps, progress))
     onwards = (steps[-1] / steps[0]) ** (np.arange(1, LANES + 1) / (len(steps) - 1))
     for _ in range(_EXTENSIONS):
         if not found.at_edge or found.objectives.min() <= _NEGLIGIBLE * problem.at_zero:
             break
         more = found.step * onwards if found.objectives.argmin() else found.step / onwards
         steps = np.append(found.steps, more)
-        ends = np.append(found.objectives, mean_ends(more))
+        ends = np.append(found.objectives, sweep(problem, plan, more, progress))
         found = Sweep(np.sort(steps), ends[np.argsort(steps)])
+    if others := plan.repetitions(runs)[1:]:
+        near = slice(first := max(int(found.objectives.argmin()) - LANES // 2, 0), first + LANES)
+        again = [sweep(problem, each, found.steps[near], progress) for each in others]
+        found = Sweep(found.steps[near], np.mean([found.objectives[near], *again], axis=0))
     if not np.isfinite(found.objectives).any():
         raise AllDivergedError("every run of the sweep diverged: scale the labels down")
     return found

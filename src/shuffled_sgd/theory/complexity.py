@@ -10,6 +10,7 @@ from shuffled_sgd.constants.smoothness import Smoothness
 from shuffled_sgd.inputs import checks
 from shuffled_sgd.optimum import Optimum, optimum
 from shuffled_sgd.solver.problem import Problem
+from shuffled_sgd.theory.formulas import noise_ordered
 from shuffled_sgd.theory.guarantee import AtOptimum
 from shuffled_sgd.theory.problem_constants import ProblemConstants, general_smoothness
 
@@ -44,18 +45,14 @@ def complexities_for(
     n, l_max = linear.n, linear.l_max
     per_gap = at.distance**2 / epsilon
 
-    def rate(of: Smoothness) -> float:
-        return (
-            n * sqrt(bounds_for_all_orders(of, 1).l_hat) * sqrt(l_max)
-        )  # with b = 1, every L̃ is L_max
+    def rate(of: Smoothness) -> float:  # with b = 1, every L̃ is L_max
+        return n * sqrt(bounds_for_all_orders(of, 1).l_hat) * sqrt(l_max)
 
     if not constants.problem.loss.smooth:
         return _checked(theorem3=rate(linear) * per_gap / epsilon)
     shuffled = sqrt(n * l_max * at.variance / epsilon)
     l_hat = linear.l_hat(np.arange(n), 1)
-    ordered = sqrt(
-        l_max * min(n * l_hat * at.squared_dual_norm, (n - 1) ** 2 * at.variance) / epsilon
-    )
+    ordered = sqrt(noise_ordered(n, 1, l_hat, l_max, at.variance, at.squared_dual_norm) / epsilon)
     return _checked(
         prior=(n * l_max + shuffled) * per_gap,
         theorem1=(rate(general_smoothness(constants.row_smoothness)) + shuffled) * per_gap,

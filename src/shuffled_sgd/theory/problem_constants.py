@@ -134,14 +134,9 @@ class ProblemConstants:
     def samples(self, plan: Plan, names: tuple[str, ...] = PAPERS_CONSTANTS) -> pd.DataFrame:
         """These constants of uniformly random orders, whatever the plan's scheme."""
         if (key := (plan.b, plan.seed, names)) not in self._samples:
+            of, orders = self.with_ridge_as_finite_sum, range(self.permutations)
             self._samples[key] = sample(
-                self.with_ridge_as_finite_sum,
-                range(self.permutations),
-                plan.b,
-                plan.seed,
-                names,
-                threads=self.threads,
-                progress=self.progress,
+                of, orders, plan.b, plan.seed, names, threads=self.threads, progress=self.progress
             )
         return self._samples[key]
 

@@ -66,7 +66,7 @@ def choose_step(
 
     Pass the problem's `constants` to share them between calls, or to set their options.
     With `for_any_order`, the step does not rest on the orders of this seed, so other runs can
-    share it. The rule "measured" compares the means of `tuning_runs` runs at each step, and with
+    share it. The rule "measured" compares the means of `tuning_runs` runs, and with
     `short_sweep` tries about a third of the steps.
     """
     plan = replace(plan, for_any_order=True) if for_any_order else plan

@@ -12,7 +12,7 @@ import pandas as pd
 
 from shuffled_sgd.constants.search import search_best, search_worst
 from shuffled_sgd.datasets.store import load
-from shuffled_sgd.definitions.schedules import CONSTANT, SCHEDULES
+from shuffled_sgd.definitions.choices import CONSTANT, SCHEDULES
 from shuffled_sgd.definitions.schemes import Theorems
 from shuffled_sgd.definitions.step_rules import AUTO, MEASURED
 from shuffled_sgd.definitions.studies import (

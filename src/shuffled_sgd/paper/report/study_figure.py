@@ -7,8 +7,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from shuffled_sgd.definitions.choices import AVERAGES
-from shuffled_sgd.definitions.schedules import CONSTANT, SCHEDULES
+from shuffled_sgd.definitions.choices import AVERAGES, CONSTANT, SCHEDULES
 from shuffled_sgd.definitions.step_rules import AUTO
 from shuffled_sgd.definitions.studies import FIXED, ROWS, SGD, STUDY_STEP_RULES, study_scheme
 from shuffled_sgd.paper.report.plots import lines, palette
