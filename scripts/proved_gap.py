@@ -1,5 +1,5 @@
 from pipeline.figure_job import job
-from shuffled_sgd.paper.report.gap_figure import proved_gap
+from shuffled_sgd.paper.report.run_figures import proved_gap
 from shuffled_sgd.paper.report.style import save_figure
 from shuffled_sgd.paper.report.tables import write_caption
 from shuffled_sgd.tidy import read_csv, write_csv

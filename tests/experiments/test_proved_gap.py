@@ -11,7 +11,7 @@ from sklearn.linear_model import LogisticRegression
 import shuffled_sgd as ss
 from shuffled_sgd.datasets.dataset import Dataset
 from shuffled_sgd.paper.experiments import proved_gap as experiment
-from shuffled_sgd.paper.report.gap_figure import proved_gap
+from shuffled_sgd.paper.report.run_figures import proved_gap
 
 N, EPOCHS, SEED = 80, 12, 3
 A = example(0, N, "logistic", d=4)[0]

@@ -12,7 +12,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from shuffled_sgd.definitions.step_rules import STEP_RULES
-from shuffled_sgd.paper.report.style import FLOOR, escaped, panels, set_title, shared_legend, style
+from shuffled_sgd.paper.report.style import FLOOR, escaped, finish, panels, set_title, style
 from shuffled_sgd.paper.report.wording import L_HAT, L_MAX, L_TILDE, rule_label
 
 # The summary, the sampled orders, and the sweep if there was one.
@@ -29,7 +29,7 @@ def analysis(parts: Sequence[Part], title: str) -> Figure:
         if tuning is not None:
             _sweep(grid[columns * k + 1], summary, tuning)
     figure.suptitle(escaped(title))
-    shared_legend(figure)
+    finish(figure)
     return figure
 
 
@@ -72,7 +72,7 @@ def orders(sweeps: pd.DataFrame, step: float, start: float, epochs: int, title: 
         ylim=(0.9 * lowest, 3 * max(start, lowest)),
     )
     set_title(axes, title)
-    shared_legend(figure)
+    finish(figure)
     return figure
 
 

@@ -18,11 +18,8 @@ def measure_orders(
     """Both experiments on a stored dataset."""
     with stored_smoothness(path, permutations) as smoothness:
         batches = against_batch_size(smoothness, permutations, seed)
-        extremes = order_range(smoothness, per_order.l_hat.mean())
-    return (
-        extremes.assign(permutations=len(per_order), seed=seed),
-        batches.assign(permutations=permutations, seed=seed),
-    )
+        extremes = order_range(smoothness, per_order.l_hat.mean()).assign(seed=seed)
+    return extremes.assign(permutations=len(per_order)), batches
 
 
 def order_range(smoothness: Smoothness, sampled_mean: float) -> pd.DataFrame:
@@ -43,13 +40,11 @@ def against_batch_size(smoothness: Smoothness, permutations: int, seed: int) -> 
     """Sampled means and the certificate at up to nine batch sizes from 1 to n."""
     rows = []
     for b in np.unique(np.geomspace(1, smoothness.n, 9).round().astype(int)).tolist():
-        sampled, upper = (
-            sample(smoothness, range(permutations), b, seed),
-            bounds_for_all_orders(smoothness, b),
-        )
+        sampled = sample(smoothness, range(permutations), b, seed)
+        upper = bounds_for_all_orders(smoothness, b)
         rows += [
             (b, constant, values.mean(), values.std(), getattr(upper, constant), smoothness.l_max)
             for constant, values in sampled.items()
         ]
     columns = ["batch_size", "constant", "mean_sampled", "std_sampled", "certificate", "l_max"]
-    return pd.DataFrame(rows, columns=columns)
+    return pd.DataFrame(rows, columns=columns).assign(seed=seed, permutations=permutations)

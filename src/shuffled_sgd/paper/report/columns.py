@@ -1,7 +1,7 @@
 """What each table shows to a reader."""
 
 from shuffled_sgd.paper.report.tables import Column
-from shuffled_sgd.paper.report.wording import L_HAT, L_MAX, SYMBOLS
+from shuffled_sgd.paper.report.wording import L_HAT, L_MAX
 from shuffled_sgd.words import up
 
 
@@ -15,7 +15,7 @@ def _proved(bound: float) -> str:
     return _digits(float(up(bound, 4)))
 
 
-_DATASET = Column("dataset", "Dataset")
+_DATASET, _COPY = Column("dataset", "Dataset"), Column("dataset", "Dataset", remark="copy")
 _N, _D = Column("n", "n", "$n$", ",d"), Column("d", "d", "$d$", ",d")
 _ERROR = Column("ratio_se", "Std. error", r"Std.\\error", "#.2g")
 _SAMPLED = (
@@ -48,7 +48,7 @@ TABLE1 = (
     ),
 )
 TABLE2 = (
-    Column("dataset", "Dataset", remark="copy"),
+    _COPY,
     _D,
     _N,
     Column("permutations", "Orders", format="d"),
@@ -78,18 +78,17 @@ TABLE2 = (
     Column("exponent_min", "Exponent of min(n, d)", r"$\log_{\min(n,d)}$", ".2f"),
 )
 NAMED_TABLE = (
-    Column("dataset", "Dataset", remark="copy"),
+    _COPY,
     Column("scale", "Scale"),
     _N,
     Column("batch_size", "b", "$b$", ",d"),
-    Column("constant", "Constant", format=lambda name: SYMBOLS[name][0]),
+    Column("constant", "Constant"),
     Column("mean", "Mean", format=_digits),
-    Column("std", "Std. dev.", r"Std.\\dev.", _digits),
     Column("ratio", "L_max / mean (sampled)", rf"${L_MAX}/$mean\\(sampled)", _digits, _SAMPLED),
     _ERROR,
 )
 TRIANGLE = (
-    Column("dataset", "Dataset", remark="copy"),
+    _COPY,
     _N,
     Column(
         "gain_paper",
@@ -137,7 +136,7 @@ ORDERS = (
 CLAIMS = (
     Column("claim", "Claim", share=0.25),
     Column("published", "Published", share=0.13),
-    Column("recomputed", "Recomputed"),
+    Column("recomputed", "Recomputed", share=0.15),
     Column(
         "verdict",
         "Verdict",

@@ -13,15 +13,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
 from shuffled_sgd.paper.report.plots import COLOURS, lines, palette, points
-from shuffled_sgd.paper.report.style import (
-    WIDTH,
-    escaped,
-    label_edges,
-    panels,
-    set_title,
-    shared_legend,
-    style,
-)
+from shuffled_sgd.paper.report.style import WIDTH, escaped, finish, panels, set_title, style
 from shuffled_sgd.paper.report.wording import L_HAT, L_MAX, L_TILDE, SYMBOLS
 
 _DASHED: dict[str, Any] = {"color": "0.25", "linestyle": "--", "linewidth": 0.9}
@@ -45,9 +37,8 @@ def figure2(table: pd.DataFrame, width: float = WIDTH) -> Figure:
         _ratio_and_fit(axes, rows, "batch_size", "fit of a power law", markersize=2.5)
         both = f"fit: {first.exponent_fit:.2f}\n$b = n$: {first.exponent_endpoint:.2f}"
         axes.text(1, 0.04, both, transform=axes.transAxes, ha="right", size=8)
-        axes.set_title(f"$n = {n}$, $d = {first.d}$")
-    label_edges(grid, "batch size $b$", rf"${L_MAX}\,/\,{L_TILDE}_\pi$")
-    shared_legend(figure)
+        axes.set_title(f"$n = {n}$, $d = {first.d:.0f}$")
+    finish(figure, "batch size $b$", rf"${L_MAX}\,/\,{L_TILDE}_\pi$")
     return figure
 
 
@@ -65,8 +56,7 @@ def figure3(table: pd.DataFrame, width: float = WIDTH) -> Figure:
         mark = " (copy)" if pd.notna(first["copy"]) else ""
         set_title(axes, f"{name}{mark}, {first.permutations}\N{NO-BREAK SPACE}orders")
         axes.xaxis.set_major_locator(MaxNLocator(3, min_n_ticks=3))  # these labels are long
-    label_edges(grid, rf"${L_MAX}\,/\,{L_HAT}_\pi$", "density")
-    shared_legend(figure)
+    finish(figure, rf"${L_MAX}\,/\,{L_HAT}_\pi$", "density")
     return figure
 
 
@@ -77,7 +67,7 @@ def growth(table: pd.DataFrame, width: float = WIDTH) -> Figure:
     exponent = table.exponent_fit.iloc[0]
     _ratio_and_fit(axes, table, "n", f"fit of a power law: exponent {exponent:.2f}")
     axes.set(xlabel="$n = d$", ylabel=rf"${L_MAX}\,/\,{L_HAT}_\pi$", title="Standard Gaussian data")
-    shared_legend(figure)
+    finish(figure)
     return figure
 
 
@@ -95,8 +85,7 @@ def orders(table: pd.DataFrame, width: float = WIDTH) -> Figure:
         for (label, marker), colour in zip(_ORDER_MARKS.values(), COLOURS, strict=False)
     }
     points(axes, marks, "value", "place", "label", looks)
-    axes.set_xlabel(rf"multiple of the sampled mean of ${L_HAT}_\pi$")
-    shared_legend(figure, 4)
+    finish(figure, rf"multiple of the sampled mean of ${L_HAT}_\pi$", columns=4)
     return figure
 
 
@@ -118,8 +107,7 @@ def batches(table: pd.DataFrame, width: float = WIDTH) -> Figure:
         lines(axes, rows, "batch_size", "share", "constant", colours, "std", style="orders")
         axes.set_xscale("log")
         set_title(axes, str(name))
-    label_edges(grid, "batch size $b$", f"share of ${L_MAX}$")
-    shared_legend(figure, 2)
+    finish(figure, "batch size $b$", f"share of ${L_MAX}$", 2)
     return figure
 
 
@@ -129,14 +117,13 @@ def named_table(table: pd.DataFrame, width: float = WIDTH) -> Figure:
 
     The next setting that varies gives the colours, and the others join the dataset in the titles.
     """
-    words = table[["scale"]].assign(
+    words = table[["dataset"]].assign(
         dataset=table.dataset.where(table["copy"].isna(), table.dataset + " (copy)"),
-        constant=[f"${SYMBOLS[name][1]}$" for name in table.constant],
+        constant=[f"${SYMBOLS[name]}$" for name in table.constant],
+        scale=table.scale,
         size=table["size"].map("{} rows".format),
     )
-    varying = [
-        key for key in ("constant", "scale", "size", "batch_size") if table[key].nunique() > 1
-    ]
+    varying = [key for key in (*words.columns[1:], "batch_size") if table[key].nunique() > 1]
     along = varying.pop() if {"size", "batch_size"} & {*varying} else None
     hue, *others = varying or ["constant"]
     titles = words[["dataset", *others]].agg(", ".join, axis=1)
@@ -151,15 +138,15 @@ def named_table(table: pd.DataFrame, width: float = WIDTH) -> Figure:
             lines(axes, rows, x, "ratio", "label", colours, marker="o", markeredgewidth=0)
             axes.set(xscale="log", xlim=(table[x].min() / 1.2, table[x].max() * 1.2))
             set_title(axes, title)
-        label_edges(grid, name, ratio)
+        finish(figure, name, ratio)
     else:
         figure, axes = _named_rows(titles.unique(), width)
         looks = {k: (c, m, 20) for (k, c), m in zip(colours.items(), cycle("os^v"))}
         shifts = pd.factorize(table.label)[0] - (len(looks) - 1) / 2  # equal ratios stay visible
-        table["place"] += 0.7 * shifts / len(looks)
+        table["place"] += 0.5 * shifts / len(looks)
         points(axes, table, "ratio", "place", "label", looks)
-        axes.set_xlabel(ratio)
-    shared_legend(figure)
+        axes.grid(axis="y", color="0.9")
+        finish(figure, ratio)
     return figure
 
 

@@ -1,4 +1,6 @@
-"""Figures of the steps and the bounds."""
+"""Figures of the steps, the bounds and the proved gap."""
+
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -8,11 +10,10 @@ from shuffled_sgd.paper.report.plots import COLOURS, lines, points
 from shuffled_sgd.paper.report.style import (
     FLOOR,
     WIDTH,
-    label_edges,
+    finish,
     panels,
     placeholder,
     set_title,
-    shared_legend,
     style,
 )
 from shuffled_sgd.paper.report.wording import NO_LABELS, problem_name, rule_label
@@ -36,6 +37,14 @@ _THEORIES = {
     "ours": ("with the lowest bound", COLOURS[2], 0.9),
 }
 _HIGHEST = 30  # times the gap at the start: a published bound must not flatten the other curves
+_NOTHING = "None of the chosen datasets has labels and a smooth loss."
+# The step rule, the table's column, the colour and the dashes of each curve.
+_CURVES = {
+    "step of Cai et al.: last iterate": ("paper", "gap", COLOURS[0], ""),
+    "step with the lowest bound: average iterate": ("best-bound", "gap", COLOURS[2], ""),
+    "automatic step: average iterate, proved gap": ("auto", "proved_gap", COLOURS[3], (4, 1.5)),
+    "automatic step: average iterate": ("auto", "gap", COLOURS[3], ""),
+}
 
 
 @style()
@@ -58,8 +67,7 @@ def steps(table: pd.DataFrame, width: float = WIDTH) -> Figure:
             axes.axvline(limit, color=COLOURS[3], linestyle="--", label="no better than the start")
         axes.set_ylim(top=10 * start)
         set_title(axes, problem_name(rows.iloc[0]))
-    label_edges(grid, r"step $\eta$", rf"$f(x_{{{table.epochs.iloc[0]:.0f}}}) - \inf f$")
-    shared_legend(figure, 3)
+    finish(figure, r"step $\eta$", rf"$f(x_{{{table.epochs.iloc[0]:.0f}}}) - \inf f$", 3)
     return figure
 
 
@@ -83,8 +91,26 @@ def bounds(table: pd.DataFrame, width: float = WIDTH) -> Figure:
         notes += [f"published: {end.bound:.1e}"] * bool(end.bound > highest)
         axes.text(0.55, 0.5, "\n".join(notes), transform=axes.transAxes, ha="center", size=8)
         set_title(axes, problem_name(rows.iloc[0]))
-    label_edges(grid, "epoch $k$", r"$f(\bar{x}_k) - \inf f$")
-    shared_legend(figure, 2)
+    finish(figure, "epoch $k$", r"$f(\bar{x}_k) - \inf f$", 2)
+    return figure
+
+
+@style()
+def proved_gap(table: pd.DataFrame, width: float = WIDTH) -> Figure:
+    """How far each run is from the optimum by epoch, and what the steered run proves of that."""
+    if table.empty:
+        return placeholder(_NOTHING, width)
+    colours, dashes = ({label: look[k] for label, look in _CURVES.items()} for k in (2, 3))
+    looks: dict[str, Any] = {"style": "curve", "dashes": dashes, "style_order": list(dashes)}
+    figure, grid = panels(table.dataset.nunique(), 3, (5, 4), width)
+    for axes, (_, rows) in zip(grid, table.groupby("dataset", sort=False), strict=True):
+        curves = pd.concat(
+            rows[rows.step_rule == rule].assign(curve=label, gap=lambda own, c=column: own[c])
+            for label, (rule, column, *_) in _CURVES.items()
+        )
+        lines(axes, curves, "epoch", "gap", "curve", colours, **looks)
+        set_title(axes, problem_name(rows.iloc[0]))
+    finish(figure, "epoch", "optimality gap", 2)
     return figure
 
 

@@ -15,11 +15,10 @@ from shuffled_sgd.paper.report.style import (
     FLOOR,
     WIDTH,
     escaped,
-    label_edges,
+    finish,
     panels,
     placeholder,
     set_title,
-    shared_legend,
     style,
 )
 from shuffled_sgd.paper.report.wording import NO_LABELS, problem_name, rule_label
@@ -66,8 +65,7 @@ def study(table: pd.DataFrame, width: float = WIDTH) -> Figure:
         _draw_panel(axes, panel, colours)
         first, *others = words.loc[panel.index[0], facets]
         set_title(axes, first, *(["; ".join(others)] if others else []))
-    label_edges(grid, cost_label, _loss_label(table, has_gap))
-    shared_legend(figure)
+    finish(figure, cost_label, _loss_label(table, has_gap))
     return figure
 
 

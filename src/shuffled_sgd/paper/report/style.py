@@ -87,17 +87,13 @@ def set_title(axes: Axes, *lines: str) -> None:
     figure.set_figheight(figure.get_figheight() + (breaks() - before) * rows * _LINE)
 
 
-def label_edges(grid: list[Axes], x: str, y: str) -> None:
-    """Name the x axis once in each column, and the y axis once in each row."""
-    _, columns = _grid_shape(grid[0])
-    for axes in grid[-columns:]:
+def finish(figure: Figure, x: str = "", y: str = "", columns: int = 5) -> None:
+    """Name the outer axes, and merge the legends into one below, in as many columns as fit."""
+    _, across = _grid_shape(figure.axes[0])
+    for axes in figure.axes[-across:] if x else ():
         axes.set_xlabel(x)
-    for axes in grid[::columns]:
+    for axes in figure.axes[::across] if y else ():
         axes.set_ylabel(y)
-
-
-def shared_legend(figure: Figure, columns: int = 5) -> None:
-    """Merge the panels' legends into one below them, in as many columns as fit."""
     entries: dict[str, Any] = {}
     for axes in figure.axes:
         handles, labels = axes.get_legend_handles_labels()

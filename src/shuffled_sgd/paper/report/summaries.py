@@ -67,8 +67,7 @@ def batch_ratios(per_order: pd.DataFrame) -> pd.DataFrame:
 
     The other matrices give the standard deviation of each reading from draw to draw.
     """
-    ratio = per_order.assign(ratio=per_order.l_max / per_order.l_tilde)
-    table = mean_and_std(ratio, ["matrix", "n", "d", "batch_size"], "ratio")
+    table = _mean_ratios(per_order, "l_tilde", ["matrix", "n", "d", "batch_size"])
     for _, rows in table.groupby(["matrix", "n"]):
         x, y = np.log(rows.batch_size.to_numpy()), np.log(rows.ratio_mean.to_numpy())
         table.loc[rows.index, ["exponent_fit", "intercept_fit"]] = np.polyfit(x, y, 1)
@@ -84,7 +83,7 @@ def batch_ratios(per_order: pd.DataFrame) -> pd.DataFrame:
 
 def square_ratios(per_order: pd.DataFrame) -> pd.DataFrame:
     """L_max / L̂_π on n × n Gaussian data, and the exponent of its growth with n."""
-    table = mean_and_std(per_order.assign(ratio=per_order.l_max / per_order.l_hat), ["n"], "ratio")
+    table = _mean_ratios(per_order, "l_hat", ["n"])
     slope, intercept = np.polyfit(np.log(table.n), np.log(table.ratio_mean), 1)
     return table.assign(exponent_fit=slope, intercept_fit=intercept)
 
@@ -104,6 +103,6 @@ def histograms(per_order: pd.DataFrame, copies: Mapping[str, str] = {}) -> pd.Da
     return pd.concat(frames)
 
 
-def mean_and_std(frame: pd.DataFrame, keys: list[str], column: str) -> pd.DataFrame:
-    names = {f"{column}_mean": "mean", f"{column}_std": "std"}
-    return frame.groupby(keys, sort=False)[column].agg(**names).reset_index()
+def _mean_ratios(per_order: pd.DataFrame, constant: str, keys: list[str]) -> pd.DataFrame:
+    groups = per_order.assign(ratio=per_order.l_max / per_order[constant]).groupby(keys, sort=False)
+    return groups.ratio.agg(ratio_mean="mean", ratio_std="std").reset_index()

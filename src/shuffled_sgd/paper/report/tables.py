@@ -11,7 +11,7 @@ import pandas as pd
 from tabulate import tabulate
 
 from shuffled_sgd.atomic import atomic
-from shuffled_sgd.paper.report.wording import L_MAX, SYMBOLS
+from shuffled_sgd.paper.report.wording import L_HAT, L_MAX, L_TRIANGLE
 from shuffled_sgd.tidy import write_csv
 
 _LATEX = {character: "\\" + character for character in "&%$#_{}"} | {
@@ -31,9 +31,9 @@ _LATEX = {character: "\\" + character for character in "&%$#_{}"} | {
     "²": "$^2$",
     "Ḡ": r"$\bar{G}$",
     "L_max": f"${L_MAX}$",
+    "L̂": f"${L_HAT}$",
+    "L△": f"${L_TRIANGLE}$",
 }
-_LATEX |= {text: f"${formula}$" for text, formula in SYMBOLS.values()}
-_IN_LATEX = re.compile("|".join(map(re.escape, sorted(_LATEX, key=len, reverse=True))))
 # A frame with one of these columns says so in a note, unless the table shows the column.
 _SETTINGS = {"seed": "Seed", "permutations": "Random orders", "runs": "Runs"}
 _ROWS_IN_A_PIECE = 25  # LaTeX breaks no page inside a tabular
@@ -133,7 +133,7 @@ def _as_markdown(text: str) -> str:
 
 
 def _as_latex(text: str) -> str:
-    return _IN_LATEX.sub(lambda found: _LATEX[found[0]], text)
+    return re.sub("|".join(map(re.escape, _LATEX)), lambda found: _LATEX[found[0]], text)
 
 
 def _shown(
@@ -162,8 +162,5 @@ def _shown(
         for key, words in _SETTINGS.items()
         if key in frame and len(frame) and key not in [column.key for column in kept]
     ]
-    return (
-        kept,
-        cells,
-        [safe(text) for text in (*dict.fromkeys(notes), " ".join(settings), note) if text],
-    )
+    every = dict.fromkeys([*notes, " ".join(settings), note])
+    return kept, cells, [safe(text) for text in every if text]

@@ -6,13 +6,9 @@ from shuffled_sgd.definitions.studies import STUDY_STEP_RULES
 
 # For use between dollar signs, in LaTeX and in figures.
 L_MAX, L_HAT, L_TILDE = r"L_{\max}", r"\hat{L}", r"\tilde{L}"
-# The constants that a named table can have: as text, and between dollar signs.
-SYMBOLS = {
-    "l_hat": ("L̂", L_HAT),
-    "l_tilde": ("L̃", L_TILDE),
-    "l_triangle": ("L△", r"L_{\triangle}"),
-    "l_hat_general": ("L̂ᵍ", f"{L_HAT}^g"),
-}
+L_TRIANGLE, L_HAT_G = r"L_{\triangle}", r"\hat{L}^g"
+# The constants that a named table can have.
+SYMBOLS = {"l_hat": L_HAT, "l_tilde": L_TILDE, "l_triangle": L_TRIANGLE, "l_hat_general": L_HAT_G}
 
 NO_LABELS = "None of the chosen datasets has labels."
 
