@@ -35,7 +35,8 @@ def hashed(tmp_path, monkeypatch):
     [
         "import shuffled_sgd as ss",
         "from shuffled_sgd import f",
-        "import shuffled_sgd.a.public",
+        "import shuffled_sgd.a",
+        "import shuffled_sgd.a.public as public",
         "from shuffled_sgd.a import public",
         "from shuffled_sgd.a.public import f",
     ],

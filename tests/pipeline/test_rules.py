@@ -1,6 +1,7 @@
 """Each rule is complete, and docs/pipeline.md shows the workflow as it is."""
 
 import re
+import shlex
 import subprocess
 import sys
 from pathlib import Path
@@ -51,8 +52,10 @@ def test_each_rule_is_written_out_and_hashes_the_script_that_it_runs(workflow):
 def test_the_table_of_rules(workflow):
     def row(rule):
         paths = [Path(re.sub(r"\{(\w+),[^}]*\}", r"{\1}", str(path))) for path in rule.output]
-        stems = {str(path.with_suffix("")) for path in paths}
-        shown = [f"{stems.pop()}.*"] if len(stems) < len(paths) else list(map(str, paths))
+        stems = [path.with_suffix("") for path in paths]
+        shown = {
+            f"{s}.*" if stems.count(s) > 1 else str(p): 0 for s, p in zip(stems, paths, strict=True)
+        }
         return [Path(rule.snakefile).name, rule.name, Path(rule.script).name, *shown]
 
     rows = [re.findall(r"`([^`]+)`", line) for line in PAGE.splitlines() if ".smk`" in line]
@@ -79,7 +82,8 @@ def test_the_manuals_workflow_imports_ours(tmp_path):
     (tmp_path / "shuffled-sgd").symlink_to(ROOT)
     # Our constraint on `run` would keep this rule from matching.
     mine = 'rule mine:\n    output: touch("mine_{run}.txt")\n'
-    (tmp_path / "Snakefile").write_text(f"{snakefile}\n{mine}")
+    handlers = "onstart: sgd.onstart()\nonerror: sgd.onerror()\n"
+    (tmp_path / "Snakefile").write_text(f"{snakefile}\n{mine}{handlers}")
     (tmp_path / "plot_ratios.py").write_text(script)
     (tmp_path / "mine.svm").write_text(LIBSVM)
     (tmp_path / "config.yaml").write_text("a key of the importer's: 1")
@@ -105,6 +109,17 @@ def test_the_manuals_workflow_imports_ours(tmp_path):
     (tmp_path / "sgd/resources/a1a/a1a").touch()
     (tmp_path / "Snakefile").write_text(snakefile.replace('["iris", "mine"]', '"available"'))
     assert "constants/a1a.csv, sgd/results/constants/mine" in snakemake(tmp_path, "--dry-run")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("page", "downloads"), [("configuration", True), ("datasets", False)])
+def test_the_manuals_commands(tmp_path, page, downloads):
+    text = (ROOT / f"docs/{page}.md").read_text(encoding="utf-8")
+    (command,) = re.findall(r"^snakemake (.*)", text, re.MULTILINE)
+    (tmp_path / "resources/a1a").mkdir(parents=True)
+    (tmp_path / "resources/a1a/a1a").touch()
+    plan = snakemake(tmp_path, "-s", ROOT / "Snakefile", "--dry-run", *shlex.split(command))
+    assert ("rule write_table2" in plan, "rule fetch" in plan) == (True, downloads)
 
 
 def test_a_snakemake_without_a_name_that_we_use_is_refused(workflow, monkeypatch):

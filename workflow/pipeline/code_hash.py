@@ -111,6 +111,8 @@ def _imported(node: ast.Import | ast.ImportFrom, file: Path) -> Iterator[Path]:
                 module += f".{alias.name}"
         if found := _file(module):
             yield found
+            if isinstance(node, ast.Import) and not alias.asname:  # which binds the package too
+                yield _PACKAGE / "__init__.py"
             # Importing a module runs its packages too. The outermost only holds the interface.
             inner = found.relative_to(_PACKAGE).parents[:-1]
             yield from (_PACKAGE / folder / "__init__.py" for folder in inner)

@@ -23,7 +23,7 @@ def job(snakemake: Any) -> Iterator[tuple[Any, Any, Any]]:
     gc.freeze()
     gc.enable()
     # This remark stays if the job is killed.
-    remarks.leave(snakemake, "failed", f"{snakemake.rule} was stopped, perhaps for lack of memory")
+    remarks.leave(snakemake, "failed", f"{snakemake.rule} was killed; is memory or time short?")
     with Path(snakemake.log[0]).open("w", encoding="utf-8") as log, redirect_stdout(log):
         receipt = receipts.draft(receipts.recipe_of(snakemake.params), snakemake.input)
         yield snakemake.input, snakemake.output, snakemake.params
@@ -60,9 +60,10 @@ class _EditedError(errors.InputError):
 
 def _report(_kind: type, error: BaseException, _trace: TracebackType | None) -> None:
     """Write an error to the terminal and the log. Only a bug gets a traceback."""
-    if isinstance(error, KeyboardInterrupt):
-        return
     snakemake = sys.modules["__main__"].snakemake
+    if isinstance(error, KeyboardInterrupt):
+        remarks.withdraw(snakemake, "failed")
+        return
     subject = snakemake.wildcards.get("dataset", snakemake.rule)
     text = "".join(traceback.format_exception(error))
     cause = f"{snakemake.rule} failed; see {snakemake.log[0]}"

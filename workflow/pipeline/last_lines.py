@@ -28,6 +28,8 @@ def _lines(settings: Settings) -> Iterator[str]:
     yield f"These datasets failed: {', '.join(failed)}."
     for name, texts in failed.items():
         yield from (indent(f"{name}: {text}", "  ") for text in texts)
+    if failed.keys().isdisjoint(settings.datasets("paper")):
+        return
     if datasets := _without(failed, settings):
         yield "To make the tables and figures from the other datasets, run:"
         yield f"  {shlex.join([*_program(), *with_datasets(sys.argv[1:], datasets)])}"

@@ -1,7 +1,6 @@
 """The modules of the user's that a study's schemes and methods import."""
 
 import ast
-import site
 import sys
 import sysconfig
 from collections.abc import Iterable, Iterator, Sequence
@@ -9,8 +8,6 @@ from contextlib import suppress
 from pathlib import Path
 
 from shuffled_sgd.errors import InputError
-
-_INSTALLED = (sysconfig.get_path("stdlib"), *site.getsitepackages(), site.getusersitepackages())
 
 
 def with_own_modules(files: Iterable[str]) -> list[str]:
@@ -29,7 +26,8 @@ def with_own_modules(files: Iterable[str]) -> list[str]:
 
 
 def _is_installed(folder: Path) -> bool:
-    return any(folder.is_relative_to(place) for place in _INSTALLED)
+    standard = folder.is_relative_to(sysconfig.get_path("stdlib"))
+    return standard or not {"site-packages", "dist-packages"}.isdisjoint(folder.parts)
 
 
 def _imported(file: Path, folders: Sequence[Path], own: int) -> Iterator[Path]:

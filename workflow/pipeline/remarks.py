@@ -3,6 +3,7 @@
 import hashlib
 import json
 import shutil
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, Literal
 
@@ -16,7 +17,7 @@ Kind = Literal["failed", "left out"]
 def leave(snakemake: Any, kind: Kind, text: str) -> None:
     """Replace the job's remark of this kind. Only the jobs of a dataset leave any."""
     if dataset := snakemake.wildcards.get("dataset"):
-        with atomic(_place(snakemake, kind)) as partial:
+        with suppress(OSError), atomic(_place(snakemake, kind)) as partial:
             partial.write_text(json.dumps([dataset, text]), encoding="utf-8")
 
 
