@@ -1,6 +1,6 @@
 # The experiment. The defaults are the paper's protocol; docs/configuration.md has every key.
 
-datasets: all # the paper's 15 and your own; or a list such as [a1a, a9a]
+datasets: all # the paper's 15 and your own; a list such as [a1a, a9a]; or available
 seed: 0
 
 # Random orders for Table 2 and Figure 3.

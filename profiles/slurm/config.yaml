@@ -1,4 +1,4 @@
-# snakemake --profile profiles/slurm. docs/cluster.md says what to adapt.
+# snakemake --profile profiles/slurm. docs/pipeline.md says what to adapt.
 executor: slurm
 jobs: 100
 cores: 2 # the most that one job asks for
