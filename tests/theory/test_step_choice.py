@@ -11,7 +11,7 @@ from shuffled_sgd.paper.experiments.study import Study
 from shuffled_sgd.solver.plan import Plan
 from shuffled_sgd.solver.problem import Problem
 from shuffled_sgd.theory.step_choice import choose_step
-from shuffled_sgd.tools.analysis.training import train
+from shuffled_sgd.tools.fit import fit
 
 A, NOISE = example(0, 600, "squared")
 Y = np.sign(A[:, 0] + NOISE)
@@ -30,7 +30,7 @@ def test_every_interface_takes_the_same_best_bound_step(average, bounded):
     steps = [
         model.fit(A, Y).step_,
         ss.analyze(A, Y, "logistic", permutations=1, **options).step_best_bound,
-        train(PROBLEM, plan, "best-bound", 1, 1).chosen.step,
+        fit(A, Y, "logistic", step="best-bound", ridge=0, intercept=False, **options).chosen.step,
         Study(PROBLEM, ["rr"], ["best-bound"], runs=1, seed=0, **options).gaps().step.iloc[0],
     ]
     assert steps == approx([chosen.step] * 4, rel=1e-4)  # the search for the step is inexact
