@@ -35,7 +35,7 @@ def table1_row(
     values /= values[0]
     if len(weak := values[(values > _ZERO) & (values < _ROUNDING)]):
         basis = basis[:, values >= _ROUNDING]
-        projected = basis @ np.linalg.qr(A.T @ basis, mode="r").T  # rotated, to have full rank
+        projected = basis @ np.linalg.qr(A.T @ basis).R.T  # rotated, to have full rank
         stored, row = row, dict(complexities(projected, problem.labels, problem.loss.name, epsilon))
         factor = max(stored[key] / (row[key] or 1) for key in row)
         row["note"] = (
