@@ -65,7 +65,8 @@ def source_of(checkout: Path) -> str:
 
 def _demo_seconds(checkout: Path) -> float:
     source, start = source_of(checkout), time.perf_counter()
-    _run(OURS, "workflow", "--cores", "2", "demo", first_use=True, PYTHONPATH=source)
+    arguments = "demo", "--cores", "2", "--snakefile", str(checkout.resolve() / "Snakefile")
+    _run("from snakemake.cli import main; main()", *arguments, first_use=True, PYTHONPATH=source)
     return time.perf_counter() - start
 
 
