@@ -94,6 +94,7 @@ def test_a_missed_tolerance_is_a_warning():
         ss.ShuffledSGDClassifier(step="auto", tol=1e-9, epochs=3).fit(X, RARE)
 
 
+@pytest.mark.filterwarnings("ignore::DeprecationWarning:sklearn")  # from its version 1.7
 @pytest.mark.parametrize("class_weight", ["balanced", {"rare": 5.0}])
 def test_class_weights_are_those_of_logistic_regression(class_weight):
     y, options = np.where(RARE, "rare", "usual"), {"class_weight": class_weight}

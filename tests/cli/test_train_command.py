@@ -55,6 +55,11 @@ def test_with_no_option_the_model_is_the_estimators(load, kind, loss):
     assert ss.load_model("trained").predict(X).tolist() == approx(model.predict(X).tolist())
 
 
+def test_a_row_that_outweighs_the_others_is_named():
+    np.savez("typo.npz", A=A * np.where(np.arange(25) == 3, 1000, 1)[:, None], y=Y)
+    assert "training row 4 outweighs" in run("train", "typo.npz").stdout
+
+
 def test_few_whole_numbers_need_a_loss():
     np.savez("stars.npz", A=A, y=np.arange(25) % 5)
     assert re.search("--loss softmax.*--loss squared", run("train", "stars.npz", status=1).stderr)

@@ -74,6 +74,13 @@ class Coding:
             return np.array([places[name] for (name,) in members], np.float64)[rows]
         return np.array([1.0 if self.positive in each else self.negative for each in members])[rows]
 
+    def balanced_weights(self, labels: np.ndarray) -> np.ndarray:
+        """The weights that give every class the same total. Their mean is 1."""
+        if not self.classes:
+            raise InputError(Option("class_weight"), " needs classes: take a loss such as logistic")
+        _, classes, counts = np.unique(self.encode(labels), return_inverse=True, return_counts=True)
+        return len(labels) / (len(counts) * counts[classes])
+
 
 def loss_for(labels: np.ndarray, positive: object = None) -> str:
     """The name of the loss that these labels call for. It refuses where that would be a guess."""

@@ -41,10 +41,17 @@ def gap_warning(problem: Problem, plan: Plan, run: Run) -> Note | None:
     return Note(*finding, f". Try {remedies}", is_warning=True)
 
 
-def _cause_in_data(problem: Problem, plan: Plan) -> tuple[Part, ...]:
+def dominant_row(problem: Problem) -> str | None:
+    """Names a row that is so long, or has such a weight, that the others are hardly learnt."""
     sizes = problem.row_constants * problem.norms
-    if problem.n >= _MANY_ROWS and 2 * sizes.max() > sizes.sum():
-        return (f"training row {sizes.argmax() + 1} outweighs all others together: check it",)
+    if problem.n < _MANY_ROWS or 2 * sizes.max() <= sizes.sum():
+        return None
+    return f"training row {sizes.argmax() + 1} outweighs all others together: check its values"
+
+
+def _cause_in_data(problem: Problem, plan: Plan) -> tuple[Part, ...]:
+    if found := dominant_row(problem):
+        return (found,)
     if unscaled := scale_mismatch(problem.matrix, problem.preparation):
         return unscaled.parts
     if plan.scheme.from_given:

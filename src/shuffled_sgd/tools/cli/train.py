@@ -1,13 +1,11 @@
 """shuffled-sgd train"""
 
-import json
 from collections.abc import Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from shuffled_sgd.atomic import atomic, atomic_files
 from shuffled_sgd.definitions.choices import AVERAGES, SCALES
 from shuffled_sgd.definitions.losses import LOSSES
 from shuffled_sgd.definitions.step_rules import AUTO, STEP_RULES
@@ -27,8 +25,6 @@ from shuffled_sgd.tools.cli.reading import label_role, read, read_with_holdout
 from shuffled_sgd.words import bound_at_printed_step, counted, down, up
 
 if TYPE_CHECKING:
-    from pandas import DataFrame
-
     from shuffled_sgd.readers.features import Encoded
     from shuffled_sgd.tools.fit import Fit
 
@@ -111,9 +107,9 @@ def train(
 ) -> None:
     """Train a linear model on FILE by shuffled SGD, and save it for predict."""
     from shuffled_sgd.inputs.label_coding import Coding, as_labels
-    from shuffled_sgd.tools.analysis import training
     from shuffled_sgd.tools.fit import fit
-    from shuffled_sgd.tools.models.folder import sealed_record
+    from shuffled_sgd.tools.models.model import Model
+    from shuffled_sgd.tools.models.saving import record_of, save
     from shuffled_sgd.tools.models.scores import HeldOut
 
     inputs = file, options["target"], test, test_target
@@ -124,7 +120,7 @@ def train(
     with naming_in_errors(file):
         labels = as_labels(dataset.labels, dataset.shape[0])
         coding = Coding.fit(labels, LOSSES[options["loss"]], options["positive"])
-        weights = options["class_weight"] and training.balanced_weights(coding, labels)
+        weights = options["class_weight"] and coding.balanced_weights(labels)
     with naming_in_errors(test or file):
         held_out = test_rows and HeldOut(coding, test_rows)
     if coding.positive is not None:
@@ -137,18 +133,18 @@ def train(
             dataset.matrix, labels, step=step, sample_weight=weights, progress=True, **given
         )
 
-    model = training.model_of(fitted, dataset)
+    x = fitted.weights.reshape(len(fitted.weights), -1)
+    model = Model(fitted.problem.loss, coding, fitted.preparation, x, dataset.schema)
     record = {
         "file": file.absolute().name,
         **options,
         "step_rule": step if isinstance(step, str) else "given",
-        **training.record_of(fitted),
+        **record_of(fitted),
         "columns": dataset.columns,
         "test": test and test.absolute().name,
         "held_out": held_out and held_out.scores(model, fitted.problem),
     }
-    weights_table = training.weights_of(fitted, dataset.columns)
-    _save(fitted, weights_table, sealed_record(record, model, weights_table), file, output)
+    save(fitted, model, record, output)
     click.echo("\n".join(_summary(fitted, record)))
     click.echo(f"Saved {', '.join(TRAINED_FILES)} in {output}.")
     if fitted.warning:
@@ -183,23 +179,8 @@ def _training_and_test_rows(
     return dataset, None if held is None else rows_of(whole, held)
 
 
-def _save(
-    fit: "Fit", weights: "DataFrame", record: dict[str, Any], file: Path, output: Path
-) -> None:
-    from shuffled_sgd.paper.report.style import save_figure
-    from shuffled_sgd.tidy import write_csv
-    from shuffled_sgd.tools.analysis.training import curve_of
-    from shuffled_sgd.tools.figures import training_curve
-
-    with atomic_files(output, last="run.json") as folder:
-        save_figure(training_curve(curve_of(fit), file.name), folder / "curve.png")
-        write_csv(weights, folder / "weights.csv")
-        write_csv(curve_of(fit), folder / "curve.csv")
-        with atomic(folder / "run.json") as partial:
-            partial.write_text(json.dumps(record, indent=2) + "\n", encoding="utf-8")
-
-
 def _summary(fit: "Fit", record: dict[str, Any]) -> Iterator[str]:
+    from shuffled_sgd.solver.wide_gap import dominant_row
     from shuffled_sgd.tools.models.scores import describe_scores
 
     run, ridge, scale = fit.run, fit.problem.ridge, record["scale"]
@@ -208,6 +189,8 @@ def _summary(fit: "Fit", record: dict[str, Any]) -> Iterator[str]:
         + (f", plus a ridge of {ridge:.3g} on the weights" if ridge else "")
         + (f", with the scale {scale}." if scale else ".")
     )
+    if found := dominant_row(fit.problem):
+        yield f"Note that {found}."
     if fit.chosen.plan.steered:
         yield f"The run chose its own steps, and took {counted(len(run.steps), 'epoch')}."
     else:
