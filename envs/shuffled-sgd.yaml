@@ -10,14 +10,14 @@ dependencies:
   - matplotlib-base >=3.9,<4
   - numba >=0.61,<0.69
   - numpy >=2.0,<3
-  - openpyxl >=3.1
+  - openpyxl >=3.1.5
   - pandas >=2.2,<4
   - pillow >=11
   - pyarrow >=15
-  - python-calamine >=0.3
+  - python-calamine >=0.4
   - pyyaml >=6,<7
   - requests >=2.32.5,<3
-  - scikit-learn >=1.6,<2
+  - scikit-learn >=1.7,<2
   - scipy >=1.17,<2
   - seaborn-base >=0.13.2
   - tabulate >=0.9,<1

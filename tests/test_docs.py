@@ -45,14 +45,14 @@ def test_python_examples(page):
 def test_own_data_examples(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
-    pages = "docs/own-data.md", "docs/train.md"
-    script = "\n".join(block for page in pages for block in blocks(page, "sh"))
+    script = "\n".join(blocks("docs/train.md", "sh"))
     printed = subprocess.check_output(["bash", "-ec", script], env=os.environ | {"PATH": path})
-    (shown,) = blocks("docs/own-data.md", "text")
-    assert shown in printed.decode()
+    for shown in blocks("docs/train.md", "text"):
+        assert shown in printed.decode()
     assert_examples_hold("docs/train.md")
 
     shutil.rmtree("trained")
+    Path("predictions.csv").unlink()
     script = ["bash", "-ec", blocks("README.md", "sh")[-1]]
     printed = subprocess.check_output(script, env=os.environ | {"PATH": path}, text=True)
     assert set(blocks("README.md", "text")[0].splitlines()) <= set(printed.splitlines())

@@ -203,6 +203,7 @@ def test_a_step_that_does_harm_is_pointed_out():
         ss.ShuffledSGDClassifier(step=1e4, ridge=0, epochs=1).fit(*CANCER)
 
 
+@pytest.mark.slow
 def test_the_solver_alone_does_not_import_scikit_learn():
     script = "import sys, shuffled_sgd as ss; ss.sgd; assert 'sklearn' not in sys.modules"
     subprocess.run([sys.executable, "-c", script], check=True)
