@@ -34,7 +34,7 @@ def read_arrays(how: Reading, transposed: bool) -> Dataset:
     `transposed` says whether a square matrix has a column for each label.
     """
     readers = {"npz": _load_npz, "mat": _load_mat, "mtx": _load_mtx}
-    path, load = how.path, readers.get(str(how.format))
+    path, load = how.path, readers.get(how.format)
     arrays = load(path, how) if load else {"matrix": _load_npy(path)}
     usual = (key for key in arrays if key.lower() in _LABEL_NAMES and len(arrays) > 1)
     name, labels, notes = how.target or next(usual, ""), None, []

@@ -82,14 +82,13 @@ class Cells:
 
     def texts(self) -> pd.Series:
         """The cells as names of categories or classes, with None for a gap."""
+        return self.each(self._name, None, object)
 
-        def name(text: str) -> str | None:
-            if text in self.plain:
-                return class_name(text.replace(",", "."))
-            is_word = text.lower() in cells.AMBIGUOUS_MARKS and self.words and not self.table.how.na
-            return text if is_word or isinstance(self.values[text], str) else None
-
-        return self.each(name, None, object)
+    def _name(self, text: str) -> str | None:
+        if text in self.plain:
+            return class_name(text.replace(",", "."))
+        is_word = text.lower() in cells.AMBIGUOUS_MARKS and self.words and not self.table.how.na
+        return text if is_word or isinstance(self.values[text], str) else None
 
     def floats(self, trained: Column | None = None, lenient: bool = False) -> pd.Series:
         """The cells as numbers. If `lenient`, a word becomes infinity, and costs only its row."""
@@ -140,7 +139,7 @@ class Cells:
     def category_numbers(self, trained: Column, strict: bool) -> pd.Series:
         """Each row's place in `trained.categories`. Only `strict` matches other spellings too."""
         known = {text: k for k, text in enumerate(trained.categories or ())}
-        places = {text: known[text] for text in self.values if text in known}
+        places = {t: known[name] for t in self.values if (name := self._name(t) or t) in known}
         alike: dict[object, list[str]] = {}
         for text in known if len(places) < len(self.values) else ():
             alike.setdefault(cells.likeness(text, ".", strict), []).append(text)
@@ -197,7 +196,7 @@ class Cells:
             return False
         if self.formatted:
             return not self.plain or all(map(cells.is_label_set, self.formatted))
-        names = {class_name(text.replace(",", ".")): value for text, value in self.plain.items()}
+        names = {self._name(text): value for text, value in self.plain.items()}
         measured = role is None and not self.whole and 2 < len(names) == len({*names.values()})
         return not measured and any(name != class_name(value) for name, value in names.items())
 

@@ -26,7 +26,7 @@ from shuffled_sgd.readers.delimited_layout import Layout
 from shuffled_sgd.readers.formats import Reading
 from shuffled_sgd.readers.schema import Schema
 from shuffled_sgd.readers.table import Table, column_names
-from shuffled_sgd.words import quote
+from shuffled_sgd.words import number, quote
 
 Cell = tuple[int, str]  # a column's number from 0, and a text in it
 
@@ -81,17 +81,21 @@ def _places(names: list[str], wanted: Iterable[str | None]) -> list[int]:
 
 def _text_columns(
     layout: Layout, names: list[str], targets: list[int], how: Reading, schema: Schema | None
-) -> set[int]:
-    """The columns that pandas must not parse, since 007 and NA may be categories or labels."""
+) -> dict[int, bool]:
+    """The columns that pandas must not parse, each with whether it may hold words.
+
+    007 and NA may be categories or labels.
+    """
     trained = [c.name for c in (schema.columns if schema else ()) if c.categories is not None]
     if trained and schema and not schema.header:  # their places are not known yet
-        return set(range(len(names)))
+        return dict.fromkeys(range(len(names)), True)
     rows = [row for _, row in layout.sample]
-    words = (k for k in range(len(names)) if any(is_word(r[k]) for r in rows[:2] if k < len(r)))
+    words = (k for k in range(len(names)) if any(is_word(r[k]) for r in rows[:1] if k < len(r)))
     copied = [part for text in how.copy for part in (text, *text.split(","))]
     few = len({row[k] for k in targets for row in rows if k < len(row)}) <= FEW_CLASSES
     classes = targets if how.labels == "classes" or (how.labels is None and few) else []
-    return {*words, *_places(names, [*trained, *copied]), *classes}
+    worded = [*words, *_places(names, [*trained, *copied])]
+    return dict.fromkeys(classes, False) | dict.fromkeys(worded, True)
 
 
 def _empty_rows(frame: pd.DataFrame, marks: frozenset[str]) -> np.ndarray:
@@ -129,7 +133,7 @@ def _undecided_mark(
 
     If every point could separate thousands, follow a training file that was saved alike, or refuse.
     """
-    trained, strict = schema and schema.decimal, not schema or schema.strict
+    trained, strict = (schema.decimal, schema.strict) if schema else (None, True)
     alike = schema and schema.separator == layout.separator
     trained = trained if alike or not (strict or trained == layout.separator) else None
     columns = {k for k, cell in later if "." in cell and is_number(cell)}
@@ -174,13 +178,13 @@ def _refuse_swallowed_rows(layout: Layout, frame: pd.DataFrame) -> None:
 
 
 def _parse(
-    layout: Layout, decimal: str, how: Reading, spelt: set[int], spare: bool = True
+    layout: Layout, decimal: str, how: Reading, spelt: dict[int, bool], spare: bool = True
 ) -> pd.DataFrame:
     """The rows from the first with a value on. The columns `spelt` and any with words stay text."""
     cells, last = layout.sample[0][1], layout.width - 1
     # pandas may cut a long row without a word. A spare column shows what it would have cut.
     names = range(max(len(cells), layout.width) + 1 if spare else layout.width)
-    marks = list(how.marks or USUAL_MARKS)
+    marks, worded = list(how.marks or USUAL_MARKS), any(spelt.values())
     try:
         with warnings.catch_warnings(action="ignore", category=pd.errors.DtypeWarning):
             frame = pd.read_csv(
@@ -190,10 +194,10 @@ def _parse(
                 names=names,
                 usecols=None if spare else names,
                 index_col=False,
-                skipinitialspace=bool(spelt),  # it is slower, and numbers do not need it
+                skipinitialspace=worded,  # it is slower, and numbers do not need it
                 decimal=decimal,
                 keep_default_na=False,
-                na_values={k: [""] if k in spelt else marks for k in names} if spelt else marks,
+                na_values={k: [""] if k in spelt else marks for k in names} if worded else marks,
                 dtype=dict.fromkeys(spelt, object) or None,
                 **EXACT_FLOATS,
             )
@@ -202,8 +206,9 @@ def _parse(
         if spare:
             return _parse(layout, decimal, how, spelt, spare=False)
         raise InputError(f"{layout.path}: is a quote open? ({str(error).strip()})") from None
-    if late := {k for k, kind in frame.dtypes.items() if kind.kind == "O"} - spelt:
-        return _parse(layout, decimal, how, spelt | late, spare)
+    texts = [k for k, kind in frame.dtypes.items() if kind.kind == "O" and not spelt.get(k)]
+    if any(k not in spelt or None in map(number, frame[k].dropna().unique()) for k in texts):
+        return _parse(layout, decimal, how, spelt | dict.fromkeys(texts, True), spare)
     if frame[last].hasnans or frame.iloc[:, last + 1 :].notna().any(axis=None):
         layout.check_rows()  # pandas pads a short row with missing values
     # A copy joins the columns in one block, which speeds up all later work on a wide table.

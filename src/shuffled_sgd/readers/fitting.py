@@ -1,7 +1,7 @@
 """The schema that the training rows show. No other row decides anything in it."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -49,13 +49,15 @@ def fit_schema(
 def _fit_matrix(rows: Dataset, how: Reading, training: np.ndarray) -> Schema:
     (n, d), (target, dropped) = rows.shape, named_columns(rows, how)
     keep = named_columns(rows, replace(how, target=None, drop=how.keep))[1]
-    counters = _counters(rows.matrix, training, n) if how.is_array else ()
+    matrix, has_names = rows.matrix, how.is_array and isinstance(rows.matrix, np.ndarray)
+    first = matrix[training[:_FIRST_ROWS]] if has_names else ()
+    counters = _counters(first, lambda k: matrix[training, k], n)
     found = [str(k + 1) for k in counters if k not in (target, *dropped, *keep)]
     label = None if target is None else Column(str(target + 1))
     unused = tuple(str(k + 1) for k in dropped), tuple(found)
     kinds = {key: getattr(rows, key) for key in ("index_base", "image", "transposed")}
     width = d - len(dropped) - len(found) - bool(label)
-    return Schema(str(how.format), how.given, width, (), label, *unused, **kinds)
+    return Schema(how.format, how.given, width, (), label, *unused, **kinds)
 
 
 def _fit_table(whole: Table, training: np.ndarray, notes: list[Note]) -> Schema:
@@ -78,11 +80,9 @@ def _fit_table(whole: Table, training: np.ndarray, notes: list[Note]) -> Schema:
         columns[name], values[name] = _fit_feature(Cells(table, name), name in keep)
     text = [name for name in names if columns[name].categories is not None]
     numeric = without(names, text)
-    matrix = as_matrix(values, numeric)
-    unique = [
-        name for name in text if values[name].nunique() == values[name].count() >= _FEWEST_ROWS
-    ]
-    counters = [numeric[k] for k in _counters(matrix, np.arange(len(matrix)), n)]
+    unique = [n for n in text if values[n].nunique() == values[n].count() >= _FEWEST_ROWS]
+    first = as_matrix(values.head(_FIRST_ROWS), numeric)
+    counters = [numeric[k] for k in _counters(first, lambda k: as_matrix(values, [numeric[k]]), n)]
     found += without([*counters, *unique], keep)
     if (text := without(text, found)) and not how.one_hot:
         cure = Option("one_hot", True), ", or ", Option("drop"), f" for {listing(text)}"
@@ -92,16 +92,16 @@ def _fit_table(whole: Table, training: np.ndarray, notes: list[Note]) -> Schema:
     if label:
         labels = labels_of(table, label)
         values = values[labels.notna()] if labels.hasnans else values
-        notes += _marks_among(
-            labels.dropna().unique() if label.categories == () else (), label.name
-        )
-    empty = [name for name, count in values[names].count().items() if not count]
+        notes += _marks_among(labels.unique() if label.categories == () else (), label.name)
+    first_row = zip(numeric, as_matrix(values.head(1), numeric).T, strict=True)
+    empty = [name for name, cell in first_row if np.isnan(cell).all() and not values[name].count()]
     if how.missing == "drop":
         values = values.dropna(subset=without(names, [*found, *empty]))
     if values.empty:
         fault = f"{how.path}: every row lacks a label or a value; see "
         raise InputError(fault, Option("missing"), " and ", Option("drop"))
-    for name, mean in values[numeric].mean().items():
+    for name, mean in values[numeric].mean(skipna=False).items():  # which is much faster
+        mean = values[name].mean() if pd.isna(mean) else mean
         columns[name] = replace(columns[name], mean=None if name in empty else float(mean))
     for name in text:
         columns[name] = _fit_categories(values[name], name in keep, notes)
@@ -109,9 +109,8 @@ def _fit_table(whole: Table, training: np.ndarray, notes: list[Note]) -> Schema:
         notes.append(Note(f"Left out {listing(empty)}, with no values to learn from."))
     features = tuple(columns[name] for name in without(names, [*found, *empty]))
     width = sum(len(each.categories or [each]) for each in features)
-    layout = table.header, table.separator, table.decimal
-    unused = (*dropped, *empty), tuple(found)
-    return Schema(str(how.format), how.given, width, features, label, *unused, *layout)
+    schema = Schema(how.format, how.given, width, features, label, (*dropped, *empty), (*found,))
+    return replace(schema, header=table.header, separator=table.separator, decimal=table.decimal)
 
 
 def _is_named_id(frame: pd.DataFrame, name: str) -> bool:
@@ -123,7 +122,7 @@ def _is_named_id(frame: pd.DataFrame, name: str) -> bool:
     return is_index or (values.is_unique and not (values.dtype.kind == "f" and (values % 1).any()))
 
 
-def _counters(matrix: Any, rows: np.ndarray, n: int) -> Iterator[int]:
+def _counters(first_rows: Any, column: Callable[[int], Any], n: int) -> Iterator[int]:
     """The columns of distinct whole numbers with few gaps between them, in any order."""
 
     @np.errstate(all="ignore")
@@ -132,15 +131,15 @@ def _counters(matrix: Any, rows: np.ndarray, n: int) -> Iterator[int]:
         short = ordered[-1] - ordered[0] < _LONGEST_COUNT * n - 1
         return short & (ordered[1:] > ordered[:-1]).all(axis=0) & (ordered % 1 == 0).all(axis=0)
 
-    if len(rows) >= _FEWEST_ROWS and isinstance(matrix, np.ndarray):
-        likely = np.flatnonzero(are_counts(matrix[rows[:_FIRST_ROWS]])).tolist()
-        yield from (k for k in likely if are_counts(matrix[rows, k]))
+    if len(first_rows) >= _FEWEST_ROWS:
+        yield from (k for k in np.flatnonzero(are_counts(first_rows)) if are_counts(column(k)))
 
 
 def _fit_feature(cells: Cells, keep: bool) -> tuple[Column, pd.Series]:
     if not (cells.words and (keep or cells.are_categories())):
         return cells.as_column(), cells.floats()
-    if cells.table.separator == " " and all(re.fullmatch(r"\d+:[^:]+", w) for w in cells.words):
+    entries = all(re.fullmatch(r"\d+:[^:]+", word) for word in cells.words)
+    if entries and not keep and cells.table.separator == " ":
         raise cells.error(cells.words, "if this is a LIBSVM file, leave out ", Option("target"))
     if not keep and (unit := cells.measure()):
         fault = f"if these are numbers, remove {quote(unit)} from them; if not, pass "
@@ -164,7 +163,7 @@ def _fit_categories(values: pd.Series, keep: bool, notes: list[Note]) -> Column:
 
 
 def _marks_among(texts: Iterable[str], name: str) -> Iterator[Note]:
-    for mark in [text for text in texts if text.lower() in AMBIGUOUS_MARKS][:1]:
+    for mark in [text for text in texts if str(text).lower() in AMBIGUOUS_MARKS][:1]:
         fact = f"{mark!r} is a category of {quote(name)}; if it marks a missing value, pass "
         yield Note(fact, Option("na", mark), ".")
 

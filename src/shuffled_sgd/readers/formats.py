@@ -66,8 +66,8 @@ class Reading:
     """How to read a file. Each option is a flag of the commands and a key under `sources`."""
 
     path: Path
-    format: str | None = _option(
-        None, "text", "The file's format, if its ending does not tell.", tuple(FORMATS)
+    format: str = _option(
+        "", "text", "The file's format, if its ending does not tell.", tuple(FORMATS)
     )
     target: str | None = _option(
         None,

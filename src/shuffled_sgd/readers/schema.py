@@ -81,8 +81,8 @@ class Schema:
             raise InputError(f"{how.path}: {fault}", *cure * (extra > 0))
         if self.strict and len(layouts) > 2 and 0 < extra < len(spare) and min(spare) < features:
             fault = f"{how.path}: has no names, and fewer columns than training had; pass "
-            cure = Option("no_target", True), " if it lacks the labels, or else ", Option("target")
-            raise InputError(fault, *cure)
+            either = Option("no_target", True), " if it lacks the labels, or else "
+            raise InputError(fault, *either, Option("target"))
         absent, places = set(spare) - set(fitting[0]), {}
         for k in fitting[0]:
             places[k] = k - sum(other < k for other in absent)

@@ -180,7 +180,8 @@ def frame_table(frame: pd.DataFrame, how: Reading, schema: Schema | None) -> Tab
         frame[name] = "nested"  # a list has no hash
     in_frame = frame.notna().any(axis=1).to_numpy() | (how.labels != "unread")
     frame = frame if in_frame.all() else frame[in_frame].reset_index(drop=True)
-    numbers, decimal = np.flatnonzero(in_frame) + 1, how.decimal or (schema and schema.decimal)
+    numbers = np.flatnonzero(in_frame) + 1
+    decimal = how.decimal or (schema.decimal if schema else None)
     return Table(how, frame, in_frame, lambda k: f"row {numbers[k]}", decimal, nested=nested)
 
 

@@ -204,9 +204,9 @@ def _earlier_schema(record: dict[str, Any], last_feature: int) -> Schema:
         _require(np.isfinite(mean), "a mean is not finite")
         return Column(name, mean=mean, unit=None, grouped=True)
 
-    unused = {"dropped": tuple(old["dropped"]), "identifiers": tuple(old["index"])}
+    schema = replace(schema, dropped=tuple(old["dropped"]), identifiers=tuple(old["index"]))
     label = Column(old["target"]) if old["target"] else None
-    schema = replace(schema, columns=tuple(map(column, old["features"])), target=label, **unused)
+    schema = replace(schema, columns=tuple(map(column, old["features"])), target=label)
     _require(list(schema.feature_names) == names, "encoding and columns disagree")
     every = {*old["features"], *schema.spare}
     _require(all(isinstance(name, str) for name in every), "a column's name is not text")
