@@ -1,5 +1,6 @@
 """New rows are read as the training rows were, or refused; nothing leaks or is overwritten."""
 
+import doctest
 import io
 import json
 import pickle
@@ -345,6 +346,13 @@ def test_copy_puts_the_inputs_own_text_first():
 def test_an_analysis_can_be_pickled():
     found = ss.analyze(A, Y, permutations=2, scheme="buffer:5")
     assert str(pickle.loads(pickle.dumps(found))) == str(found)
+
+
+def test_the_example_of_the_manual():
+    page = (Path(__file__).parents[2] / "docs/files.md").read_text(encoding="utf-8")
+    (block,) = re.findall(r"```pycon\n(.*?)```", page, re.DOTALL)
+    examples = doctest.DocTestParser().get_doctest(block, {}, "files", None, 0)
+    assert tuple(doctest.DocTestRunner().run(examples)) == (0, 5)
 
 
 def test_load_data_opens_a_table_and_the_pipelines_store():

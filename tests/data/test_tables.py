@@ -78,6 +78,10 @@ def test_categories_that_look_alike_stay_apart(read):
     assert "'Oslo', 'oslo' look alike" in said(dataset)
 
 
+def test_an_accent_is_one_letter_however_it_is_stored(read):
+    assert read("a,y\ncafe\u0301,0\ncaf\u00e9,1\n", target="y").columns == ("a=café",)
+
+
 def test_stray_quotes_are_refused_and_a_cell_may_span_lines(read):
     for rows in ("ok\t3\t0\n", ""):
         with refusal("line 3: a quote here swallows"):

@@ -90,7 +90,7 @@ def likeness(text: str, decimal: str, fold: bool = True) -> float | str:
     """What other spellings of a category share: its number, or with `fold` its plain letters."""
     value = cell_value(text, decimal, ())
     if fold and isinstance(value, str):
-        return "".join(unicodedata.normalize("NFKC", value).casefold().split())
+        return "".join(unicodedata.normalize("NFKC", value).casefold().split()).rstrip(".")
     return value
 
 

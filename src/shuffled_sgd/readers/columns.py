@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Collection
 from math import isfinite, isnan, nan
 from typing import Any
+from unicodedata import normalize
 
 import numpy as np
 import pandas as pd
@@ -88,7 +89,7 @@ class Cells:
         if text in self.plain:
             return class_name(text.replace(",", "."))
         is_word = text.lower() in cells.AMBIGUOUS_MARKS and self.words and not self.table.how.na
-        return text if is_word or isinstance(self.values[text], str) else None
+        return normalize("NFC", text) if is_word or isinstance(self.values[text], str) else None
 
     def floats(self, trained: Column | None = None, lenient: bool = False) -> pd.Series:
         """The cells as numbers. If `lenient`, a word becomes infinity, and costs only its row."""
