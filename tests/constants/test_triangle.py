@@ -58,6 +58,7 @@ def test_an_unknown_constant_is_refused(names):
         ss.sample_constants(np.eye(2), constants=names)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("file", "b", "value"),
     [

@@ -55,12 +55,16 @@ def test_a_cap_that_is_too_large_is_found_out(monkeypatch, loss, factor):
 
 
 @pytest.mark.parametrize("loss", LOSSES)
-def test_the_cap_and_the_bound_are_never_worse_than_the_papers(loss):
+def test_the_cap_is_the_worst_orders_and_nothing_is_worse_than_in_the_paper(loss):
     for seed in range(10):
         constants, plan, literal = random_case(seed, loss)
         papers, ours = theorems.theorems_for(constants, plan)
         u = np.random.default_rng(seed).standard_normal(literal.zero.shape)
         at, step = TermsAtPoint(constants.problem, u), papers.initial_guess
+        if LOSSES[loss].smooth:
+            L = LOSSES[loss].constant * literal.weights
+            largest = max(dense_l_triangle(literal.A, order, plan.b, L) for order in plan.orders())
+            assert ours.cap == approx(plan.b / (np.sqrt(2) * plan.n * largest), rel=2e-6)
         assert ours.cap >= papers.cap * (1 - 1e-12)
         assert ours.bound_at(at)(step) <= papers.bound_at(at)(step) * (1 + 1e-12)
 
