@@ -174,9 +174,8 @@ class ShuffledSGDClassifier(ClassifierMixin, _ShuffledSGD):
         targets = [codes == k for k in range(len(classes))] if against_rest else [codes]
         weights = _weights(sample_weight, len(codes))
         if self.class_weight is not None:
-            weights = _weights(
-                weights * self._class_weights(classes, labels, weights)[codes], len(codes)
-            )
+            by_class = self._class_weights(classes, labels, weights)
+            weights = _weights(weights * by_class[codes], len(codes))
         self._fit(X, targets, loss, weights)
         if len(self.coef_) == 2:  # only the difference between two classes' predictions counts
             self.coef_, self.intercept_ = np.diff(self.coef_, axis=0), np.diff(self.intercept_)

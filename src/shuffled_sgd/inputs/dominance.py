@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from shuffled_sgd.inputs.matrix import compact_columns, squared_norms
+from shuffled_sgd.inputs.matrix import as_matrix, compact_columns, squared_norms
 from shuffled_sgd.inputs.preparation import Preparation
 from shuffled_sgd.messages import Note, Option, Part
 
@@ -83,10 +83,6 @@ def _unlike_ones(rows: Any, largest: int) -> str | None:
     if (size := abs(rows[:, [largest]].astype(np.float64)).mean()) > _MISMATCH:
         return f"One has values of about {size:.3g}"
     # Whole rows, since text with unit rows has tiny columns.
-    if sparse.issparse(rows):
-        squares = rows.power(2).sum(axis=1)
-    else:
-        squares = np.einsum("ij,ij->i", rows, rows, dtype=np.float64)
-    if (longest := np.sqrt(squares.max())) < 1 / _MISMATCH:
+    if (longest := np.sqrt(squared_norms(as_matrix(rows)).max())) < 1 / _MISMATCH:
         return f"The rows have lengths of up to about {longest:.3g}"
     return None

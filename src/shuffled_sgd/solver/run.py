@@ -72,18 +72,17 @@ class Run:
     steered: bool = field(default=False, repr=False)
     gap_warning: Note | None = field(default=None, repr=False)
 
-    def warning(self, averaged: bool = False) -> str | None:
-        """What to tell the user of a run whose last iterate, or average, went wrong."""
+    def warning(self) -> str | None:
+        """What to tell the user of a run that went wrong."""
         if self.status == "diverged":
             return f"the run diverged in epoch {len(self.objective)}: take a smaller step"
         if self.gap_warning or self.steered:  # whose model is never worse than its start
             return spelled(self.gap_warning.parts) if self.gap_warning else None
-        first, last = np.asarray(self.objective_average if averaged else self.objective)[[0, -1]]
+        first, last = self.objective[[0, -1]]
         if last > first + 1e-9 * abs(first):
             return (
-                f"the run ended above its start: f is {last:.6g} at the"
-                f" {'average' if averaged else 'last iterate'}, and was {first:.6g}. The step may"
-                " be too large for these orders"
+                f"the run ended above its start: f is {last:.6g} at the last iterate, and was"
+                f" {first:.6g}. The step may be too large for these orders"
             )
         return None
 

@@ -1,55 +1,38 @@
 """The recommended run as complete code for scikit-learn and for PyTorch."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
-from shuffled_sgd.definitions.losses import Loss
-from shuffled_sgd.inputs.label_coding import Coding
-from shuffled_sgd.inputs.preparation import Preparation
+from shuffled_sgd.definitions.losses import LOSSES
 from shuffled_sgd.words import down, number
 
-
-@dataclass(frozen=True)
-class Recipe:
-    """A run of random reshuffling, with all that other code needs to repeat it."""
-
-    loss: Loss
-    ridge: float
-    preparation: Preparation
-    coding: Coding
-    epochs: int
-    batch_size: int
-    step: float
-    average: str | None
+if TYPE_CHECKING:
+    from shuffled_sgd.tools.analysis.result import Analysis
 
 
-def code_for(recipe: Recipe) -> str:
-    """Two scripts that train on the features X and the labels y."""
-    data = list(_data(recipe))
-    return "\n\n".join(map("\n".join, (_scikit_learn(recipe, data), _torch(recipe, data))))
+def code_for(found: "Analysis", step: float, average: str | None) -> str:
+    """Two scripts that train on the features X and the labels y, by random reshuffling."""
+    data = list(_data(found))
+    scripts = (write(found, step, average, data) for write in (_scikit_learn, _torch))
+    return "\n\n".join(map("\n".join, scripts))
 
 
-def _stays_sparse(preparation: Preparation) -> bool:
-    return preparation.is_sparse and preparation.scale != "standardise"
-
-
-def _data(recipe: Recipe) -> Iterator[str]:
+def _data(found: "Analysis") -> Iterator[str]:
     """From X and y to the A and t that the step is for."""
-    preparation, coding = recipe.preparation, recipe.coding
+    preparation, coding, loss = found.preparation, found.coding, LOSSES[found.loss]
     yield "import numpy as np"
     if preparation.is_sparse:
         yield "from scipy import sparse"
     if preparation.scale or preparation.intercept:
         yield "from sklearn import preprocessing"
     yield f"A = {'sparse.csr_matrix' if preparation.is_sparse else 'np.array'}(X, dtype=float)"
-    if preparation.is_sparse and not _stays_sparse(preparation):
-        yield "A = A.toarray()"
     if preparation.scale == "median":
         yield "import shuffled_sgd as ss"
         yield f'A = ss.analyze(A, scale="median", intercept={preparation.intercept}).transform(A)'
     elif preparation.scale:
         scaler = "StandardScaler" if preparation.scale == "standardise" else "Normalizer"
-        yield f"A = preprocessing.{scaler}().fit_transform(A)"
+        dense = ".toarray()" * (preparation.is_sparse and preparation.scale == "standardise")
+        yield f"A = preprocessing.{scaler}().fit_transform(A{dense})"
     if preparation.intercept and preparation.scale != "median":
         yield "A = preprocessing.add_dummy_feature(A)  # the intercept, as a first column"
     # pandas reads TRUE as True, and keeps the space of " yes". No two classes differ only in case.
@@ -64,40 +47,46 @@ def _data(recipe: Recipe) -> Iterator[str]:
             test = f"np.asarray(y, float) == {positive}"
         yield f"t = np.where({test}, 1, {coding.negative:g})"
         yield 'assert t.max() == 1, "no label in y is the positive class"'
-    elif recipe.loss.classification:
+    elif loss.classification:
         numbered = None not in map(number, coding.classes)
         choice = f"np.unique({'y' if numbered else texts}, return_inverse=True)[1]"
-        yield (f"t = {choice}" if recipe.loss.labels == "multiclass" else f"t = 2 * {choice} - 1")
+        yield (f"t = {choice}" if loss.labels == "multiclass" else f"t = 2 * {choice} - 1")
     else:
         yield "t = np.asarray(y, float)"
 
 
-def _scikit_learn(recipe: Recipe, data: list[str]) -> list[str]:
-    loss = recipe.loss
-    if recipe.batch_size > 1 or loss.scikit_learn is None:
+def _stays_sparse(found: "Analysis") -> bool:
+    return found.preparation.is_sparse and found.preparation.scale != "standardise"
+
+
+def _scikit_learn(
+    found: "Analysis", step: float, average: str | None, data: list[str]
+) -> list[str]:
+    loss = LOSSES[found.loss]
+    if found.batch_size > 1 or loss.scikit_learn is None:
         lack = "batches" if loss.scikit_learn else f"{loss.name} loss"
         return [f"# scikit-learn's SGD has no {lack}."]
     model = "SGDClassifier" if loss.classification else "SGDRegressor"
-    penalty = f'penalty="l2", alpha={recipe.ridge!r}' if recipe.ridge else "penalty=None"
+    penalty = f'penalty="l2", alpha={found.ridge!r}' if found.ridge else "penalty=None"
     lines = ["# scikit-learn. It reuses one shuffle, so no bound for random reshuffling applies."]
     lines += [data[0], f"from sklearn.linear_model import {model}", *data[1:]]
-    if _stays_sparse(recipe.preparation):
+    if _stays_sparse(found):
         rebuilt = "sparse.csr_matrix((A.data, A.indices, A.indptr), A.shape)"
         lines.append(f"A = {rebuilt}  # with 32-bit indices")
     return [
         *lines,
-        f'model = {model}({loss.scikit_learn}, learning_rate="constant", eta0={down(recipe.step)},',
-        f"    {penalty}, fit_intercept=False, max_iter={recipe.epochs}, tol=None,"
-        f" average={recipe.average is not None}).fit(A, t)",
+        f'model = {model}({loss.scikit_learn}, learning_rate="constant", eta0={down(step)},',
+        f"    {penalty}, fit_intercept=False, max_iter={found.run_epochs}, tol=None,"
+        f" average={average is not None}).fit(A, t)",
     ]
 
 
-def _torch(recipe: Recipe, data: list[str]) -> list[str]:
-    loss, b, epochs = recipe.loss, recipe.batch_size, recipe.epochs
-    classes, average = loss.labels == "multiclass", recipe.average
-    dense = "A.toarray()" if _stays_sparse(recipe.preparation) else "A"
+def _torch(found: "Analysis", step: float, average: str | None, data: list[str]) -> list[str]:
+    loss, b, epochs = LOSSES[found.loss], found.batch_size, found.run_epochs
+    classes = loss.labels == "multiclass"
+    dense = "A.toarray()" if _stays_sparse(found) else "A"
     outputs = "int(t.max()) + 1" if classes else 1
-    penalty = f" + {recipe.ridge / 2!r} * model.weight.square().sum()" if recipe.ridge else ""
+    penalty = f" + {found.ridge / 2!r} * model.weight.square().sum()" if found.ridge else ""
     lines = [
         "# PyTorch",
         "import torch",
@@ -105,7 +94,7 @@ def _torch(recipe: Recipe, data: list[str]) -> list[str]:
         f"A, labels = torch.tensor({dense}), torch.tensor(t{'' if classes else ' * 1.0'})",
         f"model = torch.nn.Linear(A.shape[1], {outputs}, bias=False).double()",
         "torch.nn.init.zeros_(model.weight)",
-        f"optimiser = torch.optim.SGD(model.parameters(), lr={down(recipe.step)})",
+        f"optimiser = torch.optim.SGD(model.parameters(), lr={down(step)})",
         *(["total = 0"] if average else []),
         f"for epoch in range({epochs}):",
         f"    for batch in torch.randperm(len(A)).split({b}):",

@@ -16,7 +16,7 @@ from shuffled_sgd.inputs.label_coding import Coding
 from shuffled_sgd.inputs.matrix import Matrix
 from shuffled_sgd.inputs.preparation import Preparation
 from shuffled_sgd.messages import Note, Option, Part, Spelling, as_keyword, spelled
-from shuffled_sgd.tools.analysis.recipes import Recipe, code_for
+from shuffled_sgd.tools.analysis.recipes import code_for
 from shuffled_sgd.words import bound_at_printed_step, counted, down, up
 
 Sentence = str | tuple[Part, ...]
@@ -295,15 +295,5 @@ def _explanation(found: Analysis) -> Iterator[str]:
 def _code_to_copy(found: Analysis, constant: _Recommended) -> str:
     if found.scheme != "rr":
         return "There is code for scikit-learn and PyTorch only for random reshuffling."
-    recipe = Recipe(
-        loss=LOSSES[found.loss],
-        ridge=found.ridge,
-        preparation=found.preparation,
-        coding=found.coding,
-        epochs=found.run_epochs,
-        batch_size=found.batch_size,
-        step=constant.step,
-        average=constant.average,
-    )
     opening = f"Code with the {constant.rule} step, for the features X and the labels y:"
-    return f"{opening}\n\n{code_for(recipe)}"
+    return f"{opening}\n\n{code_for(found, constant.step, constant.average)}"

@@ -36,8 +36,7 @@ _WITHOUT_AUTO = {"ridge": 0.0, "epochs": 30}
 def _step_help() -> str:
     advised = [f"{name!r} {rule.advice}." for name, rule in STEP_RULES.items() if rule.advice]
     others = ", ".join(name for name, rule in STEP_RULES.items() if not rule.advice)
-    opening = "The step size: a number, or a rule that chooses it."
-    return f"{opening} {' '.join(advised)} The other rules are for comparison: {others}."
+    return f"A step size, or a rule. {' '.join(advised)} The others are for comparison: {others}."
 
 
 def _step(_context: object, _option: object, text: str) -> str | float:
