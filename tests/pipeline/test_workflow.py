@@ -124,13 +124,12 @@ def test_what_no_longer_fits_is_set_aside_once(project):
         "orders", "batches", "table1", "bounds", "guarantees"  # they have only this dataset anyway
     }  # fmt: skip
     (full,) = superseded.iterdir()
-    assert contents(paper) | contents(full) == before
+    assert contents(paper) | contents(full / "paper") == before
     assert read_csv(paper / "table2.csv").dataset.tolist() == ["tiny"]
 
     assert "constants" not in project.run("table2").split("Job stats")[1]
     project.run(*narrow)
     assert len(list(superseded.iterdir())) == 2
-    # Only what Figure 2 is made from has the seed, and this run has no job.
     assert "Nothing to be" in project.run("results/data/tiny.h5", "--config", "seed=1")
     assert contents(paper) == {Path("notes.txt"): b"mine"}
 
@@ -197,6 +196,7 @@ def test_an_edit_reruns_what_depends_on_it(project):
     assert rules == {
         "draw_figure1",
         "draw_schemes",
+        "draw_triangle",
         "draw_bounds",
         "write_guarantees",
         "write_claims",
@@ -216,7 +216,8 @@ def test_results_follow_their_inputs_without_snakemakes_records(project):
     shutil.rmtree(project.folder / ".snakemake")
     assert project.planned() == (set(), set())
     rules, _ = project.planned("--config", "figure1={epochs: 5}")
-    assert rules == {"run_step_rules", "draw_figure1", "write_claims", "write_provenance", "all"}
+    runs = {"run_step_rules", "run_triangle", "draw_figure1", "draw_triangle"}
+    assert rules == {*runs, "write_claims", "write_provenance", "all"}
 
     table = project.folder / "my table.csv"
     table.write_bytes(table.read_bytes().replace(b"0,1", b"0,2"))
