@@ -112,6 +112,7 @@ class Checks:
             jobs = {job for file, jobs in tables.items() if file.exists() for job in jobs}
             stale = {job for job in jobs if self._misfits(job, folder)}
             if files := [file for file, jobs in tables.items() if file.exists() and jobs & stale]:
+                self._tables[folder] = {f: jobs for f, jobs in tables.items() if f not in files}
                 names = ", ".join(dict.fromkeys(file.stem for file in files))
                 logger.warning(
                     f"Moved from {folder}/ to {set_aside(files, folder.parent)}/, since they do not"

@@ -30,7 +30,13 @@ WINDOW = 10.0  # seconds over which the speed is measured
 # Statuses after which another try may succeed. 202 says that the file is still being prepared.
 _TEMPORARY = {202, 408, 429, 500, 502, 503, 504}
 _GZIP = b"\x1f\x8b"
-_NETWORK = (requests.RequestException, urllib3.exceptions.HTTPError)
+_CAUSES = (
+    (requests.exceptions.SSLError, "no trusted TLS connection ({})"),
+    (requests.Timeout | urllib3.exceptions.TimeoutError, "timed out"),
+    (requests.ConnectionError, "no connection"),
+    (urllib3.exceptions.HTTPError, "the connection was cut"),
+    (requests.RequestException, "{}"),
+)
 
 
 def fetch(file: File, destination: Path, mirror: str | None = None, offline: bool = False) -> str:
@@ -40,8 +46,7 @@ def fetch(file: File, destination: Path, mirror: str | None = None, offline: boo
     if mirror:
         name = quote(file.name) if is_address(mirror) else file.name
         places.insert(0, f"{mirror.rstrip('/')}/{name}")
-    failures = []
-    tries = [(place, SLOW) for place in places]
+    tries, failures = [(place, SLOW) for place in places], []
     for place, least_speed in tries:
         try:
             if is_address(place):
@@ -70,28 +75,41 @@ def _copy(source: str, file: File, destination: Path) -> None:
 
 
 def _download(url: str, file: File, destination: Path, least_speed: float) -> None:
-    transfer = _Transfer(url, destination, bool(file.sha256), least_speed)
+    transfer = _Transfer(url, destination, file, least_speed)
     pauses, furthest = iter(PAUSES), transfer.size
     while True:
         try:
             transfer.attempt()
             break
-        except _NETWORK as error:
+        except (requests.RequestException, urllib3.exceptions.HTTPError) as error:
             if transfer.size > furthest:
                 pauses, furthest = iter(PAUSES), transfer.size
-            if not _is_temporary(error) or (pause := next(pauses, None)) is None:
-                raise InputError(_explain(error)) from None
-            if (asked := _retry_after(error)) > LONGEST_WAIT:
-                raise InputError(f"{_explain(error)}: it asks to wait {asked:.0f} s") from None
-            time.sleep(max(pause, asked))
+            time.sleep(_wait_after(error, next(pauses, None)))
     try:
         with atomic(destination) as partial:
-            transfer.deliver(partial, file.name)
+            transfer.deliver(partial)
             verify(partial, file)
     except InputError:
         transfer.discard()
         raise
     transfer.discard()
+
+
+def _wait_after(error: Exception, pause: float | None) -> float:
+    """The seconds until the next try. Raises InputError if there is to be none."""
+    temporary, asked = not isinstance(error, requests.exceptions.SSLError | ValueError), 0.0
+    if isinstance(error, requests.HTTPError) and (response := error.response) is not None:
+        cause = f"HTTP {response.status_code} {response.reason}"
+        temporary = response.status_code in _TEMPORARY
+        with suppress(urllib3.exceptions.InvalidHeader):
+            asked = urllib3.Retry().get_retry_after(response.raw) or 0
+    else:
+        cause = next(text for kind, text in _CAUSES if isinstance(error, kind)).format(error)
+    if not temporary or pause is None:
+        raise InputError(cause) from None
+    if asked > LONGEST_WAIT:
+        raise InputError(f"{cause}: it asks to wait {asked:.0f} s") from None
+    return max(pause, asked)
 
 
 class _TooSlowError(InputError):
@@ -115,10 +133,10 @@ class _Origin(NamedTuple):
 class _Transfer:
     """A download in progress. Its bytes and their origin are in hidden files, for the next run."""
 
-    def __init__(self, url: str, destination: Path, pinned: bool, least_speed: float) -> None:
-        self.url, self.name, self.pinned = url, destination.name, pinned
-        self._partial = destination.with_name(f".{self.name}.part")
-        self._origin = destination.with_name(f".{self.name}.origin")
+    def __init__(self, url: str, destination: Path, file: File, least_speed: float) -> None:
+        self.url, self.name, self.pinned = url, file.name, bool(file.sha256)
+        self._partial = destination.with_name(f".{destination.name}.part")
+        self._origin = destination.with_name(f".{destination.name}.origin")
         self._least_speed, self._was_slow = least_speed, False
         self._since, self._received = time.monotonic(), 0
 
@@ -137,25 +155,24 @@ class _Transfer:
         # Without one of these, nothing would show that two parts are of different versions.
         have = self.size if recorded.etag or recorded.modified or self.pinned else 0
         headers = {"Accept-Encoding": "identity"} | ({"Range": f"bytes={have}-"} if have else {})
-        with (
-            _session() as session,
-            session.get(self.url, headers=headers, stream=True, timeout=TIMEOUTS) as response,
-        ):
-            extent = response.headers.get("Content-Range", "")
-            total = extent.partition("/")[2] or response.headers.get("Content-Length", "")
+        (session := requests.Session()).mount("https://", _Adapter())
+        reply = session.get(self.url, headers=headers, stream=True, timeout=TIMEOUTS)
+        with session, reply:
+            extent = reply.headers.get("Content-Range", "")
+            total = extent.partition("/")[2] or reply.headers.get("Content-Length", "")
             keys = "ETag", "Last-Modified", "Content-Encoding"
-            origin = _Origin(self.url, total, *(response.headers.get(key, "") for key in keys))
-            nothing_left = response.status_code == 416 and extent == f"bytes */{have}"
+            origin = _Origin(self.url, total, *(reply.headers.get(key, "") for key in keys))
+            nothing_left = reply.status_code == 416 and extent == f"bytes */{have}"
             if have and nothing_left and origin.agrees_with(recorded):
                 return
             follows = extent.startswith(f"bytes {have}-") and origin == recorded
-            if have and response.status_code in (206, 416) and not follows:
+            if have and reply.status_code in (206, 416) and not follows:
                 self.discard()
                 self.attempt()
                 return
-            if response.status_code not in (200, 203, 206):  # no other body is the file
-                raise requests.HTTPError(response=response)
-            if response.status_code != 206:
+            if reply.status_code not in (200, 203, 206):  # no other body is the file
+                raise requests.HTTPError(response=reply)
+            if reply.status_code != 206:
                 have = 0
                 self.discard()
                 self._origin.write_text("\n".join(origin), encoding="utf-8")
@@ -163,7 +180,7 @@ class _Transfer:
             bar = tqdm(None, self.name, length, initial=have, unit="B", unit_scale=True, delay=2)
             with self._partial.open("ab") as stream, bar:
                 # Undecoded, since a range counts the bytes as they are sent.
-                while block := response.raw.read1(1 << 16, decode_content=False):
+                while block := reply.raw.read1(1 << 16, decode_content=False):
                     bar.update(stream.write(block))
                     self._watch_speed(len(block), length - stream.tell() if length else math.inf)
             if length and self.size < length:
@@ -179,7 +196,7 @@ class _Transfer:
                 raise _TooSlowError(f"it sends only {speed:,.0f} bytes a second")
             self._was_slow, self._since, self._received = slow, time.monotonic(), 0
 
-    def deliver(self, path: Path, name: str) -> None:
+    def deliver(self, path: Path) -> None:
         """Move the file to `path`, without any packing that the server added."""
         encoding = self._recorded().encoding.lower()
         if encoding not in ("", "identity", "gzip", "x-gzip"):
@@ -190,7 +207,7 @@ class _Transfer:
         try:
             with gzip.open(self._partial) as unpacked:
                 # Some servers say gzip of a .gz file that they send as it is.
-                if name.lower().endswith((".gz", ".tgz")) and unpacked.peek(2)[:2] != _GZIP:
+                if self.name.lower().endswith((".gz", ".tgz")) and unpacked.peek(2)[:2] != _GZIP:
                     self._partial.replace(path)
                 else:
                     with path.open("wb") as stream:
@@ -214,34 +231,3 @@ class _Adapter(requests.adapters.HTTPAdapter):
         context = urllib3.util.create_urllib3_context()
         context.verify_flags &= ~ssl.VERIFY_X509_STRICT
         return host, {**pool, "ssl_context": context}
-
-
-def _session() -> requests.Session:
-    session = requests.Session()
-    session.mount("https://", _Adapter())
-    return session
-
-
-def _retry_after(error: Exception) -> float:
-    if isinstance(error, requests.HTTPError) and error.response is not None:
-        with suppress(urllib3.exceptions.InvalidHeader):
-            return urllib3.Retry().get_retry_after(error.response.raw) or 0
-    return 0
-
-
-def _is_temporary(error: Exception) -> bool:
-    if isinstance(error, requests.HTTPError) and error.response is not None:
-        return error.response.status_code in _TEMPORARY
-    return not isinstance(error, requests.exceptions.SSLError | ValueError)
-
-
-def _explain(error: Exception) -> str:
-    if isinstance(error, requests.HTTPError) and error.response is not None:
-        return f"HTTP {error.response.status_code} {error.response.reason}"
-    if isinstance(error, requests.exceptions.SSLError):
-        return f"no trusted TLS connection ({error})"
-    if isinstance(error, requests.Timeout | urllib3.exceptions.TimeoutError):
-        return "timed out"
-    if isinstance(error, requests.ConnectionError):
-        return "no connection"
-    return "the connection was cut" if isinstance(error, _NETWORK[1]) else str(error)

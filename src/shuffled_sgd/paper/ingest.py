@@ -5,7 +5,6 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from scipy import sparse
 
 from shuffled_sgd.datasets import store
 from shuffled_sgd.datasets.builtin import read_builtin
@@ -41,8 +40,7 @@ def ingest(
     n, d = dataset.shape
     declared = entry.get("declared_width")  # by its publisher, and not to be relied on
     expected = entry.get("n", n), max(entry.get("d", d), d if declared else 0)
-    if isinstance(dataset, Dataset) and sparse.issparse(matrix := dataset.matrix):
-        assert not isinstance(matrix, np.ndarray)
+    if isinstance(dataset, Dataset) and not isinstance(matrix := dataset.matrix, np.ndarray):
         if d < expected[1] and (declared or d >= _LEAST_WIDTH * expected[1]):
             matrix.resize(n, expected[1])
         if matrix.nnz > n * d / 2:  # dense is then smaller and faster
