@@ -21,8 +21,8 @@ from pytest import approx
 
 import shuffled_sgd as ss
 from shuffled_sgd.orders import permutation
-from shuffled_sgd.tools.analysis import training
 from shuffled_sgd.tools.cli.main import main
+from shuffled_sgd.tools.models import saving
 
 CASES = Path(__file__).parents[1] / "data/cases"
 RELEASED = Path(__file__).parents[1] / "released"
@@ -31,8 +31,8 @@ RELEASED = Path(__file__).parents[1] / "released"
 @pytest.fixture(autouse=True)
 def _no_figure(monkeypatch):
     """Drawing the curve takes most of a small run's time."""
-    monkeypatch.setattr("shuffled_sgd.tools.figures.training_curve", lambda *_: None)
-    monkeypatch.setattr("shuffled_sgd.paper.report.style.save_figure", lambda *_: None)
+    monkeypatch.setattr(saving, "training_curve", lambda *_: None)
+    monkeypatch.setattr(saving, "save_figure", lambda *_: None)
 
 
 def train(file, options="", status=0):
@@ -315,9 +315,9 @@ _TEXTS = st.lists(st.text("'a=-1.0,\" \nNé#", min_size=1, max_size=4), min_size
 @example(["'a", "a", "''a"], ["=x", "'=x", "NA"])
 @example(["-1", "'-1", "=a"], ["a\nb", "-", "1"])
 def test_whatever_train_saves_loads_and_predicts_as_before(monkeypatch, labels, categories):
-    models, model_of = [], training.model_of
+    models, save = [], saving.save
     with monkeypatch.context() as patch:
-        patch.setattr(training, "model_of", lambda *a: models.append(model_of(*a)) or models[0])
+        patch.setattr(saving, "save", lambda *a: models.append(a[1]) or save(*a))
         table = pd.DataFrame({"x": A[:9, 0], "c": categories * 3, "y": np.repeat(labels, 3)})
         table.to_csv("x.csv", index=False)
         options = "--target=y", "--keep=c,y", "--loss=softmax", "--epochs=3", "--force"

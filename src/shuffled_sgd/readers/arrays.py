@@ -3,7 +3,7 @@
 import io
 import re
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from itertools import islice, pairwise, product
@@ -167,9 +167,8 @@ def _load_mtx(path: Path, how: Reading) -> dict[str, Any]:
         n = len(matrix)
         expected = n * (n - 1 if "skew-symmetric" in banner else n + 1) // 2
         if count != expected:
-            raise InputError(
-                f"{path}: has {count:,} entries, but its size needs {expected:,}; is it cut short?"
-            )
+            fault = f"has {count:,} entries, but its size needs {expected:,}; is it cut short?"
+            raise InputError(f"{path}: {fault}")
     if sparse.issparse(matrix) and matrix.nnz != matrix.tocsr().nnz:
         raise InputError(f"{path}: an entry's row and column are repeated")
     return {"matrix": matrix}
@@ -203,16 +202,21 @@ def _check_real(where: str | Path, matrix: Any) -> None:
         raise InputError(f"{where}: expected real numbers, found the type {matrix.dtype}")
 
 
-def named_columns(rows: Dataset, how: Reading) -> tuple[int | None, list[int]]:
-    """The columns of the options `target` and `drop`, counted from 0."""
-    is_column = how.target and how.target.isdecimal() and rows.labels is None
-    texts = [part.strip() for text in how.drop for part in text.split(",")]
-    for text in [str(how.target), *texts] if is_column else texts:
-        if not (text.isdecimal() and 1 <= int(text) <= rows.shape[1]):
-            fault = f"no column {quote(text)}; give a number from 1 to {rows.shape[1]}"
+def find_all(rows: Dataset, how: Reading, texts: Sequence[str]) -> list[int]:
+    """The columns that an option lists, counted from 0."""
+    parts = [part.strip() for text in texts for part in text.split(",")]
+    for part in parts:
+        if not (part.isdecimal() and 1 <= int(part) <= rows.shape[1]):
+            fault = f"no column {quote(part)}; give a number from 1 to {rows.shape[1]}"
             raise InputError(f"{how.path}: {fault}")
-    target = int(str(how.target)) - 1 if is_column else None
-    return target, [k for k in dict.fromkeys(int(text) - 1 for text in texts) if k != target]
+    return list(dict.fromkeys(int(part) - 1 for part in parts))
+
+
+def named_columns(rows: Dataset, how: Reading) -> tuple[int | None, list[int]]:
+    """The columns of the options `target` and `drop`."""
+    text = how.target if how.target and rows.labels is None else ""
+    target = find_all(rows, how, [text])[0] if text.isdecimal() else None
+    return target, [k for k in find_all(rows, how, how.drop) if k != target]
 
 
 def column(matrix: Any, k: int) -> np.ndarray:

@@ -15,13 +15,7 @@ from shuffled_sgd.datasets.text_files import OPENERS
 from shuffled_sgd.errors import InputError
 from shuffled_sgd.inputs.label_coding import FEW_CLASSES
 from shuffled_sgd.messages import Option
-from shuffled_sgd.readers.cells import (
-    COMMA_NUMBER,
-    USUAL_MARKS,
-    decimal_marks,
-    is_number,
-    is_word,
-)
+from shuffled_sgd.readers.cells import COMMA_NUMBER, USUAL_MARKS, decimal_marks, is_number, is_word
 from shuffled_sgd.readers.delimited_layout import Layout
 from shuffled_sgd.readers.formats import Reading
 from shuffled_sgd.readers.schema import Schema
@@ -60,10 +54,8 @@ def read_delimited(how: Reading, schema: Schema | None, text: str | None = None)
     in_frame = np.r_[np.zeros(layout.leading_empty_rows, bool), filled]
     unnamed = (k for k, cell in enumerate(first) if not (cell or (header and header[k])))
     blank = [names[k] for k in unnamed if frame[k].isna().all()]
-    found = decimal, shown, bool(header), layout.separator, blank
-    table = Table(
-        how, frame.set_axis(names, axis=1), in_frame, layout.place, *found, (), layout.notes
-    )
+    frame, found = frame.set_axis(names, axis=1), (decimal, shown, bool(header), layout.separator)
+    table = Table(how, frame, in_frame, layout.place, *found, blank, notes=layout.notes)
     if not filled.all():
         table.say(f"Skipped the rows without any value: {(~filled).sum():,}.")
     if decimal == ",":
@@ -82,15 +74,12 @@ def _places(names: list[str], wanted: Iterable[str | None]) -> list[int]:
 def _text_columns(
     layout: Layout, names: list[str], targets: list[int], how: Reading, schema: Schema | None
 ) -> dict[int, bool]:
-    """The columns that pandas must not parse, each with whether it may hold words.
-
-    007 and NA may be categories or labels.
-    """
+    """The columns to keep as text, as 007 may be a category; and whether each may hold words."""
     trained = [c.name for c in (schema.columns if schema else ()) if c.categories is not None]
     if trained and schema and not schema.header:  # their places are not known yet
         return dict.fromkeys(range(len(names)), True)
     rows = [row for _, row in layout.sample]
-    words = (k for k in range(len(names)) if any(is_word(r[k]) for r in rows[:1] if k < len(r)))
+    words = (k for k, cell in enumerate(rows[0][: len(names)]) if is_word(cell))
     copied = [part for text in how.copy for part in (text, *text.split(","))]
     few = len({row[k] for k in targets for row in rows if k < len(row)}) <= FEW_CLASSES
     classes = targets if how.labels == "classes" or (how.labels is None and few) else []
@@ -102,9 +91,8 @@ def _empty_rows(frame: pd.DataFrame, marks: frozenset[str]) -> np.ndarray:
     empty = np.ones(len(frame), bool)
     for k in sorted(frame, key=(frame.dtypes.map(lambda kind: kind.kind) == "O").get):
         cells = frame[k][empty]
-        empty[empty] = cells.isna() | (
-            cells.dtype.kind == "O" and cells.astype(str).str.strip().str.lower().isin(marks)
-        )
+        marked = cells.dtype.kind == "O" and cells.astype(str).str.strip().str.lower().isin(marks)
+        empty[empty] = cells.isna() | marked
         if not empty.any():
             break
     return empty
@@ -139,9 +127,8 @@ def _undecided_mark(
     columns = {k for k, cell in later if "." in cell and is_number(cell)}
     columns.update(k for k, kind in frame.dtypes.items() if kind.kind == "f")
     doubt = None
-    for line, row in (
-        layout.data() if columns and (layout.separator != "," or trained == ",") else ()
-    ):
+    may_group = columns and (layout.separator != "," or trained == ",")
+    for line, row in layout.data() if may_group else ():
         for cell in (row[k] for k in columns if "." in row[k] and is_number(row[k])):
             if decimal_marks(cell) == ".":
                 return ".", True
@@ -171,9 +158,7 @@ def _refuse_swallowed_rows(layout: Layout, frame: pd.DataFrame) -> None:
             whole = sum(map(len, lines)) == len(lines) + commas * (len(lines) - 1)
             if whole and has_numbers == any(map(is_number, chain(*lines))):
                 line = next(line for line, row in layout.data() if row[k] == cell.strip())
-                fault = (
-                    f"a quote here swallows the next {len(lines) - 1} lines, which look like rows"
-                )
+                fault = f"a quote here swallows the next {len(lines) - 1} lines, which are rows"
                 raise layout.error(line, f"{fault}; remove it, or quote the cell and double it")
 
 

@@ -9,6 +9,7 @@ from scipy import sparse
 
 from shuffled_sgd.datasets.dataset import Dataset
 from shuffled_sgd.errors import InputError
+from shuffled_sgd.inputs.scratch import take_rows
 from shuffled_sgd.messages import Option
 from shuffled_sgd.readers import arrays
 from shuffled_sgd.readers.columns import GAP, Cells, as_matrix, labels_of
@@ -24,6 +25,11 @@ _SPARSE_WIDENING = 10  # a table is stored sparse if one-hot columns widen it mo
 class Encoded(Dataset):
     schema: Schema
     kept: np.ndarray  # for each row of the file, whether the matrix has it
+    held_out: np.ndarray | None = None  # for each row of the matrix, whether it is for testing
+
+    def rows(self, mask: np.ndarray) -> "Encoded":
+        matrix = take_rows(self.matrix, np.flatnonzero(mask))
+        return replace(self, matrix=matrix, labels=np.asarray(self.labels)[mask], held_out=None)
 
 
 def transform(schema: Schema, rows: Table | Dataset, how: Reading, new: bool) -> Encoded:
@@ -62,10 +68,8 @@ def _match(schema: Schema, table: Table) -> Schema:
             columns = tuple(Column(name, unit=None) for name in features)
             return replace(schema, columns=columns, target=label, identifiers=())
         labels = {} if target is None or not schema.target else {target: schema.target.name}
-        rest, spare_places = iter(features), set(spare)
-        names = [
-            labels.get(k, f"#{k}") if k in spare_places else next(rest) for k in range(len(names))
-        ]
+        rest, unused = iter(features), set(spare)
+        names = [labels.get(k, f"#{k}") if k in unused else next(rest) for k in range(len(names))]
     elif schema.header is False:
         raise InputError(f"{how.path}: has names for its columns, but training had none")
     else:

@@ -1,4 +1,4 @@
-"""The schema that the training rows show. No other row decides anything in it."""
+"""The training rows, and the schema that they show. No other row decides anything in it."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator
@@ -10,20 +10,48 @@ import pandas as pd
 
 from shuffled_sgd.datasets.dataset import Dataset
 from shuffled_sgd.errors import InputError
+from shuffled_sgd.inputs.label_coding import FEW_CLASSES
 from shuffled_sgd.messages import Note, Option
-from shuffled_sgd.readers.arrays import named_columns
-from shuffled_sgd.readers.cells import AMBIGUOUS_MARKS, likeness
+from shuffled_sgd.readers import arrays
+from shuffled_sgd.readers.cells import AMBIGUOUS_MARKS, MISSING, likeness
 from shuffled_sgd.readers.columns import Cells, as_matrix, labels_of
 from shuffled_sgd.readers.formats import Reading
 from shuffled_sgd.readers.schema import Column, Schema
 from shuffled_sgd.readers.table import Table, without
-from shuffled_sgd.words import INDEX_NAME, counted, listing, quote
+from shuffled_sgd.words import INDEX_NAME, counted, listing, number, quote
 
+_SPLIT = 2**40  # the random order of this number splits the rows; no epoch gets that far
 _MANY_CATEGORIES, _RARE = 50, 5  # among more than 50, a category needs 5 rows to be stored
 _FEWEST_ROWS = 8  # fewer may differ, or count up, by chance
 _FIRST_ROWS = 16  # they rule out nearly every column, without a pass over the matrix
 _LONGEST_COUNT = 1.25  # times the file's rows, since some may have been deleted
 _ID_NAME = re.compile(r"(?i:(\b|_|user|customer|patient|row)id\b|^id_)|[a-z\d]I[dD]$")
+
+
+def held_out_rows(rows: Table | Dataset, how: Reading, share: float, seed: int) -> np.ndarray:
+    """For each row, whether it is held out. One row of each class stays for training."""
+    from shuffled_sgd.orders import permutation  # it loads numba
+
+    if isinstance(rows, Table):
+        labels = rows.frame.get(rows.named_columns()[0])
+    else:
+        k = arrays.named_columns(rows, how)[0]
+        labels = rows.labels if k is None else arrays.column(rows.matrix, k)
+    if labels is None or how.no_target:
+        raise InputError(f"{how.path}: has no labels; name them with ", Option("target"))
+    (codes, distinct), marks = pd.factorize(labels), how.marks or MISSING
+    n, shuffled = len(codes), permutation(len(codes), seed, _SPLIT)
+    count = round(share * n) if 0 < share < 1 else 0
+    named = len(distinct) <= FEW_CLASSES or number(str(distinct[0])) is None
+    if how.labels == "classes" or (how.labels is None and named and len(distinct) <= n - count):
+        # Its last row in this order, so that a held-out label seldom changes the choice.
+        is_gap = np.array([*(str(label).lower() in marks for label in distinct), True])
+        codes = codes[shuffled]
+        shuffled = shuffled[pd.Series(codes).duplicated(keep="last") | is_gap[codes]]
+    if not 0 < count <= min(len(shuffled), n - 1):
+        fault = f" of {n} rows leaves too few for training or for testing"
+        raise InputError(f"{how.path}: ", Option("holdout", share), fault)
+    return np.isin(np.arange(n), shuffled[:count])
 
 
 def fit_schema(
@@ -47,8 +75,8 @@ def fit_schema(
 
 
 def _fit_matrix(rows: Dataset, how: Reading, training: np.ndarray) -> Schema:
-    (n, d), (target, dropped) = rows.shape, named_columns(rows, how)
-    keep = named_columns(rows, replace(how, target=None, drop=how.keep))[1]
+    (n, d), (target, dropped) = rows.shape, arrays.named_columns(rows, how)
+    keep = arrays.find_all(rows, how, how.keep)
     matrix, has_names = rows.matrix, how.is_array and isinstance(rows.matrix, np.ndarray)
     first = matrix[training[:_FIRST_ROWS]] if has_names else ()
     counters = _counters(first, lambda k: matrix[training, k], n)
@@ -131,8 +159,8 @@ def _counters(first_rows: Any, column: Callable[[int], Any], n: int) -> Iterator
         short = ordered[-1] - ordered[0] < _LONGEST_COUNT * n - 1
         return short & (ordered[1:] > ordered[:-1]).all(axis=0) & (ordered % 1 == 0).all(axis=0)
 
-    if len(first_rows) >= _FEWEST_ROWS:
-        yield from (k for k in np.flatnonzero(are_counts(first_rows)) if are_counts(column(k)))
+    likely = np.flatnonzero(are_counts(first_rows)) if len(first_rows) >= _FEWEST_ROWS else ()
+    return (k for k in map(int, likely) if are_counts(column(k)))
 
 
 def _fit_feature(cells: Cells, keep: bool) -> tuple[Column, pd.Series]:

@@ -38,10 +38,8 @@ FORMATS = {
 _BY_ENDING = {ending: name for name, format in FORMATS.items() for ending in format.endings}
 _TABLE_OR_LIBSVM = ("data", "txt", "dat")
 _FOREIGN = ("feather", "json", "pkl", "pt", "zip")
-IMAGE_ENDINGS = (
-    *(".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp", ".gif", ".webp"),
-    *(".pbm", ".pgm", ".ppm", ".pnm"),
-)
+IMAGE_ENDINGS: tuple[str, ...] = (".png", ".jpg", ".jpeg", ".tif", ".tiff", ".bmp", ".gif", ".webp")
+IMAGE_ENDINGS += (".pbm", ".pgm", ".ppm", ".pnm")
 _SPLIT = re.compile(r"(?<![a-z])(train|test|val|dev)(?:ing|id|idation)?(?![a-z])", re.IGNORECASE)
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": " "}
 # What the labels are for. None leaves that to their values, and rows to predict need none.
@@ -70,50 +68,28 @@ class Reading:
         "", "text", "The file's format, if its ending does not tell.", tuple(FORMATS)
     )
     target: str | None = _option(
-        None,
-        "text",
-        "The column of labels, by name or by number from 1. For a matrix, this may also be a .npy"
-        " file of labels.",
-        metavar="COLUMN",
+        None, "text", "The labels: a column's name or number, or a .npy file.", metavar="COLUMN"
     )
     no_target: bool = _option(False, "flag", "The file has no labels.")
     drop: tuple[str, ...] = _option(
         (), "columns", "Leave out these columns, by name or number, as in id,3.", metavar="COLUMNS"
     )
     keep: tuple[str, ...] = _option(
-        (),
-        "columns",
-        "Use these columns in full, though they look like identifiers, have rare categories, or"
-        " mix words with numbers.",
-        metavar="COLUMNS",
+        (), "columns", "Keep these columns' identifiers, rare or odd categories.", metavar="COLUMNS"
     )
-    one_hot: bool = _option(
-        True,
-        "switch",
-        "Give each category of a text column a 0/1 column (default), or refuse text.",
-    )
+    one_hot: bool = _option(True, "switch", "Give each category a 0/1 column, or refuse text.")
     missing: str = _option(
-        "mean",
-        "text",
-        "Fill a gap with its column's mean (default), drop its row, or refuse the file.",
-        ("mean", "drop", "refuse"),
+        "mean", "text", "What to do with a gap. The default fills it.", ("mean", "drop", "refuse")
     )
     na: tuple[str, ...] = _option(
-        (),
-        "columns",
-        "What the file writes for a missing value, such as -999; put commas between several. This"
-        " replaces the usual list (NA, NaN, ? and others). An empty cell is always missing.",
-        metavar="MARKS",
+        (), "columns", "Marks of a gap, such as -999, in place of NA, ? and so on.", metavar="MARKS"
     )
     header: bool | None = _option(None, "switch", "Whether the first row is a header, or data.")
     separator: str | None = _option(
         None, "text", "What separates the cells: one character, tab or space.", metavar="CHARACTER"
     )
     decimal: str | None = _option(
-        None,
-        "text",
-        "The decimal mark: point or comma. The other one separates thousands.",
-        (".", ","),
+        None, "text", "The decimal mark. The other one separates thousands.", (".", ",")
     )
     encoding: str | None = _option(
         None, "text", "The text's encoding if it is not UTF-8, such as cp1252.", metavar="NAME"
@@ -180,9 +156,8 @@ def checked_options(options: dict[str, Any]) -> dict[str, Any]:
     try:
         "a".encode(given.get("encoding", "utf-8"))
     except (LookupError, ValueError):
-        raise InputError(
-            f"unknown encoding {given['encoding']!r}; usual ones are cp1252, latin-1 and utf-16"
-        ) from None
+        usual = "usual ones are cp1252, latin-1 and utf-16"
+        raise InputError(f"unknown encoding {given['encoding']!r}; {usual}") from None
     return given
 
 

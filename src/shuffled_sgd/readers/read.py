@@ -14,12 +14,11 @@ from shuffled_sgd.datasets.libsvm import read_libsvm
 from shuffled_sgd.datasets.text_files import blocks
 from shuffled_sgd.errors import InputError
 from shuffled_sgd.messages import Option
-from shuffled_sgd.readers import arrays, image_files, table_files
+from shuffled_sgd.readers import arrays, formats, image_files, table_files
 from shuffled_sgd.readers.delimited import read_delimited
 from shuffled_sgd.readers.features import Encoded, transform
-from shuffled_sgd.readers.fitting import fit_schema
+from shuffled_sgd.readers.fitting import fit_schema, held_out_rows
 from shuffled_sgd.readers.formats import FORMATS, Labels, Reading, checked_options, format_of
-from shuffled_sgd.readers.holdout import held_out_rows
 from shuffled_sgd.readers.schema import Schema
 from shuffled_sgd.readers.table import Table
 
@@ -44,30 +43,29 @@ def load_data(path: str | Path, **reading_options: Any) -> tuple[Any, np.ndarray
     return dataset.matrix, dataset.labels
 
 
-def read_file(path: str | Path, labels: Labels = None, **options: Any) -> Encoded:
-    """A file whose rows are all for training. `options` are those of `formats.OPTIONS`."""
+def read_file(
+    path: str | Path,
+    labels: Labels = None,
+    holdout: tuple[float, int] | None = None,
+    **options: Any,
+) -> Encoded:
+    """A training file. `holdout`, a share and a seed, sets rows aside before any fit."""
     how = _reading(path, checked_options(options), labels)
-    return _fitted(_in_memory(_cells(how)), how)
+    rows = _in_memory(_cells(how))
+    if holdout is None:
+        return _fitted(rows, how)
+    held = held_out_rows(rows, how, *holdout)
+    dataset = _fitted(rows, how, np.flatnonzero(~held))
+    held = held[dataset.kept[rows.in_frame]] if isinstance(rows, Table) else held
+    if not held.any():
+        raise InputError(f"{path}: no held-out row can be scored; raise ", Option("holdout"))
+    return replace(dataset, held_out=held)
 
 
 def read_source(path: str | Path, **options: Any) -> Dataset | RowStream:
     """As `read_file`, but images stay a stream, since they may not fit in memory."""
     how = _reading(path, checked_options(options), None)
     return rows if isinstance(rows := _cells(how), RowStream) else _fitted(rows, how)
-
-
-def read_split(
-    path: str | Path, share: float, seed: int, labels: Labels = None, **options: Any
-) -> tuple[Encoded, np.ndarray]:
-    """All rows, and which of them are held out for testing. Those have no say in the schema."""
-    how = _reading(path, checked_options(options), labels)
-    rows = _in_memory(_cells(how))
-    held = held_out_rows(rows, how, share, seed)
-    dataset = _fitted(rows, how, np.flatnonzero(~held))
-    held = held[dataset.kept[rows.in_frame]] if isinstance(rows, Table) else held
-    if not held.any():
-        raise InputError(f"{path}: no held-out row can be scored; raise ", Option("holdout"))
-    return dataset, held
 
 
 def read_like(
@@ -123,8 +121,9 @@ def _reading(
         with suppress(InputError):  # UTF-8 would pass for cp1252, and get other categories
             if not any("\0" in block for block in blocks(path)):
                 del inherited["encoding"]
-    if format not in ("npz", "mat"):
-        inherited.pop("target", None)
+    array = schema.options.get("target") if schema and not schema.target else None
+    if format in ("npz", "mat") and not formats.is_labels_file(array):  # that has training's labels
+        inherited["target"] = array
     return Reading(path, format, **inherited | given, labels=labels)
 
 
@@ -134,9 +133,6 @@ def _inherited(schema: Schema) -> dict[str, Any]:
     names += ["header"] if schema.options.get("header") or schema.header is None else []
     names += [] if schema.strict else ["decimal"]
     options = {name: schema.options[name] for name in names if name in schema.options}
-    if not (schema.columns or schema.target):
-        target = schema.options.get("target", ".npy")  # an array's name, but no file of labels
-        options |= {} if target.lower().endswith(".npy") else {"target": target}
     return options if schema.columns else options | {"missing": "refuse"}  # it has no means
 
 
@@ -173,8 +169,8 @@ def _in_memory(rows: Table | Dataset | RowStream) -> Table | Dataset:
 def _copied(rows: Table | Dataset, how: Reading) -> pd.DataFrame:
     if isinstance(rows, Table):
         # Objects, so that whole numbers stay whole beside empty rows.
-        columns = rows.frame[list(dict.fromkeys(rows.find_all(how.copy)))].astype(object)
+        columns = rows.frame[rows.find_all(how.copy)].astype(object)
         return columns.set_axis(np.flatnonzero(rows.in_frame)).reindex(range(len(rows.in_frame)))
-    places = arrays.named_columns(rows, replace(how, target=None, drop=how.copy))[1]
+    places = arrays.find_all(rows, how, how.copy)
     values = sparse.csr_array(rows.matrix[:, places]).toarray() if places else None
     return pd.DataFrame(values, range(rows.shape[0]), [str(k + 1) for k in places])

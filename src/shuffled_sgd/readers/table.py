@@ -48,12 +48,12 @@ class Table:
         """The columns that an option lists. A name may itself have a comma."""
         names = list(self.frame) if texts else []
         parts = [part for text in texts for part in ([text] if text in names else text.split(","))]
-        return [find_name(self.how, names, part) for part in parts]
+        return list(dict.fromkeys(find_name(self.how, names, part) for part in parts))
 
     def named_columns(self) -> tuple[str | None, list[str]]:
         """The columns of the options `target` and `drop`."""
         target = self.how.target and find_name(self.how, list(self.frame), self.how.target)
-        return target, list(dict.fromkeys(self.find_all(self.how.drop)))
+        return target, self.find_all(self.how.drop)
 
     def unparsed(self, names: list[str]) -> list[str]:
         others = {name for name, kind in self.frame.dtypes.items() if kind.kind not in "biuf"}
@@ -62,9 +62,8 @@ class Table:
     def holds_floats(self, name: str) -> bool:
         """Whether the column has numbers that floats hold exactly, and no spelling to keep."""
         column = self.frame[name]
-        return column.dtype.kind == "f" or (
-            column.dtype.kind in "iu" and not (column.abs() > 2**53).any()
-        )
+        is_whole = column.dtype.kind in "iu"
+        return column.dtype.kind == "f" or (is_whole and not (column.abs() > 2**53).any())
 
     def refuse_nested(self, names: Sequence[str | None]) -> None:
         if nested := [name for name in self.nested if name in names]:
@@ -89,10 +88,9 @@ class Table:
             else:
                 odd |= column.isna()
             if odd.any():
-                cure = (", or if it is none, pass ", Option("drop", name)) * (name in index)
-                raise InputError(
-                    f"{self.where(odd)}: the row looks like a summary or a note; delete it", *cure
-                )
+                fault = f"{self.where(odd)}: the row looks like a summary or a note; delete it"
+                cure = ", or if it is none, pass ", Option("drop", name)
+                raise InputError(fault, *cure * (name in index))
 
 
 def column_names(header: Sequence[str]) -> list[str]:

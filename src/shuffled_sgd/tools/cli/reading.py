@@ -12,8 +12,6 @@ from shuffled_sgd.readers.formats import OPTIONS, Labels
 from shuffled_sgd.tools.cli.flags import as_flag
 
 if TYPE_CHECKING:
-    import numpy as np
-
     from shuffled_sgd.readers.features import Encoded
 
 Command = Callable[..., None]
@@ -55,14 +53,9 @@ def read(file: Path, options: dict[str, Any]) -> "Encoded":
     """Read the file, and take the reading options out of `options`."""
     from shuffled_sgd.readers.read import read_file
 
-    return read_file(file, **_taken(options))
-
-
-def read_with_holdout(file: Path, options: dict[str, Any]) -> tuple["Encoded", "np.ndarray"]:
-    """As `read`: all rows, and which of them --holdout sets aside."""
-    from shuffled_sgd.readers.read import read_split
-
-    return read_split(file, options["holdout"], options["seed"], **_taken(options))
+    holdout = None if options.get("holdout") is None else (options["holdout"], options["seed"])
+    given = {name: options.pop(name) for name in OPTIONS}
+    return read_file(file, label_role(options), holdout, **given)
 
 
 def label_role(options: dict[str, Any]) -> Labels:
@@ -70,7 +63,3 @@ def label_role(options: dict[str, Any]) -> Labels:
     if options["positive"] is not None or (loss and loss.classification):
         return "classes"
     return "numbers" if loss else None
-
-
-def _taken(options: dict[str, Any]) -> dict[str, Any]:
-    return {"labels": label_role(options)} | {name: options.pop(name) for name in OPTIONS}

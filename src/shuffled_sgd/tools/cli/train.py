@@ -21,7 +21,7 @@ from shuffled_sgd.tools.cli.options import (
     what_was_read,
 )
 from shuffled_sgd.tools.cli.outputs import check_outputs
-from shuffled_sgd.tools.cli.reading import label_role, read, read_with_holdout
+from shuffled_sgd.tools.cli.reading import label_role, read
 from shuffled_sgd.words import bound_at_printed_step, counted, down, up
 
 if TYPE_CHECKING:
@@ -154,17 +154,15 @@ def _training_and_test_rows(
     file: Path, test: Path | None, test_target: str | None, options: dict[str, Any]
 ) -> tuple["Encoded", "Encoded | None"]:
     from shuffled_sgd.inputs.label_coding import loss_for
-    from shuffled_sgd.readers.holdout import rows_of
     from shuffled_sgd.readers.read import read_like
 
     if test and options["holdout"] is not None:
         raise InputError("give --test or --holdout, not both")
     if test_target and not test:
         raise InputError("--test-target names the labels of --test, so give that too")
-    splits = options["holdout"] is not None
-    whole, held = read_with_holdout(file, options) if splits else (read(file, options), None)
+    whole = read(file, options)
     click.echo(what_was_read(file, whole))
-    dataset = whole if held is None else rows_of(whole, ~held)
+    dataset = whole if (held := whole.held_out) is None else whole.rows(~held)
     with naming_in_errors(file):
         if dataset.labels is None:
             raise InputError("the data has no labels: name them with --target")
@@ -175,7 +173,7 @@ def _training_and_test_rows(
         test_rows, _ = read_like(dataset.schema, test, label_role(options), target=test_target)
         click.echo(what_was_read(test, test_rows))
         return dataset, test_rows
-    return dataset, None if held is None else rows_of(whole, held)
+    return dataset, None if held is None else whole.rows(held)
 
 
 def _summary(fit: "Fit", record: dict[str, Any]) -> Iterator[str]:

@@ -113,25 +113,22 @@ def _model(record: dict[str, Any], text: str) -> tuple[Model, list[Note]]:
     if scale is not None:
         named("scale", scale, SCALES)
     if record["status"] == "diverged":
-        notes.append(
-            Note("The run that saved this model diverged, so its predictions are useless.")
-        )
+        notes.append(Note("The run that saved this model diverged: its predictions are useless."))
     if not record.keys() & {"format_version", "encoding", "classes", "columns"}:
-        record = record | _first_release(loss.classification or record["positive"] is not None)
+        # The first release wrote none of these keys.
+        record = record | {"encoding": {}, "columns": None, "model": "weight", "classes": None}
+        if loss.classification or record["positive"] is not None:
+            record |= {"classes": ["-1", "1"], "positive": "1"}
         signs = ", and predicts 1 for the positive class and -1 for any other"
         fact = "This model was saved without the names of its columns. So it matches them by"
         notes.append(Note(f"{fact} position{signs if record['classes'] else ''}."))
-    coding = Coding(
-        tuple(record["classes"] or ()), record["positive"], record.get("multilabel", False)
-    )
+    classes, is_softmax = tuple(record["classes"] or ()), loss.labels == "multiclass"
+    coding = Coding(classes, record["positive"], record.get("multilabel", False))
     _require(all(isinstance(name, str) for name in coding.classes), "classes must be text")
     _require(coding.positive in (None, "1", *coding.classes), "positive is not among classes")
     _require(bool(coding.classes) >= loss.classification, "classes is empty")
-    _require(
-        bool(coding.positive) or not coding.classes or loss.labels == "multiclass",
-        "positive is empty",
-    )
-    outputs = _output_names(coding) if loss.labels == "multiclass" else []
+    _require(coding.positive or not classes or is_softmax, "positive is empty")
+    outputs = _output_names(coding) if is_softmax else []
     table = _read_weights(text, outputs)
     rows, intercept = table.iloc[:: len(outputs) or 1], bool(record["intercept"])
     features = rows.feature.to_numpy(np.int64)
@@ -153,12 +150,6 @@ def _model(record: dict[str, Any], text: str) -> tuple[Model, list[Note]]:
     _require(record["model"] in ("weight", "weight_average"), "model names no column of weights")
     weights = table[record["model"]].to_numpy().reshape(len(rows), -1)
     return Model(loss, coding, preparation, weights, schema), notes
-
-
-def _first_release(classification: bool) -> dict[str, Any]:
-    """The keys that the first release did not write."""
-    signs = {"classes": ["-1", "1"], "positive": "1"} if classification else {"classes": None}
-    return {"encoding": {}, "columns": None, "model": "weight", **signs}
 
 
 def _read_weights(text: str, outputs: list[str]) -> pd.DataFrame:
