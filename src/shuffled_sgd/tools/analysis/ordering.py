@@ -84,7 +84,7 @@ def compare_orders(
 ) -> OrderComparison:
     """Run the schemes with a buffer and the recorded orders beside IG, SO, RR and balanced orders.
 
-    `plan` is RR's. All schemes try steps around its best, and the drift is taken where its best run ends.
+    `plan` is RR's. All schemes try steps near its best. The drift is taken where that run ends.
     """
     constants = ProblemConstants(problem, len(_BUFFER_SHARES), progress=True)
     measured = choose_step(problem, plan.for_tuning(), "measured", constants)
