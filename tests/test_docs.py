@@ -4,6 +4,7 @@ import doctest
 import inspect
 import os
 import re
+import shlex
 import shutil
 import subprocess
 import sys
@@ -20,7 +21,7 @@ from shuffled_sgd.definitions.step_rules import STEP_RULES
 from shuffled_sgd.tidy import read_csv
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]
 
 
 def blocks(page, language):
@@ -42,6 +43,7 @@ def test_python_examples(page):
     assert_examples_hold(page)
 
 
+@pytest.mark.slow
 def test_own_data_examples(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     path = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
@@ -86,10 +88,43 @@ def test_the_readme_has_the_reference_ratios_and_every_page():
     text = (ROOT / "README.md").read_text(encoding="utf-8")
     ratios = read_csv(ROOT / "results/reference/table2.csv").ratio
     assert " | ".join(f"{ratio:#.4g}" for ratio in ratios) in text
-    assert [page.name for page in PAGES[1:] if f"docs/{page.name}" not in text] == []
+    assert [page.name for page in PAGES[2:] if f"docs/{page.name}" not in text] == []
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links(page):
-    targets = re.findall(r"\]\((?!https:)([^)#]+)", page.read_text(encoding="utf-8"))
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    links = re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)", page.read_text(encoding="utf-8"))
+    for name, anchor in links:
+        target = page.parent / name if name else page
+        assert target.exists(), name
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text(encoding="utf-8"), re.MULTILINE)
+            words = [re.sub(r"[^\w\u0300-\u036f -]", "", each) for each in headings]
+            assert anchor in [each.lower().replace(" ", "-") for each in words], name
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("page", ["README.md", "docs/pipeline.md"])
+def test_the_commands_that_install_or_download_are_planned_without_an_error(page, tmp_path):
+    (tmp_path / "profiles").symlink_to(ROOT / "profiles")
+    commands = re.findall(r"^(make|snakemake) ([^#&\n]*)", "".join(blocks(page, "sh")), re.M)
+    assert commands
+    for program, arguments in commands:
+        start = {
+            "make": ["make", "--directory", ROOT],
+            "snakemake": [sys.executable, "-m", "snakemake", "--snakefile", ROOT / "Snakefile"],
+        }[program]
+        command = [*start, "--dry-run", *shlex.split(arguments)]
+        done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+        assert not done.returncode, done.stdout + done.stderr
+
+
+@pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not installed")
+def test_the_latex_example(tmp_path):
+    (tmp_path / "results").mkdir()
+    (tmp_path / "results/paper").symlink_to(ROOT / "results/reference")
+    (body,) = blocks("docs/outputs.md", "latex")
+    start = r"\documentclass{article}\usepackage{booktabs,graphicx}\begin{document}"
+    (tmp_path / "page.tex").write_text(start + body + r"\end{document}", encoding="utf-8")
+    subprocess.run(["pdflatex", "-halt-on-error", "page.tex"], cwd=tmp_path, check=True)
+    assert (tmp_path / "page.pdf").exists()
