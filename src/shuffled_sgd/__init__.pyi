@@ -21,12 +21,12 @@ from .solver.finite_sum import sgd_finite_sum as sgd_finite_sum
 from .solver.run import Run as Run
 from .solver.sgd import sgd as sgd
 from .theory.complexity import complexities as complexities
-from .theory.drift import drift as drift
 from .theory.guarantee import Guarantee as Guarantee
 from .theory.guarantee import guarantee as guarantee
 from .theory.guarantee import guarantee_finite_sum as guarantee_finite_sum
 from .theory.loss_bound import LossBound as LossBound
 from .theory.loss_bound import loss_bound as loss_bound
+from .theory.point import drift as drift
 from .tools.analysis.result import Analysis as Analysis
 from .tools.analysis.summary import analyze as analyze
 from .tools.models.folder import load_model as load_model

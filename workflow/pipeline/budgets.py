@@ -10,8 +10,8 @@ from typing import Any
 from pipeline.settings import Settings, own_path
 from pipeline.tables import ALL, Case
 from shuffled_sgd import limits
-from shuffled_sgd.definitions.step_rules import MEASURED
-from shuffled_sgd.definitions.studies import TUNED, TUNING_RUNS
+from shuffled_sgd.definitions.step_rules import MEASURED, TUNING_RUNS
+from shuffled_sgd.definitions.studies import TUNED
 from shuffled_sgd.paper.integrity import members
 
 _BASE_MB, _BASE_MINUTES = 700, 5  # the interpreter, its libraries, and compiling the kernels

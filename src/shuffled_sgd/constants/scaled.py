@@ -125,12 +125,8 @@ class ScaledMatrix:
         for rows, width in self._column_panels():
             totals = np.zeros((2, width))
             list(self._map(partial(add_bt_product, rows, self.scale), members, vs, totals))
-            totals[0] += totals[1]
-            list(
-                self._map(
-                    partial(add_b_product, rows, self.scale), members, [totals[0]] * 2, images
-                )
-            )
+            totals[:] = totals[0] + totals[1]
+            list(self._map(partial(add_b_product, rows, self.scale), members, totals, images))
         return image
 
     def products(

@@ -76,9 +76,7 @@ def _search(smoothness: Smoothness, b: int, sign: int) -> FoundOrder:
     if b == n or not smoothness.l_max:
         return most_extreme(np.arange(n))
     singular = np.abs(_top_vector(smoothness.scaled.gram_product, n))
-    found = most_extreme(
-        np.arange(n), sorted_by(smoothness.scaled.squared_norms), sorted_by(singular)
-    )
+    found = most_extreme(np.arange(n), *map(sorted_by, (smoothness.scaled.squared_norms, singular)))
 
     order, score = found.order, np.zeros(n)
     for _ in range(_SORTS):
@@ -92,9 +90,8 @@ def _search(smoothness: Smoothness, b: int, sign: int) -> FoundOrder:
 
     rng = np.random.default_rng(0)
     for source, place in rng.integers(n, size=(_MOVES if n <= _MAX_ROWS_MOVED else 0, 2)):
-        found = most_extreme(
-            found, np.insert(np.delete(found.order, source), place, found.order[source])
-        )
+        moved = np.insert(np.delete(found.order, source), place, found.order[source])
+        found = most_extreme(found, moved)
     return found
 
 

@@ -36,6 +36,15 @@ class Scheme:
     workers: int = 1
 
 
+def _loader(name: str, label: str, method: str) -> Scheme:
+    """A scheme that shuffles the given order in part, by this method of `EpochOrders`."""
+
+    def order(orders: Any, epoch: int) -> Any:
+        return getattr(orders, method)(epoch)
+
+    return Scheme(name, label, order, Theorems.ANY_ORDERS, from_given=True)
+
+
 _RECORDS = (
     Scheme(
         "rr",
@@ -71,33 +80,13 @@ _RECORDS = (
         lambda orders, epoch: orders.shuffled(epoch // 2)[:: -1 if epoch % 2 else 1],
         Theorems.ANY_ORDERS,
     ),
-    Scheme(
-        "buffer:SIZE",
-        "a shuffle buffer of SIZE",
-        lambda orders, epoch: orders.through_buffer(epoch),
-        Theorems.ANY_ORDERS,
-        from_given=True,
-    ),
-    Scheme(
-        "blocks:ROWS",
-        "shuffled blocks of ROWS",
-        lambda orders, epoch: orders.in_blocks(epoch),
-        Theorems.ANY_ORDERS,
-        from_given=True,
-    ),
-    Scheme(
-        "blocks:ROWS+buffer:SIZE",
-        "blocks of ROWS, buffer of SIZE",
-        lambda orders, epoch: orders.through_loader(epoch),
-        Theorems.ANY_ORDERS,
-        from_given=True,
-    ),
-    Scheme(
+    _loader("buffer:SIZE", "a shuffle buffer of SIZE", "through_buffer"),
+    _loader("blocks:ROWS", "shuffled blocks of ROWS", "in_blocks"),
+    _loader("blocks:ROWS+buffer:SIZE", "blocks of ROWS, buffer of SIZE", "through_loader"),
+    _loader(
         "blocks:ROWS+buffer:SIZE+workers:COUNT",
         "COUNT workers, blocks of ROWS, buffer of SIZE",
-        lambda orders, epoch: orders.through_loader(epoch),
-        Theorems.ANY_ORDERS,
-        from_given=True,
+        "through_loader",
     ),
     Scheme(
         "balanced",

@@ -9,6 +9,7 @@ from typing import Any, Literal
 # random orders in place of upper bounds. measured: trial runs. steered: the run's own gap, which
 # is proved afterwards. heuristic: none of these.
 Basis = Literal["proved", "sampled", "measured", "steered", "heuristic", "given"]
+TUNING_RUNS = 10  # at the steps near a sweep's best: one run's best step depends much on its seed
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,6 @@ ROWS = {"given": "rows as given", "sorted": "rows sorted by label"}
 SGD = "sgd"  # the library's own method
 FIXED = "fixed"  # the step rule of a step that is given as a number
 TUNED = "tuned"  # RR's measured step, for every scheme
-TUNING_RUNS = 10  # at the steps near a sweep's best: one run's best step depends much on its seed
 STUDY_STEP_RULES = STEP_RULES | {
     TUNED: replace(MEASURED, name=TUNED, label="step tuned for reshuffling")
 }

@@ -19,11 +19,7 @@ from shuffled_sgd.solver.problem import Problem
 from shuffled_sgd.theory import formulas
 from shuffled_sgd.theory.loss_bound import why_no_theorem
 from shuffled_sgd.theory.point import TermsAtPoint
-from shuffled_sgd.theory.problem_constants import (
-    ProblemConstants,
-    constant_upper_bounds,
-    general_smoothness,
-)
+from shuffled_sgd.theory.problem_constants import ProblemConstants, general_smoothness, pair_bounds
 
 
 @dataclass(frozen=True)
@@ -47,15 +43,8 @@ class Guarantee:
     statement: str
 
 
-class _Family(NamedTuple):
-    """Which of the paper's theorems, by number, cover one kind of problem."""
-
-    random_orders: int
-    fixed_order: int
-    smooth: bool = True
-
-
-_LINEAR, _GENERAL, _NONSMOOTH = _Family(2, 6), _Family(4, 5), _Family(3, 3, smooth=False)
+# The paper's theorems for each kind of problem, by number: for random orders, and for a fixed one.
+_LINEAR, _GENERAL, _NONSMOOTH = (2, 6), (4, 5), (3, 3)
 
 
 class AtOptimum(NamedTuple):
@@ -166,9 +155,8 @@ def guarantee_finite_sum(
     squares = norms**2
     at = AtOptimum(distance, float(squares.mean()), float((squares / constants).sum()))
     plan = Plan.of(len(constants), epochs, scheme, batch_size, seed, order)
-    return _apply_theorem(
-        _GENERAL, general_smoothness(constants), at, plan, per_order, _checked_count(permutations)
-    )
+    count = _checked_count(permutations)
+    return _apply_theorem(_GENERAL, general_smoothness(constants), at, plan, per_order, count)
 
 
 def guarantee_for(
@@ -183,27 +171,26 @@ def guarantee_for(
         return _no_guarantee("f has no minimiser, and every theorem needs one.")
     smooth = constants.problem.loss.smooth
     family = _GENERAL if constants.ridge else _LINEAR if smooth else _NONSMOOTH
-    at = AtOptimum.of(constants, solution)
-    return _apply_theorem(
-        family, constants.with_ridge_as_finite_sum, at, plan, per_order, permutations
-    )
+    at, smoothness = AtOptimum.of(constants, solution), constants.with_ridge_as_finite_sum
+    return _apply_theorem(family, smoothness, at, plan, per_order, permutations)
 
 
 @np.errstate(all="ignore")
 def _apply_theorem(
-    family: _Family,
+    family: tuple[int, int],
     smoothness: Smoothness,
     at: AtOptimum,
     plan: Plan,
     per_order: bool,
     permutations: int | None,
 ) -> Guarantee:
-    n, b, scheme = plan.n, plan.b, plan.scheme
+    n, b, scheme, smooth = plan.n, plan.b, plan.scheme, family is not _NONSMOOTH
+    for_random_orders, for_fixed_order = family
     if Theorems.ANY_ORDERS not in scheme.theorems:
         return _no_guarantee(f"No theorem covers {scheme.label}.")
-    if not smoothness.l_max or not (family.smooth or at.distance):
+    if not smoothness.l_max or not (smooth or at.distance):
         return _no_guarantee("The start is already a minimiser.")
-    if per_order and not family.smooth:
+    if per_order and not smooth:
         raise InputError("per_order needs a smooth loss: Theorem 3 has no cap to recompute")
 
     ordered = per_order or Theorems.UNIFORM not in scheme.theorems
@@ -211,18 +198,14 @@ def _apply_theorem(
     if ordered:
         if not plan.orders_known_in_advance():
             return _no_guarantee("The paper's theorems need orders that are known in advance.")
-        pairs = np.array(
-            [constant_upper_bounds(smoothness, b, order) for order in plan.distinct_orders()]
-        )
+        pairs = np.array([pair_bounds(smoothness, b, o) for o in plan.distinct_orders()])
     elif permutations is None:
-        pairs = np.array([constant_upper_bounds(smoothness, b)])
+        pairs = np.array([pair_bounds(smoothness, b)])
     else:
         pairs, basis = sample(smoothness, range(permutations), b, plan.seed).to_numpy(), "sampled"
 
-    if family.smooth:
-        steps, bound = _smooth_steps_and_bounds(
-            plan, at, pairs if ordered else pairs.mean(axis=0)[None], ordered
-        )
+    if smooth:
+        steps, bound = _smooth_steps_and_bounds(plan, at, pairs, ordered)
     else:
         g_bars = np.sqrt(pairs).prod(axis=1)
         g_bar = float(g_bars.max() if ordered else g_bars.mean())
@@ -230,21 +213,21 @@ def _apply_theorem(
         bound = formulas.bound_nonsmooth(n, b, at.distance, steps, g_bar)
     checks.representable(bound)
     if not ordered:
-        statement = f"Theorem {family.random_orders}, in expectation over the orders."
+        statement = f"Theorem {for_random_orders}, in expectation over the orders."
     elif scheme.repeats:
-        statement = f"Theorem {family.fixed_order}, for this run's orders."
+        statement = f"Theorem {for_fixed_order}, for this run's orders."
     else:
         statement = f"Our bound for any sequence of orders, {plan.known_orders_sense}."
     return Guarantee(steps, bound + at.excess, basis, statement)
 
 
 def _smooth_steps_and_bounds(
-    plan: Plan, at: AtOptimum, constants: np.ndarray, ordered: bool
+    plan: Plan, at: AtOptimum, pairs: np.ndarray, ordered: bool
 ) -> tuple[np.ndarray, np.ndarray]:
-    """`constants` has a row (L̂, L̃) for each epoch, or one for all."""
+    """`pairs` has a row (L̂, L̃) for each order. Unless they are the run's own, their mean counts."""
     n, b, epochs = plan.n, plan.b, plan.epochs
     steps, noises = [], []
-    for l_hat, l_tilde in constants:
+    for l_hat, l_tilde in pairs if ordered else [pairs.mean(axis=0)]:
         if ordered:
             noise = formulas.noise_ordered(n, b, l_hat, l_tilde, at.variance, at.squared_dual_norm)
         else:

@@ -101,10 +101,8 @@ def loss_bound(
     -------
     LossBound
     """
-    options: dict[str, Any] = {"scale": scale, "positive": positive}
-    problem = Problem.of(
-        A, y, loss, ridge, intercept, all_columns=comparator is not None, **options
-    )
+    options: Any = {"scale": scale, "positive": positive, "all_columns": comparator is not None}
+    problem = Problem.of(A, y, loss, ridge, intercept, **options)
     plan = Plan.of(problem.n, epochs, scheme, batch_size, seed, order)
     step = None if step is None else checks.positive("step", step)
     u = None if comparator is None else problem.point("comparator", comparator)

@@ -1,14 +1,20 @@
-"""What the theorems need to know of f at one point u: a minimiser, or any comparator."""
+"""What the theorems need to know of f at one point u, and the drift of an order there."""
 
-from math import sqrt
+from math import nan, sqrt
+from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
+from shuffled_sgd.inputs import checks
 from shuffled_sgd.inputs.matrix import times
 from shuffled_sgd.kernels.gradients import tail_sums
-from shuffled_sgd.kernels.rows import Rows
 from shuffled_sgd.lazy import lazy
 from shuffled_sgd.solver.problem import Problem
+from shuffled_sgd.theory.formulas import mean_tail_sums
+
+SUSPICIOUS_DRIFT = 12.0  # a random order has 1 on average, and seldom more than 7
+_EQUAL = 1e-12  # a variance this far below the gradients' size, for each row, is rounding
 
 
 class TermsAtPoint:
@@ -56,9 +62,15 @@ class TermsAtPoint:
 
     def tail_sums(self, order: np.ndarray, b: int, centred: bool = False) -> float:
         """Q_π: the sum over the batches of ‖Σ g_i‖², or ‖Σ (g_i − ḡ)‖², from that batch on."""
-        rows: Rows = self.problem.rows
+        rows, norms = self.problem.rows, self.problem.norms
         outputs = self._centred if centred else self._uncentred
-        return sum(tail_sums(rows, self.problem.norms, *each, order, b) for each in outputs)
+        return sum(tail_sums(rows, norms, *each, order, b) for each in outputs)
+
+    def drift(self, order: np.ndarray, b: int) -> float:
+        n = len(order)
+        if b == n or not self.in_range or self.variance <= _EQUAL * n * self.mean_square:
+            return nan
+        return self.tail_sums(order, b, centred=True) / mean_tail_sums(n, b, self.variance, 0.0)
 
     @lazy
     def _uncentred(self) -> list[list[np.ndarray]]:
@@ -73,3 +85,38 @@ class TermsAtPoint:
         shift = shift.reshape(len(shift), -1)
         parts = self._duals.T, shift.T, times(self.problem.matrix, shift).T
         return [[np.array(part) for part in each] for each in zip(*parts, strict=True)]
+
+
+def drift(
+    A: Any,
+    y: Any,
+    loss: str,
+    order: ArrayLike | None = None,
+    batch_size: int = 1,
+    x: ArrayLike | None = None,
+    *,
+    intercept: bool = False,
+    scale: str | None = None,
+    positive: object = None,
+) -> float:
+    """The drift of an order: a warning sign that, unlike L̂, sees the labels.
+
+    Parameters
+    ----------
+    A, y, loss, batch_size, intercept, scale, positive
+        As in `sgd`. Ridge changes no drift.
+    order : array-like, optional
+        The rows as an epoch visits them, in place of the given order.
+    x : array-like, optional
+        The point at which the gradients are taken, in place of zero.
+
+    Returns
+    -------
+    float
+        Q_π of the centred gradients over its mean for random orders, which so have 1 on average.
+        NaN for one batch or equal gradients, where all orders are alike, and on overflow.
+    """
+    options: dict[str, Any] = {"scale": scale, "positive": positive, "all_columns": x is not None}
+    problem = Problem.of(A, y, loss, 0.0, intercept, **options)
+    order, b = checks.order(order, problem.n), checks.batch_size(batch_size, problem.n)
+    return TermsAtPoint(problem, problem.point("x", x)).drift(order, b)

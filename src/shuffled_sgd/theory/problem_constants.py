@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import KW_ONLY, dataclass
-from typing import NamedTuple
+from dataclasses import KW_ONLY, astuple, dataclass
+from typing import NamedTuple, Self
 
 import numpy as np
 import pandas as pd
@@ -12,7 +12,6 @@ from shuffled_sgd.constants.certificate import bounds_for_all_orders
 from shuffled_sgd.constants.eigen import Accuracy
 from shuffled_sgd.constants.sampling import PAPERS_CONSTANTS, sample
 from shuffled_sgd.constants.smoothness import Smoothness
-from shuffled_sgd.definitions.schemes import Theorems
 from shuffled_sgd.lazy import lazy
 from shuffled_sgd.progress import open_count
 from shuffled_sgd.solver.plan import Plan
@@ -25,37 +24,28 @@ class ConstantPair(NamedTuple):
     l_hat: float
     l_tilde: float
 
+    @classmethod
+    def largest(cls, pairs: Iterable[Self]) -> Self:
+        return cls(*map(max, zip(*pairs, strict=True)))
+
 
 def general_smoothness(constants: np.ndarray, orders: int = 1) -> Smoothness:
     """L̂ᵍ and L̃ᵍ of a finite sum whose f_i are constants[i]-smooth."""
     return Smoothness(np.ones((len(constants), 1)), constants, orders)
 
 
-def constant_upper_bounds(
-    smoothness: Smoothness, b: int, order: np.ndarray | None = None
-) -> ConstantPair:
+def pair_bounds(smoothness: Smoothness, b: int, order: np.ndarray | None = None) -> ConstantPair:
     """Upper bounds on L̂ and L̃ of one order or, without one, of every order."""
     if order is None:
-        certificate = bounds_for_all_orders(smoothness, b)
-        return ConstantPair(certificate.l_hat, certificate.l_tilde)
+        return ConstantPair(*astuple(bounds_for_all_orders(smoothness, b)))
     ceiling = Accuracy().ceiling  # adds the eigenvalue solver's tolerance
     return ConstantPair(ceiling(smoothness.l_hat(order, b)), ceiling(smoothness.l_tilde(order, b)))
 
 
-def has_fixed_orders(plan: Plan) -> bool:
-    """Whether a proof takes the run's own orders. Uniform ones have a bound in expectation."""
-    return plan.scheme.theorems == Theorems.ANY_ORDERS and plan.orders_known_in_advance()
-
-
-def triangle_upper_bounds(smoothness: Smoothness, plan: Plan) -> list[float]:
+def triangle_bounds(smoothness: Smoothness, plan: Plan) -> list[float]:
     """An upper bound on L△ for each of the plan's orders."""
     values = (smoothness.l_triangles([order], plan.b)[0] for order in plan.distinct_orders())
     return list(map(Accuracy().ceiling, values))
-
-
-def largest(pairs: Iterable[ConstantPair]) -> ConstantPair:
-    """The largest L̂ and the largest L̃."""
-    return ConstantPair(*map(max, zip(*pairs, strict=True)))
 
 
 @dataclass(eq=False)
@@ -90,12 +80,12 @@ class ProblemConstants:
 
         docs/bounds.md shows that ridge then adds λ·L̂(1) to L̂ and λ to L̃.
         """
-        pair = constant_upper_bounds(self.without_ridge, b, order)
+        pair = pair_bounds(self.without_ridge, b, order)
         if not self.ridge:
             return pair
         if b not in self._l_hat_of_ones:
             ones = general_smoothness(np.ones(self.problem.n))
-            self._l_hat_of_ones[b] = constant_upper_bounds(ones, b, np.arange(ones.n)).l_hat
+            self._l_hat_of_ones[b] = pair_bounds(ones, b, np.arange(ones.n)).l_hat
         l_hat = pair.l_hat + self.ridge * self._l_hat_of_ones[b]
         return ConstantPair(l_hat, pair.l_tilde + self.ridge)
 
@@ -114,21 +104,21 @@ class ProblemConstants:
 
     def for_every_order(self, b: int) -> ConstantPair:
         """The certificate: no order has larger constants."""
-        return constant_upper_bounds(self.with_ridge_as_finite_sum, b)
+        return pair_bounds(self.with_ridge_as_finite_sum, b)
 
     def for_orders_of(self, plan: Plan) -> ConstantPair:
         """Upper bounds over the plan's own orders if those are fixed, and otherwise over all."""
-        if not has_fixed_orders(plan):
+        if not plan.has_fixed_orders():
             return self.for_every_order(plan.b)
         smoothness = self.with_ridge_as_finite_sum
-        return largest(
-            constant_upper_bounds(smoothness, plan.b, order) for order in plan.distinct_orders()
+        return ConstantPair.largest(
+            pair_bounds(smoothness, plan.b, order) for order in plan.distinct_orders()
         )
 
     def triangle_for(self, plan: Plan) -> float:
         """The largest L△ of the plan's orders if those are fixed, and otherwise a sampled mean."""
-        if has_fixed_orders(plan):
-            return max(triangle_upper_bounds(self.with_ridge_as_finite_sum, plan))
+        if plan.has_fixed_orders():
+            return max(triangle_bounds(self.with_ridge_as_finite_sum, plan))
         return float(self.samples(plan, ("l_triangle",)).l_triangle.mean())
 
     def samples(self, plan: Plan, names: tuple[str, ...] = PAPERS_CONSTANTS) -> pd.DataFrame:

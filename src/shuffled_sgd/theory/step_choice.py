@@ -4,17 +4,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from shuffled_sgd.definitions import step_rules
 from shuffled_sgd.definitions.choices import named
-from shuffled_sgd.definitions.step_rules import (
-    AUTO,
-    BEST_BOUND,
-    MEASURED,
-    STEP_RULES,
-    TRIANGLE,
-    Basis,
-    StepRule,
-    step_cap,
-)
+from shuffled_sgd.definitions.step_rules import STEP_RULES, Basis, StepRule, step_cap
 from shuffled_sgd.errors import InputError
 from shuffled_sgd.inputs import checks
 from shuffled_sgd.kernels.intrinsics import LANES
@@ -25,7 +17,7 @@ from shuffled_sgd.solver.problem import Problem
 from shuffled_sgd.solver.steering import StepScales
 from shuffled_sgd.solver.sweep import Sweep, step_grid, tune
 from shuffled_sgd.theory.loss_bound import LossBound, lowest_bound, why_no_theorem
-from shuffled_sgd.theory.problem_constants import ProblemConstants, has_fixed_orders
+from shuffled_sgd.theory.problem_constants import ProblemConstants
 
 _SHORT_SWEEP = 0.01, 30.0  # its ends, in units of b over the rows' mean curvature
 
@@ -77,13 +69,13 @@ def choose_step(
     constants = constants or ProblemConstants(problem)
     if not constants.row_smoothness.any():
         raise InputError("every feature is zero, so there is no step to find")
-    if record is AUTO:
+    if record is step_rules.AUTO:
         first = StepScales(problem, plan.b, np.zeros(problem.shape)).first
         return ChosenStep(first, record.basis, plan.with_steering())
     with constants.counting_passes():
-        if record is BEST_BOUND:
+        if record is step_rules.BEST_BOUND:
             return _with_lowest_bound(constants, plan)
-        if record is MEASURED:
+        if record is step_rules.MEASURED:
             steps = (_short_grid if short_sweep else _full_grid)(constants, plan)
             sweep = tune(problem, plan, steps, constants.progress, tuning_runs)
             return ChosenStep(sweep.step, "measured", plan, sweep=sweep)
@@ -94,7 +86,7 @@ def _with_lowest_bound(constants: ProblemConstants, plan: Plan) -> ChosenStep:
     """Each theorem bounds one average. Where the plan names none, the lowest bound decides."""
     bound = lowest_bound(constants, plan if plan.tol is None else replace(plan, average=None))
     if bound.step is None:
-        raise NoStepError(BEST_BOUND.name, bound.statement)
+        raise NoStepError(step_rules.BEST_BOUND.name, bound.statement)
     if plan.tol is not None:  # the run may stop early, with an average that no theorem covers
         return ChosenStep(bound.step, "heuristic", plan)
     return ChosenStep(bound.step, "proved", replace(plan, average=bound.average), bound=bound)
@@ -106,7 +98,8 @@ def _from_formula(constants: ProblemConstants, plan: Plan, rule: StepRule) -> Ch
     if not problem.loss.smooth:
         reason = f"Its formula needs a smooth loss, and {problem.loss.name} loss is not smooth"
         raise NoStepError(rule.name, f"{reason}: give a number, 'auto' or 'measured'.")
-    basis: Basis = "proved" if rule is TRIANGLE and has_fixed_orders(plan) else rule.basis
+    proved = rule is step_rules.TRIANGLE and plan.has_fixed_orders()
+    basis: Basis = "proved" if proved else rule.basis
     basis = "heuristic" if why_no_theorem(problem, plan) else basis
     return ChosenStep(float(rule.step(constants, plan)), basis, plan)
 

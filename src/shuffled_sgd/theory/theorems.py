@@ -12,13 +12,7 @@ from shuffled_sgd.definitions.step_rules import step_cap
 from shuffled_sgd.solver.plan import Plan
 from shuffled_sgd.theory import formulas
 from shuffled_sgd.theory.point import TermsAtPoint
-from shuffled_sgd.theory.problem_constants import (
-    ConstantPair,
-    ProblemConstants,
-    has_fixed_orders,
-    largest,
-    triangle_upper_bounds,
-)
+from shuffled_sgd.theory.problem_constants import ConstantPair, ProblemConstants, triangle_bounds
 
 BoundOfStep = Callable[[float], float]
 BoundAt = Callable[[TermsAtPoint], BoundOfStep]  # for a comparator
@@ -44,7 +38,7 @@ def theorems_for(constants: ProblemConstants, plan: Plan) -> Iterator[Theorem]:
     if Theorems.ANY_ORDERS in theorems and plan.average in (None, "epochs"):
         # The paper's stays a candidate, so that an inexact search cannot end above its bound.
         yield (papers := papers_theorem(constants, plan))
-        if not problem.ridge and has_fixed_orders(plan):
+        if not problem.ridge and plan.has_fixed_orders():
             yield _with_triangle(papers, constants, plan)
     if Theorems.RESHUFFLED in theorems and problem.loss.smooth and plan.average in (None, "steps"):
         yield _large_steps(constants, plan)
@@ -53,14 +47,14 @@ def theorems_for(constants: ProblemConstants, plan: Plan) -> Iterator[Theorem]:
 def papers_theorem(constants: ProblemConstants, plan: Plan, with_l_max: bool = False) -> Theorem:
     """The paper's theorem against any point. `with_l_max` puts L_max for both L̂ and L̃."""
     n, b = plan.n, plan.b
-    uniform, fixed = Theorems.UNIFORM in plan.scheme.theorems, has_fixed_orders(plan)
+    uniform, fixed = Theorems.UNIFORM in plan.scheme.theorems, plan.has_fixed_orders()
     if with_l_max:
         pairs = [ConstantPair(*[float(constants.row_smoothness.max())] * 2)]
     elif fixed:
         pairs = [constants.upper_bounds_with_ridge(b, order) for order in plan.distinct_orders()]
     else:
         pairs = [constants.upper_bounds_with_ridge(b)]
-    pair = largest(pairs)
+    pair = ConstantPair.largest(pairs)
     sense = "in expectation" if uniform else plan.known_orders_sense if fixed else "for any orders"
 
     if not constants.problem.loss.smooth:
@@ -89,7 +83,7 @@ def papers_theorem(constants: ProblemConstants, plan: Plan, with_l_max: bool = F
 def _with_triangle(papers: Theorem, constants: ProblemConstants, plan: Plan) -> Theorem:
     """The paper's theorem for fixed orders, with the norm of U in place of its bound on it."""
     n, b, B = plan.n, plan.b, constants.without_ridge.scaled
-    each, batch = triangle_upper_bounds(constants.without_ridge, plan), batch_numbers(n, b)
+    each, batch = triangle_bounds(constants.without_ridge, plan), batch_numbers(n, b)
     ours = replace(papers, name="The theorem with L△ (ours)", l_triangle=max(each))
     if not constants.problem.loss.smooth:
         first, nonsmooth = _nonsmooth(constants, plan, float(np.mean(each)))

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 from shuffled_sgd.datasets.store import load
-from shuffled_sgd.definitions.studies import TUNING_RUNS
+from shuffled_sgd.definitions.step_rules import TUNING_RUNS
 from shuffled_sgd.errors import InputError, NotConvergedError
 from shuffled_sgd.optimum import infimum, optimum
 from shuffled_sgd.paper.experiments.runs import problem_of, repeated_gaps

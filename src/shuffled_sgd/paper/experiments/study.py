@@ -14,15 +14,8 @@ from shuffled_sgd.constants.search import search_best, search_worst
 from shuffled_sgd.datasets.store import load
 from shuffled_sgd.definitions.choices import CONSTANT, SCHEDULES
 from shuffled_sgd.definitions.schemes import Theorems
-from shuffled_sgd.definitions.step_rules import AUTO, MEASURED
-from shuffled_sgd.definitions.studies import (
-    FIXED,
-    SGD,
-    TUNED,
-    TUNING_RUNS,
-    own_function,
-    study_scheme,
-)
+from shuffled_sgd.definitions.step_rules import AUTO, MEASURED, TUNING_RUNS
+from shuffled_sgd.definitions.studies import FIXED, SGD, TUNED, own_function, study_scheme
 from shuffled_sgd.errors import InputError, NotConvergedError
 from shuffled_sgd.lazy import lazy
 from shuffled_sgd.optimum import infimum, minimise_by_lbfgs
@@ -31,7 +24,6 @@ from shuffled_sgd.paper.experiments.runs import constants_of, gaps, problem_of
 from shuffled_sgd.solver.plan import Method, Plan
 from shuffled_sgd.solver.problem import Problem
 from shuffled_sgd.solver.sweep import AllDivergedError
-from shuffled_sgd.theory.drift import drift_at
 from shuffled_sgd.theory.point import TermsAtPoint
 from shuffled_sgd.theory.problem_constants import ProblemConstants
 from shuffled_sgd.theory.step_choice import choose_step
@@ -45,14 +37,6 @@ class _Variant(NamedTuple):
 
     schedule: str = CONSTANT.name
     method: str = SGD
-
-
-class _Case(NamedTuple):
-    """One curve of a study."""
-
-    names: dict[str, str]  # its scheme, schedule, method and step rule
-    plan: Plan
-    step: float
 
 
 @dataclass(eq=False)
@@ -78,22 +62,23 @@ class Study:
         """A row for each case, run and epoch. Run k has the same seed in all cases."""
         cases = list(self._cases())  # first, so that a rule that does not apply is refused at once
         optimal_value = self._infimum()
-        frames = [self._runs(case, optimal_value or 0.0) for case in cases]
+        frames = [self._runs(*case, optimal_value or 0.0) for case in cases]
         shared = {"loss": self.problem.loss.name, "batch_size": self._reshuffling.b}
         return pd.concat(frames).assign(**shared, n=self.problem.n, infimum=optimal_value)
 
-    def _cases(self) -> Iterator[_Case]:
+    def _cases(self) -> Iterator[tuple[dict[str, str], Plan, float]]:
+        """Each curve's names (scheme, step rule, schedule and method), its plan and its step."""
         for scheme in self.schemes:
             plan = self._plan(scheme)
             for given in self.steps:
                 names = {"scheme": scheme, "step_rule": given if isinstance(given, str) else FIXED}
                 if given == AUTO.name:  # it sets its own steps, for SGD, so it has one case
                     chosen = choose_step(self.problem, plan, AUTO.name, self._constants)
-                    yield _Case(names | _Variant()._asdict(), chosen.plan, chosen.step)
+                    yield names | _Variant()._asdict(), chosen.plan, chosen.step
                     continue
                 for variant in starmap(_Variant, product(self.schedules, self.methods)):
                     step = self._step(plan, given, variant)
-                    yield _Case(names | variant._asdict(), self._varied(plan, variant), step)
+                    yield names | variant._asdict(), self._varied(plan, variant), step
 
     @lazy
     def _constants(self) -> ProblemConstants:
@@ -144,13 +129,13 @@ class Study:
                 raise InputError(f"{variant.method} diverged at every step of the sweep") from None
             raise
 
-    def _runs(self, case: _Case, optimal_value: float) -> pd.DataFrame:
-        plans = case.plan.repetitions(self.runs)
-        runs = pd.concat(self._run(plan, case.step, optimal_value) for plan in plans)
-        if case.plan.method and (diverged := runs.run[runs.status == "diverged"].nunique()):
-            where = f"in {diverged} of {len(plans)} runs at the step {case.step:.3g}"
-            print(f"{case.names['method']} diverged {where}.", file=sys.stderr)
-        return runs.assign(**case.names, step=np.nan if case.plan.steered else case.step)
+    def _runs(self, names: dict[str, str], plan: Plan, step: float, least: float) -> pd.DataFrame:
+        plans = plan.repetitions(self.runs)
+        runs = pd.concat(self._run(each, step, least) for each in plans)
+        if plan.method and (diverged := runs.run[runs.status == "diverged"].nunique()):
+            where = f"in {diverged} of {len(plans)} runs at the step {step:.3g}"
+            print(f"{names['method']} diverged {where}.", file=sys.stderr)
+        return runs.assign(**names, step=np.nan if plan.steered else step)
 
     def _run(self, plan: Plan, step: float, optimal_value: float) -> pd.DataFrame:
         last, counts = np.empty(0, int), [0]
@@ -169,7 +154,7 @@ class Study:
         if Theorems.ANY_ORDERS not in plan.scheme.theorems:  # its epochs are no permutations
             return frame.assign(l_hat=np.nan, drift=np.nan)
         l_hat = self._constants.without_ridge.l_hat(last, plan.b)
-        return frame.assign(l_hat=l_hat, drift=drift_at(self._near_optimum, last, plan.b))
+        return frame.assign(l_hat=l_hat, drift=self._near_optimum.drift(last, plan.b))
 
     @lazy
     def _near_optimum(self) -> TermsAtPoint:
@@ -200,11 +185,7 @@ def with_rows_arranged(problem: Problem, rows: str) -> Problem:
 
 
 def run_study(
-    path: Path,
-    problem: Mapping[str, Any],
-    rows: str,
-    needs_labels: bool,
-    **study: Any,
+    path: Path, problem: Mapping[str, Any], rows: str, needs_labels: bool, **study: Any
 ) -> pd.DataFrame:
     if (dataset := load(path)).labels is None and not needs_labels:
         return pd.DataFrame()

@@ -16,7 +16,6 @@ from shuffled_sgd.solver.plan import Plan
 from shuffled_sgd.solver.problem import Problem
 from shuffled_sgd.solver.sgd import solve
 from shuffled_sgd.solver.sweep import Sweep, sweep
-from shuffled_sgd.theory.drift import drift_at
 from shuffled_sgd.theory.point import TermsAtPoint
 from shuffled_sgd.theory.problem_constants import ProblemConstants
 from shuffled_sgd.theory.step_choice import choose_step
@@ -121,7 +120,7 @@ def compare_orders(
             {
                 "scheme": name,
                 "l_hat": constants.without_ridge.l_hat(order, plan.b),
-                "drift": drift_at(at, order, plan.b),
+                "drift": at.drift(order, plan.b),
                 "loss_at_rr_step": ends[name][:, best].mean(),
                 "own_step": mean.step,
                 "own_step_at_edge": mean.at_edge,

@@ -17,8 +17,7 @@ from shuffled_sgd.messages import Note, Option
 from shuffled_sgd.orders import SchemeLike
 from shuffled_sgd.solver.plan import Plan
 from shuffled_sgd.solver.problem import Problem
-from shuffled_sgd.theory.drift import SUSPICIOUS_DRIFT, drift_at
-from shuffled_sgd.theory.point import TermsAtPoint
+from shuffled_sgd.theory.point import SUSPICIOUS_DRIFT, TermsAtPoint
 from shuffled_sgd.theory.problem_constants import ProblemConstants
 from shuffled_sgd.theory.step_choice import NoStepError, choose_step
 from shuffled_sgd.tools.analysis.result import Analysis
@@ -147,7 +146,7 @@ def _analysis(constants: ProblemConstants, plan: Plan, tune: bool) -> Analysis:
         samples, upper = constants.samples(plan), constants.for_every_order(plan.b)
     mean, spread, drift = constants.sample_means(plan), _standard_deviations(samples), nan
     if labelled:
-        drift = drift_at(TermsAtPoint(problem, np.zeros(problem.shape)), np.arange(plan.n), plan.b)
+        drift = TermsAtPoint(problem, np.zeros(problem.shape)).drift(np.arange(plan.n), plan.b)
 
     return Analysis(
         n=problem.n,
