@@ -59,9 +59,8 @@ def read_libsvm(
     if not labels:
         raise InputError(f"{path}: the file is empty")
     if not values:
-        raise InputError(
-            f"{path}: no index:value entries, so not a LIBSVM file; for a table, use the format csv"
-        )
+        fault = "no index:value entries, so not a LIBSVM file; for a table, pass "
+        raise InputError(f"{path}: {fault}", Option("format", "csv"))
 
     indices, notes = np.concatenate(index_blocks), []
     lowest, highest = min(int(indices.min()), 1), int(indices.max())

@@ -196,10 +196,9 @@ def _reading(where: str | Path, kind: str, *faults: type[Exception]) -> Iterator
 
 
 def _check_real(where: str | Path, matrix: Any) -> None:
-    if matrix.ndim != 2 or 0 in matrix.shape:
-        raise InputError(f"{where}: expected rows and columns, found the shape {matrix.shape}")
-    if matrix.dtype.kind not in "biuf":
-        raise InputError(f"{where}: expected real numbers, found the type {matrix.dtype}")
+    if matrix.ndim != 2 or 0 in matrix.shape or matrix.dtype.kind not in "biuf":
+        found = f"the shape {matrix.shape} and the type {matrix.dtype}"
+        raise InputError(f"{where}: expected rows and columns of real numbers, found {found}")
 
 
 def find_all(rows: Dataset, how: Reading, texts: Sequence[str]) -> list[int]:

@@ -95,7 +95,7 @@ def read_arff(how: Reading, schema: Schema | None) -> Table:
     import arff
 
     line_numbers, dates = count(), dict[int, str]()
-    text = (line for line, _ in zip(_arff_lines(how.path, how, dates), line_numbers, strict=False))
+    text = (line for line, _ in zip(_arff_lines(how, dates), line_numbers, strict=False))
     with _library(how.path, "an ARFF file"):
         try:
             content = arff.load(text, return_type=arff.DENSE_GEN)
@@ -122,12 +122,12 @@ def _as_dates(column: pd.Series, pattern: str) -> pd.Series:
         return column
 
 
-def _arff_lines(path: Path, how: Reading, dates: dict[int, str]) -> Iterator[str]:
+def _arff_lines(how: Reading, dates: dict[int, str]) -> Iterator[str]:
     """The lines, in the only form that liac-arff reads right. `dates` gets each date's pattern.
 
     It refuses tabs and dates, and cuts the fractions off an `integer`, as Weka does not.
     """
-    width, text = 0, lines(path, how.encoding)
+    path, width, text = how.path, 0, lines(how.path, how.encoding)
     for line in text:
         if attribute := _ATTRIBUTE.fullmatch(line):
             name, kind = attribute.groups()
@@ -146,10 +146,9 @@ def _arff_lines(path: Path, how: Reading, dates: dict[int, str]) -> Iterator[str
             width += 1
             yield f"@attribute {name} {kind}"
         else:
-            yield (
-                "@relation data" if line.lower().lstrip().startswith("@relation") else line.strip()
-            )
-            if line.lower().lstrip().startswith("@data"):
+            start = line.lower().lstrip()
+            yield "@relation data" if start.startswith("@relation") else line.strip()
+            if start.startswith("@data"):
                 break
     sparse_rows = sum(line.lstrip().startswith("{") for line in lines(path, how.encoding))
     if sparse_rows * width > MOST_SPARSE_ARFF_CELLS:

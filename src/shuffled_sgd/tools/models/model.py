@@ -16,7 +16,6 @@ from shuffled_sgd.inputs import checks
 from shuffled_sgd.inputs.dataframes import column_names, is_frame
 from shuffled_sgd.inputs.label_coding import Coding
 from shuffled_sgd.inputs.preparation import Preparation
-from shuffled_sgd.inputs.scratch import row_blocks
 from shuffled_sgd.messages import Note, spelled
 from shuffled_sgd.readers.read import read_like
 from shuffled_sgd.readers.schema import Schema
@@ -63,7 +62,14 @@ class Model:
         ndarray of shape (n,)
             A row that cannot be scored gets NaN, or None where labels are text.
         """
-        return self._predictions(self._outputs_with_warnings(rows, options))
+        outputs = self._outputs_with_warnings(rows, options)
+        if not self.classes:
+            return outputs[:, 0]
+        labels = _chosen_labels(outputs, self.classes)
+        # Text stays as objects, and so do whole numbers that a float cannot hold.
+        if any(isinstance(label, str) or abs(label) > 2**53 for label in self.classes):
+            return labels
+        return labels.astype(float) if np.isnan(outputs).any() else np.array(labels.tolist())
 
     def predict_proba(self, rows: Any, **options: Any) -> np.ndarray:
         """The probability of each class, for the logistic and the softmax loss.
@@ -103,15 +109,6 @@ class Model:
         weights = self._weights[:, 0] if self._weights.shape[1] == 1 else self._weights
         return self._preparation.predict(matrix, weights).reshape(matrix.shape[0], -1)
 
-    def _predictions(self, outputs: np.ndarray) -> np.ndarray:
-        if not self.classes:
-            return outputs[:, 0]
-        labels = _chosen_labels(outputs, self.classes)
-        # Text stays as objects, and so do whole numbers that a float cannot hold.
-        if any(isinstance(label, str) or abs(label) > 2**53 for label in self.classes):
-            return labels
-        return labels.astype(float) if np.isnan(outputs).any() else np.array(labels.tolist())
-
     def _outputs_with_warnings(self, rows: Any, options: dict[str, Any]) -> np.ndarray:
         outputs, _, notes = self._read_outputs(rows, options)
         for note in notes:
@@ -125,10 +122,11 @@ class Model:
         """Every row's outputs, NaN where it cannot be scored; the copied columns; and the notes."""
         dataset, copied = read_like(self._schema, self._as_source(rows), "unread", **options)
         matrix: Any = dataset.matrix
-        finite, places = _finite_rows(matrix), np.flatnonzero(dataset.kept)
+        places = np.flatnonzero(dataset.kept)
         outputs = np.full((len(dataset.kept), self._weights.shape[1]), np.nan)
-        if finite.any():
-            with np.errstate(over="ignore", invalid="ignore"):
+        with np.errstate(over="ignore", invalid="ignore"):
+            finite = np.isfinite(matrix.sum(axis=1))
+            if finite.any():
                 outputs[places[finite]] = self.outputs(matrix if finite.all() else matrix[finite])
         unscored, notes = ~np.isfinite(outputs).all(axis=1), list(dataset.notes)
         outputs[unscored] = np.nan
@@ -144,7 +142,7 @@ class Model:
         if isinstance(rows, str | Path | pd.DataFrame):
             return rows
         if sparse.issparse(rows):
-            return sparse.csr_array(rows)
+            return sparse.csr_array(rows, dtype=float)
         if is_frame(rows):  # polars or Arrow
             return pd.DataFrame({each: np.asarray(rows[each]) for each in column_names(rows)})
         if (rows := checks.array("rows", rows)).ndim != 2:
@@ -191,14 +189,3 @@ def _as_label(name: str) -> str | float:
         return int(name)
     value = number(name)
     return value if value is not None and class_name(value) == name else name
-
-
-def _finite_rows(matrix: Any) -> np.ndarray:
-    finite = np.ones(matrix.shape[0], bool)
-    if sparse.issparse(matrix):
-        entries = np.flatnonzero(~np.isfinite(matrix.data))
-        finite[np.searchsorted(matrix.indptr, entries, "right") - 1] = False
-    else:
-        for rows in row_blocks(matrix):
-            finite[rows] = np.isfinite(matrix[rows]).all(axis=1)
-    return finite
