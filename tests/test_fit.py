@@ -9,7 +9,7 @@ import pytest
 from pytest import approx
 from scipy import sparse
 from sklearn.base import clone
-from sklearn.datasets import load_diabetes, load_iris, load_wine
+from sklearn.datasets import load_breast_cancer, load_diabetes, load_iris, load_wine
 from sklearn.exceptions import ConvergenceWarning, InconsistentVersionWarning
 from sklearn.linear_model import Ridge
 from sklearn.preprocessing import normalize, scale
@@ -92,11 +92,23 @@ def test_epochs_without_a_tolerance_are_all_run():
 def test_one_long_row_does_not_stall_the_fit():
     X = scale(DIABETES)
     X[7] *= 1000
-    model = ss.ShuffledSGDRegressor().fit(X, PROGRESS)
-    assert model.n_iter_ < 200
-    assert model.score(X[8:], PROGRESS[8:]) > 0.3
-    with pytest.warns(ConvergenceWarning, match="training row 8 outweighs"):
-        model.set_params(scheme="so").fit(X, PROGRESS)  # only random reshuffling splits rows
+    with pytest.warns(ConvergenceWarning, match="row 8 outweighs"):
+        model = ss.ShuffledSGDRegressor().fit(X, PROGRESS)
+    assert model.score(X[8:], PROGRESS[8:]) > 0.48
+
+
+@pytest.mark.parametrize(
+    ("rows", "named"), [([7], "^row 8 outweighs"), ([0, 100], "^row 1 and row 101 outweigh ")]
+)
+def test_long_rows_are_named_and_do_not_set_the_scales(rows, named):
+    X, y = load_breast_cancer(return_X_y=True)
+    typos = np.c_[X, np.zeros(len(y))]
+    typos[rows] = 1000 * (typos[rows] + 1e-3)  # the last column has values in these rows alone
+    with pytest.warns(ConvergenceWarning, match=named):
+        model = ss.ShuffledSGDClassifier().fit(typos, y)
+        other = ss.ShuffledSGDClassifier().fit(sparse.csr_array(1e9 * typos), y)
+    assert model.score(typos, y) > 0.97
+    assert other.predict_proba(1e9 * typos) == approx(model.predict_proba(typos), abs=1e-6)
 
 
 @pytest.mark.parametrize("heavy", [1e3, 1e6])

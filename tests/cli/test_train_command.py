@@ -55,9 +55,20 @@ def test_with_no_option_the_model_is_the_estimators(load, kind, loss):
     assert ss.load_model("trained").predict(X).tolist() == approx(model.predict(X).tolist())
 
 
-def test_a_row_that_outweighs_the_others_is_named():
-    np.savez("typo.npz", A=A * np.where(np.arange(25) == 3, 1000, 1)[:, None], y=Y)
-    assert "training row 4 outweighs" in run("train", "typo.npz").stdout
+@pytest.mark.parametrize("step", [0.01, "guaranteed", "sampled", "best-bound"])
+def test_with_another_step_the_model_is_the_estimators_if_three_options_agree(step):
+    alike = {"step": step, "ridge": 0.1, "epochs": 7, "average": "epochs"}
+    run("train", FILE, "--target=y", *(f"--{name}={value}" for name, value in alike.items()))
+    model = ss.ShuffledSGDClassifier(**alike).fit(A, Y)
+    assert ss.load_model("trained").predict_proba(A) == approx(model.predict_proba(A), rel=1e-9)
+
+
+@pytest.mark.parametrize("options", [[], ["--holdout=0.2"], ["--epochs=2"]])
+def test_a_row_that_outweighs_the_others_is_named_by_its_place_in_the_file(options):
+    table = pd.DataFrame(np.r_[A, A], columns=[*"abc"]).assign(y=[np.nan, *Y[1:], *Y])
+    table.loc[43, [*"abc"]] *= 1000
+    table.to_csv("typo.csv", index=False)
+    assert "row 44 outweighs" in run("train", "typo.csv", "--target=y", *options).stderr
 
 
 def test_few_whole_numbers_need_a_loss():

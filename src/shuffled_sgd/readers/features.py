@@ -28,8 +28,10 @@ class Encoded(Dataset):
     held_out: np.ndarray | None = None  # for each row of the matrix, whether it is for testing
 
     def rows(self, mask: np.ndarray) -> "Encoded":
-        matrix = take_rows(self.matrix, np.flatnonzero(mask))
-        return replace(self, matrix=matrix, labels=np.asarray(self.labels)[mask], held_out=None)
+        matrix, labels = take_rows(self.matrix, np.flatnonzero(mask)), np.asarray(self.labels)[mask]
+        kept = self.kept.copy()
+        kept[self.kept] = mask
+        return replace(self, matrix=matrix, labels=labels, kept=kept, held_out=None)
 
 
 def transform(schema: Schema, rows: Table | Dataset, how: Reading, new: bool) -> Encoded:

@@ -43,6 +43,7 @@ class Problem:
     preparation: Preparation
     coding: Coding
     offsets: np.ndarray | None = None  # added to each row's predictions: see `shifted`
+    places: np.ndarray | None = None  # of the rows in their file, for messages
 
     @classmethod
     def of(

@@ -15,6 +15,7 @@ _NEGLIGIBLE = 1e-3  # of the loss at the start, as when the model fits all but e
 _SMALL_STEP = 1 / 30  # of the first step of the rule "auto"
 _SMALL_RIDGE = 0.01  # of one over the number of rows
 _MANY_ROWS = 20  # among fewer, one may outweigh the others by chance
+_FEW_ROWS = 5
 _SORTED = 0.5  # the correlation between the labels of neighbouring rows
 
 
@@ -41,17 +42,24 @@ def gap_warning(problem: Problem, plan: Plan, run: Run) -> Note | None:
     return Note(*finding, f". Try {remedies}", is_warning=True)
 
 
-def dominant_row(problem: Problem) -> str | None:
-    """Names a row that is so long, or has such a weight, that the others are hardly learnt."""
-    sizes = problem.row_constants * problem.norms
-    if problem.n < _MANY_ROWS or 2 * sizes.max() <= sizes.sum():
-        return None
-    return f"training row {sizes.argmax() + 1} outweighs all others together: check its values"
+def dominant_rows(sizes: np.ndarray) -> list[int]:
+    """The few rows that outweigh all others together, if there are such."""
+    count = min(1 + len(sizes) // 100, _FEW_ROWS)
+    few = np.argpartition(sizes, -count)[-count:]
+    if len(sizes) < _MANY_ROWS or 2 * sizes[few].sum() <= sizes.sum():
+        return []
+    return sorted(few[10 * sizes[few] > sizes.max()])
+
+
+def outweighing(problem: Problem, rows: list[int]) -> str:
+    numbers = (row if problem.places is None else problem.places[row] for row in rows)
+    names = " and ".join(f"row {number + 1}" for number in numbers)
+    return f"{names} outweigh{'s' * (len(rows) == 1)} all other rows together: check the values"
 
 
 def _cause_in_data(problem: Problem, plan: Plan) -> tuple[Part, ...]:
-    if found := dominant_row(problem):
-        return (found,)
+    if rows := dominant_rows(problem.row_constants * problem.norms):
+        return (outweighing(problem, rows),)
     if unscaled := scale_mismatch(problem.matrix, problem.preparation):
         return unscaled.parts
     if plan.scheme.from_given:

@@ -1,6 +1,7 @@
 """From data as it comes to a linear model. `train` and the estimators both come here."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -22,7 +23,7 @@ from shuffled_sgd.solver.plan import Plan
 from shuffled_sgd.solver.problem import Problem
 from shuffled_sgd.solver.run import Run
 from shuffled_sgd.solver.sgd import solve
-from shuffled_sgd.solver.wide_gap import gap_warning
+from shuffled_sgd.solver.wide_gap import dominant_rows, gap_warning, outweighing
 from shuffled_sgd.theory.problem_constants import ProblemConstants
 from shuffled_sgd.theory.step_choice import ChosenStep, choose_step
 
@@ -64,6 +65,7 @@ def fit(
     tol: float | None = None,
     positive: object = None,
     sample_weight: np.ndarray | None = None,
+    places: np.ndarray | None = None,
     permutations: int = 100,
     threads: int = 1,
     short_sweep: bool = False,
@@ -79,13 +81,18 @@ def fit(
     scale = "median" if auto and scale is None else scale
     weights = None if sample_weight is None or not np.ptp(sample_weight) else sample_weight
     weights = None if weights is None else weights / weights.mean()
-    options: dict[str, Any] = {"scale": scale, "positive": positive, "sample_weight": weights}
-    problem = Problem.of(A, y, loss, 0.0, intercept, **options)
+    with_weights = partial(Problem.of, A, y, loss, 0.0, intercept, scale=scale, positive=positive)
+    problem = with_weights(sample_weight=weights)
+    votes = checks.weights(weights, problem.n).copy()  # each row's say in the scales and the ridge
+    if (long := dominant_rows(problem.norms * (votes > 0))) and auto and scale == "median":
+        votes[long] = 1e-50  # which leaves them the columns where no other row has a value
+        problem = with_weights(sample_weight=votes)
+    problem = replace(problem, weights=weights, places=places)
     constant = best_constant(problem) if intercept else None
     problem = problem if constant is None else problem.shifted(constant)
     solved = with_far_labels_clipped(problem)
     if ridge is None:
-        ridge = _default_ridge(solved, checks.weights(sample_weight, problem.n), auto)
+        ridge = _default_ridge(solved, checks.weights(sample_weight, problem.n), votes, auto)
     solved = replace(solved, ridge=checks.ridge(ridge))
 
     if epochs is None and auto and ridge:
@@ -106,7 +113,7 @@ def fit(
 
     ends = np.array([run.x, run.x_average])
     x = ends[1 if chosen.plan.average else 0].copy()
-    warning = _warning(solved, chosen.plan, run, x)
+    warning = _warning(solved, chosen.plan, run, x, long)
     if constant is not None:
         ends[:, -1] += (centre := constant.reshape(x[-1].shape))
         x[-1] = (x[-1] + centre) - centre  # the gap must cover the rounding of that sum
@@ -120,7 +127,7 @@ def default_epochs(n: int) -> int:
     return int(np.clip(200_000 // n, 5, 100))
 
 
-def _default_ridge(problem: Problem, weights: np.ndarray, auto: bool) -> float:
+def _default_ridge(problem: Problem, weights: np.ndarray, votes: np.ndarray, auto: bool) -> float:
     """A weight counts as so many rows."""
     rows = weights.sum()
     if not auto:
@@ -128,7 +135,7 @@ def _default_ridge(problem: Problem, weights: np.ndarray, auto: bool) -> float:
     # Weights that are all tiny would drown the data in ridge, and huge ones cost too many epochs.
     given = weights[weights > 0]
     rows = np.clip(rows, len(given), 10 * rows / np.median(given))
-    size = np.average(problem.norms, weights=problem.weights)
+    size = np.average(problem.norms, weights=votes)
     return mean_curvature(problem) * size / (_CONDITION * rows)
 
 
@@ -156,14 +163,16 @@ def _with_heavy_rows_split(problem: Problem) -> Problem:
     return replace(problem, matrix=matrix, labels=problem.labels[rows], weights=shares)
 
 
-def _warning(problem: Problem, plan: Plan, run: Run, x: np.ndarray) -> Note | None:
+def _warning(problem: Problem, plan: Plan, run: Run, x: np.ndarray, long: list[int]) -> Note | None:
     """The first that applies to the model x. That of a wide gap names its own cause."""
-    wide_gap = None
     # The run's own warning is about its average, and about the rows as they were split.
     if run.lower_bound is not None and (run.gap_warning or not plan.average):
         gap = loss_at_most(problem, x) - run.lower_bound
-        wide_gap = gap_warning(problem, plan, replace(run, gap=gap))
-    if warning := wide_gap or scale_mismatch(problem.matrix, problem.preparation):
+        if warning := gap_warning(problem, plan, replace(run, gap=gap)):
+            return warning
+    if long:
+        return Note(outweighing(problem, long), is_warning=True)
+    if warning := scale_mismatch(problem.matrix, problem.preparation):
         return warning
     if not plan.steered and problem.objective(x) > 1.01 * problem.at_zero:
         return Note("the model's loss is above its start: take a smaller step", is_warning=True)

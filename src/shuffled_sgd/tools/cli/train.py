@@ -128,9 +128,8 @@ def train(
         click.echo(note.line(as_flag))
     with naming_in_errors(file):
         given = {key: options[key] for key in options.keys() - {"class_weight", "holdout"}}
-        fitted = fit(
-            dataset.matrix, labels, step=step, sample_weight=weights, progress=True, **given
-        )
+        given |= {"sample_weight": weights, "places": dataset.kept.nonzero()[0]}
+        fitted = fit(dataset.matrix, labels, step=step, progress=True, **given)
 
     x = fitted.weights.reshape(len(fitted.weights), -1)
     model = Model(fitted.problem.loss, coding, fitted.preparation, x, dataset.schema)
@@ -177,7 +176,6 @@ def _training_and_test_rows(
 
 
 def _summary(fit: "Fit", record: dict[str, Any]) -> Iterator[str]:
-    from shuffled_sgd.solver.wide_gap import dominant_row
     from shuffled_sgd.tools.models.scores import describe_scores
 
     run, ridge, scale = fit.run, fit.problem.ridge, record["scale"]
@@ -186,8 +184,6 @@ def _summary(fit: "Fit", record: dict[str, Any]) -> Iterator[str]:
         + (f", plus a ridge of {ridge:.3g} on the weights" if ridge else "")
         + (f", with the scale {scale}." if scale else ".")
     )
-    if found := dominant_row(fit.problem):
-        yield f"Note that {found}."
     if fit.chosen.plan.steered:
         yield f"The run chose its own steps, and took {counted(len(run.steps), 'epoch')}."
     else:
