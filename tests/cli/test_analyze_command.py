@@ -1,5 +1,8 @@
 import json
+import re
+import shlex
 
+import pandas as pd
 import pytest
 from cli.commands import FILE, A, Y, run
 
@@ -45,3 +48,18 @@ def test_a_plot_replaces_a_file_only_by_force_and_never_the_input(command, tmp_p
     assert "<svg" in plot.read_text()
     (tmp_path / "y.svg").hardlink_to(FILE)
     assert "the input" in run(*arguments, "--plot=y.svg", "--force", status=1).stderr
+
+
+def test_labels_that_are_words_get_a_command_that_trains():
+    pd.DataFrame({"a": A[:, 0], "y": [*"abcde"] * 5}).to_csv("words.csv", index=False)
+    text = run("analyze", "words.csv", "--target=y").stdout
+    assert "softmax" in run(*shlex.split(re.search("`shuffled-sgd (train .*)`", text)[1])).stdout
+    for options in (["--no-target"], ["--target=y", "--loss=huber"]):
+        assert "Training needs labels" in run("analyze", "words.csv", *options).stdout
+
+
+def test_the_encoding_that_is_advised_reads_a_spreadsheets_unicode_text():
+    pd.DataFrame({"é": A[:, 0], "y": Y}).to_csv("wide.tsv", sep="\t", encoding="utf-16")
+    arguments = "analyze", "wide.tsv", "--target=y"
+    advice = run(*arguments, status=1).stderr.split()[-2:]
+    assert "25 rows, 1 column" in run(*arguments, *advice).stdout

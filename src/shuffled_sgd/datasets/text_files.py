@@ -5,6 +5,7 @@ import gzip
 import io
 import lzma
 import zlib
+from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Callable, Iterator
 from itertools import chain
 from pathlib import Path
@@ -47,11 +48,12 @@ def blocks(path: Path, encoding: str | None = None) -> Iterator[str]:
                 if raw.seekable():
                     bar.update(raw.tell() - bar.n)
                 block = file.read(_BLOCK)
-        except UnicodeError:
+        except UnicodeError as error:
+            is_wide = getattr(error, "object", b"")[:2] in (BOM_UTF16_LE, BOM_UTF16_BE)
             raise InputError(
                 f"{path}: not {encoding or 'UTF-8'} text; give it the ending of its format, or"
                 " name its encoding, as in ",
-                Option("encoding", "utf-8" if encoding else "cp1252"),
+                Option("encoding", "utf-16" if is_wide else "utf-8" if encoding else "cp1252"),
             ) from None
         except DAMAGE as error:
             raise InputError(f"{path}: the file is cut short or damaged ({error})") from None

@@ -10,11 +10,13 @@ if TYPE_CHECKING:
     from shuffled_sgd.tools.analysis.result import Analysis
 
 
-def code_for(found: "Analysis", step: float, average: str | None) -> str:
-    """Two scripts that train on the features X and the labels y, by random reshuffling."""
+def code_for(found: "Analysis", rule: str, step: float, average: str | None) -> str:
+    if found.scheme != "rr":
+        return "There is code for scikit-learn and PyTorch only for random reshuffling."
+    opening = f"Code with the {rule} step, for the features X and the labels y:"
     data = list(_data(found))
     scripts = (write(found, step, average, data) for write in (_scikit_learn, _torch))
-    return "\n\n".join(map("\n".join, scripts))
+    return "\n\n".join([opening, *map("\n".join, scripts)])
 
 
 def _data(found: "Analysis") -> Iterator[str]:
@@ -98,11 +100,7 @@ def _torch(found: "Analysis", step: float, average: str | None, data: list[str])
         *(["total = 0"] if average else []),
         f"for epoch in range({epochs}):",
         f"    for batch in torch.randperm(len(A)).split({b}):",
-        *(
-            ["        total += len(batch) / len(A) * model.weight.detach()"]
-            if average == "steps"
-            else []
-        ),
+        *["        total += len(batch) / len(A) * model.weight.detach()"] * (average == "steps"),
         f"        z, t = model(A[batch]){'' if classes else '[:, 0]'}, labels[batch]",
         f"        losses = {loss.torch}{penalty}",
         "        optimiser.zero_grad()",

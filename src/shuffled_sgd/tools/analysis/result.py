@@ -2,7 +2,7 @@
 
 import re
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, fields
 from typing import Any, NamedTuple
 
@@ -112,7 +112,8 @@ class Analysis:
 
     def __str__(self) -> str:
         kind = "Classifier" if LOSSES[self.loss].classification else "Regressor"
-        return describe(self, f'fit `ShuffledSGD{kind}("{self.loss}")`', as_keyword)
+        training = f'fit `ShuffledSGD{kind}("{self.loss}")`'
+        return describe(self, None if self.f_start is None else training, as_keyword)
 
 
 class _Recommended(NamedTuple):
@@ -123,21 +124,25 @@ class _Recommended(NamedTuple):
     average: str | None
 
 
-def describe(found: Analysis, training: str, spelling: Spelling) -> str:
-    """`training` says how the reader gets this package's default fit."""
+def describe(found: Analysis, training: str | None, spelling: Spelling) -> str:
+    """`training` says how the reader gets this package's default fit, if the labels allow one."""
     constant = _recommended(found)
+    here = (
+        f"To train with this package, {training}. That fit chooses its own step, and proves how"
+        " far it ends from the optimum."
+    )
     sections = [
         "\n".join([*(note.line(spelling) for note in found.remarks), _heading(found)]),
-        _wrapped(_training_here(found, training), spelling),
+        _wrapped([here if training else "Training needs labels that suit the loss."], spelling),
         _wrapped(_training_elsewhere(found, constant), spelling),
         _table(found),
         _wrapped(_explanation(found), spelling),
-        constant and _code_to_copy(found, constant),
+        constant and code_for(found, *constant),
     ]
     return "\n\n".join(filter(None, sections))
 
 
-def _wrapped(sentences: Iterator[Sentence], spelling: Spelling) -> str:
+def _wrapped(sentences: Iterable[Sentence], spelling: Spelling) -> str:
     """As one paragraph. No line breaks inside the code between two backticks."""
     text = " ".join(s if isinstance(s, str) else spelled(s, spelling) for s in sentences)
     text = re.sub("`.*?`", lambda code: code[0].replace(" ", "\0"), text)
@@ -166,19 +171,11 @@ def _recommended(found: Analysis) -> _Recommended | None:
     return None
 
 
-def _training_here(found: Analysis, training: str) -> Iterator[Sentence]:
-    if found.f_start is None:
-        yield "Training needs labels that suit the loss."
-        return
-    yield f"To train with this package, {training}."
-    yield "That fit chooses its own step, and proves how far it ends from the optimum."
-
-
 def _training_elsewhere(found: Analysis, constant: _Recommended | None) -> Iterator[Sentence]:
     run, tune = found.run, Option("tune", True)
     if constant is None:
         yield "To train with other software, measure a constant step with ", tune, "."
-        yield from _why_no_bound(found, run)
+        yield from _why_no_bound(found)
         return
     step = f"{down(constant.step)} ({constant.rule})"
     yield f"To train with other software, take the constant step {step}."
@@ -195,16 +192,17 @@ def _training_elsewhere(found: Analysis, constant: _Recommended | None) -> Itera
         yield "It is the largest step that the paper's theorems allow, and it trains slowly."
         if found.bases[constant.rule] != "proved":
             yield "They do not cover this scheme."
-        yield from _why_no_bound(found, run)
+        yield from _why_no_bound(found)
     if not found.intercept:
         yield "That model has no constant term; ", Option("intercept", True), " adds one."
     if found.tuning is None and found.f_start is not None:
         yield "A step without a proof often does better: ", tune, " measures one."
 
 
-def _why_no_bound(found: Analysis, run: str) -> Iterator[str]:
+def _why_no_bound(found: Analysis) -> Iterator[str]:
     if found.loss_bound is not None:
-        yield f"No step has a bound below the starting loss, {found.f_start:.4g}, after {run}."
+        start = f"the starting loss, {found.f_start:.4g}"
+        yield f"No step has a bound below {start}, after {found.run}."
     elif found.bound_statement:
         yield found.bound_statement
 
@@ -290,10 +288,3 @@ def _explanation(found: Analysis) -> Iterator[str]:
         )
     elif found.ridge:
         yield "The constants leave out ridge."
-
-
-def _code_to_copy(found: Analysis, constant: _Recommended) -> str:
-    if found.scheme != "rr":
-        return "There is code for scikit-learn and PyTorch only for random reshuffling."
-    opening = f"Code with the {constant.rule} step, for the features X and the labels y:"
-    return f"{opening}\n\n{code_for(found, constant.step, constant.average)}"

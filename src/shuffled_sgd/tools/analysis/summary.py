@@ -144,7 +144,9 @@ def _analysis(constants: ProblemConstants, plan: Plan, tune: bool) -> Analysis:
 
     with constants.counting_passes():
         samples, upper = constants.samples(plan), constants.for_every_order(plan.b)
-    mean, spread, drift = constants.sample_means(plan), _standard_deviations(samples), nan
+    # Scaled first, so that they do not overflow, and are exactly zero where the orders agree.
+    spread = (samples / samples.max()).std().fillna(0.0) * samples.max()
+    mean, drift = constants.sample_means(plan), nan
     if labelled:
         drift = TermsAtPoint(problem, np.zeros(problem.shape)).drift(np.arange(plan.n), plan.b)
 
@@ -182,9 +184,7 @@ def _analysis(constants: ProblemConstants, plan: Plan, tune: bool) -> Analysis:
         measured_at_edge=sweep.at_edge if sweep else None,
         epochs=plan.epochs if sweep else None,
         samples=samples,
-        tuning=pd.DataFrame({"step": sweep.steps, "objective": sweep.objectives})
-        if sweep
-        else None,
+        tuning=sweep and pd.DataFrame({"step": sweep.steps, "objective": sweep.objectives}),
         bound_sense=bound.sense if bound else None,
         bases={rule: each.basis for rule, each in chosen.items()},
         run=f"{counted(plan.epochs, 'epoch')} of {plan.scheme.label} at batch size {plan.b}",
@@ -193,9 +193,3 @@ def _analysis(constants: ProblemConstants, plan: Plan, tune: bool) -> Analysis:
         preparation=problem.preparation,
         coding=problem.coding,
     )
-
-
-def _standard_deviations(samples: pd.DataFrame) -> pd.Series:
-    """Scaled first, so that they do not overflow, and are exactly zero where the orders agree."""
-    largest = samples.max()
-    return (samples / largest).std().fillna(0.0) * largest

@@ -13,15 +13,15 @@ from shuffled_sgd.readers.formats import OPTIONS
 from shuffled_sgd.tools.cli.flags import as_flag, note_lines
 from shuffled_sgd.tools.cli.options import (
     COUNT,
+    check_outputs,
     naming_in_errors,
     output_options,
     problem_options,
+    read,
     step_options,
     what_was_read,
     whole_numbers,
 )
-from shuffled_sgd.tools.cli.outputs import check_outputs
-from shuffled_sgd.tools.cli.reading import read
 
 
 @click.command(
@@ -64,10 +64,11 @@ def analyze(file: Path, as_json: bool, plot: Path | None, force: bool, **options
         click.echo(json.dumps(whole, indent=2, allow_nan=False))
     else:
         click.echo(what_was_read(file, dataset))
-        click.echo(result.describe(found, f"run `{_training(file, dataset.labels)}`", as_flag))
+        training = _training(file, dataset.labels, suit_the_loss=found.f_start is not None)
+        click.echo(result.describe(found, training, as_flag))
 
 
-def _training(file: Path, labels: Any) -> str:
+def _training(file: Path, labels: Any, suit_the_loss: bool) -> str | None:
     """The `train` command with what the user said of the data, and otherwise its own defaults."""
     from shuffled_sgd.inputs.label_coding import loss_for
 
@@ -77,6 +78,8 @@ def _training(file: Path, labels: Any) -> str:
         for name in (*OPTIONS, "positive", "loss", "ridge", "scale")
         if context.get_parameter_source(name) is not click.core.ParameterSource.DEFAULT
     }
+    if labels is None or ("loss" in given and not suit_the_loss):
+        return None
     try:
         loss_for(labels, context.params["positive"])
     except InputError:  # `train` would ask
@@ -86,4 +89,4 @@ def _training(file: Path, labels: Any) -> str:
         for name, value in given.items()
         for each in (value if isinstance(value, tuple) else [value])
     ]
-    return " ".join(["shuffled-sgd train", shlex.quote(str(file)), *flags])
+    return f"run `shuffled-sgd train {' '.join([shlex.quote(str(file)), *flags])}`"

@@ -15,20 +15,18 @@ from shuffled_sgd.errors import InputError
 from shuffled_sgd.tools.cli.flags import note_lines
 from shuffled_sgd.tools.cli.options import (
     COUNT,
+    check_outputs,
     naming_in_errors,
     output_options,
-    problem_from,
     problem_options,
+    read,
     what_was_read,
     whole_numbers,
 )
-from shuffled_sgd.tools.cli.outputs import check_outputs
-from shuffled_sgd.tools.cli.reading import read
 from shuffled_sgd.words import counted
 
 if TYPE_CHECKING:
     from shuffled_sgd.definitions.schemes import Scheme
-    from shuffled_sgd.solver.problem import Problem
     from shuffled_sgd.tools.analysis.ordering import Loader, OrderComparison
 
 
@@ -89,6 +87,7 @@ def orders(
 ) -> None:
     """Measure whether the order of FILE's rows hurts, and how much shuffling it needs."""
     from shuffled_sgd.solver.plan import Plan
+    from shuffled_sgd.solver.problem import Problem
     from shuffled_sgd.tools.analysis.ordering import Loader, compare_orders
     from shuffled_sgd.tools.analysis.summary import problem_notes
 
@@ -103,21 +102,24 @@ def orders(
     if not buffers and (loader.blocks or not recorded):
         buffers = loader.buffers_to_try(n)
     with naming_in_errors(file):
-        problem = problem_from(dataset, options)
+        posed = {key: options[key] for key in ("loss", "ridge", "intercept", "scale", "positive")}
+        problem = Problem.of(dataset.matrix, dataset.labels, **posed)
         plan = Plan.of(n, options["epochs"], "rr", options["batch_size"], options["seed"])
-        notes = [*note_lines(problem_notes(problem, dataset.columns)), *_idle_workers(loader, n)]
+        notes = note_lines(problem_notes(problem, dataset.columns))
+        if loader.blocks and (shards := -(-n // loader.blocks)) < loader.workers:
+            notes.append(f"Only {shards} of the {loader.workers} workers get a shard.")
         buffered = [loader.with_buffer(size) for size in sorted(buffers)]
         found = compare_orders(problem, plan, buffered, replayed, threads)
     if plot:
         from shuffled_sgd.paper.report.style import save_figure
         from shuffled_sgd.tools import figures
 
-        save_figure(
-            figures.orders(found.sweeps, found.step, problem.at_zero, plan.epochs, file.name),
-            plot,
-        )
+        figure = figures.orders(found.sweeps, found.step, problem.at_zero, plan.epochs, file.name)
+        save_figure(figure, plot)
     if as_json:
         table = found.table.astype(object)
+        verdict = asdict(found.recorded) if found.recorded else {}
+        finite = {key: each if isfinite(each) else None for key, each in verdict.items()}
         whole = {
             "file": str(file),
             "notes": [*note_lines(dataset.notes), *notes],
@@ -129,11 +131,12 @@ def orders(
             "rr_step": found.step,
             "schemes": table.mask(table.isna() | (table == float("inf")), None).to_dict("records"),
             "smallest_buffer": found.smallest_buffer,
-            "recorded": _recorded_as_json(found, recorded),
+            "recorded": found.recorded and {"file": str(recorded), **finite},
         }
         click.echo(json.dumps(whole, indent=2, allow_nan=False))
     else:
-        lines = [what_was_read(file, dataset), *notes, *_table(found, problem, plan.epochs)]
+        lines = [what_was_read(file, dataset), *notes]
+        lines += _table(found, problem.loss.smooth, problem.at_zero, plan.epochs)
         lines += _buffer_advice(found, loader) if buffered or not recorded else []
         click.echo("\n".join([*lines, *_recorded_verdict(found)]))
 
@@ -150,21 +153,7 @@ def _read_recorded(path: Path, n: int, epochs: int) -> tuple["Scheme", int]:
     return recorded_scheme(recorded), epochs
 
 
-def _idle_workers(loader: "Loader", n: int) -> Iterator[str]:
-    if loader.blocks and (shards := -(-n // loader.blocks)) < loader.workers:
-        yield f"Only {shards} of the {loader.workers} workers get a shard."
-
-
-def _recorded_as_json(found: "OrderComparison", path: Path | None) -> dict[str, Any] | None:
-    if found.recorded is None:
-        return None
-    numbers = {
-        key: each if isfinite(each) else None for key, each in asdict(found.recorded).items()
-    }
-    return {"file": str(path), **numbers}
-
-
-def _table(found: "OrderComparison", problem: "Problem", epochs: int) -> Iterator[str]:
+def _table(found: "OrderComparison", smooth: bool, start: float, epochs: int) -> Iterator[str]:
     from tabulate import tabulate
 
     def show(value: float) -> str:
@@ -179,14 +168,13 @@ def _table(found: "OrderComparison", problem: "Problem", epochs: int) -> Iterato
         ]
         for row in found.table.itertuples()
     ]
-    length = counted(epochs, "epoch")
-    yield f"\nThe measured loss after {length}. It starts at {problem.at_zero:.4g}."
+    yield f"\nThe measured loss after {counted(epochs, 'epoch')}. It starts at {start:.4g}."
     yield "The scheme 'ig' keeps the given order, 'so' shuffles once, and 'rr' (RR) in each epoch."
     once = "ig, recorded" if found.recorded else "ig"
     yield f"Each loss is a mean over {found.runs} seeds, but {once} and balanced run once.\n"
     titles = [
         "scheme",
-        "L_hat" if problem.loss.smooth else "G_hat",
+        "L_hat" if smooth else "G_hat",
         "drift",
         f"loss at RR's step, {found.step:.3g}",
         "own step",
@@ -196,7 +184,7 @@ def _table(found: "OrderComparison", problem: "Problem", epochs: int) -> Iterato
     if found.table.own_step_at_edge.any():
         yield "* This is the largest or smallest step tried, so one beyond it may do better."
     yield "RR's step is the step size that does best for RR, and own step the best for each scheme."
-    kind = "smoothness" if problem.loss.smooth else "Lipschitz"
+    kind = "smoothness" if smooth else "Lipschitz"
     yield f"{titles[1]} is the paper's {kind} constant for one order of the scheme."
     yield "The drift is how far that order lets the summed gradients wander; random ones average 1."
     verdict = "hurts: it ends higher" if found.given_order_hurts else "ends no higher"

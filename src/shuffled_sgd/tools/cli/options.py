@@ -1,6 +1,6 @@
-"""What the commands share: the file, the problem to pose on it, and the run."""
+"""What the commands share: their options, the reading of FILE, and the check on outputs."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -11,15 +11,12 @@ from shuffled_sgd.definitions.choices import AVERAGES, SCALES
 from shuffled_sgd.definitions.losses import LOSSES
 from shuffled_sgd.definitions.schemes import SCHEMES, scheme_named
 from shuffled_sgd.errors import InputError
-from shuffled_sgd.tools.cli.flags import note_lines
-from shuffled_sgd.tools.cli.reading import reading_options
+from shuffled_sgd.readers.formats import IMAGE_ENDINGS, OPTIONS, Labels
+from shuffled_sgd.tools.cli.flags import note_lines, reading_flag, together
 from shuffled_sgd.words import counted
 
 if TYPE_CHECKING:
-    from shuffled_sgd.datasets.dataset import Dataset
-    from shuffled_sgd.solver.problem import Problem
-
-Command = Callable[..., None]
+    from shuffled_sgd.readers.features import Encoded
 
 COUNT = click.IntRange(1, 1_000_000)
 
@@ -48,30 +45,22 @@ def _picture(_context: object, _option: object, path: Path | None) -> Path | Non
     return path
 
 
-def _together(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
-    def decorate(command: Command) -> Command:
-        for option in reversed(options):
-            command = option(command)
-        return command
-
-    return decorate
-
-
-data_options = _together(
-    reading_options,
+data_options = together(
+    click.argument("file", type=click.Path(exists=True, path_type=Path)),
+    *map(reading_flag, OPTIONS),
     click.option("--positive", metavar="CLASS", help="The class to tell from all others."),
     click.option("--seed", type=click.IntRange(0), default=0, help="Seeds the random orders."),
     click.help_option("-h", "--help"),
 )
 RIDGE_HELP = "Adds ridge/2 times the squared length of the scaled columns' weights to the loss."
-problem_options = _together(
+problem_options = together(
     data_options,
     click.option("--loss", type=choice(*LOSSES), default="squared", help="The loss to minimise."),
     click.option("--ridge", type=float, default=0.0, help=RIDGE_HELP),
     click.option("--intercept", is_flag=True, help="Append a column of ones."),
     click.option("--scale", type=choice(*SCALES), help="Rescale the features."),
 )
-step_options = _together(
+step_options = together(
     click.option(
         "--scheme",
         default="rr",
@@ -94,7 +83,7 @@ step_options = _together(
         "--threads", type=click.IntRange(1, 1024), default=1, help="Threads for those orders."
     ),
 )
-output_options = _together(
+output_options = together(
     click.option("--json", "as_json", is_flag=True, help="Print one JSON object."),
     click.option(
         "--plot",
@@ -106,14 +95,23 @@ output_options = _together(
 )
 
 
-def problem_from(dataset: "Dataset", options: dict[str, Any]) -> "Problem":
-    from shuffled_sgd.solver.problem import Problem
+def read(file: Path, options: dict[str, Any]) -> "Encoded":
+    """Read the file, and take the reading options out of `options`."""
+    from shuffled_sgd.readers.read import read_file
 
-    keys = ("loss", "ridge", "intercept", "scale", "positive")
-    return Problem.of(dataset.matrix, dataset.labels, **{key: options[key] for key in keys})
+    holdout = None if options.get("holdout") is None else (options["holdout"], options["seed"])
+    given = {name: options.pop(name) for name in OPTIONS}
+    return read_file(file, label_role(options), holdout, **given)
 
 
-def what_was_read(file: Path, dataset: "Dataset") -> str:
+def label_role(options: dict[str, Any]) -> Labels:
+    loss = LOSSES.get(options["loss"])
+    if options["positive"] is not None or (loss and loss.classification):
+        return "classes"
+    return "numbers" if loss else None
+
+
+def what_was_read(file: Path, dataset: "Encoded") -> str:
     (n, d), labels = dataset.shape, dataset.labels
     count = 0 if labels is None else len(set(labels.tolist()))
     held = {0: "no labels", 1: "labels with one value"}.get(count, f"labels with {count:,} values")
@@ -129,3 +127,22 @@ def naming_in_errors(file: Path) -> Iterator[None]:
     except InputError as error:
         parts = error.args if type(error) is InputError else [str(error)]
         raise InputError(f"{file}: ", *parts) from None
+
+
+def check_outputs(
+    outputs: Iterable[Path | None], inputs: Iterable[Path | str | None], force: bool
+) -> None:
+    """Refuse an output that is an input, by any name; and without `force`, any that exists."""
+    sources = [Path(each) for each in inputs if each and Path(each).exists()]
+    existing = [path for path in outputs if path and path.exists()]
+    for path in existing:
+        if any(_is_part(path, source) for source in sources):
+            raise InputError(f"this would overwrite the input {path}: choose another name")
+    if existing and not force:
+        raise InputError(f"{existing[0]} exists: choose another name, or pass --force")
+
+
+def _is_part(path: Path, source: Path) -> bool:
+    """Whether reading `source` reads this file. Of a folder, only images and Parquet are read."""
+    is_data = path.suffix.lower() in (*IMAGE_ENDINGS, ".parquet", ".pq")
+    return path.samefile(source) or (is_data and source.resolve() in path.resolve().parents)

@@ -8,9 +8,8 @@ import click
 
 from shuffled_sgd.datasets.text_files import OPENERS
 from shuffled_sgd.readers.formats import FORMATS, IMAGE_ENDINGS, OPTIONS
-from shuffled_sgd.tools.cli.flags import note_lines
-from shuffled_sgd.tools.cli.outputs import check_outputs
-from shuffled_sgd.tools.cli.reading import reading_flags
+from shuffled_sgd.tools.cli.flags import note_lines, reading_flag, together
+from shuffled_sgd.tools.cli.options import check_outputs
 from shuffled_sgd.tools.cli.train import TRAINED_FILES
 from shuffled_sgd.words import counted
 
@@ -48,7 +47,7 @@ def _csv_name(_context: object, _option: object, path: Path | None) -> Path | No
     multiple=True,
     help="Put these columns of FILE, by name or number, before the predictions.",
 )
-@reading_flags([name for name in OPTIONS if name not in _FIXED])
+@together(*(reading_flag(name) for name in OPTIONS if name not in _FIXED))
 @click.help_option("-h", "--help")
 def predict(folder: Path, file: Path, output: Path | None, force: bool, **options: Any) -> None:
     """Predict each row of FILE, with the model that train saved in FOLDER.

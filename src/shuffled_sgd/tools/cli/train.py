@@ -14,14 +14,15 @@ from shuffled_sgd.tools.cli.flags import as_flag
 from shuffled_sgd.tools.cli.options import (
     COUNT,
     RIDGE_HELP,
+    check_outputs,
     choice,
     data_options,
+    label_role,
     naming_in_errors,
+    read,
     step_options,
     what_was_read,
 )
-from shuffled_sgd.tools.cli.outputs import check_outputs
-from shuffled_sgd.tools.cli.reading import label_role, read
 from shuffled_sgd.words import bound_at_printed_step, counted, down, up
 
 if TYPE_CHECKING:

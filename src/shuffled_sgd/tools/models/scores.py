@@ -15,7 +15,7 @@ from shuffled_sgd.messages import Note, Option
 from shuffled_sgd.readers.cells import is_label_set
 from shuffled_sgd.solver.problem import Problem
 from shuffled_sgd.tools.models.model import Model, chosen_classes, class_names
-from shuffled_sgd.words import listing, number, quote
+from shuffled_sgd.words import counted, listing, number, quote
 
 _MOST_RECALLS_SHOWN = 20
 
@@ -103,7 +103,7 @@ def _look_alike(*labels: str) -> bool:
 
 
 def describe_scores(scores: dict[str, Any]) -> Iterator[str]:
-    opening = f"On {scores['rows']:,} held-out rows: loss {scores['loss']:.6g}"
+    opening = f"On {counted(scores['rows'], 'held-out row')}: loss {scores['loss']:.6g}"
     if "accuracy" not in scores:
         r2 = "undefined for equal labels" if scores["r2"] is None else f"{scores['r2']:.4f}"
         yield f"{opening}, R² {r2}, RMSE {scores['rmse']:.5g}, MAE {scores['mae']:.5g}."
