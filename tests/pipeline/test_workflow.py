@@ -127,7 +127,7 @@ def test_what_no_longer_fits_is_set_aside_once(project):
     assert contents(paper) | contents(full / "paper") == before
     assert read_csv(paper / "table2.csv").dataset.tolist() == ["tiny"]
 
-    assert "constants" not in project.run("table2").split("Job stats")[1]
+    assert re.findall(r"rule (\w+):", project.run("table2")) == ["write_table2", "table2"]
     project.run(*narrow)
     assert len(list(superseded.iterdir())) == 2
     assert "Nothing to be" in project.run("results/data/tiny.h5", "--config", "seed=1")
