@@ -370,3 +370,26 @@ def test_a_folder_of_release_13444f8_predicts_what_that_release_did(folder):
     (new,) = folder.glob("new.*")
     found = pd.read_csv(io.StringIO(run("predict", str(folder), str(new)).stdout))
     pd.testing.assert_frame_equal(found, pd.read_csv(folder / "predictions.csv"), rtol=1e-14)
+
+
+def test_a_model_of_an_array_reads_a_libsvm_file():
+    np.savez("dense.npz", A=A, y=Y)
+    run("train", "dense.npz")
+    Path("new.svm").write_text("1 1:0.5 3:2\n")
+    model = ss.load_model("trained")
+    assert model.predict_proba("new.svm") == approx(model.predict_proba([[0.5, 0, 2]]))
+
+
+@pytest.mark.parametrize(
+    ("labels", "classes"), [("1.1 1.10 1.2", ["1.1", "1.10", "1.2"]), ("+1 1.0 1 -1", [-1, 1])]
+)
+def test_libsvm_labels_are_merged_as_a_tables_are(labels, classes):
+    lines = (f"{label} 1:{k + 1}\n" for k, label in enumerate(labels.split()))
+    Path("few.svm").write_text("".join(lines))
+    run("train", "few.svm", "--loss=softmax")
+    assert ss.load_model("trained").classes == classes
+
+
+def test_load_data_takes_only_reading_options():
+    with pytest.raises(ValueError, match="unknown option 'holdout'"):
+        ss.load_data(FILE, target="y", holdout=0.2)

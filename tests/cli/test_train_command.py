@@ -71,6 +71,16 @@ def test_a_row_that_outweighs_the_others_is_named_by_its_place_in_the_file(optio
     assert "row 44 outweighs" in run("train", "typo.csv", "--target=y", *options).stderr
 
 
+def test_the_loss_that_is_printed_is_for_the_labels_as_given():
+    np.savez("far.npz", A=A, y=np.r_[1e30, A[1:, 0]])
+    assert "training loss, 4e+28," in run("train", "far.npz", "--loss=huber").stdout
+
+
+def test_labels_of_one_value_choose_no_loss():
+    np.savez("same.npz", A=A, y=np.ones(25))
+    assert "every label is the same" in run("train", "same.npz", status=1).stderr
+
+
 def test_few_whole_numbers_need_a_loss():
     np.savez("stars.npz", A=A, y=np.arange(25) % 5)
     assert re.search("--loss softmax.*--loss squared", run("train", "stars.npz", status=1).stderr)

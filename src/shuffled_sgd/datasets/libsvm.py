@@ -16,8 +16,9 @@ from scipy.sparse import csr_array
 from shuffled_sgd.datasets.dataset import Dataset
 from shuffled_sgd.datasets.text_files import blocks
 from shuffled_sgd.errors import InputError
+from shuffled_sgd.inputs.label_coding import FEW_CLASSES
 from shuffled_sgd.messages import Note, Option
-from shuffled_sgd.words import number, quote
+from shuffled_sgd.words import class_name, number, quote
 
 _PANDAS = tuple(map(int, pd.__version__.split(".")[:2]))
 # Before 3.1, pandas lost the last digit unless asked not to. Since then it warns if asked.
@@ -105,8 +106,10 @@ def _parse_labels(path: Path, texts: list[str], lines: Sequence[int]) -> np.ndar
             raise InputError(
                 f"{path}, line {lines[texts.index(text)]}: the label {quote(text)} {fault}"
             )
-    # A float would lose the zeros of 007, and the last digits of a very long number.
-    if len(numbers) < len(values) or any(re.fullmatch(r"0\d+|-?\d{16,}", t) for t in values):
+    # A float would lose the zeros of 007, a very long number's last digits, and 1.10 beside 1.1.
+    merged = len(values) <= FEW_CLASSES and len(set(numbers)) < len(set(map(class_name, values)))
+    inexact = any(re.fullmatch(r"0\d+|-?\d{16,}", text) for text in values)
+    if len(numbers) < len(values) or merged or inexact:
         return np.array(texts)
     return np.array([values[text] for text in texts], dtype=np.float64)
 

@@ -88,6 +88,8 @@ def loss_for(labels: np.ndarray, positive: object = None) -> str:
     numbers = {value for value in values if value is not None}
     if positive is not None or len(values) == 2:
         return "logistic"
+    if len(values) == 1:
+        raise InputError("every label is the same, so there is nothing to learn")
     if None in values and len(numbers) <= FEW_CLASSES:
         return "softmax"
     if 2 < len(numbers) <= FEW_CLASSES and all(value.is_integer() for value in numbers):

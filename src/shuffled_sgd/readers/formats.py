@@ -21,7 +21,7 @@ _ARRAY = ("target", "drop", "keep")
 _FRAME = (*_ARRAY, "one_hot", "missing", "na")
 _SHEET = (*_FRAME, "header", "decimal")
 FORMATS = {
-    "libsvm": Format((), ("header", "encoding")),
+    "libsvm": Format(("svm", "libsvm"), ("header", "encoding")),
     "csv": Format(("csv",), (*_SHEET, "separator", "encoding")),
     "tsv": Format(("tsv", "tab"), (*_SHEET, "separator", "encoding")),
     "excel": Format(("xlsx", "xlsm", "xls", "ods"), (*_SHEET, "sheet")),

@@ -47,6 +47,7 @@ def read_file(
     path: str | Path,
     labels: Labels = None,
     holdout: tuple[float, int] | None = None,
+    /,
     **options: Any,
 ) -> Encoded:
     """A training file. `holdout`, a share and a seed, sets rows aside before any fit."""

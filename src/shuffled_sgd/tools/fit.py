@@ -39,6 +39,7 @@ class Fit:
     preparation: Preparation
     last: np.ndarray
     average: np.ndarray
+    loss: float  # of `weights`, with ridge, for the labels as they were given
     gap: float | None  # proved for `weights`, over all points
     warning: Note | None
     # The run, whose points are for the scaled columns.
@@ -117,9 +118,10 @@ def fit(
     if constant is not None:
         ends[:, -1] += (centre := constant.reshape(x[-1].shape))
         x[-1] = (x[-1] + centre) - centre  # the gap must cover the rounding of that sum
+    problem = replace(problem, ridge=solved.ridge)
     gap = None if run.lower_bound is None else _gap(problem, solved, x, run.lower_bound)
     (preparation, last), (_, average) = map(problem.preparation.unscaled, ends)
-    return Fit(preparation, last, average, gap, warning, solved, chosen, run)
+    return Fit(preparation, last, average, problem.objective(x), gap, warning, solved, chosen, run)
 
 
 def default_epochs(n: int) -> int:
@@ -189,4 +191,4 @@ def _gap(problem: Problem, clipped: Problem, x: np.ndarray, lower_bound: float) 
         reach = np.sqrt(clipped.norms.max()) * (np.linalg.norm(x) + np.sqrt(2 * gap / ridge))
         if (np.abs(clipped.labels[clipped.labels != problem.labels]) > 2 * (reach + 1)).all():
             return gap
-    return loss_at_most(replace(problem, ridge=ridge), x)
+    return loss_at_most(problem, x)

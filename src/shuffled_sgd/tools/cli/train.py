@@ -189,8 +189,8 @@ def _summary(fit: "Fit", record: dict[str, Any]) -> Iterator[str]:
         yield f"The run chose its own steps, and took {counted(len(run.steps), 'epoch')}."
     else:
         yield from _constant_step(fit, record["step_rule"])
-    if run.gap is not None and run.lower_bound is not None and run.radius is not None:
-        lower, loss = down(run.lower_bound), run.lower_bound + run.gap
+    if run.lower_bound is not None and run.radius is not None:
+        lower, loss = down(run.lower_bound), fit.loss
         if ridge:
             gap = record["gap"]
             yield (
