@@ -83,8 +83,8 @@ class Iterates:
 class MethodIterates(Iterates):
     """One run of a user's `plan.method`. It hides its steps, so only epochs' ends are averaged."""
 
-    def __init__(self, problem: Problem, plan: Plan, start: np.ndarray) -> None:
-        assert plan.method is not None and plan.average != "steps"
+    def __init__(self, problem: Problem, plan: Plan, start: np.ndarray, runs: int = 1) -> None:
+        assert plan.method is not None and plan.average != "steps" and runs == 1
         super().__init__(problem, plan, start)
         self._method, self._epochs = plan.method, count()
         self._state: dict[object, object] = {}  # the function's own, for the whole run

@@ -110,11 +110,10 @@ def sgd(
             others = "`analyze` gives the steps of the other rules"
             raise InputError(f"step must be a number or 'auto', not {step!r}: {others}")
         plan, step = plan.with_steering(), StepScales(problem, plan.b, start).first
-    each_epoch = callback and (lambda epoch, x: callback(epoch, on_all_columns(x)))
+    each_epoch = callback and (lambda k, x: callback(k, on_all_columns(problem.unpacked(x))))
     run = solve(problem, plan, step, start, average_objective, each_epoch, progress)
-    return with_warning(
-        replace(run, x=on_all_columns(run.x), x_average=on_all_columns(run.x_average))
-    )
+    x, x_average = on_all_columns(run.x), on_all_columns(run.x_average)
+    return with_warning(replace(run, x=x, x_average=x_average))
 
 
 def solve(
@@ -128,7 +127,7 @@ def solve(
 ) -> Run:
     """`sgd` on checked arguments. Points have weights for the problem's own columns.
 
-    For a steered plan, `step` is that of the first epoch.
+    For a steered plan, `step` is that of the first epoch. `callback` gets the kernels' layout.
     """
     start = np.zeros(problem.shape) if start is None else start
     state: Iterates
@@ -139,8 +138,7 @@ def solve(
         state = MethodIterates(problem, plan, start)
     else:
         state = (CertifiedIterates if plan.certify else Iterates)(problem, plan, start)
-    each_epoch = callback and (lambda epoch, x: callback(epoch, problem.unpacked(x)))
-    run = run_epochs(state, plan, step, average_objective, each_epoch, progress)
+    run = run_epochs(state, plan, step, average_objective, callback, progress)
     x, average = problem.unpacked(run.x), problem.unpacked(run.x_average)
     run = replace(run, x=x, x_average=average, transform=problem.preparation.transform)
     if not isinstance(state, CertifiedIterates):

@@ -77,12 +77,8 @@ def sweep(problem: Problem, plan: Plan, steps: np.ndarray, progress: bool = Fals
     ends = []
     for first in range(0, len(steps), together):
         group = np.array(steps[first : first + together], np.float64)
-        start = np.zeros(problem.shape)
-        state = (
-            MethodIterates(problem, plan, start)
-            if plan.method
-            else Iterates(problem, plan, start, len(group))
-        )
+        kind = MethodIterates if plan.method else Iterates
+        state = kind(problem, plan, np.zeros(problem.shape), len(group))
         what = f"steps {first + 1} to {first + len(group)} of {len(steps)}, epochs"
         orders = with_progress(plan.orders(state.pair_signs), what, plan.epochs, progress)
         for epoch, order in enumerate(orders):

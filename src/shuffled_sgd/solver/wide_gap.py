@@ -30,10 +30,8 @@ def gap_warning(problem: Problem, plan: Plan, run: Run) -> Note | None:
         still = f"the proved gap is still {share:.2g} of the loss after {len(run.steps)} epochs"
         finding = f"{still}, above ", Option("tol", plan.tol)
     elif plan.tol is None and share > _WIDE and run.gap > _NEGLIGIBLE * run.objective[0] > 0:
-        finding = (
-            f"the proof is weak: its lower bound is {share:.0%} below the model's loss, so the"
-            " model may be far from the optimum",
-        )
+        weak = f"the proof is weak: its lower bound is {share:.0%} below the model's loss"
+        finding = (f"{weak}, so the model may be far from the optimum",)
     else:
         return None
     if cause := _cause_in_data(problem, plan) or _cause_in_settings(problem, plan, run):

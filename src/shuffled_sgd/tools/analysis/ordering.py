@@ -98,11 +98,13 @@ def compare_orders(
 
     listed = ["ig", "so", "rr", *buffered, *([recorded] if recorded else []), "balanced"]
     schemes = {scheme.name: scheme for scheme in map(scheme_named, listed)}
-    plans = {name: _repetitions(plan, scheme, runs) for name, scheme in schemes.items()}
+    plans = {  # an adaptive scheme is run once, since its steps cannot share passes over the data
+        name: replace(plan, scheme=scheme).repetitions(1 if scheme.adaptive else runs)
+        for name, scheme in schemes.items()
+    }
     with ThreadPoolExecutor(threads) as pool:
         swept = pool.map(lambda each: _sweeps(problem, each, steps, best), plans.values())
         ends = dict(zip(plans, with_progress(swept, "schemes", len(plans), True), strict=True))
-    mean_sweeps = {name: _mean_sweep(steps, ends[name]) for name in schemes}
     given, once, reshuffled = (ends[name][:, best] for name in ("ig", "so", "rr"))
     close = _CLOSE * (problem.at_zero - reshuffled.mean())
     tolerance = float(np.fmax(close, _SIGMAS * reshuffled.std(ddof=1) * np.sqrt(2 / runs)))
@@ -113,8 +115,13 @@ def compare_orders(
         verdict = _judge_recorded(problem, plans[recorded.name][0], plans["rr"], steps[best], close)
         as_good[recorded.name] = verdict.as_good_as_rr
 
-    at, rows = TermsAtPoint(problem, solve(problem, plans["rr"][0], steps[best]).x), []
-    for name, mean in mean_sweeps.items():
+    at = TermsAtPoint(problem, solve(problem, plans["rr"][0], steps[best]).x)
+    rows, curves = [], []
+    for name, scheme in schemes.items():
+        tried = ~np.isnan(ends[name][0])
+        mean = Sweep(steps[tried], ends[name][:, tried].mean(axis=0))
+        curve = pd.DataFrame({"step": mean.steps, "objective": mean.objectives})
+        curves.append(curve.assign(label=scheme.label, has_buffer=scheme in buffered))
         order = _typical_order(problem, plans[name][0], steps[best])
         rows.append(
             {
@@ -128,17 +135,10 @@ def compare_orders(
                 "as_good_as_rr": as_good[name],
             }
         )
-    sweeps = pd.concat(
-        pd.DataFrame({"step": mean.steps, "objective": mean.objectives}).assign(
-            label=schemes[name].label, has_buffer=schemes[name] in buffered
-        )
-        for name, mean in mean_sweeps.items()
-    )
     sufficient = [scheme.buffer for scheme in buffered if scheme.buffer and as_good[scheme.name]]
     smallest = min(sufficient, default=None)
-    return OrderComparison(
-        pd.DataFrame(rows), sweeps, steps[best], runs, tolerance, bool(hurts), smallest, verdict
-    )
+    frames = pd.DataFrame(rows), pd.concat(curves)
+    return OrderComparison(*frames, steps[best], runs, tolerance, bool(hurts), smallest, verdict)
 
 
 def _judge_recorded(
@@ -154,11 +154,6 @@ def _judge_recorded(
     spread = losses.std(ddof=1) * sqrt(1 + 1 / len(losses))  # of one more run about their mean
     excess, tolerance = late_loss(recorded) - losses.mean(), np.fmax(close, _SIGMAS * spread)
     return RecordedVerdict(epochs, float(excess), float(tolerance), bool(excess <= tolerance))
-
-
-def _repetitions(plan: Plan, scheme: Scheme, runs: int) -> list[Plan]:
-    """An adaptive scheme is run once, since its steps cannot share passes over the data."""
-    return replace(plan, scheme=scheme).repetitions(1 if scheme.adaptive else runs)
 
 
 def _sweeps(problem: Problem, plans: list[Plan], steps: np.ndarray, start: np.intp) -> np.ndarray:
@@ -177,11 +172,6 @@ def _sweeps(problem: Problem, plans: list[Plan], steps: np.ndarray, start: np.in
         ends[:, nearest] = [sweep(problem, plan, steps[nearest]) for plan in plans]
         tried = np.flatnonzero(~np.isnan(ends[0]))
         best = tried[ends[:, tried].mean(axis=0).argmin()]
-
-
-def _mean_sweep(steps: np.ndarray, ends: np.ndarray) -> Sweep:
-    tried = ~np.isnan(ends[0])
-    return Sweep(steps[tried], ends[:, tried].mean(axis=0))
 
 
 @np.errstate(all="ignore")

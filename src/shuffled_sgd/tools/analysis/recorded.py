@@ -7,12 +7,11 @@ import numpy as np
 from shuffled_sgd.definitions.schemes import Scheme, Theorems
 from shuffled_sgd.errors import InputError
 
-RECORDED = "recorded"  # the scheme's name
 _EXAMPLES = 5  # row numbers in a message
 
 
-def read_orders(path: Path, n: int) -> np.ndarray:
-    """The array of a .npy file, with an order of the n rows for each epoch. It stays on disk."""
+def read_orders(path: Path, n: int) -> tuple[Scheme, int]:
+    """The orders of the n rows in a .npy file, which stay on disk, and their number."""
     try:
         orders = np.atleast_2d(np.lib.format.open_memmap(path, "r"))
     except ValueError:
@@ -30,14 +29,12 @@ def read_orders(path: Path, n: int) -> np.ndarray:
     for epoch, order in enumerate(orders):
         if fault := _fault(order, n):
             raise InputError(f"{path}: epoch {epoch} {fault}")
-    return orders
 
-
-def recorded_scheme(orders: np.ndarray) -> Scheme:
-    def order(_: object, epoch: int) -> np.ndarray:
+    def replay(_: object, epoch: int) -> np.ndarray:
         return np.array(orders[epoch], np.int64)
 
-    return Scheme(RECORDED, "the recorded orders", order, Theorems.ANY_ORDERS, seeded=False)
+    scheme = Scheme("recorded", "the recorded orders", replay, Theorems.ANY_ORDERS, seeded=False)
+    return scheme, len(orders)
 
 
 def _fault(order: np.ndarray, n: int) -> str | None:

@@ -26,7 +26,6 @@ from shuffled_sgd.tools.cli.options import (
 from shuffled_sgd.words import counted
 
 if TYPE_CHECKING:
-    from shuffled_sgd.definitions.schemes import Scheme
     from shuffled_sgd.tools.analysis.ordering import Loader, OrderComparison
 
 
@@ -89,6 +88,7 @@ def orders(
     from shuffled_sgd.solver.plan import Plan
     from shuffled_sgd.solver.problem import Problem
     from shuffled_sgd.tools.analysis.ordering import Loader, compare_orders
+    from shuffled_sgd.tools.analysis.recorded import read_orders
     from shuffled_sgd.tools.analysis.summary import problem_notes
 
     loader = Loader(options["blocks"], options["workers"])
@@ -98,7 +98,11 @@ def orders(
     dataset = read(file, options)
     n, replayed = dataset.shape[0], None
     if recorded:
-        replayed, options["epochs"] = _read_recorded(recorded, n, options["epochs"])
+        replayed, most = read_orders(recorded, n)
+        if click.get_current_context().get_parameter_source("epochs") == ParameterSource.DEFAULT:
+            options["epochs"] = most
+        if (epochs := options["epochs"]) > most:
+            raise InputError(f"--epochs is {epochs}, but {recorded} has orders for only {most}")
     if not buffers and (loader.blocks or not recorded):
         buffers = loader.buffers_to_try(n)
     with naming_in_errors(file):
@@ -139,18 +143,6 @@ def orders(
         lines += _table(found, problem.loss.smooth, problem.at_zero, plan.epochs)
         lines += _buffer_advice(found, loader) if buffered or not recorded else []
         click.echo("\n".join([*lines, *_recorded_verdict(found)]))
-
-
-def _read_recorded(path: Path, n: int, epochs: int) -> tuple["Scheme", int]:
-    """The recorded orders as a scheme, and the epochs to run."""
-    from shuffled_sgd.tools.analysis.recorded import read_orders, recorded_scheme
-
-    recorded = read_orders(path, n)
-    if click.get_current_context().get_parameter_source("epochs") == ParameterSource.DEFAULT:
-        epochs = len(recorded)
-    if epochs > len(recorded):
-        raise InputError(f"--epochs is {epochs}, but {path} has orders for only {len(recorded)}")
-    return recorded_scheme(recorded), epochs
 
 
 def _table(found: "OrderComparison", smooth: bool, start: float, epochs: int) -> Iterator[str]:
