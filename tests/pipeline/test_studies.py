@@ -52,6 +52,11 @@ def test_the_manuals_named_table(tmp_path):
     assert table.constant.tolist() == ["l_hat", "l_triangle"] * 2
     assert table.batch_size.tolist() == [1, 1, 64, 64]
 
+    (tmp_path / "tables.yaml").write_text(blocks("yaml")[0].replace("[1, 64]", "[1]"))
+    assert run_in(tmp_path, study=None) == {"write_named_table", "tables"}
+    (earlier,) = tmp_path.glob("results/superseded/*/tables/batches.csv")
+    assert read_csv(earlier).equals(table)
+
 
 @pytest.mark.slow
 def test_from_an_idea_to_a_figure(tmp_path):

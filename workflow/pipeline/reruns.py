@@ -124,15 +124,18 @@ class Checks:
         return plugin is not None and plugin.name not in ("dryrun", "touch") and not self._reporting
 
     async def _find_tables(self, dag: Any) -> None:
-        planned = {
-            folder for job in dag.jobs for path in job.output for folder in Path(path).parents
-        }
+        outputs = {Path(path) for job in dag.jobs for path in job.output}
+        planned = {folder for path in outputs for folder in path.parents}
         known: dict[str, set[Any]] = {}
         for results in {Path(settings.prefix, "results") for settings in self.settings}:
             paper, demo = results / "paper", results / "demo"
             # The demo has its own datasets, so running it says nothing about the paper's.
-            for folder in {paper, demo} & planned or {paper}:
-                files = sorted(file for file in folder.rglob("*") if file.is_file())
+            found = {each: each.rglob("*") for each in {paper, demo} & planned or {paper}}
+            # A named table or a study may have a config file of its own, so only those asked for.
+            own = results / "tables", results / "studies"
+            asked = {each: [path for path in outputs if path.parent == each] for each in own}
+            for folder, paths in (found | asked).items():
+                files = sorted(path for path in paths if path.is_file())
                 self._tables[folder] = {
                     file: await _lineage(dag, str(file), known) for file in files
                 }
