@@ -109,6 +109,8 @@ def test_the_figure_is_drawn_along_what_varies(tmp_path, varying, panels, x):
         drawn = figure.axes[0].collections[0].get_offsets()[:, 0].tolist()
     else:
         drawn = [y for axes in figure.axes for line in axes.lines for y in line.get_ydata()]
+        curves = [line for line in figure.axes[0].lines if len(line.get_ydata())]
+        assert all(line.is_dashed() for line in curves[1:])  # or it hides an equal curve
     assert sorted(drawn) == approx(sorted(table.ratio))
     assert_printable(figure, 5.5, named_rows=x == "mean")
     assert tables.latex(table, columns.NAMED_TABLE).isascii()

@@ -135,7 +135,8 @@ def named_table(table: pd.DataFrame, width: float = WIDTH) -> Figure:
         figure, grid = panels(titles.nunique(), width=width)
         for axes, title in zip(grid, titles.unique(), strict=True):
             rows = table[titles == title].sort_values(x)
-            lines(axes, rows, x, "ratio", "label", colours, marker="o", markeredgewidth=0)
+            dashed: Any = {"style": "label", "style_order": list(colours)}  # curves may be equal
+            lines(axes, rows, x, "ratio", "label", colours, marker="o", markeredgewidth=0, **dashed)
             axes.set(xscale="log", xlim=(table[x].min() / 1.2, table[x].max() * 1.2))
             set_title(axes, title)
         finish(figure, name, ratio)
