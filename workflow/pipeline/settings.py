@@ -172,7 +172,9 @@ class Settings:
         """Whole chunks with fixed ends, so that asking for more orders keeps every finished one."""
         wanted = wanted or self.permutations(name)
         size = self["chunk_size"] * self.entry(name).get("chunk_scale", 1)
-        ends = sorted({min(_FIRST_CHUNK, size), *range(0, wanted + size, size)})
+        # On a built-in dataset, starting one more job would cost more than a chunk does.
+        short = 0 if _format(self.entry(name)) == "builtin" else min(_FIRST_CHUNK, size)
+        ends = sorted({short, *range(0, wanted + size, size)})
         return [(first, stop) for first, stop in pairwise(ends) if first < wanted]
 
     def chunk_files(self, name: str, case: Case, wanted: int) -> list[str]:

@@ -112,8 +112,9 @@ GUARANTEES = (
         "Theory",
         note="Runs of random reshuffling with b = 1. A theory bounds the expected loss f at an"
         " average of the iterates, and takes the step at which its bound is lowest. The published"
-        " bounds compare with a minimiser. Ours compare with any point: they extend the theorem of"
-        " Cai et al., and with L_max for its constants they give the step of Mishchenko et al."
+        " bounds compare with a minimiser, which a file's rounding can put far away: see Table 1's"
+        " notes. Ours compare with any point: they extend the theorem of Cai et al., and with L_max"
+        " for its constants they give the step of Mishchenko et al."
         " No useful bound: no step has a bound below the loss at the start."
         " A tuned run is measured at its last iterate.",
     ),
