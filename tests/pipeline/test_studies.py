@@ -59,6 +59,15 @@ def test_the_manuals_named_table(tmp_path):
 
 
 @pytest.mark.slow
+def test_a_table_or_study_that_has_no_dataset_left_is_named(tmp_path):
+    plan = [sys.executable, "-m", "snakemake", "-s", ROOT / "Snakefile", "-n", "tables", "studies"]
+    config = ["--config", "datasets=[iris]", "tables={mine: {datasets: [wine]}}"]
+    done = subprocess.run([*plan, *config], cwd=tmp_path, capture_output=True, text=True)
+    for title in ("The table mine", "The study a9a_orders"):
+        assert f"{title} is skipped" in done.stdout + done.stderr
+
+
+@pytest.mark.slow
 def test_from_an_idea_to_a_figure(tmp_path):
     run = partial(run_in, tmp_path)
     (tmp_path / "orders.py").write_text("from mine.schemes import stratified")

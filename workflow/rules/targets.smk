@@ -48,13 +48,19 @@ def beyond_files(run):
 
 
 def study_files():
-    names = [name for name, study in settings.studies.items() if settings.study_datasets(study)]
-    return [path for name in names for path in figure_files(f"results/studies/{name}")]
+    files = []
+    for name, study in settings.studies.items():
+        paths = figure_files(f"results/studies/{name}")
+        files += if_any(settings.study_datasets(study), f"The study {name}", paths)
+    return files
 
 
 def named_table_files():
-    names = [name for name, table in settings.tables.items() if settings.study_datasets(table)]
-    return [path for name in names for path in table_files(f"results/tables/{name}")]
+    files = []
+    for name, table in settings.tables.items():
+        paths = table_files(f"results/tables/{name}")
+        files += if_any(settings.study_datasets(table), f"The table {name}", paths)
+    return files
 
 
 def if_any(datasets, title, files):
