@@ -8,7 +8,7 @@ from shuffled_sgd.tidy import write_csv
 
 with job(snakemake) as (inputs, outputs, params):
     stores = [Path(path) for path in inputs.stores]
-    table = provenance(stores, params.settings, params.numerical_code)
+    table = provenance(stores, params.settings, params.release, params.numerical_code)
     for touch in params.touches:
         listed = (
             f"{len(touch['files'])} files that other code made, listed in .receipts/touches.json"

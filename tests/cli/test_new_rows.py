@@ -390,6 +390,12 @@ def test_libsvm_labels_are_merged_as_a_tables_are(labels, classes):
     assert ss.load_model("trained").classes == classes
 
 
+def test_load_data_names_the_columns_that_it_leaves_out():
+    Path("named.csv").write_text("id,x,y\n7,1.5,0\n9,2.5,1\n")
+    with pytest.warns(UserWarning, match="identifiers: 'id'"):
+        assert ss.load_data("named.csv", target="y")[0].tolist() == [[1.5], [2.5]]
+
+
 def test_load_data_takes_only_reading_options():
     with pytest.raises(ValueError, match="unknown option 'holdout'"):
         ss.load_data(FILE, target="y", holdout=0.2)

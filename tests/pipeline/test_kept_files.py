@@ -17,6 +17,7 @@ from project import LIBSVM, ROOT, Project, allow_ctrl_c, copy_of_the_code
 from server import serving
 
 from shuffled_sgd.datasets import store
+from shuffled_sgd import __version__
 from shuffled_sgd.tidy import read_csv
 
 pytestmark = pytest.mark.slow
@@ -56,6 +57,7 @@ def test_touch_accepts_new_code_and_provenance_says_so(project):
         assert project.planned(*TARGETS)[0] == set()
     assert project.read("paper/table2.csv") == before
     rows = read_csv(project.folder / TARGETS[1]).query("kind == 'accepted by --touch'")
+    assert f"version,shuffled-sgd,{__version__}\n" in project.read("paper/provenance.csv").decode()
     (touch,) = json.loads(project.read(".receipts/touches.json"))
     assert STORE in touch["files"]
     assert rows.value.item().startswith(f"{len(touch['files'])} files")

@@ -13,6 +13,7 @@ from pipeline.code_hash import code_hash, note_planned_code, numerical_code_hash
 from pipeline.own_modules import with_own_modules
 from pipeline.settings import Settings, own_path, with_defaults
 from pipeline.tables import Case
+from shuffled_sgd import __version__
 from shuffled_sgd.errors import InputError
 
 try:

@@ -203,6 +203,7 @@ rule write_provenance:
     params:
         settings=settings.protocol(),
         touches=lambda _, output: receipts.touches(output.csv),
+        release=__version__,  # of this code; the installed metadata may be older
         numerical_code=numerical_code_hash(),
         lacking=lacking(settings.published),
         code=code_hash("provenance.py"),

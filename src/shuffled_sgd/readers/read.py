@@ -1,5 +1,6 @@
 """One entry to every file format: read the cells, split the rows, fit a schema, and apply it."""
 
+import warnings
 from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
@@ -21,6 +22,7 @@ from shuffled_sgd.readers.fitting import fit_schema, held_out_rows
 from shuffled_sgd.readers.formats import FORMATS, Labels, Reading, checked_options, format_of
 from shuffled_sgd.readers.schema import Schema
 from shuffled_sgd.readers.table import Table
+from shuffled_sgd.words import listing
 
 
 def load_data(path: str | Path, **reading_options: Any) -> tuple[Any, np.ndarray | None]:
@@ -40,6 +42,8 @@ def load_data(path: str | Path, **reading_options: Any) -> tuple[Any, np.ndarray
         Floats, or text where the labels are words, codes or sets.
     """
     dataset = read_file(path, **reading_options)
+    if names := [*dataset.schema.identifiers]:
+        warnings.warn(f"left out as identifiers: {listing(names)}; see `keep`", stacklevel=2)
     return dataset.matrix, dataset.labels
 
 

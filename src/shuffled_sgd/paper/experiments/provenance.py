@@ -10,11 +10,13 @@ import pandas as pd
 
 from shuffled_sgd.datasets import store
 
-_PACKAGES = ("shuffled-sgd", "snakemake", "numpy", "scipy", "numba", "pandas", "scikit-learn")
+_PACKAGES = ("snakemake", "numpy", "scipy", "numba", "pandas", "scikit-learn")
 
 
-def provenance(stores: Sequence[Path], settings: Mapping[str, Any], code: str) -> pd.DataFrame:
-    rows = [("version", "python", platform.python_version())]
+def provenance(
+    stores: Sequence[Path], settings: Mapping[str, Any], release: str, code: str
+) -> pd.DataFrame:
+    rows = [("version", "python", platform.python_version()), ("version", "shuffled-sgd", release)]
     for package in _PACKAGES:
         found = next(iter(metadata.distributions(name=package)), None)
         rows.append(("version", package, found.version if found else "not installed"))
