@@ -16,8 +16,8 @@ import yaml
 from project import LIBSVM, ROOT, Project, allow_ctrl_c, copy_of_the_code
 from server import serving
 
-from shuffled_sgd.datasets import store
 from shuffled_sgd import __version__
+from shuffled_sgd.datasets import store
 from shuffled_sgd.tidy import read_csv
 
 pytestmark = pytest.mark.slow

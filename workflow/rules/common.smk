@@ -130,3 +130,14 @@ def study_runs(wildcards):
         f"results/runs/{dataset}/studies/{wildcards.study}/{rows}_b{batch_size}.csv"
         for dataset, rows, batch_size in product(datasets, study["rows"], study["batch_sizes"])
     ]
+
+
+def table_cases(wildcards):
+    """Each dataset and case of a table, with its chunks. A case that cannot fit has none."""
+    table = settings.table(wildcards.table)
+    if not (datasets := settings.study_datasets(table)):
+        sys.exit(f"Error: `datasets` leaves out every dataset of the table {wildcards.table}")
+    return [
+        (name, case, settings.chunk_files(name, case, table["permutations"]))
+        for name, case in product(datasets, table.cases)
+    ]

@@ -1,17 +1,6 @@
 # Table 2 for other settings, as the config describes them under `tables`.
 
 
-def table_cases(wildcards):
-    """Each dataset and case of a table, with its chunks. A case that cannot fit has none."""
-    table = settings.table(wildcards.table)
-    if not (datasets := settings.study_datasets(table)):
-        sys.exit(f"Error: `datasets` leaves out every dataset of the table {wildcards.table}")
-    return [
-        (name, case, settings.chunk_files(name, case, table["permutations"]))
-        for name, case in product(datasets, table.cases)
-    ]
-
-
 rule write_named_table:
     """A named table: L_max over the mean of each constant, as a table and a figure."""
     input:
