@@ -33,6 +33,7 @@ STOCHASTIC = {
 }
 
 
+@pytest.mark.slow
 @parametrize_with_checks(
     [ss.ShuffledSGDClassifier(), ss.ShuffledSGDRegressor()],
     expected_failed_checks=lambda _: STOCHASTIC,

@@ -5,9 +5,12 @@ import sys
 import zipfile
 from pathlib import Path
 
+import pytest
+
 ROOT = Path(__file__).parents[1]
 
 
+@pytest.mark.slow
 def test_the_wheel_works_in_an_empty_folder(tmp_path):
     site, folder = tmp_path / "site-packages", tmp_path / "empty"
     folder.mkdir()

@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import pytest
 from cli.commands import run
 
 PAGE = (Path(__file__).parents[2] / "docs/loaders.md").read_text(encoding="utf-8")
@@ -33,6 +34,7 @@ class ShufflingLoader:
         return ({"row": rows} for rows in np.array_split(self.rng.permutation(1797), 57))
 
 
+@pytest.mark.slow
 def test_the_commands_and_the_recording():
     for command, shown in zip(blocks("sh"), blocks("text"), strict=True):
         assert shown in printed_by(command)

@@ -45,6 +45,7 @@ else:
 """
 
 
+@pytest.mark.slow
 def test_two_processes_may_compile_different_signatures_at_once(tmp_path):
     (tmp_path / "program.py").write_text(PROGRAM)
     command = [sys.executable, "program.py"]
@@ -54,6 +55,7 @@ def test_two_processes_may_compile_different_signatures_at_once(tmp_path):
     assert subprocess.check_output(command, text=True, **place) == "[8.0, 8] 2\n"
 
 
+@pytest.mark.slow
 def test_only_the_first_run_says_that_it_compiles(tmp_path):
     program = """
 import numpy as np

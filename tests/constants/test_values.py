@@ -170,6 +170,7 @@ def test_a_streamed_matrix_gives_the_same_values(monkeypatch, tmp_path, stored):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("values", [[1], [1, 2, 255], [1, 256], [1, 0.5], [1, -1]])
 def test_large_sparse_ones_and_counts_give_the_same_values(monkeypatch, values):
     monkeypatch.setattr(ScaledMatrix, "gram_is_cheaper", lambda *_: False)
@@ -219,6 +220,7 @@ def test_bad_arguments_are_named(arguments, cause):
         ss.l_hat(**{"A": np.ones((3, 2))} | arguments)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("file", "in_file_order", "ratio", "spread"),
     [

@@ -21,8 +21,8 @@ def refusal(cause):
     assert re.search(cause, message(error.value, as_flag)), message(error.value, as_flag)
 
 
-def read_file(path, like=None, **options):
+def read_file(path, like=None, labels=None, **options):
     """A training file, or one that is read `like` a training set."""
-    return (
-        read.read_like(like.schema, path, **options)[0] if like else read.read_file(path, **options)
-    )
+    if like:
+        return read.read_like(like.schema, path, **options)[0]
+    return read.read_file(path, labels, **options)

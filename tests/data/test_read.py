@@ -190,6 +190,7 @@ def test_what_scikit_learn_and_pandas_write_comes_back(tmp_path_factory, seed, n
         np.testing.assert_allclose(dataset.labels, y, rtol=1e-15)
 
 
+@pytest.mark.slow
 def test_real_files_read_as_in_scikit_learn(real_data):
     paths = [path for path in (real_data / "own").iterdir() if "invalid" not in path.name]
     assert len(paths) >= 9

@@ -70,6 +70,7 @@ def test_the_infimum_of_a_matrix_too_large_to_factorise(monkeypatch, loss):
         ss.reference_optimum(A, Y, loss)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("file", "value"), [("a1a", 0.297875), ("a9a", 0.322621), ("duke.bz2", 0), ("leu.bz2", 0)]
 )
@@ -134,6 +135,7 @@ def badly_scaled(seed, loss):
     return A, np.sign(y) if classes else y, loss, ridge
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("loss", exact.LOSSES)
 def test_badly_scaled_problems_are_solved_or_refused(loss):
     refused = []

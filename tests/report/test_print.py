@@ -41,6 +41,7 @@ def reference(name):
     return read_csv(REFERENCE / f"{name}.csv").assign(copy="a part of it", note="rounded")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("width", [3.25, 5.5])
 @pytest.mark.parametrize("name", FIGURES)
 def test_a_figure_is_drawn_at_its_printed_size(name, width):
@@ -56,6 +57,7 @@ def study(**cases):
     return table.assign(gap_mean=gaps, gap_std=gaps / 10, diverged=table.step == 9)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("cases", "panel_count", "curves"),
     [
@@ -93,6 +95,7 @@ def test_a_proved_step_is_not_said_to_bound_the_last_iterate():
     assert "last iterate" not in averaged
 
 
+@pytest.mark.slow
 @style()
 def test_any_range_gets_three_ticks_and_any_name_fits():
     rng = np.random.default_rng(0)
@@ -103,6 +106,7 @@ def test_any_range_gets_three_ticks_and_any_name_fits():
     assert_printable(figure, 5.5)
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="pdflatex is not installed")
 def test_the_tables_compile_and_fit_the_page(tmp_path):
     body = "\n\n".join(tables.latex(reference(name), shown) for name, shown in TABLES.items())
