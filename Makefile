@@ -29,6 +29,8 @@ install: .venv/has-slurm
 	@$(PIP) '.[$*]'
 	@touch $@
 
+# The jobs keep the modules that they compile, even where Python is set not to.
+demo: export PYTHONDONTWRITEBYTECODE =
 # Snakemake's messages go to the log. Only errors and every tenth job reach the terminal.
 demo: .venv/has-runtime
 	@mkdir -p logs
