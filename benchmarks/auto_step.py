@@ -47,7 +47,7 @@ class Case(NamedTuple):
 
 def quality(data: Datasets) -> Rows:
     """A steered run against the best constant step, each with the late average."""
-    for case in chain(_varied_problems(data), _estimators_problems(data)):
+    for case in chain(_varied_problems(data), _scaled_problems(data)):
         ridge, order = case.ridge / len(case.y), (case.scheme, case.batch_size)
         problem = Problem.of(case.A, case.y, case.loss, ridge, case.intercept)
         with warnings.catch_warnings(action="ignore"):
@@ -89,12 +89,12 @@ def _varied_problems(data: Datasets) -> Iterator[Case]:
     yield from (Case(*each, "softmax", 10) for each in data.each(named.NEWS_UNIT, named.MNIST_UNIT))
 
 
-def _estimators_problems(data: Datasets) -> Iterator[Case]:
+def _scaled_problems(data: Datasets) -> Iterator[Case]:
     for cases in (accuracy.classification, accuracy.regression):
         for name, X, y, scaler in cases(data.folder):
             loss = "squared" if cases is accuracy.regression else _log_loss(y)
             A, epochs = scaler.fit_transform(X), default_epochs(len(y))
-            yield Case(f"{name}, as for the estimators", A, y, loss, epochs, intercept=True)
+            yield Case(f"{name}, scaled, with an intercept", A, y, loss, epochs, intercept=True)
 
 
 def _log_loss(y: np.ndarray) -> str:
@@ -172,19 +172,9 @@ def _times_to(
     return found + [f"over {ms(seconds)}"] * (2 - len(found))
 
 
-def estimators(data: Datasets) -> Rows:
-    """The mean row of `benchmarks.accuracy`, for the classifier's default step and for "auto"."""
-    models = {name: accuracy.CLASSIFIERS[name] for name in ("ours", "auto")}
-    with warnings.catch_warnings(action="ignore"):
-        mean = accuracy.compare(accuracy.classification(data.folder), models).loc["mean"]
-    for name, model in models.items():
-        yield model.step, *(f"{mean[key, name]:.3f}" for key in ("score", "loss", "seconds"))
-
-
 HEADINGS = {
     quality: (["Data", "Loss"], ["Epochs", "Loss reached", "Over the best step's", "Proved gap"]),
     proof: (["Data"], ["Epochs", "Ours (ms)", "`LogisticRegression` (ms)", "Times as fast"]),
     steering: (["Data", "Loss"], ["Steered (ms)", "Constant step (ms)", "Times as long"]),
     solvers: (["Data", "True gap"], ["Ours", "L-BFGS", "SAGA", "liblinear", "`SGDClassifier`"]),
-    estimators: (["Step"], ["Mean accuracy", "Mean log loss", "Mean seconds"]),
 }
