@@ -15,9 +15,10 @@ import time
 from pathlib import Path
 
 import pandas as pd
+import yaml
 
 from benchmarks.commands import CHECKOUT, source_of
-from benchmarks.stand_ins import generate
+from benchmarks.stand_ins import STAND_INS, generate
 
 
 def main(real: Path, scratch: Path, config: list[str]) -> None:
@@ -35,7 +36,8 @@ def main(real: Path, scratch: Path, config: list[str]) -> None:
 def run(checkout: Path, scratch: Path, config: list[str]) -> float:
     """The minutes that a checkout's pipeline takes in a new folder, with compilation."""
     folder = Path(tempfile.mkdtemp(prefix="run_", dir=scratch)).resolve()
-    (folder / "config.yaml").write_text("sources: {cifar10: {sha256: null}}\n")
+    unchecked = {name: {"sha256": None} for name in STAND_INS}
+    (folder / "config.yaml").write_text(yaml.safe_dump({"sources": unchecked}))
     variables = {"PYTHONPATH": source_of(checkout), "NUMBA_CACHE_DIR": str(folder / "kernels")}
     command = [sys.executable, "-m", "snakemake", "-s", str(checkout.resolve() / "Snakefile")]
     command += ["--cores", "2", "--benchmark-extended", "--config", *config]
