@@ -122,6 +122,15 @@ def test_the_manuals_commands(tmp_path, page, downloads):
     assert ("rule write_table2" in plan, "rule fetch" in plan) == (True, downloads)
 
 
+@pytest.mark.slow
+def test_more_orders_on_a_large_dataset_add_none_to_the_triangle_constant(tmp_path):
+    config = ["--config", "datasets=[sonar,bbbc005]", "large_permutations=1000"]
+    target = "results/paper/beyond/triangle.csv"
+    plan = snakemake(tmp_path, "-s", ROOT / "Snakefile", "--dry-run", target, *config)
+    chunks = set(re.findall(r"results/chunks/(\w+)/\w+l_triangle_seed0_([\d-]+)", plan))
+    assert chunks == {("sonar", "0-100"), ("bbbc005", "0-3")}
+
+
 def test_a_snakemake_without_a_name_that_we_use_is_refused(workflow, monkeypatch):
     monkeypatch.setattr(reruns, "_followed", [])
     monkeypatch.delattr(DAG, "update_needrun")

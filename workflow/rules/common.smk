@@ -101,10 +101,11 @@ def chunk_tables(wildcards):
 
 
 def triangle_chunks(wildcards):
-    """L△ takes several times as long as L̂, so it gets a tenth of Table 2's orders."""
+    """L△ costs more than L̂ and varies less over orders, least of all on a large dataset."""
     case, files = Case(settings["seed"], constant="l_triangle"), []
     for name in settings.datasets(wildcards.run):
-        files += settings.chunk_files(name, case, max(settings.permutations(name) // 10, 3))
+        tenth = max(settings.permutations(name) // 10, 3)
+        files += settings.chunk_files(name, case, 3 if settings.entry(name).get("large") else tenth)
     return files
 
 
