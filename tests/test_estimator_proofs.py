@@ -1,5 +1,7 @@
 """The estimators' proved gap and class weights, against scikit-learn and SciPy."""
 
+import warnings
+
 import numpy as np
 import pytest
 from literal import FORMULAS
@@ -94,7 +96,6 @@ def test_a_missed_tolerance_is_a_warning():
         ss.ShuffledSGDClassifier(step="auto", tol=1e-9, epochs=3).fit(X, RARE)
 
 
-@pytest.mark.filterwarnings("ignore::DeprecationWarning:sklearn")  # from its version 1.7
 @pytest.mark.parametrize("class_weight", ["balanced", {"rare": 5.0}])
 def test_class_weights_are_those_of_logistic_regression(class_weight):
     y, options = np.where(RARE, "rare", "usual"), {"class_weight": class_weight}
@@ -102,7 +103,10 @@ def test_class_weights_are_those_of_logistic_regression(class_weight):
         step="measured", average="late", epochs=2000, fit_intercept=False, **options
     )
     peer = LogisticRegression(fit_intercept=False, tol=1e-10, **options)
-    ours.fit(X, y, WEIGHTS / 20), peer.fit(X, y, WEIGHTS / 20)
+    ours.fit(X, y, WEIGHTS / 20)
+    # scikit-learn 1.7.0 gives SciPy a deprecated option.
+    with warnings.catch_warnings(action="ignore", category=DeprecationWarning):
+        peer.fit(X, y, WEIGHTS / 20)
     assert ours.coef_ == approx(peer.coef_, abs=1e-3)
     assert ours.predict_log_proba(X) == approx(peer.predict_log_proba(X), abs=1e-2)
 
