@@ -101,11 +101,11 @@ def chunk_tables(wildcards):
 
 
 def triangle_chunks(wildcards):
-    """L△ costs more than L̂ and varies less over orders, least of all on a large dataset."""
+    """L△ is slower than L̂ and varies less, so it gets fewer orders: only 3 on a large dataset."""
     case, files = Case(settings["seed"], constant="l_triangle"), []
     for name in settings.datasets(wildcards.run):
-        tenth = max(settings.permutations(name) // 10, 3)
-        files += settings.chunk_files(name, case, 3 if settings.entry(name).get("large") else tenth)
+        orders = 0 if settings.entry(name).get("large") else settings.permutations(name) // 10
+        files += settings.chunk_files(name, case, max(orders, 3))
     return files
 
 
