@@ -28,7 +28,7 @@ from shuffled_sgd.inputs.label_coding import distinct_labels
 from shuffled_sgd.kernels.compiled_losses import values
 from shuffled_sgd.messages import spelled
 from shuffled_sgd.orders import SchemeLike
-from shuffled_sgd.tools.fit import fit
+from shuffled_sgd.tools.fit import FitOptions, fit
 
 _ANY_AVERAGE = "steps", "late"  # with "best-bound": the default, and one that no theorem covers
 
@@ -73,7 +73,7 @@ class _ShuffledSGD(BaseEstimator):
     def _fit(self, X: Any, targets: list[np.ndarray], loss: Loss, weights: np.ndarray) -> None:
         """One fit for each target. `coef_` gets a row for each output of each."""
         options = self._options(len(weights))
-        fits = [fit(X, t, loss.name, sample_weight=weights, **options) for t in targets]
+        fits = [fit(X, t, loss.name, options, sample_weight=weights) for t in targets]
         if warning := next((each.warning for each in fits if each.warning), None):
             warnings.warn(spelled(warning.parts), ConvergenceWarning, stacklevel=3)
         x = np.column_stack([each.preparation.on_all_columns(each.weights) for each in fits]).T
@@ -85,18 +85,29 @@ class _ShuffledSGD(BaseEstimator):
         self.n_iter_ = max(len(each.run.steps) for each in fits)
         self._unit_rows = self.scale == "unit-rows"
 
-    def _options(self, n: int) -> dict[str, Any]:
-        """The parameters, as `tools.fit.fit` takes them."""
-        same = "step", "scale", "epochs", "ridge", "scheme", "average", "tol", "certify"
-        options, seed = {name: getattr(self, name) for name in same}, self.random_state
+    def _options(self, n: int) -> FitOptions:
+        seed = self.random_state
         if not isinstance(seed, Integral):
             with _as_input_error():
                 seed = check_random_state(seed).randint(2**31)
-        # A fold may have fewer rows than a batch.
-        options["batch_size"] = min(checks.whole_number("batch_size", self.batch_size, 1), n)
-        if str(self.step) == BEST_BOUND.name and self.average in _ANY_AVERAGE:
-            options["average"] = None  # which leaves the choice to the bound
-        return options | {"seed": seed, "intercept": self.fit_intercept, "short_sweep": True}
+        average = self.average
+        if str(self.step) == BEST_BOUND.name and average in _ANY_AVERAGE:
+            average = None  # the bound chooses it
+        batch_size = checks.whole_number("batch_size", self.batch_size, 1)
+        return FitOptions(
+            step=self.step,
+            scale=self.scale,
+            ridge=self.ridge,
+            intercept=self.fit_intercept,
+            epochs=self.epochs,
+            tol=self.tol,
+            certify=self.certify,
+            scheme=self.scheme,
+            batch_size=min(batch_size, n),  # a fold may have fewer rows than a batch
+            seed=seed,
+            average=average,
+            short_sweep=True,
+        )
 
     def _predictions(self, X: Any) -> np.ndarray:
         check_is_fitted(self)

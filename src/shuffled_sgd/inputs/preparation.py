@@ -1,5 +1,6 @@
 """The matrix that SGD sees: its columns in use, scaled, then an intercept."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from math import prod
 from typing import Any, Self
@@ -44,8 +45,12 @@ class Preparation:
         intercept: bool,
         all_columns: bool,
         weights: np.ndarray | None = None,
+        ignoring: Sequence[int] = (),
     ) -> tuple[Self, Matrix]:
-        """The preparation that these rows define, and its result. `matrix` has been checked."""
+        """The preparation that these rows define, and its result. `matrix` has been checked.
+
+        The scale "median" leaves out the rows of `ignoring`.
+        """
         scale = "standardise" if scale == "standardize" else None if scale == "none" else scale
         if scale is not None:
             named("scale", scale, SCALES)
@@ -57,8 +62,7 @@ class Preparation:
         if scale == "standardise":
             offset, divisor = _mean_and_deviation(matrix := _dense(matrix), weights)
         elif scale == "median":
-            offset = _medians(matrix, weights) if intercept else offset
-            divisor = _root_mean_squares(matrix, offset, weights)
+            offset, divisor = _median_and_size(matrix, weights, ignoring, centre=intercept)
         if intercept:
             columns = np.append(columns, width)
             offset, divisor = np.append(offset, 0.0), np.append(divisor, 1.0)
@@ -183,6 +187,22 @@ def _mean_and_deviation(matrix: np.ndarray, weights: np.ndarray | None) -> tuple
     return mean, np.sqrt(np.where(constant, 1.0, variance))
 
 
+def _median_and_size(
+    matrix: Any, weights: np.ndarray | None, ignoring: Sequence[int], centre: bool
+) -> tuple[np.ndarray, np.ndarray]:
+    """The offset and the divisor of each column under the scale "median"."""
+    n, d = matrix.shape
+    if len(ignoring):
+        weights = np.ones(n) if weights is None else weights.copy()
+        weights[ignoring] = 0
+    medians = _medians(matrix, weights) if centre else np.zeros(d)
+    sizes = _root_mean_squares(matrix, medians, weights)
+    if len(ignoring):  # a column that varies only in the ignored rows takes its size from them
+        sizes = np.where(sizes > 0, sizes, _root_mean_squares(matrix[ignoring], medians, None))
+    is_constant = sizes <= _ROUNDING * np.abs(medians)
+    return medians, np.where(is_constant, np.maximum(np.abs(medians), 1.0), sizes)
+
+
 def _medians(matrix: Any, weights: np.ndarray | None) -> np.ndarray:
     """The lower median of each column, over rows that are evenly spaced by their weight."""
     n, d = matrix.shape
@@ -217,8 +237,7 @@ def _root_mean_squares(matrix: Any, centres: np.ndarray, weights: np.ndarray | N
             squares += weights[rows] @ np.square(errors, out=errors)
     if not np.isfinite(squares).all() or counts[squares == 0].any():
         raise InputError("a column's squares are out of float64's range: change its unit")
-    sizes = np.sqrt(squares / counts)
-    return np.where(sizes > _ROUNDING * np.abs(centres), sizes, np.maximum(np.abs(centres), 1.0))
+    return np.where(counts > 0, np.sqrt(squares / counts), 0.0)
 
 
 def _lengths(matrix: Matrix) -> np.ndarray:
