@@ -1,24 +1,26 @@
-"""Curves and points by hue, drawn by seaborn. Importing it takes a second, so `style` does not."""
+"""Curves and points by hue, drawn by seaborn.
+
+Seaborn takes seconds to import, so only the functions that use it import it.
+"""
 
 from collections.abc import Iterable, Mapping
 from typing import Any
 
 import pandas as pd
-import seaborn as sns
 from matplotlib.axes import Axes
 
-from shuffled_sgd.paper.report.style import FLOOR
-
-# Grey and light blue come forward, ahead of a third orange and a second pink.
-COLOURS = [sns.color_palette("colorblind")[k] for k in (0, 1, 2, 3, 4, 7, 9, 5, 6, 8)]
+from shuffled_sgd.paper.report.style import COLOURS, FLOOR
 
 
 def palette(labels: Iterable[str]) -> dict[str, Any]:
     """A colour for each distinct label, in their order."""
     distinct = list(dict.fromkeys(labels))
-    enough = len(distinct) <= len(COLOURS)
-    colours = COLOURS if enough else sns.color_palette("husl", len(distinct))
-    return dict(zip(distinct, colours, strict=False))
+    if len(distinct) <= len(COLOURS):
+        return dict(zip(distinct, COLOURS, strict=False))
+
+    import seaborn as sns
+
+    return dict(zip(distinct, sns.color_palette("husl", len(distinct)), strict=True))
 
 
 def lines(
@@ -36,6 +38,8 @@ def lines(
     The column `std` gives each curve a band up to mean + s.d., and the same factor below the mean,
     since mean − s.d. could reach zero. `options` go to `seaborn.lineplot`.
     """
+    import seaborn as sns
+
     table = table.assign(**{y: table[y].clip(lower=FLOOR)}).reset_index(drop=True)
     hues = {"hue": hue, "hue_order": list(colours), "palette": colours}
     sns.lineplot(table, x=x, y=y, estimator=None, sort=False, ax=axes, **hues, **options)
@@ -51,6 +55,8 @@ def points(
     axes: Axes, table: pd.DataFrame, x: str, y: str, hue: str, looks: Mapping[str, tuple[Any, ...]]
 ) -> None:
     """`looks` has a colour, a marker and an area for each value of the column `hue`."""
+    import seaborn as sns
+
     colours, markers, areas = ({label: look[k] for label, look in looks.items()} for k in range(3))
     largest_first = table.sort_values(hue, key=lambda labels: -labels.map(areas), ignore_index=True)
     options: dict[str, Any] = {"palette": colours, "markers": markers, "sizes": areas}

@@ -12,6 +12,7 @@ import matplotlib as mpl
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.rcsetup import cycler
 from matplotlib.text import Text
 
 from shuffled_sgd.atomic import atomic
@@ -19,6 +20,21 @@ from shuffled_sgd.paper.report.ticks import set_ticks
 
 WIDTH = 5.5  # inches: the text of a NeurIPS page
 FLOOR = 1e-16  # where a gap that has vanished is drawn
+
+# Seaborn's palette "colorblind", written out because seaborn is slow to import. Grey and light blue
+# come ahead of its third orange and second pink.
+COLOURS = [
+    "#0173b2",  # blue
+    "#de8f05",  # orange
+    "#029e73",  # green
+    "#d55e00",  # vermilion
+    "#cc78bc",  # purple
+    "#949494",  # grey
+    "#56b4e9",  # light blue
+    "#ca9161",  # brown
+    "#fbafe4",  # pink
+    "#ece133",  # yellow
+]
 
 _NARROWEST, _LOWEST, _TALLEST = 1.35, 1.5, 2.2  # inches of a panel with its labels
 _LINE = 0.15  # inches of a title's line
@@ -31,10 +47,12 @@ _SETTINGS: Any = {
     "axes.labelpad": 2,
     "axes.labelsize": _WITH_SCRIPTS,
     "axes.linewidth": 0.6,
+    "axes.prop_cycle": cycler(color=COLOURS),
     "axes.spines.right": False,
     "axes.spines.top": False,
     "axes.titlepad": 4,
     "axes.titlesize": 9,
+    "figure.constrained_layout.use": True,
     "figure.constrained_layout.wspace": 0.04,
     "figure.titlesize": 9,
     "font.family": "STIXGeneral",
@@ -47,6 +65,7 @@ _SETTINGS: Any = {
     "lines.markersize": 4,
     "mathtext.fontset": "stix",
     "pdf.fonttype": 42,  # journals refuse the default, Type 3
+    "savefig.dpi": 300,
 } | {
     f"{axis}tick.{key}": value
     for axis in "xy"
@@ -55,10 +74,22 @@ _SETTINGS: Any = {
 
 
 @contextmanager
-def style() -> Iterator[None]:
-    """Draw and save inside this, as a block or a decorator. The user's own settings are kept."""
-    with mpl.rc_context(_SETTINGS):
+def figure_style(width: float = WIDTH) -> Iterator[None]:
+    """Give Matplotlib and seaborn plots the fonts, colours and size of the pipeline's figures.
+
+    Create, draw and save the figure inside `with ss.figure_style():`, or in a function that is
+    decorated with `@ss.figure_style()`. Matplotlib's settings are restored afterwards.
+
+    Parameters
+    ----------
+    width
+        The figure's width in inches, as it will be printed. The default fits a NeurIPS page.
+    """
+    with mpl.rc_context(_SETTINGS | {"figure.figsize": (width, _TALLEST)}):
         yield
+
+
+style = figure_style
 
 
 def panels(
@@ -125,14 +156,14 @@ def escaped(text: object) -> str:
     return str(text).replace("$", r"\$")
 
 
-@style()
+@figure_style()
 def save_figure(figure: Figure, *paths: str | Path) -> None:
     """Save in the format that each ending names. The same figure gives the same bytes."""
     set_ticks(figure)
     for path in paths:
         undated = {"CreationDate": None} if Path(path).suffix.lower() == ".pdf" else None
         with atomic(path) as partial:
-            figure.savefig(partial, dpi=300, metadata=undated)
+            figure.savefig(partial, metadata=undated)
         figure.set_layout_engine("none")  # the next format keeps this layout
 
 

@@ -11,29 +11,9 @@ import pandas as pd
 from tabulate import tabulate
 
 from shuffled_sgd.atomic import atomic
-from shuffled_sgd.paper.report.wording import L_HAT, L_MAX, L_TRIANGLE
+from shuffled_sgd.paper.report.markup import as_latex, as_markdown, with_definitions
 from shuffled_sgd.tidy import write_csv
 
-_LATEX = {character: "\\" + character for character in "&%$#_{}"} | {
-    "\\": r"\textbackslash{}",
-    "~": r"\textasciitilde{}",
-    "^": r"\textasciicircum{}",
-    "<": r"\textless{}",
-    ">": r"\textgreater{}",
-    "|": r"\textbar{}",
-    "[": "{[}",  # after \\, LaTeX takes these two for its arguments
-    "*": "{*}",
-    "±": r"$\pm$",
-    "–": "--",
-    "α": r"$\alpha$",
-    "√": r"$\surd$",
-    "ε": r"$\epsilon$",
-    "²": "$^2$",
-    "Ḡ": r"$\bar{G}$",
-    "L_max": f"${L_MAX}$",
-    "L̂": f"${L_HAT}$",
-    "L△": f"${L_TRIANGLE}$",
-}
 # A frame with one of these columns says so in a note, unless the table shows the column.
 _SETTINGS = {"seed": "Seed", "permutations": "Random orders", "runs": "Runs"}
 _ROWS_IN_A_PIECE = 25  # LaTeX breaks no page inside a tabular
@@ -74,12 +54,12 @@ def write_table(
 
 def write_caption(path: str | Path, caption: str, *notes: str) -> None:
     """A figure's caption in Markdown. Snakemake's report reads the same text as reST."""
-    paragraphs = [caption.strip(), *(_as_markdown(note) for note in notes if note)]
+    paragraphs = [caption.strip(), *(as_markdown(note) for note in notes if note)]
     _write(path, "\n\n".join(paragraphs) + "\n")
 
 
 def markdown(frame: pd.DataFrame, columns: Sequence[Column], note: str = "") -> str:
-    columns, cells, notes = _shown(frame, columns, note, _as_markdown)
+    columns, cells, notes = _shown(frame, columns, note, as_markdown)
     titles = [column.title for column in columns]
     sides = ["right" if column.format else "left" for column in columns] if cells else None
     table = tabulate(cells, titles, "pipe", disable_numparse=True, colalign=sides)
@@ -95,9 +75,9 @@ def latex(frame: pd.DataFrame, columns: Sequence[Column], note: str = "") -> str
         text = re.sub(r"[0-9a-f]{8}(?=[0-9a-f]{8})", r"\g<0>\\allowbreak{}", text)  # checksums
         return rf"\parbox[t]{{{column.share}\linewidth}}{{\raggedright {text}\strut}}"
 
-    columns, cells, notes = _shown(frame, columns, note, _as_latex)
+    columns, cells, notes = _shown(frame, columns, note, as_latex)
     sides = "".join("r" if column.format else "l" for column in columns)
-    titles = [column.latex or _as_latex(column.title) for column in columns]
+    titles = [column.latex or as_latex(column.title) for column in columns]
     head = " & ".join(
         rf"\begin{{tabular}}[b]{{@{{}}{side}@{{}}}}{title}\end{{tabular}}"
         if r"\\" in title
@@ -111,7 +91,7 @@ def latex(frame: pd.DataFrame, columns: Sequence[Column], note: str = "") -> str
         lines += [rf"\begin{{tabular}}{{{sides}}}", r"\toprule", head + r" \\", r"\midrule"]
         lines += [*body[first : first + _ROWS_IN_A_PIECE], r"\bottomrule", r"\end{tabular}%"]
     lines += [rf"\par\smallskip\noindent {' '.join(notes)}\par"] if notes else []
-    return "\n".join([*lines, "}", ""])
+    return with_definitions("\n".join([*lines, "}", ""]))
 
 
 def html(frame: pd.DataFrame, columns: Sequence[Column], note: str = "") -> str:
@@ -126,14 +106,6 @@ def html(frame: pd.DataFrame, columns: Sequence[Column], note: str = "") -> str:
 def _write(path: str | Path, text: str) -> None:
     with atomic(path) as partial:
         partial.write_text(text, encoding="utf-8")
-
-
-def _as_markdown(text: str) -> str:
-    return re.sub(r"([\\`*_\[\]<>|$&~])", r"\\\1", text)
-
-
-def _as_latex(text: str) -> str:
-    return re.sub("|".join(map(re.escape, _LATEX)), lambda found: _LATEX[found[0]], text)
 
 
 def _shown(
