@@ -27,9 +27,11 @@ def test_steps():
         for_orders_of=lambda plan: (1, 2),
         sample_means=lambda plan: (1, 4),
         triangle_for=lambda plan: 0.5,
+        triangle_for_every_order=lambda b: 1,
     )
     by_hand = {"prior": 0.0353553391, "guaranteed": 0.05, "cap": 0.1, "inverse_l_max": 0.25}
     by_hand |= {"sampled": 0.0707106781, "paper": 0.1, "triangle": 0.2828427125}
+    by_hand |= {"triangle-guaranteed": 0.1414213562}
     steps = {name: STEP_RULES[name].step(constants, plan) for name in by_hand}
     assert steps == approx(by_hand)
     assert formulas.step_balanced(10, 2, 4, 0.04, 5) == approx(2)

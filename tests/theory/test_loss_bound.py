@@ -32,7 +32,8 @@ def constants(A, loss, ridge, b, order=None):
     """Of one order or, from the certificate, of all."""
     constant = LOSSES[loss].constant ** (1 if LOSSES[loss].smooth else 2)
     if order is None:
-        l_hat, l_tilde = vars(ss.upper_bounds(A, b, constant)).values()
+        upper = ss.upper_bounds(A, b, constant)
+        l_hat, l_tilde = upper.l_hat, upper.l_tilde
     else:
         l_hat, l_tilde = (constant * each(A, order, b) for each in (dense_l_hat, dense_l_tilde))
     return l_hat + ridge * dense_l_hat(np.ones((len(A), 1)), None, b), l_tilde + ridge

@@ -1,10 +1,12 @@
-"""Bounds on L̂ and L̃ that hold for every order, and an estimate of L̂ for a random one.
+"""Bounds on L̂, L̃ and L△ that hold for every order, and an estimate of L̂ for a random one.
 
-Neither is in the paper. docs/constants.md derives them.
+None is in the paper. docs/constants.md derives them.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from math import sqrt
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -16,16 +18,30 @@ from shuffled_sgd.inputs import checks
 _ROUNDING = 1e-12  # where the bound is attained, it must not fall an ulp short
 
 
-@dataclass(frozen=True)
-class UpperBounds:
-    """Values that L̂_π and L̃_π exceed for no order π."""
+class ConstantPair(NamedTuple):
+    """The paper's two constants: L̂ and L̃ or, for a nonsmooth loss, Ĝ and G̃."""
 
     l_hat: float
     l_tilde: float
 
+    @classmethod
+    def largest(cls, pairs: Sequence[Self]) -> Self:
+        return cls(
+            l_hat=max(pair.l_hat for pair in pairs), l_tilde=max(pair.l_tilde for pair in pairs)
+        )
+
+
+@dataclass(frozen=True)
+class UpperBounds:
+    """Values that L̂_π, L̃_π and L△_π exceed for no order π."""
+
+    l_hat: float
+    l_tilde: float
+    l_triangle: float
+
 
 def upper_bounds(A: Any, batch_size: int = 1, weights: ArrayLike | None = None) -> UpperBounds:
-    """The certificate: bounds on L̂_π and L̃_π that hold for every order.
+    """The certificate: bounds on L̂_π, L̃_π and L△_π that hold for every order.
 
     Parameters
     ----------
@@ -35,14 +51,18 @@ def upper_bounds(A: Any, batch_size: int = 1, weights: ArrayLike | None = None) 
     Returns
     -------
     UpperBounds
-        `l_hat` and `l_tilde`.
+        `l_hat`, `l_tilde` and `l_triangle`.
     """
     smoothness = Smoothness.of(A, weights)
-    return bounds_for_all_orders(smoothness, checks.batch_size(batch_size, smoothness.n))
+    b = checks.batch_size(batch_size, smoothness.n)
+    pair = bounds_for_all_orders(smoothness, b)
+    return UpperBounds(
+        l_hat=pair.l_hat, l_tilde=pair.l_tilde, l_triangle=triangle_for_all_orders(smoothness, b)
+    )
 
 
-def bounds_for_all_orders(smoothness: Smoothness, b: int) -> UpperBounds:
-    """`upper_bounds` for a matrix that is already set up: the smaller of two bounds."""
+def bounds_for_all_orders(smoothness: Smoothness, b: int) -> ConstantPair:
+    """The certificate's L̂ and L̃: the smaller of the bounds by traces and by a rank-one matrix."""
     n = smoothness.n
     # In units of L_max. A set of s rows has a squared norm of at most ‖B‖², and at most its trace.
     norm = Accuracy().ceiling(smoothness.full_smoothness / (smoothness.l_max or 1.0) * n)
@@ -52,7 +72,22 @@ def bounds_for_all_orders(smoothness: Smoothness, b: int) -> UpperBounds:
     if rank_one := smoothness.rank_one_bound:
         l_hat, l_tilde = min(l_hat, rank_one.l_hat(b)), min(l_tilde, rank_one.l_tilde(b))
     unit = smoothness.l_max * (1 + _ROUNDING)
-    return UpperBounds(float(l_hat * unit), float(l_tilde * unit))
+    return ConstantPair(l_hat=float(l_hat * unit), l_tilde=float(l_tilde * unit))
+
+
+def triangle_for_all_orders(smoothness: Smoothness, b: int) -> float:
+    """The certificate's L△: the smaller of √(L̂L̃) and a bound on ‖U‖_F / n."""
+    n, l_max = smoothness.n, smoothness.l_max
+    pair = bounds_for_all_orders(smoothness, b)
+    from_pair = sqrt(pair.l_hat) * sqrt(pair.l_tilde)
+    if b == n or not l_max:  # then U is Γ, and the pair gives its norm
+        return from_pair
+    # In units of L_max². U has Γ's diagonal blocks, and half of the rest: 2‖U‖_F² = whole + blocks.
+    whole = smoothness.frobenius_bound**2
+    falling = np.sort(smoothness.scaled.squared_norms)[::-1]
+    traces = np.add.reduceat(falling, np.arange(0, n, b))  # of the blocks in the sorted order
+    blocks = min(whole, traces @ traces, b * (pair.l_tilde / l_max) * traces.sum())
+    return min(from_pair, sqrt((whole + blocks) / 2) / n * l_max * (1 + _ROUNDING))
 
 
 def estimate_l_hat(A: Any, batch_size: int = 1, weights: ArrayLike | None = None) -> float:

@@ -43,11 +43,11 @@ class ScaledMatrix:
     """
 
     def __init__(self, A: Any, weights: ArrayLike | None, products: int = 0) -> None:
-        self._matrix = A
+        self.matrix = A
         self._sparse = sparse.issparse(A)
         self.on_disk = not (self._sparse or isinstance(A, np.ndarray))
-        self.n, self.width = self._matrix.shape
-        self.entries = self._matrix.nnz if self._sparse else self.n * self.width
+        self.n, self.width = self.matrix.shape
+        self.entries = self.matrix.nnz if self._sparse else self.n * self.width
 
         self.on_reading: Callable[[], object] = lambda: None  # called for each pass over the data
         weights = checks.weights(weights, self.n)
@@ -64,9 +64,9 @@ class ScaledMatrix:
         unit = self.l_max or 1.0
         self.squared_norms = squared_norms / unit
         self.scale = np.sqrt(weights) / np.sqrt(unit)  # B = diag(scale)·A
-        self._uses_gram = self.gram_is_cheaper(products, self.n**2)
+        self.uses_gram = self.gram_is_cheaper(products, self.n**2)
         # Orders are computed in groups of this size, which share each pass over the data.
-        self.orders_at_once = 16 if self._uses_gram else 125 if self.on_disk else 1
+        self.orders_at_once = 16 if self.uses_gram else 125 if self.on_disk else 1
         self._map: Callable[..., Iterator[Any]] = map
 
     @lazy
@@ -74,28 +74,28 @@ class ScaledMatrix:
         """A for the kernels. A large sparse A takes the narrowest types that lose nothing."""
         if self.on_disk:
             raise InputError("a matrix that is streamed from disk needs batch_size=1")
-        rows = as_rows(self._matrix)
+        rows = as_rows(self.matrix)
         if isinstance(rows, Csr) and self.entries > _CACHED_ENTRIES:
             if self.width <= 256:
                 rows = rows._replace(indices=rows.indices.astype(np.uint8))
-            if (self._matrix.data == 1).all():
+            if (self.matrix.data == 1).all():
                 return rows._replace(data=None)
             with np.errstate(invalid="ignore"):
-                narrow = self._matrix.data.astype(np.uint8)
-            if np.array_equal(narrow, self._matrix.data):
+                narrow = self.matrix.data.astype(np.uint8)
+            if np.array_equal(narrow, self.matrix.data):
                 return rows._replace(data=narrow)
         return rows
 
     @lazy
     def gram(self) -> np.ndarray:
         """Γ, indexed by the rows of A."""
-        return gram_matrix(self._matrix, self.scale)
+        return gram_matrix(self.matrix, self.scale)
 
     @lazy
     def gram_is_diagonal(self) -> bool:
         """True for sparse rows that share no column."""
         few = self._sparse and self.entries <= self.width
-        return few and len(np.unique(self._matrix.indices)) == self.entries
+        return few and len(np.unique(self.matrix.indices)) == self.entries
 
     def gram_is_cheaper(self, products: int, entries_read: int) -> bool:
         """Whether Γ is worth building for so many products, each reading so many of its entries."""
@@ -117,7 +117,7 @@ class ScaledMatrix:
     def gram_product(self, v: np.ndarray) -> np.ndarray:
         """Γv, with both vectors indexed by the rows of A."""
         all_rows = np.arange(self.n)
-        if self._uses_gram:
+        if self.uses_gram:
             return self.products("M", [all_rows], np.ones(self.n), [v])[0]
         image = np.zeros(self.n)
         half = self.n // 2
@@ -134,7 +134,7 @@ class ScaledMatrix:
     ) -> list[np.ndarray]:
         """Mv or Uv for each order and its v, indexed by position, in one pass over the data."""
         from_rows, from_gram = _KERNELS[of]
-        if self._uses_gram:
+        if self.uses_gram:
             row_batch, row_v, row_images = np.zeros((3, len(orders), self.n))
             for k, (order, v) in enumerate(zip(orders, vectors, strict=True)):
                 row_batch[k, order], row_v[k, order] = batch, v
@@ -151,10 +151,10 @@ class ScaledMatrix:
         """One pass over A, in sets of columns with their widths. Γ is a sum over these."""
         self.on_reading()
         if self.on_disk:
-            return ((panel, panel.shape[1]) for panel in panels(self._matrix))
+            return ((panel, panel.shape[1]) for panel in panels(self.matrix))
         return [(self.rows, self.width)]
 
     def _has_entries(self, chosen_rows: np.ndarray) -> bool:
         if self._sparse:
-            return bool(self._matrix[chosen_rows].count_nonzero())
-        return any(panel[chosen_rows].any() for panel in panels(self._matrix))
+            return bool(self.matrix[chosen_rows].count_nonzero())
+        return any(panel[chosen_rows].any() for panel in panels(self.matrix))

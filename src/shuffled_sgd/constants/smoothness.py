@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from shuffled_sgd.constants.eigen import SHARED_RISK, Accuracy, Lanczos, top_eigenvalue
+from shuffled_sgd.constants.frobenius import frobenius_bound
 from shuffled_sgd.constants.rank_one import RankOneBound, rank_one_bound
 from shuffled_sgd.constants.scaled import ScaledMatrix, batch_numbers
 from shuffled_sgd.constants.warm_start import WarmStart, warm_start
@@ -93,6 +94,11 @@ class Smoothness:
     def rank_one_bound(self) -> RankOneBound | None:
         """The matrix above Γ from which `certificate` bounds all orders, at any batch size."""
         return rank_one_bound(self.scaled)
+
+    @lazy
+    def frobenius_bound(self) -> float:
+        """At least ‖Γ‖_F / L_max, from which `certificate` bounds L△ at any batch size."""
+        return frobenius_bound(self.scaled)
 
     @lazy
     def _warm_start(self) -> WarmStart | None:

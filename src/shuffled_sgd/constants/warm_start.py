@@ -10,12 +10,13 @@ docs/constants.md has the proof.
 """
 
 from bisect import bisect_left
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable
 from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
+from shuffled_sgd.constants.directions import LeadingDirections, shares_above_the_rest
 from shuffled_sgd.constants.eigen import Accuracy, Lanczos, Operator, remainder_bound
 from shuffled_sgd.constants.scaled import ScaledMatrix, batch_numbers
 from shuffled_sgd.kernels.low_rank import few_eigenvalues_above, shifted_power_step
@@ -47,8 +48,7 @@ class WarmStart:
         # Every order copies W. Rounding it costs no rigour, since s is found for the rounded one.
         W, rank = W.astype(np.float32), W.shape[1]
         top, second, next_value = spectrum[[0, 1, rank]]
-        # s will be near next_value, so sI covers that much of each direction.
-        diagonal = 1 - next_value / np.maximum(spectrum[:rank], max(next_value, 1e-12 * top))
+        diagonal = shares_above_the_rest(spectrum, rank)
         self._W, self._diagonal, self._top = W, tuple(diagonal.tolist()), top
         # A looser s takes fewer products to find, but narrows the gap that can be proved under λ₁.
         slack = np.clip((top - second - 0.8 * next_value) / 12, 0.005 * top, 0.04 * top)
@@ -99,39 +99,11 @@ def warm_start(B: ScaledMatrix) -> WarmStart | None:
     settings = _SETTINGS
     if settings[-1].products * B.n > max(_BASIS_ENTRIES, B.entries):
         settings = settings[:-1]
-    directions = _leading_directions(B.gram_product, B.n, settings)
-    for setting, (W, spectrum) in zip(settings, directions, strict=True):
+    directions = LeadingDirections(B.gram_product, B.n, most_steps=settings[-1].products)
+    for setting in settings:
+        W, spectrum = directions.after(setting.products, setting.rank)
         if spectrum[1] < setting.max_ratio * spectrum[0]:
             return WarmStart(B.gram_product, W, spectrum, setting.power_steps)
         if not spectrum[1] < settings[-1].max_ratio * spectrum[0]:  # more products only raise it
             break
     return None
-
-
-def _leading_directions(
-    gram: Operator, n: int, settings: Sequence[_Setting]
-) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-    """After each setting's products: a W with WWᵀ ⪯ Γ, and Γ's Ritz values in falling order.
-
-    This is Lanczos's method with all its vectors kept, and orthogonalised twice.
-    """
-    most = settings[-1].products
-    basis, H = np.zeros((most + 1, n)), np.zeros((most + 1, most))  # Γ·basis[k] = H[:, k] @ basis
-    basis[0] = 1 + np.random.default_rng(20231209).standard_normal(n)
-    basis[0] /= np.linalg.norm(basis[0])
-    done = 0
-    for setting in settings:
-        for k in range(done, done := setting.products):
-            image, earlier = gram(basis[k]), basis[: k + 1]
-            for _ in range(2):
-                along = earlier @ image
-                image -= along @ earlier
-                H[: k + 1, k] += along
-            H[k + 1, k] = np.linalg.norm(image)
-            if H[k + 1, k] > 1e-10 * H.max():  # or else the directions have run out
-                basis[k + 1] = image / H[k + 1, k]
-        values, vectors = np.linalg.eigh(-H[:done, :done])
-        spectrum = np.where(values < 1e-8 * values[0], -values, 0.0)
-        lengths = np.sqrt(np.where(spectrum > 0, spectrum, np.inf))
-        mix = H[: done + 1, :done] @ (vectors / lengths)[:, : setting.rank]
-        yield basis[: done + 1].T @ mix, spectrum

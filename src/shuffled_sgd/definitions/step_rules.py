@@ -100,5 +100,14 @@ _RECORDS = (
         r"1/L_{\max}",
         lambda constants, _: 1 / constants.l_max,
     ),
+    StepRule(
+        "triangle-guaranteed",
+        "proved",
+        "our cap, every order",
+        r"b/(\sqrt{2}\,nL_{\triangle})",
+        lambda constants, plan: step_cap(
+            plan.n, plan.b, constants.triangle_for_every_order(plan.b)
+        ),
+    ),
 )
 STEP_RULES = {rule.name: rule for rule in _RECORDS}

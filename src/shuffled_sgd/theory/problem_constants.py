@@ -1,14 +1,17 @@
 """The smoothness constants of a problem: L_max, L̂, L̃ and L△, in the forms that theorems take."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import KW_ONLY, astuple, dataclass
-from typing import NamedTuple, Self
+from dataclasses import KW_ONLY, dataclass
 
 import numpy as np
 import pandas as pd
 
-from shuffled_sgd.constants.certificate import bounds_for_all_orders
+from shuffled_sgd.constants.certificate import (
+    ConstantPair,
+    bounds_for_all_orders,
+    triangle_for_all_orders,
+)
 from shuffled_sgd.constants.eigen import Accuracy
 from shuffled_sgd.constants.sampling import PAPERS_CONSTANTS, sample
 from shuffled_sgd.constants.smoothness import Smoothness
@@ -16,17 +19,6 @@ from shuffled_sgd.lazy import lazy
 from shuffled_sgd.progress import open_count
 from shuffled_sgd.solver.plan import Plan
 from shuffled_sgd.solver.problem import Problem
-
-
-class ConstantPair(NamedTuple):
-    """L̂ and L̃; or, for a nonsmooth loss, Ĝ and G̃."""
-
-    l_hat: float
-    l_tilde: float
-
-    @classmethod
-    def largest(cls, pairs: Iterable[Self]) -> Self:
-        return cls(*map(max, zip(*pairs, strict=True)))
 
 
 def general_smoothness(constants: np.ndarray, orders: int = 1) -> Smoothness:
@@ -37,7 +29,7 @@ def general_smoothness(constants: np.ndarray, orders: int = 1) -> Smoothness:
 def pair_bounds(smoothness: Smoothness, b: int, order: np.ndarray | None = None) -> ConstantPair:
     """Upper bounds on L̂ and L̃ of one order or, without one, of every order."""
     if order is None:
-        return ConstantPair(*astuple(bounds_for_all_orders(smoothness, b)))
+        return bounds_for_all_orders(smoothness, b)
     ceiling = Accuracy().ceiling  # adds the eigenvalue solver's tolerance
     return ConstantPair(ceiling(smoothness.l_hat(order, b)), ceiling(smoothness.l_tilde(order, b)))
 
@@ -112,8 +104,12 @@ class ProblemConstants:
             return self.for_every_order(plan.b)
         smoothness = self.with_ridge_as_finite_sum
         return ConstantPair.largest(
-            pair_bounds(smoothness, plan.b, order) for order in plan.distinct_orders()
+            [pair_bounds(smoothness, plan.b, order) for order in plan.distinct_orders()]
         )
+
+    def triangle_for_every_order(self, b: int) -> float:
+        """The certificate: no order has a larger L△."""
+        return triangle_for_all_orders(self.with_ridge_as_finite_sum, b)
 
     def triangle_for(self, plan: Plan) -> float:
         """The largest L△ of the plan's orders if those are fixed, and otherwise a sampled mean."""
