@@ -1,5 +1,5 @@
+# A recipe with a pipe sets bash's pipefail itself, since macOS's Make 3.81 ignores .SHELLFLAGS.
 SHELL := bash
-.SHELLFLAGS := -o pipefail -c
 PYTHON ?= python3
 CORES ?= 2
 # Real files for the tests and benchmarks: see docs/development.md.
@@ -35,7 +35,7 @@ demo: export PYTHONDONTWRITEBYTECODE =
 demo: .venv/has-runtime
 	@mkdir -p logs
 	@echo "Running the pipeline on small datasets that need no download."
-	@$(WORKFLOW) demo 2>&1 | tee logs/demo.log \
+	@set -o pipefail; $(WORKFLOW) demo 2>&1 | tee logs/demo.log \
 		| { grep --line-buffered -E '^([0-9]+0 of [0-9]+ steps|Nothing to be done|Error)' || true; } \
 		|| { tail -n 15 logs/demo.log; echo "The demo failed. See logs/demo.log."; exit 1; }
 	@echo "Done. Open results/demo/table2.md and results/demo/figure1.png; the rest is beside them."
@@ -73,5 +73,6 @@ reference: .venv/has-runtime
 
 # The target `all` is left out, since it would only add an arrow from every table and figure.
 rulegraph: .venv/has-runtime
-	$(BIN)/snakemake --rulegraph --forceall | gvpr -c 'N[label == "all"]{delete($$G, $$)}' \
+	set -o pipefail; $(BIN)/snakemake --rulegraph --forceall \
+		| gvpr -c 'N[label == "all"]{delete($$G, $$)}' \
 		| dot -Tsvg -Grankdir=LR -Granksep=0.6 -Gnodesep=0.12 -Nheight=0.3 >docs/rulegraph.svg
