@@ -46,6 +46,10 @@ class Handler(BaseHTTPRequestHandler):
             self.wfile.flush()
             server.closing.wait()
 
+    def do_CONNECT(self):
+        """As a proxy, it opens no tunnel: it answers with the next fault, which is a status."""
+        self.send_error(self.server.faults.popleft())
+
     def answer(self, status, headers, body=b""):
         self.send_response(status)
         for key, value in (headers | {"Content-Length": str(len(body))}).items():

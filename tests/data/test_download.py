@@ -164,6 +164,73 @@ def test_what_the_server_packed_is_unpacked(server, target, name, body):
     assert (server.ranges, left_in(target)) == ([None, "bytes=1000-"], [name])
 
 
+@pytest.mark.parametrize("digest", [DIGEST, None], ids=["pinned", "unpinned"])
+@pytest.mark.parametrize(
+    ("encoding", "sent"),
+    [
+        ("aws-chunked", BODY),
+        ("UTF-8", BODY),
+        ("gzip", BODY),
+        ("aws-chunked, GZIP", gzip.compress(BODY)),
+        ("gzip,aws-chunked", gzip.compress(BODY)),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_right_file_is_kept_whatever_its_content_encoding(server, target, encoding, sent, digest):
+    server.faults.append((200, {"Content-Encoding": encoding}, sent))
+    fetch(File((f"{server.url}/data",), digest), target)
+    assert target.read_bytes() == BODY
+
+
+def test_the_checksum_and_the_archives_test_judge_a_file_that_is_said_to_be_packed(server, target):
+    def fetched(name, encoding, sent, digest=None):
+        server.faults.append((200, {"Content-Encoding": encoding}, sent))
+        fetch(File((f"{server.url}/{name}",), digest), target)
+        return target.read_bytes()
+
+    packed, archive = gzip.compress(BODY), bz2.compress(BODY)
+    assert fetched("data", "gzip", packed, hashlib.sha256(packed).hexdigest()) == packed
+    assert fetched("data", "br", BODY, DIGEST) == BODY
+    assert fetched("data.bz2", "compress", archive) == archive
+    with pytest.raises(ValueError, match="wrong checksum"):
+        fetched("data", "aws-chunked", b"1d4c\r\n" + BODY, DIGEST)
+    with pytest.raises(ValueError, match="cut short or damaged"):
+        fetched("data.bz2", "br", BODY)
+    with pytest.raises(ValueError, match="Content-Encoding: br"):
+        fetched("data", "br", BODY)
+
+
+def test_trying_a_slow_address_keeps_the_part_from_a_fast_one(server, target, monkeypatch):
+    monkeypatch.setattr(download, "WINDOW", 0.05)
+    server.files["slow"], server.pauses["slow"] = BODY, 0.01
+    file = File((f"{server.url}/slow", f"{server.url}/data"))
+    server.faults += [None, "cut", "cut", 404]
+    with pytest.raises(ValueError, match=r"(?s)data: HTTP 404.*slow: it sends only"):
+        fetch(file, target)
+    fetch(file, target)
+    assert server.ranges[-1] == "bytes=2000-"
+    assert (target.read_bytes(), left_in(target)) == (BODY, ["data"])
+
+
+@pytest.mark.parametrize(
+    ("scheme", "answers", "cause"),
+    [
+        ("http", [407], "HTTP 407 Proxy Authentication Required"),
+        ("https", [407], "the proxy answered HTTP 407 Proxy Authentication Required"),
+        ("https", [502, 403], "the proxy answered HTTP 403 Forbidden"),
+    ],
+)
+def test_a_proxys_refusal_is_named(server, target, monkeypatch, scheme, answers, cause):
+    monkeypatch.setenv(f"{scheme}_proxy", server.url.replace("//", "//user:secret@"))
+    for name in ("no_proxy", "NO_PROXY"):
+        monkeypatch.delenv(name, raising=False)
+    server.faults += [*answers, 500]
+    with pytest.raises(ValueError, match=cause) as error:
+        fetch(File((server.url.replace("http", scheme) + "/data",)), target)
+    assert list(server.faults) == [500]
+    assert "secret" not in str(error.value)
+
+
 def test_a_transfer_that_had_ended_is_not_repeated(server, target, monkeypatch):
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         patch.setattr(download, "atomic", Mock(side_effect=KeyboardInterrupt))

@@ -1,12 +1,15 @@
 """Fetching one file: from the mirror, then from each address. Write, verify, then rename."""
 
 import gzip
+import hashlib
 import math
+import re
 import shutil
 import ssl
 import time
 import zlib
 from contextlib import suppress
+from http.client import responses
 from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import quote
@@ -16,9 +19,10 @@ import urllib3
 from tqdm import tqdm
 
 from shuffled_sgd.atomic import atomic
+from shuffled_sgd.datasets.text_files import OPENERS
 from shuffled_sgd.errors import InputError
 from shuffled_sgd.paper.catalogue import File, is_address
-from shuffled_sgd.paper.integrity import verify
+from shuffled_sgd.paper.integrity import checksum, verify
 
 TIMEOUTS = (5.0, 30.0)  # seconds to connect, and between two bytes
 PAUSES = (1.0, 2.0, 4.0)  # before each retry that follows no progress
@@ -29,8 +33,13 @@ WINDOW = 10.0  # seconds over which the speed is measured
 
 # Statuses after which another try may succeed. 202 says that the file is still being prepared.
 _TEMPORARY = {202, 408, 429, 500, 502, 503, 504}
-_GZIP = b"\x1f\x8b"
+_GZIP_START = b"\x1f\x8b"
+# Values of Content-Encoding that compress, and that we cannot unpack.
+_OTHER_COMPRESSIONS = {"br", "compress", "deflate", "x-compress", "zstd"}
+# Python reports a proxy's answer to an https request only in the text of an error.
+_PROXY_ANSWER = re.compile(r"Tunnel connection failed: (\d{3})")
 _CAUSES = (
+    (requests.exceptions.ProxyError, "no connection to the proxy"),
     (requests.exceptions.SSLError, "no trusted TLS connection ({})"),
     (requests.Timeout | urllib3.exceptions.TimeoutError, "timed out"),
     (requests.ConnectionError, "no connection"),
@@ -53,6 +62,7 @@ def fetch(file: File, destination: Path, mirror: str | None = None, offline: boo
                 _download(place, file, destination, least_speed)
             else:
                 _copy(place, file, destination)
+            shutil.rmtree(_parts_folder(destination), ignore_errors=True)
             return place
         except InputError as error:
             if isinstance(error, _TooSlowError) and least_speed == SLOW:
@@ -95,6 +105,10 @@ def _download(url: str, file: File, destination: Path, least_speed: float) -> No
     transfer.discard()
 
 
+def _parts_folder(destination: Path) -> Path:
+    return destination.with_name(f".{destination.name}.parts")
+
+
 def _wait_after(error: Exception, pause: float | None) -> float:
     """The seconds until the next try. Raises InputError if there is to be none."""
     temporary, asked = not isinstance(error, requests.exceptions.SSLError | ValueError), 0.0
@@ -103,6 +117,10 @@ def _wait_after(error: Exception, pause: float | None) -> float:
         temporary = response.status_code in _TEMPORARY
         with suppress(urllib3.exceptions.InvalidHeader):
             asked = urllib3.Retry().get_retry_after(response.raw) or 0
+    elif answer := _PROXY_ANSWER.search(str(error)):
+        status = int(answer[1])
+        cause = f"the proxy answered HTTP {status} {responses.get(status, '')}".strip()
+        temporary = status in _TEMPORARY
     else:
         cause = next(text for kind, text in _CAUSES if isinstance(error, kind)).format(error)
     if not temporary or pause is None:
@@ -119,7 +137,6 @@ class _TooSlowError(InputError):
 class _Origin(NamedTuple):
     """What a server said of a file: enough to tell whether it still sends the same one."""
 
-    url: str
     total: str = ""
     etag: str = ""
     modified: str = ""
@@ -131,29 +148,35 @@ class _Origin(NamedTuple):
 
 
 class _Transfer:
-    """A download in progress. Its bytes and their origin are in hidden files, for the next run."""
+    """A download in progress from one address.
+
+    Its bytes and their origin are kept on disk for the next run. Each address has its own files,
+    so that trying one never costs the part that another has sent.
+    """
 
     def __init__(self, url: str, destination: Path, file: File, least_speed: float) -> None:
-        self.url, self.name, self.pinned = url, file.name, bool(file.sha256)
-        self._partial = destination.with_name(f".{destination.name}.part")
-        self._origin = destination.with_name(f".{destination.name}.origin")
+        self.url, self.name, self.sha256 = url, file.name, file.sha256
+        self._folder = _parts_folder(destination)
+        self._partial = self._folder / hashlib.sha256(url.encode()).hexdigest()[:16]
+        self._origin = self._partial.with_suffix(".origin")
         self._least_speed, self._was_slow = least_speed, False
         self._since, self._received = time.monotonic(), 0
 
     @property
     def size(self) -> int:
-        ours = self._partial.exists() and self._recorded().url == self.url
-        return self._partial.stat().st_size if ours else 0
+        return self._partial.stat().st_size if self._partial.exists() else 0
 
     def discard(self) -> None:
         self._partial.unlink(missing_ok=True)
         self._origin.unlink(missing_ok=True)
+        with suppress(OSError):
+            self._folder.rmdir()  # unless it holds another address's part
 
     def attempt(self) -> None:
         """Fetch the rest. Start again if the server cannot resume, or its file has changed."""
         recorded = self._recorded()
         # Without one of these, nothing would show that two parts are of different versions.
-        have = self.size if recorded.etag or recorded.modified or self.pinned else 0
+        have = self.size if recorded.etag or recorded.modified or self.sha256 else 0
         headers = {"Accept-Encoding": "identity"} | ({"Range": f"bytes={have}-"} if have else {})
         (session := requests.Session()).mount("https://", _Adapter())
         reply = session.get(self.url, headers=headers, stream=True, timeout=TIMEOUTS)
@@ -161,7 +184,7 @@ class _Transfer:
             extent = reply.headers.get("Content-Range", "")
             total = extent.partition("/")[2] or reply.headers.get("Content-Length", "")
             keys = "ETag", "Last-Modified", "Content-Encoding"
-            origin = _Origin(self.url, total, *(reply.headers.get(key, "") for key in keys))
+            origin = _Origin(total, *(reply.headers.get(key, "") for key in keys))
             nothing_left = reply.status_code == 416 and extent == f"bytes */{have}"
             if have and nothing_left and origin.agrees_with(recorded):
                 return
@@ -175,6 +198,7 @@ class _Transfer:
             if reply.status_code != 206:
                 have = 0
                 self.discard()
+                self._folder.mkdir(exist_ok=True)
                 self._origin.write_text("\n".join(origin), encoding="utf-8")
             length = int(total) if total.isdecimal() else None
             bar = tqdm(None, self.name, length, initial=have, unit="B", unit_scale=True, delay=2)
@@ -197,23 +221,35 @@ class _Transfer:
             self._was_slow, self._since, self._received = slow, time.monotonic(), 0
 
     def deliver(self, path: Path) -> None:
-        """Move the file to `path`, without any packing that the server added."""
-        encoding = self._recorded().encoding.lower()
-        if encoding not in ("", "identity", "gzip", "x-gzip"):
-            raise InputError(f"it was sent with Content-Encoding: {encoding}, unasked")
-        if not encoding.endswith("gzip"):
-            self._partial.replace(path)
-            return
+        """Move the file to `path`, without any packing that the server added.
+
+        Servers put all kinds of things into Content-Encoding, such as UTF-8 or aws-chunked. So that
+        header alone refuses a file only if no checksum and no archive's test could judge it.
+        """
+        encodings = set(re.split(r"[,\s]+", self._recorded().encoding.lower()))
+        is_archive = Path(self.name).suffix.lower() in (*OPENERS, ".zip")
+        if (packed := encodings & _OTHER_COMPRESSIONS) and not (self.sha256 or is_archive):
+            raise InputError(f"it was sent with Content-Encoding: {min(packed)}, unasked")
         try:
-            with gzip.open(self._partial) as unpacked:
-                # Some servers say gzip of a .gz file that they send as it is.
-                if self.name.lower().endswith((".gz", ".tgz")) and unpacked.peek(2)[:2] != _GZIP:
-                    self._partial.replace(path)
-                else:
-                    with path.open("wb") as stream:
-                        shutil.copyfileobj(unpacked, stream)
+            if encodings & {"gzip", "x-gzip"} and self._server_added_gzip():
+                with gzip.open(self._partial) as unpacked, path.open("wb") as stream:
+                    shutil.copyfileobj(unpacked, stream)
+            else:
+                self._partial.replace(path)
         except (EOFError, gzip.BadGzipFile, zlib.error) as error:
             raise InputError(f"it was sent packed, and is cut short or damaged ({error})") from None
+
+    def _server_added_gzip(self) -> bool:
+        """Some servers also say gzip of a file that they send as it is, above all of a .gz file."""
+        with self._partial.open("rb") as sent:
+            if sent.read(2) != _GZIP_START:
+                return False
+        if self.sha256:
+            return checksum(self._partial) != self.sha256
+        if not self.name.lower().endswith((".gz", ".tgz")):
+            return True
+        with gzip.open(self._partial) as unpacked:
+            return unpacked.read(2) == _GZIP_START
 
     def _recorded(self) -> _Origin:
         text = self._origin.read_text(encoding="utf-8") if self._origin.exists() else ""
