@@ -86,6 +86,13 @@ def test_a_figure_compiles_from_another_folder_with_its_own_pdf(tmp_path):
 
 
 @needs_latex
+def test_a_figure_may_have_any_name_that_a_study_may(tmp_path):
+    write(tmp_path, "A caption.", name="5% R&D  #1.5 ~^$_ данные")
+    next(tmp_path.glob("*.tex")).rename(tmp_path / "renamed.tex")
+    assert "ours" in compiled(tmp_path, r"\input{renamed}")
+
+
+@needs_latex
 def test_any_character_and_any_length_compiles(tmp_path):
     codes = [*range(0x500), *range(0x1D40, 0x1D50), *range(0x2000, 0x2300), 0x25B3, 0x1F600]
     characters = " ".join(map(chr, codes))

@@ -18,6 +18,15 @@ BAND = (
 # LaTeX first measures a caption as a single line, and fails if that is over 5.7 metres long.
 _LONGEST_CAPTION = 2500  # characters
 
+# \includegraphics takes all other characters of a file's name as they are.
+_IN_FILE_NAME = str.maketrans(
+    {
+        "%": r"\csname c_percent_str\endcsname ",
+        "#": r"\csname c_hash_str\endcsname ",
+        " ": r"\space ",
+    }
+)
+
 _FIGURE = Template(r"""% Needs \usepackage{graphicx}, and the PDF in the folder of this file.
 \begin{figure}[tbp]
 \edef\figurefolder{\ifx\CurrentFilePath\empty\else\CurrentFilePath/\fi}%
@@ -86,7 +95,7 @@ def _figure_environment(paragraphs: list[str], pdf: Path) -> str:
     texts = [as_latex(paragraph) for paragraph in paragraphs]
     fitting = sum(length <= _LONGEST_CAPTION for length in accumulate(map(len, texts)))
     figure = _FIGURE.substitute(
-        pdf=pdf.name,
+        pdf=pdf.name.translate(_IN_FILE_NAME),
         caption="\n".join(texts[:fitting]),
         label=re.sub(r"[^A-Za-z0-9_.-]", "-", pdf.stem),
         continuation="".join(f"{text}\n" for text in texts[fitting:]),
