@@ -6,6 +6,21 @@ candidates from `solvers`, and accepts one only if `duality` proves a lower boun
 """
 
 from shuffled_sgd.optimum.lbfgs import minimise_by_lbfgs
-from shuffled_sgd.optimum.verified import Optimum, infimum, optimum, reference_optimum
+from shuffled_sgd.optimum.verified import (
+    Infimum,
+    Optimum,
+    infimum,
+    infimum_with_error,
+    optimum,
+    reference_optimum,
+)
 
-__all__ = ["Optimum", "infimum", "minimise_by_lbfgs", "optimum", "reference_optimum"]
+__all__ = [
+    "Infimum",
+    "Optimum",
+    "infimum",
+    "infimum_with_error",
+    "minimise_by_lbfgs",
+    "optimum",
+    "reference_optimum",
+]

@@ -41,6 +41,13 @@ class Optimum:
     error: float
 
 
+class Infimum(NamedTuple):
+    """inf f differs from `value` by no more than `error`."""
+
+    value: float
+    error: float
+
+
 class _Solution(NamedTuple):
     """A point in the rescaled coordinates, and a value within `error` of inf f."""
 
@@ -107,22 +114,28 @@ def optimum(problem: Problem) -> Optimum:
     raise _unverified(f"inf f is {found.value:.7g}, but rounding its minimiser gives {value:.7g}")
 
 
-@np.errstate(all="ignore")
 def infimum(problem: Problem) -> float:
     """inf f alone, which for a smooth loss has no limit on the size."""
+    return infimum_with_error(problem).value
+
+
+@np.errstate(all="ignore")
+def infimum_with_error(problem: Problem) -> Infimum:
     n, d = problem.matrix.shape
     if not problem.loss.smooth:
-        return optimum(problem).value
+        best = optimum(problem)
+        return Infimum(best.value, best.error)
     if problem.outputs > 1 and problem.ridge:
         return _infimum_by_strong_convexity(problem)
     direct = n * d <= FACTORISED_ENTRIES and n * d * min(n, d) <= _FACTORISED_OPERATIONS
     f = Coordinates.of(_supported(problem)).objective(problem)
     if direct and not problem.ridge:
         f, _ = _without_dependent_columns(f, ColumnDependence.of(f.matrix, 1 / f.row_sizes))
-    return _solve(f, direct).value
+    found = _solve(f, direct)
+    return Infimum(found.value, found.error)
 
 
-def _infimum_by_strong_convexity(problem: Problem) -> float:
+def _infimum_by_strong_convexity(problem: Problem) -> Infimum:
     """With ridge, f(x) − inf f is at most ‖∇f(x)‖² / (2·ridge)."""
     gtol = np.sqrt(1e-9 * problem.ridge / np.prod(problem.shape))
     x = minimise_by_lbfgs(problem, ftol=0, gtol=gtol, maxiter=5000)
@@ -132,7 +145,7 @@ def _infimum_by_strong_convexity(problem: Problem) -> float:
     error = (np.linalg.norm(gradient) + rounding) ** 2 / (2 * problem.ridge)
     if not error <= _TOLERANCE * problem.at_zero:
         raise _unverified(f"inf f may lie {error:.3g} below {value:.7g}")
-    return value
+    return Infimum(value, float(error))
 
 
 def _supported(problem: Problem) -> Problem:
