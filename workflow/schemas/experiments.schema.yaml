@@ -29,6 +29,11 @@ properties:
       constants: *names
       convergence: *names
       proved_gap: *names
+      stability: *names
+      stability_rows:
+        type: object
+        propertyNames: {format: dataset}
+        additionalProperties: {type: integer, minimum: 1}
       bounds:
         type: object
         propertyNames: {enum: !list losses}
