@@ -86,8 +86,8 @@ def test_a_figure_compiles_from_another_folder_with_its_own_pdf(tmp_path):
 
 
 @needs_latex
-def test_a_figure_may_have_any_name_that_a_study_may(tmp_path):
-    write(tmp_path, "A caption.", name="5% R&D  #1.5 ~^$_ данные")
+def test_a_figures_file_may_have_an_awkward_name(tmp_path):
+    write(tmp_path, "A caption.", name="5% R&D  #1.5 ~^_ $ данные")
     next(tmp_path.glob("*.tex")).rename(tmp_path / "renamed.tex")
     assert "ours" in compiled(tmp_path, r"\input{renamed}")
 
