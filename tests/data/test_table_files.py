@@ -1,5 +1,6 @@
 """Spreadsheets, Parquet and ARFF."""
 
+import re
 import sys
 from pathlib import Path
 
@@ -23,7 +24,7 @@ def assert_frame(path, **options):
 
 def test_excel(tmp_path):
     pytest.importorskip("openpyxl")
-    with pd.ExcelWriter(tmp_path / "x.xlsx") as book:
+    with pd.ExcelWriter(tmp_path / "x.xlsx", "openpyxl") as book:
         FRAME.to_excel(book, sheet_name="first", startrow=2, startcol=1)
         book.sheets["first"]["A1"] = "A title"
         FRAME.head(1).to_excel(book, sheet_name="second")
@@ -102,6 +103,42 @@ def test_a_folder_of_parquet_parts(tmp_path):
         assert_frame(parts)
 
 
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        ([1, 2], [0.5, 1e-3]),
+        (pd.array([1, None], "Int64"), [0.5, 1e-3]),
+        (pd.array([1, 2], "float32"), [0.1, 1e-3]),
+        ([2**60 + 1, 2], [0.5, 1e-3]),
+        ([None, None], [0.5, 1e-3]),
+        ([None, None], ["u", "u"]),
+        ([float("nan")] * 2, ["u", "u"]),
+        ([1, 2], ["0.5", "NA"]),
+        (pd.Categorical(["u", "u"]), ["v", "v"]),
+    ],
+)
+def test_parquet_parts_whose_types_differ_read_as_one_csv_file_does(tmp_path, first, second):
+    pytest.importorskip("pyarrow")
+    (folder := tmp_path / "parts").mkdir()
+    parts = [pd.DataFrame({"a": first, "y": [0.5, 1.5]})]
+    parts += [pd.DataFrame({"a": second, "y": [2.5, 3.5]}, index=[7, 3])]
+    for k, part in enumerate(parts):
+        part.to_parquet(folder / f"{k}.parquet")
+    pd.concat(part.astype(object) for part in parts).to_csv(tmp_path / "x.csv", index=False)
+    joined, expected = (read_file(path, target="y") for path in (folder, tmp_path / "x.csv"))
+    assert joined.columns == expected.columns
+    assert joined.matrix == pytest.approx(expected.matrix, rel=1e-15)
+    assert joined.labels.tolist() == [0.5, 1.5, 2.5, 3.5]
+
+
+def test_parquet_parts_whose_types_cannot_be_joined(tmp_path):
+    pytest.importorskip("pyarrow")
+    for k, value in enumerate([1, pd.Timestamp("2020-01-01")]):
+        pd.DataFrame({"a": [value], "y": [0.5]}).to_parquet(tmp_path / f"{k}.parquet")
+    with refusal("column 'a' has the types int64 and timestamp"):
+        read_file(tmp_path, target="y")
+
+
 def test_a_missing_library_is_named(tmp_path, monkeypatch):
     monkeypatch.setitem(sys.modules, "pyarrow", None)
     monkeypatch.setitem(sys.modules, "fastparquet", None)
@@ -124,6 +161,19 @@ def test_a_missing_library_is_named(tmp_path, monkeypatch):
 def test_arff(tmp_path, text):
     (tmp_path / "x.arff").write_text(text)
     assert_frame(tmp_path / "x.arff")
+
+
+def test_an_arff_row_may_end_in_a_remark(tmp_path):
+    head = "@relation r\n@attribute a real\n@attribute y {yes,no}\n@data\n"
+    (tmp_path / "x.arff").write_text(head + "1,yes % checked\n0.5,no\n")
+    assert read_file(tmp_path / "x.arff", target="y").labels.tolist() == ["yes", "no"]
+
+
+def test_no_pattern_repeats_a_group_possessively():
+    """Python 3.11.2, which Debian 12 ships, matches such patterns wrongly. Later ones do not."""
+    sources = Path(table_files.__file__).parents[1].rglob("*.py")
+    lines = [line for path in sources for line in path.read_text(encoding="utf-8").splitlines()]
+    assert not [line for line in lines if re.search(r"(?<!\\)\)[*+?]\+", line.partition("# ")[0])]
 
 
 def test_arff_dates_and_a_declared_na(tmp_path):

@@ -12,49 +12,89 @@ import pandas as pd
 
 from shuffled_sgd.datasets.text_files import lines
 from shuffled_sgd.errors import InputError
-from shuffled_sgd.messages import Option
+from shuffled_sgd.messages import Option, Part
 from shuffled_sgd.readers.delimited import read_delimited
 from shuffled_sgd.readers.formats import Reading, parquet_parts, splits_among
 from shuffled_sgd.readers.schema import Schema
-from shuffled_sgd.readers.table import Table, column_names, find_name
+from shuffled_sgd.readers.table import Table, column_names, find_name, without
+from shuffled_sgd.readers.workbooks import UNSAVED, engine_for, read_cells, visible_sheets
 from shuffled_sgd.words import listing, quote
 
 MOST_SPARSE_ARFF_CELLS = 50_000_000  # sparse rows are filled in with their zeros
 _QUOTED = r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*\""""
 _ATTRIBUTE = re.compile(rf"\s*@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.*?)\s*", re.IGNORECASE)
-_CATEGORIES = re.compile(rf"\{{((?:{_QUOTED}|[^}}])*+)\}}")
+# Python 3.11.2 mismatches a possessive repeat of a group, (?:...)*+, so these patterns have none.
+_CATEGORIES = re.compile(rf"\{{((?>(?:{_QUOTED}|[^}}])*))\}}")
 _UNTIDY = re.compile(r"[^, ] |\t|,$")
-_CELL = re.compile(rf"(?!$) *+({_QUOTED}|(?:(?!\s%)[^,\t])*+)(?:\s++%.*|\s*+,\s*+|\s*+)")
+_CELL = re.compile(rf"(?!$) *+({_QUOTED}|(?>(?:(?!\s%)[^,\t])*))(?:\s++%.*|\s*+,\s*+|\s*+)")
 _DATE_FIELDS = {"yyyy": "%Y", "yy": "%y", "MM": "%m", "dd": "%d"}
 _DATE_FIELDS |= {"HH": "%H", "mm": "%M", "ss": "%S"}
 
 
 def read_excel(how: Reading, schema: Schema | None) -> Table:
     """One sheet, as if saved as text: it has titles and headers as a CSV file does."""
-    path = how.path
-    engine = "openpyxl" if path.suffix.lower() in (".xlsx", ".xlsm") else "calamine"
+    path, engine = how.path, engine_for(how.path)
     package = engine.replace("calamine", "python-calamine")
     with _library(path, "a spreadsheet", package), pd.ExcelFile(path.absolute(), engine) as book:
         sheets = book.sheet_names
-        sheet = find_name(how, sheets, how.sheet, "sheet") if how.sheet else sheets[0]
-        frame = pd.read_excel(book, sheet, header=None, dtype=object, na_filter=False)
-    others = listing([name for name in sheets if name != sheet])
-    hint = f"Read only the first sheet, {quote(sheet)}; ", Option("sheet"), f" takes {others} too."
+        default = (visible_sheets(book) or sheets)[0]
+        sheet = find_name(how, sheets, how.sheet, "sheet") if how.sheet else default
+        cells = read_cells(book, path, sheet)
+    hint = [] if how.sheet else _other_sheets_hint(sheet, sheets)
+    try:
+        table = _cells_as_table(cells, how, schema)
+        if not schema:
+            table.named_columns()  # a column that is not found may be on another sheet
+    except InputError as error:
+        if hint:
+            raise InputError(*error.args, ". ", *hint) from None
+        raise
+    if hint:
+        table.say(*hint)
+    _refuse_unsaved_formulas(table, schema)
+    return table
 
+
+def _other_sheets_hint(sheet: str, sheets: list[str]) -> list[Part]:
+    if not (others := listing(without(sheets, [sheet]))):
+        return []
+    which = "first" if sheet == sheets[0] else "first visible"
+    return [
+        f"Read only the {which} sheet, {quote(sheet)}; ",
+        Option("sheet"),
+        f" takes {others} too.",
+    ]
+
+
+def _cells_as_table(cells: pd.DataFrame, how: Reading, schema: Schema | None) -> Table:
     def read(cells: pd.DataFrame, decimal: str | None) -> Table:
         text = cells.to_csv(sep=",", header=False, index=False, lineterminator="\n")
         return read_delimited(replace(how, separator=",", decimal=decimal), schema, text)
 
-    try:
-        if (table := read(frame, how.decimal)).decimal == ",":  # the number 1.125 is not 1125
-            table = read(frame.map(_with_decimal_comma), ",")
-        if not schema:
-            table.named_columns()
-    except InputError as error:
-        raise InputError(*error.args, *(". ", *hint) * (bool(others) and not how.sheet)) from None
-    if others and not how.sheet:
-        table.say(*hint)
+    table = read(cells, how.decimal)
+    if table.decimal == ",":
+        # Text cells have decimal commas, so number cells need them too, or 1.125 would be 1125.
+        table = read(cells.map(_with_decimal_comma), ",")
     return replace(table, how=how)
+
+
+def _refuse_unsaved_formulas(table: Table, schema: Schema | None) -> None:
+    """Refuse them in every column that is used. As missing values, they would change the model."""
+    names = table.unparsed(list(table.frame))
+    if not schema:
+        names = without(names, table.find_all(table.how.drop))
+    elif schema.header:
+        used = [*schema.columns, None if table.how.labels == "unread" else schema.target]
+        used_names = {column.name.casefold() for column in used if column}
+        names = [name for name in names if name.casefold() in used_names]
+    unsaved = table.frame[names] == UNSAVED
+    if not (columns := [name for name in names if unsaved[name].any()]):
+        return
+    advice: list[Part] = [". Open the workbook in a spreadsheet program, and save it"]
+    if not schema and table.named_columns()[0] not in columns:
+        advice += ["; or pass ", Option("drop", ",".join(columns))]
+    place = table.where(unsaved[columns[0]])
+    raise InputError(f"{place}: formulas without saved values in {listing(columns)}", *advice)
 
 
 def _with_decimal_comma(cell: object) -> str:
@@ -70,25 +110,16 @@ def read_parquet(how: Reading, schema: Schema | None) -> Table:
             " training part alone, or a folder with only its files"
         )
     with _library(path, "a Parquet file", "pyarrow"):
-        frame = _joined_parts(path, parts) if path.is_dir() else pd.read_parquet(path.absolute())
+        if path.is_dir():
+            from shuffled_sgd.readers.parquet_folders import join_parts  # it needs pyarrow
+
+            frame = join_parts(path, parts)
+        else:
+            frame = pd.read_parquet(path.absolute())
     table = frame_table(frame, how, schema)
     if len(parts) > 1:
         table.say(f"Joined {len(parts):,} Parquet files, in the order of their names.")
     return table
-
-
-def _joined_parts(folder: Path, parts: list[Path]) -> pd.DataFrame:
-    from pyarrow import dataset
-
-    if not parts:
-        raise InputError(f"{folder}: holds no Parquet files")
-    paths, base = [str(part.absolute()) for part in parts], str(folder.absolute())
-    joined = dataset.dataset(paths, partitioning="hive", partition_base_dir=base)
-    first, *rest = (set(part.physical_schema.names) for part in joined.get_fragments())
-    for part, names in zip(parts[1:], rest, strict=True):
-        if odd := sorted(names ^ first):  # pyarrow would keep the first part's columns alone
-            raise InputError(f"{part}: its columns and {parts[0].name}'s differ in {listing(odd)}")
-    return joined.to_table().to_pandas()
 
 
 def read_arff(how: Reading, schema: Schema | None) -> Table:
