@@ -93,16 +93,30 @@ def test_a_row_that_grows_slowly_is_seen_beside_many_that_grow_fast_at_a_larger_
 
 
 @pytest.mark.parametrize("kind", ["plain", "rank-deficient", "wide", "uneven columns"])
-@pytest.mark.parametrize("scheme", ["rr", "iid"])
 @pytest.mark.filterwarnings("ignore::RuntimeWarning")
-def test_runs_with_labels_diverge_above_it_and_not_below(kind, scheme):
-    """Nearer than 15% below, a passing burst can reach the loss at which `sgd` gives up."""
+def test_runs_with_labels_diverge_above_it_and_not_below(kind):
     A = matrix(kind, n=100)
     y = np.random.default_rng(1).standard_normal(len(A))
-    step = divergence_step(A, 2, scheme)
-    below, above = (ss.sgd(A, y, "squared", f * step, 2000, scheme, 2, 9) for f in (0.85, 1.07))
+    step = divergence_step(A, 2)
+    below, above = (ss.sgd(A, y, "squared", f * step, 2000, "rr", 2, 9) for f in (0.93, 1.07))
     assert below.status == "finished"
     assert above.status == "diverged"
+
+
+def test_with_replacement_against_a_long_run_written_out():
+    A, rng = matrix("rank-deficient", n=100), np.random.default_rng(0)
+    full_rank = A @ np.linalg.svd(A).Vh[:3].T
+
+    def growth(step):
+        x, total = np.ones(3), 0.0
+        for batch in full_rank[rng.integers(len(A), size=(20_000, 2))]:
+            x -= step / 2 * (batch @ x) @ batch
+            total += np.log(size := np.linalg.norm(x))
+            x /= size
+        return total
+
+    step = divergence_step(A, 2, "iid")
+    assert growth(0.96 * step) < 0 < growth(1.04 * step)
 
 
 @pytest.mark.parametrize("scheme", ["rr", "ig"])
