@@ -9,6 +9,7 @@ import pytest
 from pytest import approx
 
 import shuffled_sgd as ss
+from shuffled_sgd.constants.certificate import ConstantPair
 from shuffled_sgd.definitions.step_rules import STEP_RULES
 from shuffled_sgd.solver.problem import Problem
 from shuffled_sgd.theory import formulas
@@ -23,9 +24,9 @@ def test_steps():
     plan = SimpleNamespace(n=10, b=2)
     constants = SimpleNamespace(
         l_max=4,
-        for_every_order=lambda b: (2, 4),
-        for_orders_of=lambda plan: (1, 2),
-        sample_means=lambda plan: (1, 4),
+        for_every_order=lambda b: ConstantPair(2, 4),
+        for_orders_of=lambda plan: ConstantPair(1, 2),
+        sample_means=lambda plan: ConstantPair(1, 4),
         triangle_for=lambda plan: 0.5,
         triangle_for_every_order=lambda b: 1,
     )

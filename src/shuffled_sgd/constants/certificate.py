@@ -24,10 +24,22 @@ class ConstantPair(NamedTuple):
     l_hat: float
     l_tilde: float
 
+    @property
+    def geometric_mean(self) -> float:
+        """√(L̂L̃), which stands in the paper's theorems where the earlier ones have L_max."""
+        return sqrt(self.l_hat) * sqrt(self.l_tilde)
+
     @classmethod
     def largest(cls, pairs: Sequence[Self]) -> Self:
         return cls(
             l_hat=max(pair.l_hat for pair in pairs), l_tilde=max(pair.l_tilde for pair in pairs)
+        )
+
+    @classmethod
+    def mean(cls, pairs: Sequence[Self]) -> Self:
+        return cls(
+            l_hat=float(np.mean([pair.l_hat for pair in pairs])),
+            l_tilde=float(np.mean([pair.l_tilde for pair in pairs])),
         )
 
 
@@ -79,15 +91,15 @@ def triangle_for_all_orders(smoothness: Smoothness, b: int) -> float:
     """The certificate's L△: the smaller of √(L̂L̃) and a bound on ‖U‖_F / n."""
     n, l_max = smoothness.n, smoothness.l_max
     pair = bounds_for_all_orders(smoothness, b)
-    from_pair = sqrt(pair.l_hat) * sqrt(pair.l_tilde)
     if b == n or not l_max:  # then U is Γ, and the pair gives its norm
-        return from_pair
+        return pair.geometric_mean
     # In units of L_max². U has Γ's diagonal blocks, and half of the rest: 2‖U‖_F² = whole + blocks.
     whole = smoothness.frobenius_bound**2
     falling = np.sort(smoothness.scaled.squared_norms)[::-1]
     traces = np.add.reduceat(falling, np.arange(0, n, b))  # of the blocks in the sorted order
     blocks = min(whole, traces @ traces, b * (pair.l_tilde / l_max) * traces.sum())
-    return min(from_pair, sqrt((whole + blocks) / 2) / n * l_max * (1 + _ROUNDING))
+    from_frobenius = sqrt((whole + blocks) / 2) / n * l_max * (1 + _ROUNDING)
+    return min(pair.geometric_mean, from_frobenius)
 
 
 def estimate_l_hat(A: Any, batch_size: int = 1, weights: ArrayLike | None = None) -> float:

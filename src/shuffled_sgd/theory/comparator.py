@@ -14,7 +14,7 @@ from shuffled_sgd.progress import with_progress
 from shuffled_sgd.solver.plan import Plan
 from shuffled_sgd.solver.problem import Problem
 from shuffled_sgd.theory.point import TermsAtPoint
-from shuffled_sgd.theory.theorems import Theorem
+from shuffled_sgd.theory.theorems import AppliedTheorem
 
 _ROUNDS = 10
 _EVALUATIONS = 20  # of f and its gradient, in a round
@@ -28,38 +28,49 @@ class BoundCandidate(NamedTuple):
 
     bound: float
     step: float
-    theorem: Theorem
+    theorem: AppliedTheorem
     at: TermsAtPoint
 
 
-def best_step(theorem: Theorem, at: TermsAtPoint, step: float | None) -> BoundCandidate:
+def best_step(theorem: AppliedTheorem, at: TermsAtPoint, step: float | None) -> BoundCandidate:
     """The given step, or the best one for this comparator."""
     bound = theorem.bound_at(at)
     if step is None:
-        top = min(theorem.cap, theorem.initial_guess / _SEARCH_RANGE)
-        limits = log(theorem.initial_guess * _SEARCH_RANGE), log(top)
-        found = optimize.minimize_scalar(lambda s: bound(exp(s)), bounds=limits, method="bounded")
-        step = min(top, min(exp(found.x), top), key=bound)
-    return BoundCandidate(float(bound(step)), step, theorem, at)
+        smallest = theorem.initial_guess * _SEARCH_RANGE
+        largest = min(theorem.cap, theorem.initial_guess / _SEARCH_RANGE)
+        found = optimize.minimize_scalar(
+            lambda log_step: bound(exp(log_step)),
+            bounds=(log(smallest), log(largest)),
+            method="bounded",
+        )
+        # The search never tries the end of its range, where the best step often lies.
+        step = min([largest, min(exp(found.x), largest)], key=bound)
+    return BoundCandidate(bound=float(bound(step)), step=step, theorem=theorem, at=at)
 
 
 def search_comparator(
-    theorem: Theorem, plan: Plan, start: TermsAtPoint, step: float | None, progress: bool = False
+    theorem: AppliedTheorem,
+    plan: Plan,
+    start: TermsAtPoint,
+    step: float | None,
+    progress: bool = False,
 ) -> BoundCandidate:
     """Alternate between the best comparator for a step, and the best step for that comparator.
 
     For a step η, the bound's leading terms are f(u) plus a ridge of b/(ηnK), which L-BFGS lowers.
     """
-    problem, at, guess = start.problem, start, step or theorem.initial_guess
-    best, last = best_step(theorem, start, step), np.inf
+    problem, at = start.problem, start
+    best = best_step(theorem, start, step)
+    last_step, last_bound = step or theorem.initial_guess, np.inf
     for _ in with_progress(range(_ROUNDS), "bounds", _ROUNDS, progress):
-        ridge = plan.b / (guess * plan.n * plan.epochs)
+        ridge = plan.b / (last_step * plan.n * plan.epochs)
         at = TermsAtPoint(problem, _improve_comparator(problem, ridge, at.u, best.bound))
-        choice = best_step(theorem, at, step)
-        best = min(best, choice, key=lambda each: each.bound)
-        if not abs(last - choice.bound) > _LEAST_GAIN * choice.bound:
+        candidate = best_step(theorem, at, step)
+        best = min(best, candidate, key=lambda each: each.bound)
+        still_moving = abs(last_bound - candidate.bound) > _LEAST_GAIN * candidate.bound
+        if not still_moving:
             break
-        last, guess = choice.bound, choice.step
+        last_step, last_bound = candidate.step, candidate.bound
     return best
 
 

@@ -6,9 +6,9 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike
 
+from shuffled_sgd.constants.certificate import ConstantPair
 from shuffled_sgd.constants.sampling import sample
 from shuffled_sgd.constants.smoothness import Smoothness
-from shuffled_sgd.definitions.schemes import Theorems
 from shuffled_sgd.definitions.step_rules import step_cap
 from shuffled_sgd.errors import InputError, NotConvergedError
 from shuffled_sgd.inputs import checks
@@ -17,7 +17,7 @@ from shuffled_sgd.orders import SchemeLike
 from shuffled_sgd.solver.plan import Plan
 from shuffled_sgd.solver.problem import Problem
 from shuffled_sgd.theory import formulas
-from shuffled_sgd.theory.loss_bound import why_no_theorem
+from shuffled_sgd.theory.coverage import OrderCase, why_no_theorem, why_scheme_is_not_covered
 from shuffled_sgd.theory.point import TermsAtPoint
 from shuffled_sgd.theory.problem_constants import ProblemConstants, general_smoothness, pair_bounds
 
@@ -43,8 +43,17 @@ class Guarantee:
     statement: str
 
 
-# The paper's theorems for each kind of problem, by number: for random orders, and for a fixed one.
-_LINEAR, _GENERAL, _NONSMOOTH = (2, 6), (4, 5), (3, 3)
+class _Family(NamedTuple):
+    """The numbers of the paper's theorems for one kind of problem."""
+
+    random_order: int
+    fixed_order: int
+    smooth: bool
+
+
+_LINEAR = _Family(random_order=2, fixed_order=6, smooth=True)
+_GENERAL = _Family(random_order=4, fixed_order=5, smooth=True)
+_NONSMOOTH = _Family(random_order=3, fixed_order=3, smooth=False)
 
 
 class AtOptimum(NamedTuple):
@@ -62,11 +71,17 @@ class AtOptimum(NamedTuple):
         assert solution.x is not None
         at = TermsAtPoint(constants.problem, solution.x)
         squares = at.squared_gradient_norms
-        squared_dual_norm = (
-            (squares / constants.row_smoothness).sum() if constants.ridge else at.squared_dual_norm
+        if constants.ridge:
+            squared_dual_norm = (squares / constants.row_smoothness).sum()
+        else:
+            squared_dual_norm = at.squared_dual_norm
+        return cls(
+            distance=at.distance,
+            variance=float(squares.mean()),
+            squared_dual_norm=squared_dual_norm,
+            excess=solution.error,
+            gradient_norm=at.gradient_norm,
         )
-        variance = float(squares.mean())
-        return cls(at.distance, variance, squared_dual_norm, solution.error, at.gradient_norm)
 
 
 def guarantee(
@@ -110,8 +125,8 @@ def guarantee(
         solution = optimum(problem)
     except NotConvergedError as error:
         return _no_guarantee(f"No minimiser could be verified ({error}). loss_bound needs none.")
-    constants = ProblemConstants(problem, permutations or 1)
-    return guarantee_for(constants, solution, plan, per_order, permutations)
+    constants = ProblemConstants(problem, expected_orders=permutations or 1)
+    return guarantee_for(constants, solution, plan, per_order=per_order, permutations=permutations)
 
 
 def guarantee_finite_sum(
@@ -153,92 +168,127 @@ def guarantee_finite_sum(
     checks.largest_in_range("gradient_norms", norms)
     checks.largest_in_range("distance", distance)
     squares = norms**2
-    at = AtOptimum(distance, float(squares.mean()), float((squares / constants).sum()))
+    at = AtOptimum(
+        distance=distance,
+        variance=float(squares.mean()),
+        squared_dual_norm=float((squares / constants).sum()),
+    )
     plan = Plan.of(len(constants), epochs, scheme, batch_size, seed, order)
-    count = _checked_count(permutations)
-    return _apply_theorem(_GENERAL, general_smoothness(constants), at, plan, per_order, count)
+    return _apply_theorem(
+        _GENERAL,
+        general_smoothness(constants),
+        at,
+        plan,
+        per_order=per_order,
+        permutations=_checked_count(permutations),
+    )
 
 
 def guarantee_for(
     constants: ProblemConstants,
     solution: Optimum,
     plan: Plan,
+    *,
     per_order: bool = False,
     permutations: int | None = None,
 ) -> Guarantee:
     """`guarantee` on checked arguments."""
     if solution.x is None:
         return _no_guarantee("f has no minimiser, and every theorem needs one.")
-    smooth = constants.problem.loss.smooth
-    family = _GENERAL if constants.ridge else _LINEAR if smooth else _NONSMOOTH
-    at, smoothness = AtOptimum.of(constants, solution), constants.with_ridge_as_finite_sum
-    return _apply_theorem(family, smoothness, at, plan, per_order, permutations)
+    if not constants.problem.loss.smooth:
+        family = _NONSMOOTH
+    elif constants.ridge:
+        family = _GENERAL
+    else:
+        family = _LINEAR
+    return _apply_theorem(
+        family,
+        constants.with_ridge_as_finite_sum,
+        AtOptimum.of(constants, solution),
+        plan,
+        per_order=per_order,
+        permutations=permutations,
+    )
 
 
 @np.errstate(all="ignore")
 def _apply_theorem(
-    family: tuple[int, int],
+    family: _Family,
     smoothness: Smoothness,
     at: AtOptimum,
     plan: Plan,
+    *,
     per_order: bool,
     permutations: int | None,
 ) -> Guarantee:
-    n, b, scheme, smooth = plan.n, plan.b, plan.scheme, family is not _NONSMOOTH
-    for_random_orders, for_fixed_order = family
-    if Theorems.ANY_ORDERS not in scheme.theorems:
-        return _no_guarantee(f"No theorem covers {scheme.label}.")
-    if not smoothness.l_max or not (smooth or at.distance):
+    if reason := why_scheme_is_not_covered(plan):
+        return _no_guarantee(reason)
+    if not smoothness.l_max or (not family.smooth and not at.distance):
         return _no_guarantee("The start is already a minimiser.")
-    if per_order and not smooth:
+    if per_order and not family.smooth:
         raise InputError("per_order needs a smooth loss: Theorem 3 has no cap to recompute")
+    case = OrderCase.of(plan, per_order)
+    if case is OrderCase.UNKNOWN:
+        return _no_guarantee("The paper's theorems need orders that are known in advance.")
 
-    ordered = per_order or Theorems.UNIFORM not in scheme.theorems
     basis: Literal["proved", "sampled"] = "proved"
-    if ordered:
-        if not plan.orders_known_in_advance():
-            return _no_guarantee("The paper's theorems need orders that are known in advance.")
-        pairs = np.array([pair_bounds(smoothness, b, o) for o in plan.distinct_orders()])
+    if case is OrderCase.KNOWN:
+        pairs = [pair_bounds(smoothness, plan.b, order) for order in plan.distinct_orders()]
     elif permutations is None:
-        pairs = np.array([pair_bounds(smoothness, b)])
+        pairs = [pair_bounds(smoothness, plan.b)]
     else:
-        pairs, basis = sample(smoothness, range(permutations), b, plan.seed).to_numpy(), "sampled"
+        sampled = sample(smoothness, range(permutations), plan.b, plan.seed)
+        pairs = [ConstantPair(**row) for row in sampled.to_dict("records")]
+        basis = "sampled"
 
-    if smooth:
-        steps, bound = _smooth_steps_and_bounds(plan, at, pairs, ordered)
-    else:
-        g_bars = np.sqrt(pairs).prod(axis=1)
-        g_bar = float(g_bars.max() if ordered else g_bars.mean())
-        steps = np.full(plan.epochs, formulas.step_nonsmooth(n, b, at.distance, g_bar, plan.epochs))
-        bound = formulas.bound_nonsmooth(n, b, at.distance, steps, g_bar)
+    steps_and_bounds = _smooth_steps_and_bounds if family.smooth else _nonsmooth_steps_and_bounds
+    steps, bound = steps_and_bounds(plan, at, pairs, case)
     checks.representable(bound)
-    if not ordered:
-        statement = f"Theorem {for_random_orders}, in expectation over the orders."
-    elif scheme.repeats:
-        statement = f"Theorem {for_fixed_order}, for this run's orders."
-    else:
-        statement = f"Our bound for any sequence of orders, {plan.known_orders_sense}."
-    return Guarantee(steps, bound + at.excess, basis, statement)
+    return Guarantee(
+        steps=steps, bound=bound + at.excess, basis=basis, statement=_statement(family, plan, case)
+    )
 
 
 def _smooth_steps_and_bounds(
-    plan: Plan, at: AtOptimum, pairs: np.ndarray, ordered: bool
+    plan: Plan, at: AtOptimum, pairs: list[ConstantPair], case: OrderCase
 ) -> tuple[np.ndarray, np.ndarray]:
-    """`pairs` has a row (L̂, L̃) for each order. Unless they are the run's own, their mean counts."""
+    """Known orders each get their own step. For uniform ones, the mean of the pairs counts."""
     n, b, epochs = plan.n, plan.b, plan.epochs
+    if case is OrderCase.UNIFORM:
+        pairs = [ConstantPair.mean(pairs)]
     steps, noises = [], []
-    for l_hat, l_tilde in pairs if ordered else [pairs.mean(axis=0)]:
-        if ordered:
+    for l_hat, l_tilde in pairs:
+        if case is OrderCase.KNOWN:
             noise = formulas.noise_ordered(n, b, l_hat, l_tilde, at.variance, at.squared_dual_norm)
         else:
             noise = formulas.noise_shuffled(n, b, l_tilde, at.variance)
         balanced = formulas.step_balanced(n, b, at.distance, noise, epochs)
         steps.append(min(step_cap(n, b, l_hat, l_tilde), balanced))
-        # A computed minimiser's gradient is not quite zero. Its tail sums bound its effect on √Q_π.
-        residual = l_tilde * formulas.mean_tail_sums(n, b, 0.0, at.gradient_norm) / (n * b)
-        noises.append((np.sqrt(noise) + np.sqrt(residual)) ** 2)
-    each = np.resize(steps, epochs)
-    return each, formulas.bound_smooth(n, b, at.distance, each, np.resize(noises, epochs))
+        # At a computed minimiser, ∇f is not quite zero. It adds its own tail sums' root to √Q_π.
+        tails = formulas.mean_tail_sums(n, b, variance=0.0, gradient_norm=at.gradient_norm)
+        noises.append((np.sqrt(noise) + np.sqrt(l_tilde * tails / (n * b))) ** 2)
+    # A single value stands for all epochs.
+    each_step, each_noise = np.resize(steps, epochs), np.resize(noises, epochs)
+    return each_step, formulas.bound_smooth(n, b, at.distance, each_step, each_noise)
+
+
+def _nonsmooth_steps_and_bounds(
+    plan: Plan, at: AtOptimum, pairs: list[ConstantPair], case: OrderCase
+) -> tuple[np.ndarray, np.ndarray]:
+    """Theorem 3. Its Ḡ is the largest over known orders, and the mean over uniform ones."""
+    of_each_order = np.array([pair.geometric_mean for pair in pairs])
+    g_bar = float(of_each_order.max() if case is OrderCase.KNOWN else of_each_order.mean())
+    step = formulas.step_nonsmooth(plan.n, plan.b, at.distance, g_bar, plan.epochs)
+    steps = np.full(plan.epochs, step)
+    return steps, formulas.bound_nonsmooth(plan.n, plan.b, at.distance, steps, g_bar)
+
+
+def _statement(family: _Family, plan: Plan, case: OrderCase) -> str:
+    if case is OrderCase.UNIFORM:
+        return f"Theorem {family.random_order}, in expectation over the orders."
+    if plan.scheme.repeats:
+        return f"Theorem {family.fixed_order}, for this run's orders."
+    return f"Our bound for any sequence of orders, {case.sense(plan)}."
 
 
 def _checked_count(permutations: int | None) -> int | None:
@@ -246,4 +296,4 @@ def _checked_count(permutations: int | None) -> int | None:
 
 
 def _no_guarantee(reason: str) -> Guarantee:
-    return Guarantee(None, None, "none", reason)
+    return Guarantee(steps=None, bound=None, basis="none", statement=reason)

@@ -8,15 +8,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from shuffled_sgd.definitions.choices import AVERAGES
-from shuffled_sgd.definitions.schemes import Theorems
 from shuffled_sgd.inputs import checks
 from shuffled_sgd.orders import SchemeLike
 from shuffled_sgd.solver.plan import Plan
 from shuffled_sgd.solver.problem import Problem
-from shuffled_sgd.theory.comparator import best_step, search_comparator
+from shuffled_sgd.theory.comparator import BoundCandidate, best_step, search_comparator
+from shuffled_sgd.theory.coverage import why_no_theorem
 from shuffled_sgd.theory.point import TermsAtPoint
 from shuffled_sgd.theory.problem_constants import ProblemConstants
-from shuffled_sgd.theory.theorems import Theorem, theorems_for
+from shuffled_sgd.theory.theorems import AppliedTheorem, theorems_for
 
 # A step may exceed a theorem's cap by this share, since two ways to compute the cap differ by
 # rounding. The bound is raised by ten times the share, which covers that and its own rounding.
@@ -101,25 +101,25 @@ def loss_bound(
     -------
     LossBound
     """
-    options: Any = {"scale": scale, "positive": positive, "all_columns": comparator is not None}
-    problem = Problem.of(A, y, loss, ridge, intercept, **options)
+    problem = Problem.of(
+        A,
+        y,
+        loss,
+        ridge,
+        intercept,
+        scale=scale,
+        positive=positive,
+        all_columns=comparator is not None,
+    )
     plan = Plan.of(problem.n, epochs, scheme, batch_size, seed, order)
     step = None if step is None else checks.positive("step", step)
     u = None if comparator is None else problem.point("comparator", comparator)
-    with (constants := ProblemConstants(problem, progress=progress)).counting_passes():
-        found = lowest_bound(constants, plan, step, u)
+    constants = ProblemConstants(problem, progress=progress)
+    with constants.counting_passes():
+        found = lowest_bound(constants, plan, step=step, comparator=u)
     if found.comparator is None:
         return found
     return replace(found, comparator=problem.preparation.on_all_columns(found.comparator))
-
-
-def why_no_theorem(problem: Problem, plan: Plan) -> str | None:
-    """The reason, if no theorem covers this run at any step."""
-    if problem.ridge and not problem.loss.smooth:
-        return "No theorem covers a nonsmooth loss with ridge."
-    if Theorems.ANY_ORDERS not in plan.scheme.theorems:
-        return f"No theorem covers {plan.scheme.label}."
-    return None
 
 
 @np.errstate(all="ignore")
@@ -128,7 +128,7 @@ def lowest_bound(
     plan: Plan,
     step: float | None = None,
     comparator: np.ndarray | None = None,
-    theorems: Iterable[Theorem] | None = None,
+    theorems: Iterable[AppliedTheorem] | None = None,
 ) -> LossBound:
     """`loss_bound` on checked arguments: the lowest over the theorems, comparators and steps.
 
@@ -136,39 +136,62 @@ def lowest_bound(
     """
     problem = constants.problem
 
-    def none(reason: str) -> LossBound:
-        return LossBound(step, None, None, reason, problem.at_zero)
-
-    if reason := why_no_theorem(problem, plan):
-        return none(reason)
-    if not constants.without_ridge.l_max:
-        return none("Every feature is zero, so no step changes f.")
-    at = TermsAtPoint(problem, np.zeros(problem.shape) if comparator is None else comparator)
-    if not at.in_range:
-        return none("The bound's terms are out of float64's range: take a nearer comparator.")
-
-    candidates, choices = list(theorems or theorems_for(constants, plan)), []
-    if not candidates:
-        return none(f"No theorem covers {AVERAGES[str(plan.average)]} for this scheme and loss.")
-    for theorem in candidates:
-        if step is None or step <= theorem.cap * (1 + _ROUNDING):
-            if comparator is None:
-                choices.append(search_comparator(theorem, plan, at, step, constants.progress))
-                at = choices[-1].at
-            else:
-                choices.append(best_step(theorem, at, step))
-    if not (choices := [choice for choice in choices if np.isfinite(choice.bound)]):
-        cap = max(theorem.cap for theorem in candidates)
-        return none(
-            f"No theorem covers this step: for {plan.scheme.label} it must be below {cap:.6g}."
+    def no_bound(reason: str) -> LossBound:
+        return LossBound(
+            step=step, bound=None, average=None, statement=reason, f_start=problem.at_zero
         )
 
-    bound, chosen, theorem, at = min(choices, key=lambda choice: choice.bound)
-    bound *= 1 + 10 * _ROUNDING
+    if reason := why_no_theorem(problem, plan):
+        return no_bound(reason)
+    if not constants.without_ridge.l_max:
+        return no_bound("Every feature is zero, so no step changes f.")
+    at = TermsAtPoint(problem, np.zeros(problem.shape) if comparator is None else comparator)
+    if not at.in_range:
+        return no_bound("The bound's terms are out of float64's range: take a nearer comparator.")
+    theorems = list(theorems or theorems_for(constants, plan))
+    if not theorems:
+        average = AVERAGES[str(plan.average)]
+        return no_bound(f"No theorem covers {average} for this scheme and loss.")
+
+    candidates = []
+    for theorem in theorems:
+        if step is not None and step > theorem.cap * (1 + _ROUNDING):
+            continue
+        if comparator is None:
+            candidate = search_comparator(theorem, plan, at, step, constants.progress)
+            at = candidate.at  # the next search starts where this one ended
+        else:
+            candidate = best_step(theorem, at, step)
+        if np.isfinite(candidate.bound):
+            candidates.append(candidate)
+    if not candidates:
+        cap = max(theorem.cap for theorem in theorems)
+        return no_bound(
+            f"No theorem covers this step: for {plan.scheme.label} it must be below {cap:.6g}."
+        )
+    return _with_its_terms(min(candidates, key=lambda each: each.bound), constants)
+
+
+def _with_its_terms(best: BoundCandidate, constants: ProblemConstants) -> LossBound:
+    theorem, at, f_start = best.theorem, best.at, constants.problem.at_zero
+    bound = best.bound * (1 + 10 * _ROUNDING)
     statement = f"{theorem.name}: bounds f at {AVERAGES[theorem.average]}, {theorem.sense}."
-    if not bound < problem.at_zero:
+    if not bound < f_start:
         statement = f"No useful bound: it is not below the starting loss. {statement}"
-    found = chosen, bound, theorem.average, statement, problem.at_zero
-    terms = at.u, at.value, at.distance, at.variance, at.gradient_norm
-    used = float(constants.row_smoothness.max()), *theorem.constants
-    return LossBound(*found, *terms, *used, theorem.sense, theorem.l_triangle)
+    return LossBound(
+        step=best.step,
+        bound=bound,
+        average=theorem.average,
+        statement=statement,
+        f_start=f_start,
+        comparator=at.u,
+        f_comparator=at.value,
+        distance=at.distance,
+        variance=at.variance,
+        gradient_norm=at.gradient_norm,
+        l_max=float(constants.row_smoothness.max()),
+        l_hat=theorem.constants.l_hat,
+        l_tilde=theorem.constants.l_tilde,
+        sense=theorem.sense,
+        l_triangle=theorem.l_triangle,
+    )

@@ -19,6 +19,7 @@ from shuffled_sgd.lazy import lazy
 from shuffled_sgd.progress import open_count
 from shuffled_sgd.solver.plan import Plan
 from shuffled_sgd.solver.problem import Problem
+from shuffled_sgd.theory.coverage import OrderCase
 
 
 def general_smoothness(constants: np.ndarray, orders: int = 1) -> Smoothness:
@@ -31,13 +32,15 @@ def pair_bounds(smoothness: Smoothness, b: int, order: np.ndarray | None = None)
     if order is None:
         return bounds_for_all_orders(smoothness, b)
     ceiling = Accuracy().ceiling  # adds the eigenvalue solver's tolerance
-    return ConstantPair(ceiling(smoothness.l_hat(order, b)), ceiling(smoothness.l_tilde(order, b)))
+    return ConstantPair(
+        l_hat=ceiling(smoothness.l_hat(order, b)), l_tilde=ceiling(smoothness.l_tilde(order, b))
+    )
 
 
 def triangle_bounds(smoothness: Smoothness, plan: Plan) -> list[float]:
     """An upper bound on L△ for each of the plan's orders."""
-    values = (smoothness.l_triangles([order], plan.b)[0] for order in plan.distinct_orders())
-    return list(map(Accuracy().ceiling, values))
+    ceiling = Accuracy().ceiling
+    return [ceiling(smoothness.l_triangles([order], plan.b)[0]) for order in plan.distinct_orders()]
 
 
 @dataclass(eq=False)
@@ -78,10 +81,13 @@ class ProblemConstants:
         if b not in self._l_hat_of_ones:
             ones = general_smoothness(np.ones(self.problem.n))
             self._l_hat_of_ones[b] = pair_bounds(ones, b, np.arange(ones.n)).l_hat
-        l_hat = pair.l_hat + self.ridge * self._l_hat_of_ones[b]
-        return ConstantPair(l_hat, pair.l_tilde + self.ridge)
+        return ConstantPair(
+            l_hat=pair.l_hat + self.ridge * self._l_hat_of_ones[b],
+            l_tilde=pair.l_tilde + self.ridge,
+        )
 
-    # The rest is for the paper's own theorems, in which ridge makes f a general finite sum.
+    # The rest is for the step rules and the paper's own theorems. There, ridge makes f a general
+    # finite sum.
 
     @lazy
     def with_ridge_as_finite_sum(self) -> Smoothness:
@@ -99,8 +105,8 @@ class ProblemConstants:
         return pair_bounds(self.with_ridge_as_finite_sum, b)
 
     def for_orders_of(self, plan: Plan) -> ConstantPair:
-        """Upper bounds over the plan's own orders if those are fixed, and otherwise over all."""
-        if not plan.has_fixed_orders():
+        """Upper bounds over the plan's own orders if those are known, and otherwise over all."""
+        if OrderCase.of(plan) is not OrderCase.KNOWN:
             return self.for_every_order(plan.b)
         smoothness = self.with_ridge_as_finite_sum
         return ConstantPair.largest(
@@ -112,22 +118,32 @@ class ProblemConstants:
         return triangle_for_all_orders(self.with_ridge_as_finite_sum, b)
 
     def triangle_for(self, plan: Plan) -> float:
-        """The largest L△ of the plan's orders if those are fixed, and otherwise a sampled mean."""
-        if plan.has_fixed_orders():
+        """The largest L△ of the plan's orders if those are known, and otherwise a sampled mean."""
+        if OrderCase.of(plan) is OrderCase.KNOWN:
             return max(triangle_bounds(self.with_ridge_as_finite_sum, plan))
         return float(self.samples(plan, ("l_triangle",)).l_triangle.mean())
 
     def samples(self, plan: Plan, names: tuple[str, ...] = PAPERS_CONSTANTS) -> pd.DataFrame:
         """These constants of uniformly random orders, whatever the plan's scheme."""
-        if (key := (plan.b, plan.seed, names)) not in self._samples:
-            of, orders = self.with_ridge_as_finite_sum, range(self.permutations)
+        key = plan.b, plan.seed, names
+        if key not in self._samples:
             self._samples[key] = sample(
-                of, orders, plan.b, plan.seed, names, threads=self.threads, progress=self.progress
+                self.with_ridge_as_finite_sum,
+                epochs=range(self.permutations),
+                batch_size=plan.b,
+                seed=plan.seed,
+                constants=names,
+                threads=self.threads,
+                progress=self.progress,
             )
         return self._samples[key]
 
     def sample_means(self, plan: Plan) -> ConstantPair:
-        return self.given_means or ConstantPair(*map(float, self.samples(plan).mean()))
+        """The means of L̂_π and L̃_π over uniformly random orders."""
+        if self.given_means:
+            return self.given_means
+        means = self.samples(plan).mean()
+        return ConstantPair(l_hat=float(means.l_hat), l_tilde=float(means.l_tilde))
 
     @contextmanager
     def counting_passes(self) -> Iterator[None]:

@@ -16,15 +16,17 @@ from shuffled_sgd.solver.plan import Plan
 from shuffled_sgd.solver.problem import Problem
 from shuffled_sgd.solver.steering import StepScales
 from shuffled_sgd.solver.sweep import Sweep, step_grid, tune
-from shuffled_sgd.theory.loss_bound import LossBound, lowest_bound, why_no_theorem
+from shuffled_sgd.theory.coverage import OrderCase, why_no_theorem
+from shuffled_sgd.theory.loss_bound import LossBound, lowest_bound
 from shuffled_sgd.theory.problem_constants import ProblemConstants
 
-_SHORT_SWEEP = 0.01, 30.0  # its ends, in units of b over the rows' mean curvature
+# The ends of a short sweep, in units of b over the rows' mean curvature.
+_SHORT_SWEEP_FROM, _SHORT_SWEEP_TO = 0.01, 30.0
 
 
 @dataclass(frozen=True)
 class ChosenStep:
-    """`solve(problem, chosen.plan, chosen.step)` is the run that the step is meant for."""
+    """A step, and the run that it is meant for: `solve(problem, chosen.plan, chosen.step)`."""
 
     step: float  # of the first epoch, if the plan is steered
     basis: Basis
@@ -76,7 +78,7 @@ def choose_step(
         if record is step_rules.BEST_BOUND:
             return _with_lowest_bound(constants, plan)
         if record is step_rules.MEASURED:
-            steps = (_short_grid if short_sweep else _full_grid)(constants, plan)
+            steps = _short_grid(constants, plan) if short_sweep else _full_grid(constants, plan)
             sweep = tune(problem, plan, steps, constants.progress, tuning_runs)
             return ChosenStep(sweep.step, "measured", plan, sweep=sweep)
         return _from_formula(constants, plan, record)
@@ -98,22 +100,26 @@ def _from_formula(constants: ProblemConstants, plan: Plan, rule: StepRule) -> Ch
     if not problem.loss.smooth:
         reason = f"Its formula needs a smooth loss, and {problem.loss.name} loss is not smooth"
         raise NoStepError(rule.name, f"{reason}: give a number, 'auto' or 'measured'.")
-    proved = rule is step_rules.TRIANGLE and plan.has_fixed_orders()
-    basis: Basis = "proved" if proved else rule.basis
-    basis = "heuristic" if why_no_theorem(problem, plan) else basis
+    basis = rule.basis
+    if why_no_theorem(problem, plan):
+        basis = "heuristic"
+    elif rule.uses_known_orders and OrderCase.of(plan) is OrderCase.KNOWN:
+        basis = "proved"
     return ChosenStep(float(rule.step(constants, plan)), basis, plan)
 
 
 def _full_grid(constants: ProblemConstants, plan: Plan) -> np.ndarray:
-    """The guaranteed step replaces its nearest neighbour, so that its run can be compared."""
+    """The steps of a full sweep. One of them is the guaranteed step, for comparison."""
     steps = step_grid(plan.n, plan.b, constants.l_max)
-    guaranteed = step_cap(plan.n, plan.b, *constants.for_every_order(plan.b))
+    pair = constants.for_every_order(plan.b)
+    guaranteed = step_cap(plan.n, plan.b, pair.l_hat, pair.l_tilde)
     steps[np.abs(np.log(steps / guaranteed)).argmin()] = guaranteed
     return steps
 
 
 def _short_grid(constants: ProblemConstants, plan: Plan) -> np.ndarray:
-    """As many steps as share one pass over the data, or six for several classes."""
+    """The steps of a short sweep: as many as one pass over the data serves, or six for softmax."""
     problem = constants.problem
     curvature = max(mean_curvature(problem) * constants.row_smoothness.mean(), problem.ridge)
-    return np.geomspace(*_SHORT_SWEEP, LANES if problem.outputs == 1 else 6) * plan.b / curvature
+    count = LANES if problem.outputs == 1 else 6
+    return np.geomspace(_SHORT_SWEEP_FROM, _SHORT_SWEEP_TO, count) * plan.b / curvature

@@ -23,9 +23,9 @@ from shuffled_sgd.theory.loss_bound import lowest_bound
 from shuffled_sgd.theory.point import TermsAtPoint
 from shuffled_sgd.theory.problem_constants import ProblemConstants
 from shuffled_sgd.theory.step_choice import choose_step
-from shuffled_sgd.theory.theorems import Theorem, papers_theorem, theorems_for
+from shuffled_sgd.theory.theorems import AppliedTheorem, papers_theorem, theorems_for
 
-Theory = Callable[[ProblemConstants, Plan], Iterable[Theorem]]
+Theory = Callable[[ProblemConstants, Plan], Iterable[AppliedTheorem]]
 _AGAINST_ANY_POINT: dict[str, Theory] = {
     "prior": lambda constants, plan: [papers_theorem(constants, plan, with_l_max=True)],
     "paper": lambda constants, plan: [papers_theorem(constants, plan)],
