@@ -15,6 +15,11 @@ import shuffled_sgd as ss
 from shuffled_sgd.definitions.losses import LOSSES
 from shuffled_sgd.orders import EpochOrders
 from shuffled_sgd.readers.read import read_file
+from shuffled_sgd.solver.plan import Plan
+from shuffled_sgd.solver.problem import Problem
+from shuffled_sgd.theory.loss_bound import lowest_bound
+from shuffled_sgd.theory.problem_constants import ProblemConstants
+from shuffled_sgd.theory.theorems import theorems_for
 
 pytestmark = pytest.mark.filterwarnings("ignore:the run")
 
@@ -122,7 +127,10 @@ def test_each_term_and_each_formula(loss, ridge, b, scheme):
         tails = np.mean([tail_sums(gradients, order, b) for order in orders])
         expected += step**2 * l_tilde * tails / (n * b)
     else:
-        expected += 2 * step * n * np.sqrt(pairs).prod(axis=1).mean() / b
+        g = np.sqrt(pairs).prod(axis=1).mean()
+        if (for_every_order := ss.upper_bounds(A, b).l_triangle) < g * (1 - 1e-9):
+            g = l_triangle = for_every_order
+        expected += 2 * step * n * g / b
 
     options = {"step": step, "scheme": scheme, "batch_size": b, "ridge": ridge, "comparator": u}
     found = ss.loss_bound(sparse.csr_array(A) if b == 1 else A, y, loss, epochs=epochs, **options)
@@ -193,8 +201,12 @@ def test_no_theorem_means_no_bound(arguments, reason):
 )
 def test_independently_found_bounds(real_data, file, loss, b, one_shuffle, best):
     dataset = read_file(real_data / "mirror" / file)
+    constants = ProblemConstants(Problem.of(dataset.matrix, dataset.labels, loss))
     for scheme, value in (("so", one_shuffle), ("rr", best)):
-        found = ss.loss_bound(
-            dataset.matrix, dataset.labels, loss, epochs=30, scheme=scheme, batch_size=b
-        )
-        assert 0.97 * value < found.bound <= 1.01 * value
+        plan = Plan.of(len(dataset.labels), 30, scheme, b)
+        *others, triangle = theorems_for(constants, plan)
+        assert triangle.l_triangle
+        without_triangle = lowest_bound(constants, plan, theorems=others).bound
+        assert 0.97 * value < without_triangle <= 1.01 * value
+        share = 0.97 if scheme == "so" else 1  # only rr has bound 2, which may be lower still
+        assert lowest_bound(constants, plan).bound <= share * without_triangle

@@ -48,7 +48,9 @@ class LossBound:
     sense : str
         How the bound holds, such as "in expectation".
     l_triangle : float or None
-        The largest L△ of the run's orders, if the bound rests on it.
+        If the bound rests on it: the largest L△ of the run's orders where those are known in
+        advance, and otherwise the certificate's. With ridge, it and `l_hat` and `l_tilde`
+        are then those of a general finite sum.
     """
 
     step: float | None

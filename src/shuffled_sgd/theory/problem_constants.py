@@ -19,7 +19,7 @@ from shuffled_sgd.lazy import lazy
 from shuffled_sgd.progress import open_count
 from shuffled_sgd.solver.plan import Plan
 from shuffled_sgd.solver.problem import Problem
-from shuffled_sgd.theory.coverage import OrderCase
+from shuffled_sgd.theory.coverage import OrderCase, why_scheme_is_not_covered
 
 
 def general_smoothness(constants: np.ndarray, orders: int = 1) -> Smoothness:
@@ -29,7 +29,7 @@ def general_smoothness(constants: np.ndarray, orders: int = 1) -> Smoothness:
 
 def pair_bounds(smoothness: Smoothness, b: int, order: np.ndarray | None = None) -> ConstantPair:
     """Upper bounds on L̂ and L̃ of one order or, without one, of every order."""
-    if order is None:
+    if order is None or b == smoothness.n:  # with one batch, all orders are alike
         return bounds_for_all_orders(smoothness, b)
     ceiling = Accuracy().ceiling  # adds the eigenvalue solver's tolerance
     return ConstantPair(
@@ -39,6 +39,8 @@ def pair_bounds(smoothness: Smoothness, b: int, order: np.ndarray | None = None)
 
 def triangle_bounds(smoothness: Smoothness, plan: Plan) -> list[float]:
     """An upper bound on L△ for each of the plan's orders."""
+    if plan.b == plan.n:
+        return [triangle_for_all_orders(smoothness, plan.b)]
     ceiling = Accuracy().ceiling
     return [ceiling(smoothness.l_triangles([order], plan.b)[0]) for order in plan.distinct_orders()]
 
@@ -85,6 +87,18 @@ class ProblemConstants:
             l_hat=pair.l_hat + self.ridge * self._l_hat_of_ones[b],
             l_tilde=pair.l_tilde + self.ridge,
         )
+
+    def nonexpansive_step(self, plan: Plan) -> float | None:
+        """2/L̃: up to it, no step of SGD increases the distance between two runs with equal orders.
+
+        None for a nonsmooth loss, where any step can. Ridge adds λ to L̃. A batch that is drawn
+        with replacement may repeat the longest row, so there L̃ is L_max.
+        """
+        if not self.problem.loss.smooth:
+            return None
+        if why_scheme_is_not_covered(plan):
+            return 2 / float(self.row_smoothness.max())
+        return 2 / (pair_bounds(self.without_ridge, plan.b).l_tilde + self.ridge)
 
     # The rest is for the step rules and the paper's own theorems. There, ridge makes f a general
     # finite sum.

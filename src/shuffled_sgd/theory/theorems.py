@@ -40,14 +40,14 @@ def theorems_for(constants: ProblemConstants, plan: Plan) -> Iterator[AppliedThe
     problem = constants.problem
     if why_no_theorem(problem, plan):
         return
-    if plan.average in (None, "epochs"):
-        # The paper's stays a candidate, so that an inexact search cannot end above its bound.
-        papers = papers_theorem(constants, plan)
+    # The paper's stays a candidate, so that an inexact search cannot end above its bound.
+    papers = papers_theorem(constants, plan) if plan.average in (None, "epochs") else None
+    if papers:
         yield papers
-        if not problem.ridge and OrderCase.of(plan) is OrderCase.KNOWN:
-            yield _triangle_of_known_orders(constants, plan, papers)
     if plan.average in (None, "steps") and problem.loss.smooth and is_reshuffled(plan):
         yield _large_steps(constants, plan)
+    if papers and (triangle := _triangle_theorem(constants, plan, papers)):
+        yield triangle
 
 
 def papers_theorem(
@@ -106,12 +106,22 @@ def _tail_sums(at: TermsAtPoint, plan: Plan, case: OrderCase, l_hat: float) -> f
     return min(from_variance, n**2 / b * l_hat * at.squared_dual_norm)
 
 
-def _triangle_of_known_orders(
+def _triangle_theorem(
     constants: ProblemConstants, plan: Plan, papers: AppliedTheorem
-) -> AppliedTheorem:
-    """The triangle theorem, with the U of each of the run's own orders."""
-    n, b, B = plan.n, plan.b, constants.without_ridge.scaled
-    of_each_order = triangle_bounds(constants.without_ridge, plan)
+) -> AppliedTheorem | None:
+    """Bound 1 with L△ in place of √(L̂L̃); None where that gains nothing over `papers`.
+
+    With ridge, it takes f as a general finite sum, as the step rules do.
+    """
+    n, b, l_max, case = plan.n, plan.b, constants.l_max, OrderCase.of(plan)
+    if case is OrderCase.KNOWN:
+        of_each_order = triangle_bounds(constants.with_ridge_as_finite_sum, plan)
+    else:
+        of_each_order = [constants.triangle_for_every_order(b)]
+    l_triangle = max(of_each_order)
+    has_exact_noise = case is OrderCase.KNOWN and not constants.ridge
+    if not has_exact_noise and l_triangle >= papers.constants.geometric_mean:
+        return None
     if not constants.problem.loss.smooth:
         return _nonsmooth(
             constants,
@@ -120,29 +130,42 @@ def _triangle_of_known_orders(
             sense=papers.sense,
             pair=papers.constants,
             mean_constant=float(np.mean(of_each_order)),
-            l_triangle=max(of_each_order),
+            l_triangle=l_triangle,
         )
+    pair = constants.for_orders_of(plan) if constants.ridge else papers.constants
 
     def bound_at(at: TermsAtPoint) -> BoundOfStep:
-        total = 0.0  # of ‖Uy^u‖² over the orders, in units of L_max²
-        for order in plan.distinct_orders():
-            duals = [y[order] for y in at.scaled_duals]
-            images = B.products("U", [order] * len(duals), batch_numbers(n, b), duals)
-            total += np.square(images).sum()
-        noise = total / (len(of_each_order) * n)
-        return lambda step: _leading_terms(at, plan, step) + (step * B.l_max / b) ** 2 * noise
+        # The noise is ‖Uy^u‖²/n, in units of L_max² so that it cannot overflow.
+        if has_exact_noise:
+            noise = _exact_triangle_noise(constants, plan, at)
+        else:  # ‖Uy^u‖² is at most bL̃Q_π, and at most (nL△)²‖y^u‖²
+            tails = _tail_sums(at, plan, case, papers.constants.l_hat)
+            noise = b * (pair.l_tilde / l_max) * (tails / l_max) / n
+            if not constants.ridge:
+                noise = min(noise, n * (l_triangle / l_max) ** 2 * at.squared_dual_norm)
+        return lambda step: _leading_terms(at, plan, step) + (step * l_max / b) ** 2 * noise
 
-    cap = step_cap(n, b, max(of_each_order))
+    cap = step_cap(n, b, l_triangle)
     return AppliedTheorem(
         name=_TRIANGLE_NAME,
         sense=papers.sense,
         average="epochs",
-        constants=papers.constants,
+        constants=pair,
         cap=cap,
         initial_guess=cap,
         bound_at=bound_at,
-        l_triangle=max(of_each_order),
+        l_triangle=l_triangle,
     )
+
+
+def _exact_triangle_noise(constants: ProblemConstants, plan: Plan, at: TermsAtPoint) -> float:
+    """The mean of ‖Uy^u‖²/n over the run's own orders, in units of L_max²."""
+    B, batch = constants.without_ridge.scaled, batch_numbers(plan.n, plan.b)
+    squared_norms = []
+    for order in plan.distinct_orders():
+        duals = [y[order] for y in at.scaled_duals]  # a vector for each output
+        squared_norms.append(np.square(B.products("U", [order] * len(duals), batch, duals)).sum())
+    return sum(squared_norms) / (len(squared_norms) * plan.n)
 
 
 def _nonsmooth(
