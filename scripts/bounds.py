@@ -1,4 +1,4 @@
-from pipeline.figure_job import job
+from pipeline.job import job
 from shuffled_sgd.paper.report.run_figures import bounds
 from shuffled_sgd.paper.report.run_summaries import bound_curves
 from shuffled_sgd.paper.report.style import save_figure

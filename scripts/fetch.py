@@ -1,13 +1,17 @@
 from pathlib import Path
 
-from pipeline import receipts
 from pipeline.job import job
+from pipeline.raw_files import record_origin
 from shuffled_sgd.paper.catalogue import File
 from shuffled_sgd.paper.download import fetch
 
 with job(snakemake) as (inputs, outputs, params):
-    raw = Path(outputs.raw)
+    raw, file = Path(outputs.raw), File(**params.file)
     raw.with_name(".keep").touch()  # or Snakemake removes the folder that an error names
-    if not raw.exists():
-        receipts.discard(outputs.raw)  # if this download fails, a copy put here is the user's own
-    print(f"Fetched from {fetch(File(*params.download), raw, params.mirror, params.offline)}")
+    try:
+        print(f"Fetched from {fetch(file, raw, params.mirror, params.offline)}")
+    except BaseException:
+        if raw.exists():  # the user has put it here meanwhile, and Snakemake is about to delete it
+            raw.rename(f"{raw}.kept")
+        raise
+    record_origin(raw, file, Path(outputs.origin))

@@ -1,4 +1,4 @@
-from pipeline.figure_job import job
+from pipeline.job import job
 from shuffled_sgd.paper.report.constants_figures import figure2
 from shuffled_sgd.paper.report.style import save_figure
 from shuffled_sgd.paper.report.summaries import batch_ratios

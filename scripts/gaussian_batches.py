@@ -1,7 +1,7 @@
 from pipeline.job import job
 from shuffled_sgd.paper.experiments.gaussian import gaussian_batches
-from shuffled_sgd.tidy import write_csv
+from shuffled_sgd.tidy import write_intermediate
 
 with job(snakemake) as (inputs, outputs, params):
-    n = int(snakemake.wildcards.n)
-    write_csv(gaussian_batches(n, params.d, params.permutations, params.seed), outputs.per_order)
+    table = gaussian_batches(int(snakemake.wildcards.n), **params.options)
+    write_intermediate(table, outputs.per_order)

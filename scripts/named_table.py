@@ -1,6 +1,6 @@
 import sys
 
-from pipeline.figure_job import job
+from pipeline.job import job
 from pipeline.tables import too_few_rows
 from shuffled_sgd.paper.report.columns import NAMED_TABLE
 from shuffled_sgd.paper.report.constants_figures import named_table

@@ -9,10 +9,5 @@ from shuffled_sgd.tidy import write_csv
 with job(snakemake) as (inputs, outputs, params):
     stores = [Path(path) for path in inputs.stores]
     table = provenance(stores, params.settings, params.release, params.numerical_code)
-    for touch in params.touches:
-        listed = (
-            f"{len(touch['files'])} files that other code made, listed in .receipts/touches.json"
-        )
-        table.loc[len(table)] = "accepted by --touch", touch["time"], listed
     write_csv(table, outputs.csv)
     write_table(table, PROVENANCE, outputs.md, outputs.tex, outputs.html, note=params.lacking)

@@ -2,7 +2,7 @@ from pathlib import Path
 
 from pipeline.job import job, left_out_if_unfit
 from shuffled_sgd.paper.experiments.study import run_study
-from shuffled_sgd.tidy import read_csv, write_csv
+from shuffled_sgd.tidy import read_csv, write_intermediate
 
 with job(snakemake) as (inputs, outputs, params), left_out_if_unfit(snakemake):
     table = run_study(
@@ -11,10 +11,6 @@ with job(snakemake) as (inputs, outputs, params), left_out_if_unfit(snakemake):
         rows="given",
         needs_labels=False,
         per_order=read_csv(inputs.per_order),
-        schemes=params.schemes,
-        steps=params.steps,
-        epochs=params.epochs,
-        runs=params.runs,
-        seed=params.seed,
+        **params.options,
     )
-    write_csv(table, outputs.per_epoch, dataset=snakemake.wildcards.dataset)
+    write_intermediate(table, outputs.per_epoch, dataset=snakemake.wildcards.dataset)

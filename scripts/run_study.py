@@ -2,7 +2,7 @@ from pathlib import Path
 
 from pipeline.job import job
 from shuffled_sgd.paper.experiments.study import run_study
-from shuffled_sgd.tidy import write_csv
+from shuffled_sgd.tidy import write_intermediate
 
 with job(snakemake) as (inputs, outputs, params):
     case = snakemake.wildcards
@@ -16,4 +16,4 @@ with job(snakemake) as (inputs, outputs, params):
         describe_orders=True,
         **params.design,
     )
-    write_csv(table, outputs.per_epoch, dataset=case.dataset)
+    write_intermediate(table, outputs.per_epoch, dataset=case.dataset)

@@ -1,4 +1,4 @@
-from pipeline.figure_job import job
+from pipeline.job import job
 from shuffled_sgd.paper.report.run_summaries import study_curves
 from shuffled_sgd.paper.report.study_figure import study, study_note
 from shuffled_sgd.paper.report.style import save_figure

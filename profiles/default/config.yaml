@@ -1,5 +1,4 @@
 # Snakemake reads this on every run.
 keep-going: true # a dataset that fails does not stop the others
 rerun-incomplete: true # after a kill
-rerun-triggers: [mtime, software-env] # receipts cover the code, the settings and the inputs
 scheduler: greedy # the jobs are short, and solving for the best schedule takes longer than it saves

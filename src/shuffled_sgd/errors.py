@@ -17,6 +17,14 @@ class UnfitLabelsError(InputError):
     """A dataset has more classes than its loss takes, and none is named as the positive one."""
 
 
+class DamagedFileError(InputError):
+    """A file that the pipeline wrote is no longer as it was written."""
+
+    def __init__(self, path: object, fault: str) -> None:
+        super().__init__(f"{path}: {fault}")
+        self.path = path
+
+
 class NotConvergedError(RuntimeError):
     """A solver could not reach the promised accuracy, or could not verify that it had."""
 

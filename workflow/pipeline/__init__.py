@@ -1,4 +1,4 @@
-"""What the rules and their scripts share: the checked config, budgets, receipts and code hash."""
+"""Plain Python for the rules and scripts: the checked config, and what a result depends on."""
 
 import sys
 from pathlib import Path

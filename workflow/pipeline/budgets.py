@@ -7,7 +7,8 @@ from math import ceil, isqrt
 from pathlib import Path
 from typing import Any
 
-from pipeline.settings import Settings, own_path
+from pipeline.raw_files import own_path
+from pipeline.settings import Settings
 from pipeline.tables import ALL, Case
 from shuffled_sgd import limits
 from shuffled_sgd.definitions.step_rules import MEASURED, TUNING_RUNS
@@ -105,7 +106,6 @@ class Budgets:
         self._settings = settings
         figure1, figure2, beyond = settings["figure1"], settings["figure2"], settings["beyond"]
         side = max(beyond["gaussian_n"])
-        self.summary = Budget(lambda _: Cost())
         self.preprocess = Budget(lambda w: self._preprocess(w.dataset))
         self.chunk = Budget(lambda w: self._chunk(w.dataset, w.case, int(w.stop) - int(w.first)))
         self.join = Budget(lambda w: self._size(w.dataset).cost())
@@ -114,7 +114,7 @@ class Budgets:
         )
         self.gaussian_square = Budget(lambda _: _gaussian(side, side, beyond["permutations"]))
         self.training = Budget(lambda w: self._training(w.dataset))
-        self.step_rules = Budget(lambda w: self._training(w.dataset, 3 * _epochs(figure1)))
+        self.figure1 = Budget(lambda w: self._training(w.dataset, 3 * _epochs(figure1)))
         self.schemes = Budget(lambda w: self._training(w.dataset, 12 * _epochs(beyond)))
         self.study = Budget(lambda w: self._study(w.dataset, w.study, int(w.batch_size)))
 

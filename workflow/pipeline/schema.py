@@ -52,6 +52,7 @@ _Loader.add_constructor("!list", lambda _, node: _LISTS[node.value])
 
 def validated(config: Mapping[str, Any], catalogue: Iterable[str]) -> dict[str, Any]:
     """The config in its proper types. Text of the format `dataset` must name one."""
+    _check_names(config)
     schema = _schema()
     clean = _coerced(config, schema)
     datasets = [*catalogue, *(clean["sources"] if isinstance(clean["sources"], dict) else ())]
@@ -72,6 +73,14 @@ def validated(config: Mapping[str, Any], catalogue: Iterable[str]) -> dict[str, 
         raise InputError(where + unknown(kind, error.instance, map(str, error.validator_value)))
     hint = "; put a word like yes or no in quotes" if isinstance(error.instance, bool) else ""
     raise InputError(where + error.message + hint)
+
+
+def _check_names(config: Mapping[str, Any]) -> None:
+    """YAML reads 2024_01 as 202401, 010 as 8 and `no` as false. The spelling is lost by now."""
+    for key in ("sources", "studies", "tables"):
+        for name in config[key] if isinstance(config.get(key), Mapping) else ():
+            if not isinstance(name, str):
+                raise InputError(f"{key}: YAML has read a name as {name}; put the name in quotes")
 
 
 def _schema() -> dict[str, Any]:

@@ -1,33 +1,53 @@
-"""Where a table or figure goes when it no longer fits the config: results/superseded/."""
+"""Tables and figures of other settings move to results/superseded/, with those settings."""
 
 import filecmp
-from collections.abc import Collection
+import shutil
+from collections.abc import Collection, Mapping
 from datetime import datetime
 from itertools import count
 from pathlib import Path
 
+from shuffled_sgd.atomic import atomic
 
-def set_aside(files: Collection[Path], results: Path) -> Path:
-    """Move files under `results` into one folder, in their sub-folders, and return that folder.
 
-    An earlier folder is used again if it holds the same results, so that going back and forth
-    between two configs adds no folders.
+def record_settings(text: str, path: Path, results: Collection[Path]) -> Path | None:
+    """Write the settings to `path`. If `results` were made with others, set them aside first.
+
+    Returns the folder to which they went, if any.
     """
-    moved = {file.relative_to(results): file for file in files}
-    parent, now = results / "superseded", datetime.now().strftime("%Y-%m-%d_%H%M%S")
-    same = (folder for folder in sorted(parent.glob("*/")) if _holds_the_same(folder, moved))
-    new = (path for k in count() if not (path := parent / (f"{now}_{k}" if k else now)).exists())
-    folder = next(same, None) or next(new)
-    for name, file in moved.items():
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        file.replace(folder / name)
+    # Snakemake has deleted `path` before this job. Its flag update() would prevent that, but fails
+    # with a storage provider. So the earlier settings come from a hidden copy.
+    copy = path.with_name(f".{path.name}")
+    earlier = copy.read_text(encoding="utf-8") if copy.exists() else None
+    folder = None
+    if results and earlier != text:
+        root = path.parents[1]
+        files = {file.relative_to(root): file for file in results}
+        folder = _folder_for(files, root / "superseded")
+        (folder / path.parent.name).mkdir(parents=True, exist_ok=True)
+        if earlier:
+            shutil.copyfile(copy, folder / path.relative_to(root))
+        for name, file in files.items():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            file.replace(folder / name)
+    for destination in (copy, path):
+        with atomic(destination) as partial:
+            partial.write_text(text, encoding="utf-8")
     return folder
 
 
-def _holds_the_same(folder: Path, moved: dict[Path, Path]) -> bool:
-    """Whether one of the two sets of files contains the other, byte for byte."""
-    held = {path.relative_to(folder) for path in folder.rglob("*") if path.is_file()}
-    filecmp.clear_cache()
-    return (held <= moved.keys() or held >= moved.keys()) and all(
-        filecmp.cmp(folder / name, moved[name], shallow=False) for name in held & moved.keys()
-    )
+def _folder_for(files: Mapping[Path, Path], parent: Path) -> Path:
+    """A folder that already holds these very files, or else a new one that is named by the date.
+
+    So going back and forth between two configs adds no folders.
+    """
+    for folder in sorted(parent.glob("*/")):
+        if all(_are_equal(folder / name, file) for name, file in files.items()):
+            return folder
+    now = datetime.now().strftime("%Y-%m-%d_%H%M%S")
+    names = (f"{now}_{k}" if k else now for k in count())
+    return next(parent / name for name in names if not (parent / name).exists())
+
+
+def _are_equal(first: Path, second: Path) -> bool:
+    return first.is_file() and filecmp.cmp(first, second, shallow=False)

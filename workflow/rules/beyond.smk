@@ -6,6 +6,7 @@ rule write_triangle:
     input:
         table2="results/{run}/table2.csv",
         chunks=triangle_chunks,
+        settings="results/{run}/config.yaml",
     output:
         csv="results/{run}/beyond/triangle.csv",
         md="results/{run}/beyond/triangle.md",
@@ -18,15 +19,10 @@ rule write_triangle:
         ),
     log:
         "logs/{run}/beyond/triangle.log",
-    benchmark:
-        "logs/{run}/beyond/triangle.tsv"
     wildcard_constraints:
         run=RUN,
     conda:
         "../../envs/shuffled-sgd.yaml"
-    resources:
-        mem_mb=budgets.summary.mem_mb,
-        runtime=budgets.summary.runtime,
     params:
         lacking=lacking(settings.published),
         code=code_hash("triangle.py"),
@@ -37,8 +33,9 @@ rule write_triangle:
 rule draw_triangle:
     """Figure 1, with runs at the cap of the triangle constant added."""
     input:
-        papers=for_each(figure1_datasets, "results/runs/{dataset}/step_rules.csv"),
+        papers=for_each(figure1_datasets, "results/runs/{dataset}/figure1.csv"),
         ours=for_each(figure1_datasets, "results/runs/{dataset}/triangle.csv"),
+        settings="results/{run}/config.yaml",
     output:
         csv="results/{run}/beyond/triangle_runs.csv",
         md="results/{run}/beyond/triangle_runs.md",
@@ -51,15 +48,10 @@ rule draw_triangle:
         ),
     log:
         "logs/{run}/beyond/triangle_runs.log",
-    benchmark:
-        "logs/{run}/beyond/triangle_runs.tsv"
     wildcard_constraints:
         run=RUN,
     conda:
         "../../envs/shuffled-sgd.yaml"
-    resources:
-        mem_mb=budgets.summary.mem_mb,
-        runtime=budgets.summary.runtime,
     params:
         width=settings["figure_width"],
         caption=caption("triangle_runs"),
@@ -73,6 +65,7 @@ rule draw_growth:
     """How L_max / L̂ grows with n, on square Gaussian matrices."""
     input:
         per_order="results/gaussian/square.csv",
+        settings="results/{run}/config.yaml",
     output:
         csv="results/{run}/beyond/growth.csv",
         md="results/{run}/beyond/growth.md",
@@ -85,15 +78,10 @@ rule draw_growth:
         ),
     log:
         "logs/{run}/beyond/growth.log",
-    benchmark:
-        "logs/{run}/beyond/growth.tsv"
     wildcard_constraints:
         run=RUN,
     conda:
         "../../envs/shuffled-sgd.yaml"
-    resources:
-        mem_mb=budgets.summary.mem_mb,
-        runtime=budgets.summary.runtime,
     params:
         width=settings["figure_width"],
         caption=caption("growth"),
@@ -106,6 +94,7 @@ rule write_orders:
     """L̂ from the best order found to the proved upper bound, as a table and a figure."""
     input:
         ranges=for_each(constants_datasets, "results/orders/{dataset}/range.csv"),
+        settings="results/{run}/config.yaml",
     output:
         csv="results/{run}/beyond/orders.csv",
         md="results/{run}/beyond/orders.md",
@@ -125,15 +114,10 @@ rule write_orders:
         ),
     log:
         "logs/{run}/beyond/orders.log",
-    benchmark:
-        "logs/{run}/beyond/orders.tsv"
     wildcard_constraints:
         run=RUN,
     conda:
         "../../envs/shuffled-sgd.yaml"
-    resources:
-        mem_mb=budgets.summary.mem_mb,
-        runtime=budgets.summary.runtime,
     params:
         width=settings["figure_width"],
         lacking=lacking(settings["beyond"]["constants"]),
@@ -146,6 +130,7 @@ rule draw_batches:
     """L̂ and L̃ against the batch size."""
     input:
         batches=for_each(constants_datasets, "results/orders/{dataset}/batches.csv"),
+        settings="results/{run}/config.yaml",
     output:
         csv="results/{run}/beyond/batches.csv",
         md="results/{run}/beyond/batches.md",
@@ -158,15 +143,10 @@ rule draw_batches:
         ),
     log:
         "logs/{run}/beyond/batches.log",
-    benchmark:
-        "logs/{run}/beyond/batches.tsv"
     wildcard_constraints:
         run=RUN,
     conda:
         "../../envs/shuffled-sgd.yaml"
-    resources:
-        mem_mb=budgets.summary.mem_mb,
-        runtime=budgets.summary.runtime,
     params:
         width=settings["figure_width"],
         caption=caption("batches"),
@@ -180,6 +160,7 @@ rule draw_schemes:
     """How fast each scheme converges."""
     input:
         per_epoch=for_each(convergence_datasets, "results/runs/{dataset}/schemes.csv"),
+        settings="results/{run}/config.yaml",
     output:
         csv="results/{run}/beyond/schemes.csv",
         md="results/{run}/beyond/schemes.md",
@@ -192,15 +173,10 @@ rule draw_schemes:
         ),
     log:
         "logs/{run}/beyond/schemes.log",
-    benchmark:
-        "logs/{run}/beyond/schemes.tsv"
     wildcard_constraints:
         run=RUN,
     conda:
         "../../envs/shuffled-sgd.yaml"
-    resources:
-        mem_mb=budgets.summary.mem_mb,
-        runtime=budgets.summary.runtime,
     params:
         width=settings["figure_width"],
         caption=caption("schemes"),
@@ -214,6 +190,7 @@ rule draw_steps:
     """Where a run ends, against its constant step."""
     input:
         per_step=for_each(convergence_datasets, "results/runs/{dataset}/steps.csv"),
+        settings="results/{run}/config.yaml",
     output:
         csv="results/{run}/beyond/steps.csv",
         md="results/{run}/beyond/steps.md",
@@ -226,15 +203,10 @@ rule draw_steps:
         ),
     log:
         "logs/{run}/beyond/steps.log",
-    benchmark:
-        "logs/{run}/beyond/steps.tsv"
     wildcard_constraints:
         run=RUN,
     conda:
         "../../envs/shuffled-sgd.yaml"
-    resources:
-        mem_mb=budgets.summary.mem_mb,
-        runtime=budgets.summary.runtime,
     params:
         width=settings["figure_width"],
         caption=caption("steps"),
@@ -248,6 +220,7 @@ rule draw_proved_gap:
     """How far a run with the automatic step is from the optimum, and how much of that it proves."""
     input:
         per_epoch=for_each(proved_gap_datasets, "results/runs/{dataset}/proved_gap.csv"),
+        settings="results/{run}/config.yaml",
     output:
         csv="results/{run}/beyond/proved_gap.csv",
         md="results/{run}/beyond/proved_gap.md",
@@ -260,15 +233,10 @@ rule draw_proved_gap:
         ),
     log:
         "logs/{run}/beyond/proved_gap.log",
-    benchmark:
-        "logs/{run}/beyond/proved_gap.tsv"
     wildcard_constraints:
         run=RUN,
     conda:
         "../../envs/shuffled-sgd.yaml"
-    resources:
-        mem_mb=budgets.summary.mem_mb,
-        runtime=budgets.summary.runtime,
     params:
         width=settings["figure_width"],
         caption=caption("proved_gap"),
@@ -282,6 +250,7 @@ rule write_table1:
     """The paper's Table 1, with numbers in place of its formulas."""
     input:
         complexities=for_each_problem("results/runs/{dataset}/complexities_{loss}.csv"),
+        settings="results/{run}/config.yaml",
     output:
         csv="results/{run}/beyond/table1.csv",
         md="results/{run}/beyond/table1.md",
@@ -294,15 +263,10 @@ rule write_table1:
         ),
     log:
         "logs/{run}/beyond/table1.log",
-    benchmark:
-        "logs/{run}/beyond/table1.tsv"
     wildcard_constraints:
         run=RUN,
     conda:
         "../../envs/shuffled-sgd.yaml"
-    resources:
-        mem_mb=budgets.summary.mem_mb,
-        runtime=budgets.summary.runtime,
     params:
         lacking=lacking(bounded_datasets()),
         code=code_hash("table1.py"),
@@ -314,6 +278,7 @@ rule draw_bounds:
     """The proved bounds beside the gaps that runs reach, by epoch."""
     input:
         per_epoch=for_each_problem("results/runs/{dataset}/bounds_{loss}.csv"),
+        settings="results/{run}/config.yaml",
     output:
         csv="results/{run}/beyond/bounds.csv",
         md="results/{run}/beyond/bounds.md",
@@ -326,15 +291,10 @@ rule draw_bounds:
         ),
     log:
         "logs/{run}/beyond/bounds.log",
-    benchmark:
-        "logs/{run}/beyond/bounds.tsv"
     wildcard_constraints:
         run=RUN,
     conda:
         "../../envs/shuffled-sgd.yaml"
-    resources:
-        mem_mb=budgets.summary.mem_mb,
-        runtime=budgets.summary.runtime,
     params:
         width=settings["figure_width"],
         caption=caption("bounds"),
@@ -348,6 +308,7 @@ rule write_guarantees:
     """Each theory's step and bound, beside the loss that runs at that step reach."""
     input:
         per_epoch=for_each_problem("results/runs/{dataset}/bounds_{loss}.csv"),
+        settings="results/{run}/config.yaml",
     output:
         csv="results/{run}/beyond/guarantees.csv",
         md="results/{run}/beyond/guarantees.md",
@@ -360,15 +321,10 @@ rule write_guarantees:
         ),
     log:
         "logs/{run}/beyond/guarantees.log",
-    benchmark:
-        "logs/{run}/beyond/guarantees.tsv"
     wildcard_constraints:
         run=RUN,
     conda:
         "../../envs/shuffled-sgd.yaml"
-    resources:
-        mem_mb=budgets.summary.mem_mb,
-        runtime=budgets.summary.runtime,
     params:
         lacking=lacking(bounded_datasets()),
         seed=settings["seed"],

@@ -1,55 +1,86 @@
 # What the rules share: the checked config, the budgets, and the functions that list their inputs.
 
 import re
-import shutil
 import sys
+from contextlib import contextmanager
+from dataclasses import asdict
+from functools import cache
 from itertools import product
+
+import yaml
 
 sys.path.insert(0, str(ROOT / "workflow"))
 
-from pipeline import last_lines, receipts, remarks, reruns
+from pipeline import last_lines
 from pipeline.budgets import Budgets
-from pipeline.code_hash import code_hash, note_planned_code, numerical_code_hash
-from pipeline.own_modules import with_own_modules
-from pipeline.settings import Settings, own_path, with_defaults
+from pipeline.code_hash import code_hash, hash_of, numerical_code_hash, with_imports
+from pipeline.raw_files import RawFiles, digest
+from pipeline.settings import Settings, with_defaults
+from pipeline.sources import has_own_format
 from pipeline.tables import Case
 from shuffled_sgd import __version__
 from shuffled_sgd.errors import InputError
+from shuffled_sgd.paper.catalogue import reading_options
 
-try:
+
+@contextmanager
+def checking_the_config():
+    """Report a mistake in one line, without Snakemake's traceback."""
+    try:
+        yield
+    except InputError as error:
+        sys.exit(f"Error in the configuration: {error}")
+
+
+with checking_the_config():
     # Snakemake skips `configfile:` in a module that is given a config.
     settings = Settings(with_defaults(config) if IMPORTED else config)
-except InputError as error:
-    sys.exit(f"Error in the configuration: {error}")
 
 budgets = Budgets(settings)
-checks = reruns.follow_receipts(workflow, settings, IMPORTED)
-note_planned_code()
 
 # Wildcard constraints. Each rule names its own, so that none leaks into another workflow.
 RUN, NAME, NUMBER = "paper|demo", "[^/]+", "[0-9]+"
-PAPERS_FORMATS, OWN_FORMATS = (
-    "|".join(re.escape(n) for n in settings.entries if settings.has_own_format(n) == own) or "(?!)"
-    for own in (False, True)
-)
 
 
 onstart:
-    # Given no account, the Slurm plugin asks sacct for one, and hangs if there is no such program.
-    if reruns.asks_slurm_for_account(workflow) and not shutil.which("sacct"):
-        sys.exit("Error: Slurm's program sacct is not on the path; see docs/pipeline.md")
-    remarks.clear()
-    checks.set_aside_misfits()
+    last_lines.clear()
 
 
 onsuccess:
-    checks.set_aside_misfits()  # a job that was forced may have given another result
     last_lines.print_at_exit(settings)
 
 
 onerror:
-    checks.set_aside_misfits()
     last_lines.print_at_exit(settings)
+
+
+def one_of(texts):
+    """A wildcard constraint that matches these texts alone."""
+    return "|".join(map(re.escape, texts)) or "(?!)"
+
+
+def datasets_to_read(own_format):
+    return [
+        name
+        for name, entry in settings.entries.items()
+        if has_own_format(entry) == own_format and name not in settings.raw.only_stored
+    ]
+
+
+def checked_mirror(wildcards):
+    """It is checked only for a download, since a cluster's other nodes need not see it."""
+    with checking_the_config():
+        settings.check_mirror()
+    return settings["mirror"]
+
+
+def raw_files(wildcards):
+    """`local` keeps a storage provider and an importing workflow's prefix off the user's paths."""
+    name = wildcards.dataset
+    with checking_the_config():
+        settings.check_own_files(name)
+    paths = {file: settings.raw.path(name, file) for file in settings.files(name)}
+    return [path if file.remote else local(path) for file, path in paths.items()]
 
 
 def figure1_datasets(run):
@@ -66,6 +97,10 @@ def convergence_datasets(run):
 
 def proved_gap_datasets(run):
     return settings.chosen_or_own(run, settings["beyond"]["proved_gap"])
+
+
+def stability_datasets(run):
+    return settings.chosen(run, settings["beyond"]["stability"])
 
 
 def bounded_problems(run):
@@ -87,14 +122,6 @@ def for_each_problem(path):
     ]
 
 
-def raw_files(wildcards):
-    """`local` keeps an importing workflow's prefix off the user's own paths."""
-    return [
-        f"resources/{wildcards.dataset}/{file.name}" if file.remote else local(own_path(file))
-        for file in settings.files(wildcards.dataset)
-    ]
-
-
 def chunk_tables(wildcards):
     name = wildcards.dataset
     return settings.chunk_files(name, Case(settings["seed"]), settings.permutations(name))
@@ -111,26 +138,6 @@ def triangle_chunks(wildcards):
 
 def figure1_table(wildcards):
     return f"results/{wildcards.run}/figure1.csv" if figure1_datasets(wildcards.run) else []
-
-
-def study_code(wildcards):
-    """The user's own Python files are inputs, so that an edit to one reruns the study."""
-    try:
-        files = with_own_modules(settings.study(wildcards.study).own_files)
-        code_hash("run_study.py", files)  # an import from the library may lead nowhere
-    except InputError as error:
-        sys.exit(f"Error: studies: {wildcards.study}: {error}")
-    return [local(file) for file in files]
-
-
-def study_runs(wildcards):
-    study = settings.study(wildcards.study)
-    if not (datasets := settings.study_datasets(study)):
-        sys.exit(f"Error: `datasets` leaves out every dataset of the study {wildcards.study}")
-    return [
-        f"results/runs/{dataset}/studies/{wildcards.study}/{rows}_b{batch_size}.csv"
-        for dataset, rows, batch_size in product(datasets, study["rows"], study["batch_sizes"])
-    ]
 
 
 def table_cases(wildcards):

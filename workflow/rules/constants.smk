@@ -5,6 +5,7 @@ rule constants_chunk:
     """The constants for one chunk of a dataset's random orders, for Table 2 or a named table."""
     input:
         store="results/data/{dataset}.h5",
+        records=RECORDS_BEGAN,
     output:
         chunk="results/chunks/{dataset}/{case}_{first}-{stop}.csv",
     log:
@@ -26,6 +27,7 @@ rule constants_chunk:
         mem_mb=budgets.chunk.mem_mb,
         runtime=budgets.chunk.runtime,
     params:
+        upstream=data_version,
         code=code_hash("constants_chunk.py"),
     script:
         "../../scripts/constants_chunk.py"
@@ -53,6 +55,7 @@ rule constants:
         runtime=budgets.join.runtime,
     params:
         permutations=lambda wildcards: settings.permutations(wildcards.dataset),
+        upstream=constants_version,
         code=code_hash("constants.py"),
     script:
         "../../scripts/constants.py"
@@ -63,6 +66,7 @@ rule measure_orders:
     input:
         store="results/data/{dataset}.h5",
         per_order="results/constants/{dataset}.csv",
+        records=RECORDS_BEGAN,
     output:
         range="results/orders/{dataset}/range.csv",
         batches="results/orders/{dataset}/batches.csv",
@@ -81,8 +85,11 @@ rule measure_orders:
         mem_mb=budgets.training.mem_mb,
         runtime=budgets.training.runtime,
     params:
-        permutations=settings["beyond"]["permutations"],
-        seed=settings["seed"],
+        options={
+            "permutations": settings["beyond"]["permutations"],
+            "seed": settings["seed"],
+        },
+        upstream=constants_version,
         code=code_hash("measure_orders.py"),
     script:
         "../../scripts/measure_orders.py"

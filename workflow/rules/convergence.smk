@@ -1,34 +1,38 @@
 # Runs of shuffled SGD on each dataset.
 
 
-rule run_step_rules:
+rule run_figure1:
     """Figure 1's runs: random reshuffling at the earlier theory's step and at the paper's two."""
     input:
         store="results/data/{dataset}.h5",
         per_order="results/constants/{dataset}.csv",
+        records=RECORDS_BEGAN,
     output:
-        per_epoch="results/runs/{dataset}/step_rules.csv",
+        per_epoch="results/runs/{dataset}/figure1.csv",
     log:
-        "logs/runs/{dataset}/step_rules.log",
+        "logs/runs/{dataset}/figure1.log",
     benchmark:
-        "logs/runs/{dataset}/step_rules.tsv"
+        "logs/runs/{dataset}/figure1.tsv"
     wildcard_constraints:
         dataset=NAME,
-    priority: budgets.step_rules.priority
+    priority: budgets.figure1.priority
     group:
-        budgets.step_rules.group
+        budgets.figure1.group
     conda:
         "../../envs/shuffled-sgd.yaml"
     resources:
-        mem_mb=budgets.step_rules.mem_mb,
-        runtime=budgets.step_rules.runtime,
+        mem_mb=budgets.figure1.mem_mb,
+        runtime=budgets.figure1.runtime,
     params:
         problem=lambda wildcards: settings.problem(wildcards.dataset),
-        schemes=["rr"],
-        steps=["prior", "sampled", "paper"],
-        epochs=settings["figure1"]["epochs"],
-        runs=settings["figure1"]["runs"],
-        seed=settings["seed"],
+        options={
+            "schemes": ["rr"],
+            "steps": ["prior", "sampled", "paper"],
+            "epochs": settings["figure1"]["epochs"],
+            "runs": settings["figure1"]["runs"],
+            "seed": settings["seed"],
+        },
+        upstream=constants_version,
         code=code_hash("run_comparison.py"),
     script:
         "../../scripts/run_comparison.py"
@@ -39,6 +43,7 @@ rule run_triangle:
     input:
         store="results/data/{dataset}.h5",
         per_order="results/constants/{dataset}.csv",
+        records=RECORDS_BEGAN,
     output:
         per_epoch="results/runs/{dataset}/triangle.csv",
     log:
@@ -47,21 +52,24 @@ rule run_triangle:
         "logs/runs/{dataset}/triangle.tsv"
     wildcard_constraints:
         dataset=NAME,
-    priority: budgets.step_rules.priority
+    priority: budgets.figure1.priority
     group:
-        budgets.step_rules.group
+        budgets.figure1.group
     conda:
         "../../envs/shuffled-sgd.yaml"
     resources:
-        mem_mb=budgets.step_rules.mem_mb,
-        runtime=budgets.step_rules.runtime,
+        mem_mb=budgets.figure1.mem_mb,
+        runtime=budgets.figure1.runtime,
     params:
         problem=lambda wildcards: settings.problem(wildcards.dataset),
-        schemes=["rr"],
-        steps=["triangle"],
-        epochs=settings["figure1"]["epochs"],
-        runs=settings["figure1"]["runs"],
-        seed=settings["seed"],
+        options={
+            "schemes": ["rr"],
+            "steps": ["triangle"],
+            "epochs": settings["figure1"]["epochs"],
+            "runs": settings["figure1"]["runs"],
+            "seed": settings["seed"],
+        },
+        upstream=constants_version,
         code=code_hash("run_comparison.py"),
     script:
         "../../scripts/run_comparison.py"
@@ -72,6 +80,7 @@ rule run_schemes:
     input:
         store="results/data/{dataset}.h5",
         per_order="results/constants/{dataset}.csv",
+        records=RECORDS_BEGAN,
     output:
         per_epoch="results/runs/{dataset}/schemes.csv",
     log:
@@ -90,11 +99,14 @@ rule run_schemes:
         runtime=budgets.schemes.runtime,
     params:
         problem=lambda wildcards: settings.problem(wildcards.dataset),
-        schemes=["rr", "so", "iid", "ig_given", "ig_best", "ig_worst"],
-        steps=["cap", "tuned"],
-        epochs=settings["beyond"]["epochs"],
-        runs=settings["beyond"]["runs"],
-        seed=settings["seed"],
+        options={
+            "schemes": ["rr", "so", "iid", "ig_given", "ig_best", "ig_worst"],
+            "steps": ["cap", "tuned"],
+            "epochs": settings["beyond"]["epochs"],
+            "runs": settings["beyond"]["runs"],
+            "seed": settings["seed"],
+        },
+        upstream=constants_version,
         code=code_hash("run_comparison.py"),
     script:
         "../../scripts/run_comparison.py"
@@ -105,6 +117,7 @@ rule run_steps:
     input:
         store="results/data/{dataset}.h5",
         per_order="results/constants/{dataset}.csv",
+        records=RECORDS_BEGAN,
     output:
         per_step="results/runs/{dataset}/steps.csv",
     log:
@@ -123,8 +136,11 @@ rule run_steps:
         runtime=budgets.training.runtime,
     params:
         problem=lambda wildcards: settings.problem(wildcards.dataset),
-        epochs=settings["beyond"]["epochs"],
-        seed=settings["seed"],
+        options={
+            "epochs": settings["beyond"]["epochs"],
+            "seed": settings["seed"],
+        },
+        upstream=constants_version,
         code=code_hash("run_steps.py"),
     script:
         "../../scripts/run_steps.py"
@@ -134,6 +150,7 @@ rule run_theorems:
     """Each theorem's bound beside runs at its step, and the work that it needs for a gap of ε."""
     input:
         store="results/data/{dataset}.h5",
+        records=RECORDS_BEGAN,
     output:
         per_epoch="results/runs/{dataset}/bounds_{loss}.csv",
         complexities="results/runs/{dataset}/complexities_{loss}.csv",
@@ -154,11 +171,14 @@ rule run_theorems:
         runtime=budgets.training.runtime,
     params:
         problem=lambda wildcards: settings.problem(wildcards.dataset, wildcards.loss),
-        batch_size=settings["beyond"]["batch_size"],
-        epsilon=settings["beyond"]["epsilon"],
-        epochs=settings["beyond"]["epochs"],
-        runs=settings["beyond"]["runs"],
-        seed=settings["seed"],
+        options={
+            "batch_size": settings["beyond"]["batch_size"],
+            "epsilon": settings["beyond"]["epsilon"],
+            "epochs": settings["beyond"]["epochs"],
+            "runs": settings["beyond"]["runs"],
+            "seed": settings["seed"],
+        },
+        upstream=data_version,
         code=code_hash("run_theorems.py"),
     script:
         "../../scripts/run_theorems.py"
@@ -168,6 +188,7 @@ rule run_proved_gap:
     """A run with the automatic step and its proved gap, and runs at two steps from theory."""
     input:
         store="results/data/{dataset}.h5",
+        records=RECORDS_BEGAN,
     output:
         per_epoch="results/runs/{dataset}/proved_gap.csv",
     log:
@@ -186,8 +207,11 @@ rule run_proved_gap:
         runtime=budgets.training.runtime,
     params:
         problem=lambda wildcards: settings.problem(wildcards.dataset),
-        epochs=settings["beyond"]["epochs"],
-        seed=settings["seed"],
+        options={
+            "epochs": settings["beyond"]["epochs"],
+            "seed": settings["seed"],
+        },
+        upstream=data_version,
         code=code_hash("run_proved_gap.py"),
     script:
         "../../scripts/run_proved_gap.py"

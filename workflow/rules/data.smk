@@ -1,27 +1,30 @@
 # From a dataset's source to its HDF5 file.
 
+# Only a rule's paths show the prefix that an importing workflow has given. With a storage provider
+# they start in .snakemake/ instead.
+PREFIX = rules.gaussian_square.output.per_order.removesuffix("results/gaussian/square.csv")
+if not IMPORTED or PREFIX.startswith(".snakemake/"):
+    PREFIX = ""
+settings.raw = RawFiles(settings.entries, lambda path: exists(path), PREFIX)
+
 
 rule fetch:
-    """Download one raw file. On a cluster this stays on the login node, which has a network."""
+    """Download a raw file that is absent. On a cluster this runs on the login node."""
     output:
-        raw="resources/{dataset}/{file}",
+        raw="resources/{download}",
+        origin=directory("resources/.origins/{download}"),
     log:
-        "logs/fetch/{dataset}/{file}.log",
+        "logs/fetch/{download}.log",
     wildcard_constraints:
-        dataset=NAME,
-        file=NAME,
-    priority: 10**15  # above any dataset's number of entries
+        download=one_of(settings.raw.absent),
+    priority: 10**15  # before all other jobs, whose priority is their dataset's size
     localrule: True
     conda:
         "../../envs/shuffled-sgd.yaml"
-    resources:
-        mem_mb=300,
-        runtime=240,
     params:
-        # No code hash: an edit to the code must not repeat a download.
-        download=lambda wildcards: settings.download(wildcards.dataset, wildcards.file),
-        entry=lambda wildcards: settings.entry(wildcards.dataset),
-        mirror=lambda _: settings["mirror"],
+        dataset=lambda wildcards: wildcards.download.partition("/")[0],
+        file=lambda wildcards: asdict(settings.raw.absent[wildcards.download]),
+        mirror=checked_mirror,
         offline=settings["offline"],
     script:
         "../../scripts/fetch.py"
@@ -31,6 +34,7 @@ rule preprocess:
     """Read a dataset's raw files, check them, and store the matrix and the labels as HDF5."""
     input:
         raw=raw_files,
+        records=RECORDS_BEGAN,
     output:
         store="results/data/{dataset}.h5",
     log:
@@ -38,7 +42,7 @@ rule preprocess:
     benchmark:
         "logs/preprocess/{dataset}.tsv"
     wildcard_constraints:
-        dataset=PAPERS_FORMATS,
+        dataset=one_of(datasets_to_read(own_format=False)),
     priority: budgets.preprocess.priority
     group:
         budgets.preprocess.group
@@ -49,6 +53,7 @@ rule preprocess:
         runtime=budgets.preprocess.runtime,
     params:
         entry=lambda wildcards: settings.entry(wildcards.dataset),
+        source=lambda wildcards: source_version(wildcards.dataset),
         code=code_hash("preprocess.py"),
     script:
         "../../scripts/preprocess.py"
@@ -58,6 +63,7 @@ rule preprocess_own:
     """The same for a table, an array or a folder, through the readers of users' files."""
     input:
         raw=raw_files,
+        records=RECORDS_BEGAN,
     output:
         store="results/data/{dataset}.h5",
     log:
@@ -65,7 +71,7 @@ rule preprocess_own:
     benchmark:
         "logs/preprocess/{dataset}.tsv"
     wildcard_constraints:
-        dataset=OWN_FORMATS,
+        dataset=one_of(datasets_to_read(own_format=True)),
     priority: budgets.preprocess.priority
     group:
         budgets.preprocess.group
@@ -76,10 +82,7 @@ rule preprocess_own:
         runtime=budgets.preprocess.runtime,
     params:
         entry=lambda wildcards: settings.entry(wildcards.dataset),
+        source=lambda wildcards: source_version(wildcards.dataset),
         code=code_hash("preprocess_own.py"),
     script:
         "../../scripts/preprocess_own.py"
-
-
-# Only a rule's paths tell the prefix that an importing workflow has given.
-settings.prefix = rules.fetch.output.raw.partition("resources/{dataset")[0]

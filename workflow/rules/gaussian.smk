@@ -3,6 +3,8 @@
 
 rule gaussian_batches:
     """L̃ of an n × d matrix at each batch size that divides n."""
+    input:
+        records=RECORDS_BEGAN,
     output:
         per_order="results/gaussian/batches_n{n}.csv",
     log:
@@ -20,9 +22,11 @@ rule gaussian_batches:
         mem_mb=budgets.gaussian_batches.mem_mb,
         runtime=budgets.gaussian_batches.runtime,
     params:
-        d=settings["figure2"]["d"],
-        permutations=settings["figure2"]["permutations"],
-        seed=settings["seed"],
+        options={
+            "d": settings["figure2"]["d"],
+            "permutations": settings["figure2"]["permutations"],
+            "seed": settings["seed"],
+        },
         code=code_hash("gaussian_batches.py"),
     script:
         "../../scripts/gaussian_batches.py"
@@ -30,6 +34,8 @@ rule gaussian_batches:
 
 rule gaussian_square:
     """L̂ of n × n matrices, for a growing n."""
+    input:
+        records=RECORDS_BEGAN,
     output:
         per_order="results/gaussian/square.csv",
     log:
@@ -45,9 +51,11 @@ rule gaussian_square:
         mem_mb=budgets.gaussian_square.mem_mb,
         runtime=budgets.gaussian_square.runtime,
     params:
-        sizes=sorted(settings["beyond"]["gaussian_n"]),
-        permutations=settings["beyond"]["permutations"],
-        seed=settings["seed"],
+        options={
+            "sizes": sorted(settings["beyond"]["gaussian_n"]),
+            "permutations": settings["beyond"]["permutations"],
+            "seed": settings["seed"],
+        },
         code=code_hash("gaussian_square.py"),
     script:
         "../../scripts/gaussian_square.py"

@@ -5,6 +5,7 @@ rule write_table2:
     """Table 2: L_max over the mean of L̂, for each dataset."""
     input:
         per_order=for_each(settings.datasets, "results/constants/{dataset}.csv"),
+        settings="results/{run}/config.yaml",
     output:
         csv="results/{run}/table2.csv",
         md="results/{run}/table2.md",
@@ -17,15 +18,10 @@ rule write_table2:
         ),
     log:
         "logs/{run}/table2.log",
-    benchmark:
-        "logs/{run}/table2.tsv"
     wildcard_constraints:
         run=RUN,
     conda:
         "../../envs/shuffled-sgd.yaml"
-    resources:
-        mem_mb=budgets.summary.mem_mb,
-        runtime=budgets.summary.runtime,
     params:
         published=settings.published,
         copies=settings.copies,
@@ -38,7 +34,8 @@ rule write_table2:
 rule draw_figure1:
     """Figure 1: the paper's steps converge faster than the earlier theory's."""
     input:
-        per_epoch=for_each(figure1_datasets, "results/runs/{dataset}/step_rules.csv"),
+        per_epoch=for_each(figure1_datasets, "results/runs/{dataset}/figure1.csv"),
+        settings="results/{run}/config.yaml",
     output:
         csv="results/{run}/figure1.csv",
         md="results/{run}/figure1.md",
@@ -51,15 +48,10 @@ rule draw_figure1:
         ),
     log:
         "logs/{run}/figure1.log",
-    benchmark:
-        "logs/{run}/figure1.tsv"
     wildcard_constraints:
         run=RUN,
     conda:
         "../../envs/shuffled-sgd.yaml"
-    resources:
-        mem_mb=budgets.summary.mem_mb,
-        runtime=budgets.summary.runtime,
     params:
         width=settings["figure_width"],
         caption=caption("figure1"),
@@ -73,6 +65,7 @@ rule draw_figure2:
     """Figure 2: how L_max / L̃ grows with the batch size, on Gaussian data."""
     input:
         per_order=expand("results/gaussian/batches_n{n}.csv", n=settings["figure2"]["n"]),
+        settings="results/{run}/config.yaml",
     output:
         csv="results/{run}/figure2.csv",
         md="results/{run}/figure2.md",
@@ -85,15 +78,10 @@ rule draw_figure2:
         ),
     log:
         "logs/{run}/figure2.log",
-    benchmark:
-        "logs/{run}/figure2.tsv"
     wildcard_constraints:
         run=RUN,
     conda:
         "../../envs/shuffled-sgd.yaml"
-    resources:
-        mem_mb=budgets.summary.mem_mb,
-        runtime=budgets.summary.runtime,
     params:
         width=settings["figure_width"],
         caption=caption("figure2"),
@@ -106,6 +94,7 @@ rule draw_figure3:
     """Figure 3: how L_max / L̂ spreads over random orders."""
     input:
         per_order=for_each(settings.datasets, "results/constants/{dataset}.csv"),
+        settings="results/{run}/config.yaml",
     output:
         csv="results/{run}/figure3.csv",
         md="results/{run}/figure3.md",
@@ -118,15 +107,10 @@ rule draw_figure3:
         ),
     log:
         "logs/{run}/figure3.log",
-    benchmark:
-        "logs/{run}/figure3.tsv"
     wildcard_constraints:
         run=RUN,
     conda:
         "../../envs/shuffled-sgd.yaml"
-    resources:
-        mem_mb=budgets.summary.mem_mb,
-        runtime=budgets.summary.runtime,
     params:
         copies=settings.copies,
         width=settings["figure_width"],
@@ -145,6 +129,7 @@ rule write_claims:
         figure1=figure1_table,
         figure2="results/{run}/figure2.csv",
         growth="results/{run}/beyond/growth.csv",
+        settings="results/{run}/config.yaml",
     output:
         csv="results/{run}/claims.csv",
         md="results/{run}/claims.md",
@@ -157,15 +142,10 @@ rule write_claims:
         ),
     log:
         "logs/{run}/claims.log",
-    benchmark:
-        "logs/{run}/claims.tsv"
     wildcard_constraints:
         run=RUN,
     conda:
         "../../envs/shuffled-sgd.yaml"
-    resources:
-        mem_mb=budgets.summary.mem_mb,
-        runtime=budgets.summary.runtime,
     params:
         published=settings.published,
         lacking=lacking(settings.published),
@@ -179,6 +159,7 @@ rule write_provenance:
     """The versions, settings and checksums that the results were made from."""
     input:
         stores=for_each(settings.datasets, "results/data/{dataset}.h5"),
+        settings="results/{run}/config.yaml",
     output:
         csv="results/{run}/provenance.csv",
         md="results/{run}/provenance.md",
@@ -191,18 +172,12 @@ rule write_provenance:
         ),
     log:
         "logs/{run}/provenance.log",
-    benchmark:
-        "logs/{run}/provenance.tsv"
     wildcard_constraints:
         run=RUN,
     conda:
         "../../envs/shuffled-sgd.yaml"
-    resources:
-        mem_mb=budgets.summary.mem_mb,
-        runtime=budgets.summary.runtime,
     params:
         settings=settings.protocol(),
-        touches=lambda _, output: receipts.touches(output.csv),
         release=__version__,  # of this code; the installed metadata may be older
         numerical_code=numerical_code_hash(),
         lacking=lacking(settings.published),

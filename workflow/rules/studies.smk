@@ -6,6 +6,7 @@ rule run_study:
     input:
         store="results/data/{dataset}.h5",
         own_code=study_code,
+        records=RECORDS_BEGAN,
     output:
         per_epoch="results/runs/{dataset}/studies/{study}/{rows}_b{batch_size}.csv",
     log:
@@ -28,7 +29,9 @@ rule run_study:
     params:
         problem=lambda wildcards: settings.study_problem(wildcards.study, wildcards.dataset),
         design=lambda wildcards: settings.study(wildcards.study).design,
-        code=lambda _, input: code_hash("run_study.py", input.own_code),
+        upstream=data_version,
+        own_code=own_code_hash,
+        code=code_hash("run_study.py"),
     script:
         "../../scripts/run_study.py"
 
@@ -37,6 +40,7 @@ rule draw_study:
     """A study's figure, and the table of what it plots."""
     input:
         per_epoch=study_runs,
+        settings="results/studies/{study}.config.yaml",
     output:
         csv="results/studies/{study}.csv",
         md="results/studies/{study}.md",
@@ -49,15 +53,10 @@ rule draw_study:
         ),
     log:
         "logs/studies/{study}.log",
-    benchmark:
-        "logs/studies/{study}.tsv"
     wildcard_constraints:
         study=NAME,
     conda:
         "../../envs/shuffled-sgd.yaml"
-    resources:
-        mem_mb=budgets.summary.mem_mb,
-        runtime=budgets.summary.runtime,
     params:
         width=settings["figure_width"],
         caption=caption("study"),

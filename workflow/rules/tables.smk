@@ -5,6 +5,7 @@ rule write_named_table:
     """A named table: L_max over the mean of each constant, as a table and a figure."""
     input:
         chunks=lambda wildcards: [file for *_, files in table_cases(wildcards) for file in files],
+        settings="results/tables/{table}.config.yaml",
     output:
         csv="results/tables/{table}.csv",
         md="results/tables/{table}.md",
@@ -24,15 +25,10 @@ rule write_named_table:
         ),
     log:
         "logs/tables/{table}.log",
-    benchmark:
-        "logs/tables/{table}.tsv"
     wildcard_constraints:
         table=NAME,
     conda:
         "../../envs/shuffled-sgd.yaml"
-    resources:
-        mem_mb=budgets.summary.mem_mb,
-        runtime=budgets.summary.runtime,
     params:
         cases=lambda wildcards: [(*case, len(files)) for *case, files in table_cases(wildcards)],
         permutations=lambda wildcards: settings.table(wildcards.table)["permutations"],

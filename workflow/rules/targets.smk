@@ -1,7 +1,5 @@
 # The files that the Snakefile's targets ask for. To add a table or a figure to them, list it here.
 
-from functools import cache
-
 
 def table_files(stem):
     return [f"{stem}.{ending}" for ending in ("csv", "md", "tex", "html")]
@@ -47,14 +45,6 @@ def beyond_files(run):
     ]
 
 
-def study_files():
-    files = []
-    for name, study in settings.studies.items():
-        paths = figure_files(f"results/studies/{name}")
-        files += if_any(settings.study_datasets(study), f"The study {name}", paths)
-    return files
-
-
 def named_table_files():
     files = []
     for name, table in settings.tables.items():
@@ -67,10 +57,5 @@ def if_any(datasets, title, files):
     """The files of a table or figure, or none if the config leaves it no dataset."""
     if datasets:
         return files
-    say_skipped(title)
+    warn_once(f"{title} is skipped: none of its datasets is chosen.")
     return []
-
-
-@cache
-def say_skipped(title):
-    logger.warning(f"{title} is skipped: none of its datasets is chosen.")

@@ -14,7 +14,7 @@ from scipy import sparse
 
 from shuffled_sgd.atomic import atomic
 from shuffled_sgd.datasets.dataset import Dataset, RowStream
-from shuffled_sgd.errors import InputError
+from shuffled_sgd.errors import DamagedFileError, InputError
 from shuffled_sgd.messages import Note, as_key
 
 FORMAT_VERSION = 1
@@ -25,8 +25,13 @@ _CSR_PARTS = ("data", "indices", "indptr")
 _DAMAGE = (OSError, KeyError, RuntimeError, ValueError)  # from h5py, JSON and SciPy's check
 
 
-def save(path: Path, dataset: Dataset | RowStream, checksums: Mapping[str, str]) -> None:
-    """`checksums` has the SHA-256 of each source file, by its name."""
+def save(
+    path: Path,
+    dataset: Dataset | RowStream,
+    checksums: Mapping[str, str],
+    entry: Mapping[str, Any] | None = None,
+) -> None:
+    """`checksums` has the SHA-256 of each source file, and `entry` says how they were read."""
     # From version 1.10 on, HDF5 keeps checksums of its own bookkeeping too.
     # Without a cache of chunks, a full disk fails the write, not a destructor that cannot raise.
     with (
@@ -36,6 +41,7 @@ def save(path: Path, dataset: Dataset | RowStream, checksums: Mapping[str, str])
     ):
         file.attrs["format_version"] = FORMAT_VERSION
         file.attrs["source_sha256"] = json.dumps(checksums)
+        file.attrs["entry"] = json.dumps(entry)
         file.attrs["shape"] = dataset.shape
         file.attrs["notes"] = json.dumps([note.line(as_key) for note in dataset.notes])
         if isinstance(dataset, RowStream):
@@ -127,6 +133,7 @@ def describe(path: Path) -> dict[str, Any]:
             "d": d,
             "storage": f"{'dense' if dense else 'CSR'} {values.dtype}",
             "sha256": json.loads(file.attrs["source_sha256"]),
+            "entry": json.loads(file.attrs.get("entry", "null")),
             "notes": _notes(file),
         }
 
@@ -167,4 +174,4 @@ def _naming_damage(path: Path, faults: tuple[type[Exception], ...] = _DAMAGE) ->
     try:
         yield
     except faults as error:
-        raise InputError(f"{path}: is damaged, or cannot be read as HDF5 ({error})") from None
+        raise DamagedFileError(path, f"is damaged, or cannot be read as HDF5 ({error})") from None

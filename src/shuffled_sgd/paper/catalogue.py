@@ -11,6 +11,9 @@ import yaml
 Entry = dict[str, Any]
 
 ARCHIVE_FORMATS = ("cifar", "tiff_zip")  # which only the pipeline reads
+_FILE_KEYS = ("file", "sha256", "labels_file", "labels_sha256")
+# These matter only after a dataset is stored.
+_LATER_KEYS = ("chunk_scale", "copy", "entries", "large", "loss", "positive", "published_ratio")
 
 
 @dataclass(frozen=True)
@@ -42,6 +45,11 @@ def load_catalogue() -> dict[str, dict[str, Entry]]:
 def files(entry: Mapping[str, Any]) -> list[File]:
     """The file of the matrix, then that of the labels if they have their own."""
     return [_file(entry, prefix) for prefix in ("", "labels_") if f"{prefix}file" in entry]
+
+
+def reading_options(entry: Mapping[str, Any]) -> Entry:
+    """The keys that decide how the files are read and checked, and so what is stored."""
+    return {key: value for key, value in entry.items() if key not in (*_FILE_KEYS, *_LATER_KEYS)}
 
 
 def overridden(entry: Mapping[str, Any], changes: Mapping[str, Any]) -> Entry:

@@ -48,7 +48,7 @@ def ingest(
     if dataset.shape != expected:
         raise InputError(
             f"{paths[0]}: has {n} rows and {d} columns, but {name} has {expected[0]} and"
-            f" {expected[1]}; mend its source, or replace the file"
+            f" {expected[1]}; mend its source, or replace or delete the file"
         )
     if isinstance(dataset, Dataset) and (columns := dataset.columns):
         from shuffled_sgd.inputs.dominance import dominance_notes  # it loads numba
@@ -56,7 +56,7 @@ def ingest(
         cure = "scale the columns in the file"
         warnings = dominance_notes(dataset.matrix, columns.__getitem__, cure)
         dataset = replace(dataset, notes=(*dataset.notes, *warnings))
-    store.save(destination, dataset, checksums)
+    store.save(destination, dataset, checksums, entry)
     return tuple(note.line(as_key) for note in dataset.notes)
 
 
