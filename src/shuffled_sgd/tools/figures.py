@@ -11,15 +11,18 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from shuffled_sgd.definitions.step_rules import STEP_RULES
-from shuffled_sgd.paper.report.style import FLOOR, escaped, finish, panels, set_title, style
+from shuffled_sgd.paper.report.plots import lines, palette
+from shuffled_sgd.paper.report.style import FLOOR, escaped, figure_style, finish, panels, set_title
 from shuffled_sgd.paper.report.wording import L_HAT, L_MAX, L_TILDE, rule_label
+
+# The step rules that `analyze` reports. Each has one colour in all panels.
+_MARKED_RULES = ("prior", "guaranteed", "triangle-guaranteed", "sampled", "best-bound", "measured")
 
 # The summary, the sampled orders, and the sweep if there was one.
 Part = tuple[Mapping[str, Any], pd.DataFrame, pd.DataFrame | None]
 
 
-@style()
+@figure_style()
 def analysis(parts: Sequence[Part], title: str) -> Figure:
     """For `analyze`: the gain over random orders and the sweep, in a row for each batch size."""
     columns = 1 if parts[0][2] is None else 2
@@ -33,7 +36,7 @@ def analysis(parts: Sequence[Part], title: str) -> Figure:
     return figure
 
 
-@style()
+@figure_style()
 def training_curve(curve: pd.DataFrame, title: str) -> Figure:
     """For `train`: the loss after each epoch."""
     figure, (axes,) = panels(1)
@@ -46,15 +49,13 @@ def training_curve(curve: pd.DataFrame, title: str) -> Figure:
     return figure
 
 
-@style()
+@figure_style()
 def orders(sweeps: pd.DataFrame, step: float, start: float, epochs: int, title: str) -> Figure:
     """For `orders`: the final loss against the step, for each scheme.
 
     Buffers are grey, and darken as they grow.
     """
     import seaborn as sns
-
-    from shuffled_sgd.paper.report.plots import lines, palette
 
     figure, (axes,) = panels(1)
     loss = sweeps.objective.clip(upper=100 * max(start, FLOOR))
@@ -90,13 +91,11 @@ def _gains(axes: Axes, summary: Mapping[str, Any], samples: pd.DataFrame) -> Non
 def _sweep(axes: Axes, summary: Mapping[str, Any], tuning: pd.DataFrame) -> None:
     shown = tuning[tuning.objective <= 10 * tuning.objective.iloc[0]]
     axes.loglog(shown.step, shown.objective.clip(FLOOR), color="0.25")
-    for name in STEP_RULES:
+    for name in _MARKED_RULES:
         if step := summary.get(f"step_{name.replace('-', '_')}"):
             _mark(axes, name, step)
     axes.set(xlabel=r"step $\eta$", ylabel=f"loss after {summary['epochs']} epochs")
 
 
 def _mark(axes: Axes, name: str, at: float) -> None:
-    from shuffled_sgd.paper.report.plots import palette
-
-    axes.axvline(at, color=palette(STEP_RULES)[name], linestyle="--", label=rule_label(name))
+    axes.axvline(at, color=palette(_MARKED_RULES)[name], linestyle="--", label=rule_label(name))
