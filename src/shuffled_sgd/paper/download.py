@@ -8,7 +8,10 @@ import shutil
 import ssl
 import time
 import zlib
-from contextlib import suppress
+from collections import deque
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from http import HTTPStatus
 from http.client import responses
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -25,14 +28,17 @@ from shuffled_sgd.paper.catalogue import File, is_address
 from shuffled_sgd.paper.integrity import checksum, verify
 
 TIMEOUTS = (5.0, 30.0)  # seconds to connect, and between two bytes
-PAUSES = (1.0, 2.0, 4.0)  # before each retry that follows no progress
+PAUSES = (1.0, 2.0, 4.0)  # seconds before each retry; progress starts the list again
 LONGEST_WAIT = 300  # seconds that a server may ask for with Retry-After
-# Bytes a second. A slower address is left for the next, and comes again last with the lower limit.
+# In bytes a second. An address below SLOW is tried again after all others, down to TOO_SLOW.
 SLOW, TOO_SLOW = 100_000, 5_000
 WINDOW = 10.0  # seconds over which the speed is measured
+_NEARLY_DONE = 6  # a transfer that will end within so many windows is never too slow
 
 # Statuses after which another try may succeed. 202 says that the file is still being prepared.
 _TEMPORARY = {202, 408, 429, 500, 502, 503, 504}
+_WHOLE_FILE = {HTTPStatus.OK, HTTPStatus.NON_AUTHORITATIVE_INFORMATION}
+_BEYOND_THE_END = HTTPStatus.REQUESTED_RANGE_NOT_SATISFIABLE
 _GZIP_START = b"\x1f\x8b"
 # Values of Content-Encoding that compress, and that we cannot unpack.
 _OTHER_COMPRESSIONS = {"br", "compress", "deflate", "x-compress", "zstd"}
@@ -55,8 +61,10 @@ def fetch(file: File, destination: Path, mirror: str | None = None, offline: boo
     if mirror:
         name = quote(file.name) if is_address(mirror) else file.name
         places.insert(0, f"{mirror.rstrip('/')}/{name}")
-    tries, failures = [(place, SLOW) for place in places], []
-    for place, least_speed in tries:
+    tries = deque((place, SLOW) for place in places)
+    failures = []
+    while tries:
+        place, least_speed = tries.popleft()
         try:
             if is_address(place):
                 _download(place, file, destination, least_speed)
@@ -85,6 +93,7 @@ def _copy(source: str, file: File, destination: Path) -> None:
 
 
 def _download(url: str, file: File, destination: Path, least_speed: float) -> None:
+    """Retry while that may help. A part is kept for the next run, but a wrong file is not."""
     transfer = _Transfer(url, destination, file, least_speed)
     pauses, furthest = iter(PAUSES), transfer.size
     while True:
@@ -111,36 +120,83 @@ def _parts_folder(destination: Path) -> Path:
 
 def _wait_after(error: Exception, pause: float | None) -> float:
     """The seconds until the next try. Raises InputError if there is to be none."""
-    temporary, asked = not isinstance(error, requests.exceptions.SSLError | ValueError), 0.0
+    failure = _failure(error)
+    if not failure.temporary or pause is None:
+        raise InputError(failure.cause) from None
+    if failure.retry_after > LONGEST_WAIT:
+        raise InputError(f"{failure.cause}: it asks to wait {failure.retry_after:.0f} s") from None
+    return max(pause, failure.retry_after)
+
+
+class _Failure(NamedTuple):
+    cause: str
+    temporary: bool
+    retry_after: float = 0  # seconds
+
+
+def _failure(error: Exception) -> _Failure:
     if isinstance(error, requests.HTTPError) and (response := error.response) is not None:
-        cause = f"HTTP {response.status_code} {response.reason}"
-        temporary = response.status_code in _TEMPORARY
+        retry_after = 0.0
         with suppress(urllib3.exceptions.InvalidHeader):
-            asked = urllib3.Retry().get_retry_after(response.raw) or 0
-    elif answer := _PROXY_ANSWER.search(str(error)):
+            retry_after = urllib3.Retry().get_retry_after(response.raw) or 0
+        cause = f"HTTP {response.status_code} {response.reason}"
+        return _Failure(cause, response.status_code in _TEMPORARY, retry_after)
+    if answer := _PROXY_ANSWER.search(str(error)):
         status = int(answer[1])
         cause = f"the proxy answered HTTP {status} {responses.get(status, '')}".strip()
-        temporary = status in _TEMPORARY
-    else:
-        cause = next(text for kind, text in _CAUSES if isinstance(error, kind)).format(error)
-    if not temporary or pause is None:
-        raise InputError(cause) from None
-    if asked > LONGEST_WAIT:
-        raise InputError(f"{cause}: it asks to wait {asked:.0f} s") from None
-    return max(pause, asked)
+        return _Failure(cause, temporary=status in _TEMPORARY)
+    cause = next(text for kind, text in _CAUSES if isinstance(error, kind)).format(error)
+    # For requests, a malformed address is a ValueError.
+    permanent = isinstance(error, requests.exceptions.SSLError | ValueError)
+    return _Failure(cause, temporary=not permanent)
 
 
 class _TooSlowError(InputError):
     """The host sends, but it would take too long."""
 
 
+class _SpeedLimit:
+    """Ends a transfer after two slow windows of time in a row. One alone may be a pause."""
+
+    def __init__(self, least_speed: float) -> None:
+        self._least_speed = least_speed
+        self._was_slow = False
+        self._window_start = time.monotonic()
+        self._received = 0
+
+    def check(self, received: int, left: float) -> None:
+        """Count the bytes that were just received. `left` bytes are still to come."""
+        self._received += received
+        seconds = time.monotonic() - self._window_start
+        if seconds < WINDOW:
+            return
+        speed = self._received / seconds
+        is_slow = speed < self._least_speed and left > speed * _NEARLY_DONE * WINDOW
+        if is_slow and self._was_slow:
+            raise _TooSlowError(f"it sends only {speed:,.0f} bytes a second")
+        self._was_slow = is_slow
+        self._window_start = time.monotonic()
+        self._received = 0
+
+
 class _Origin(NamedTuple):
     """What a server said of a file: enough to tell whether it still sends the same one."""
 
-    total: str = ""
+    total: str = ""  # bytes in the whole file
     etag: str = ""
     modified: str = ""
     encoding: str = ""
+
+    @classmethod
+    def of(cls, reply: requests.Response) -> "_Origin":
+        headers = reply.headers
+        total = headers.get("Content-Range", "").partition("/")[2]
+        return cls(
+            total=total or headers.get("Content-Length", ""),
+            etag=headers.get("ETag", ""),
+            modified=headers.get("Last-Modified", ""),
+            encoding=headers.get("Content-Encoding", ""),
+        )
 
     def agrees_with(self, other: "_Origin") -> bool:
         """Whether the two are equal in every field that both have."""
@@ -159,8 +215,7 @@ class _Transfer:
         self._folder = _parts_folder(destination)
         self._partial = self._folder / hashlib.sha256(url.encode()).hexdigest()[:16]
         self._origin = self._partial.with_suffix(".origin")
-        self._least_speed, self._was_slow = least_speed, False
-        self._since, self._received = time.monotonic(), 0
+        self._speed = _SpeedLimit(least_speed)
 
     @property
     def size(self) -> int:
@@ -176,49 +231,40 @@ class _Transfer:
         """Fetch the rest. Start again if the server cannot resume, or its file has changed."""
         recorded = self._recorded()
         # Without one of these, nothing would show that two parts are of different versions.
-        have = self.size if recorded.etag or recorded.modified or self.sha256 else 0
-        headers = {"Accept-Encoding": "identity"} | ({"Range": f"bytes={have}-"} if have else {})
-        (session := requests.Session()).mount("https://", _Adapter())
-        reply = session.get(self.url, headers=headers, stream=True, timeout=TIMEOUTS)
-        with session, reply:
-            extent = reply.headers.get("Content-Range", "")
-            total = extent.partition("/")[2] or reply.headers.get("Content-Length", "")
-            keys = "ETag", "Last-Modified", "Content-Encoding"
-            origin = _Origin(total, *(reply.headers.get(key, "") for key in keys))
-            nothing_left = reply.status_code == 416 and extent == f"bytes */{have}"
-            if have and nothing_left and origin.agrees_with(recorded):
-                return
-            follows = extent.startswith(f"bytes {have}-") and origin == recorded
-            if have and reply.status_code in (206, 416) and not follows:
-                self.discard()
-                self.attempt()
-                return
-            if reply.status_code not in (200, 203, 206):  # no other body is the file
+        can_resume = recorded.etag or recorded.modified or self.sha256
+        start = self.size if can_resume else 0
+        with _request(self.url, start) as reply:
+            status, origin = reply.status_code, _Origin.of(reply)
+            if start and status in (HTTPStatus.PARTIAL_CONTENT, _BEYOND_THE_END):
+                sent_range = reply.headers.get("Content-Range", "")
+                if sent_range == f"bytes */{start}" and origin.agrees_with(recorded):
+                    return  # an earlier run had received everything
+                if not sent_range.startswith(f"bytes {start}-") or origin != recorded:
+                    self.discard()
+                    self.attempt()
+                    return
+            if status in _WHOLE_FILE or (status == HTTPStatus.PARTIAL_CONTENT and not start):
+                self._start_again(origin)
+            elif status != HTTPStatus.PARTIAL_CONTENT:
                 raise requests.HTTPError(response=reply)
-            if reply.status_code != 206:
-                have = 0
-                self.discard()
-                self._folder.mkdir(exist_ok=True)
-                self._origin.write_text("\n".join(origin), encoding="utf-8")
-            length = int(total) if total.isdecimal() else None
-            bar = tqdm(None, self.name, length, initial=have, unit="B", unit_scale=True, delay=2)
-            with self._partial.open("ab") as stream, bar:
-                # Undecoded, since a range counts the bytes as they are sent.
-                while block := reply.raw.read1(1 << 16, decode_content=False):
-                    bar.update(stream.write(block))
-                    self._watch_speed(len(block), length - stream.tell() if length else math.inf)
-            if length and self.size < length:
-                raise urllib3.exceptions.ProtocolError("only a part of the range was sent")
+            self._append(reply, total=int(origin.total) if origin.total.isdecimal() else None)
 
-    def _watch_speed(self, received: int, left: float) -> None:
-        """Unless near the end, give up after two slow windows in a row. One may be a pause."""
-        self._received += received
-        if (seconds := time.monotonic() - self._since) >= WINDOW:
-            speed = self._received / seconds
-            slow = speed < self._least_speed and left > speed * 6 * WINDOW
-            if slow and self._was_slow:
-                raise _TooSlowError(f"it sends only {speed:,.0f} bytes a second")
-            self._was_slow, self._since, self._received = slow, time.monotonic(), 0
+    def _start_again(self, origin: _Origin) -> None:
+        self.discard()
+        self._folder.mkdir(exist_ok=True)
+        self._origin.write_text("\n".join(origin), encoding="utf-8")
+
+    def _append(self, reply: requests.Response, total: int | None) -> None:
+        bar = tqdm(
+            desc=self.name, total=total, initial=self.size, unit="B", unit_scale=True, delay=2
+        )
+        with self._partial.open("ab") as stream, bar:
+            # Undecoded, since a range counts the bytes as they are sent.
+            while block := reply.raw.read1(1 << 16, decode_content=False):
+                bar.update(stream.write(block))
+                self._speed.check(len(block), left=total - stream.tell() if total else math.inf)
+        if total and self.size < total:
+            raise urllib3.exceptions.ProtocolError("only a part of the range was sent")
 
     def deliver(self, path: Path) -> None:
         """Move the file to `path`, without any packing that the server added.
@@ -256,8 +302,20 @@ class _Transfer:
         return _Origin(*text.split("\n"))
 
 
+@contextmanager
+def _request(url: str, start: int) -> Iterator[requests.Response]:
+    """Ask for the file from the byte `start` on."""
+    headers = {"Accept-Encoding": "identity"}
+    if start:
+        headers["Range"] = f"bytes={start}-"
+    with requests.Session() as session:
+        session.mount("https://", _Adapter())
+        with session.get(url, headers=headers, stream=True, timeout=TIMEOUTS) as reply:
+            yield reply
+
+
 class _Adapter(requests.adapters.HTTPAdapter):
-    """Checks the chain and the host's name, as Python 3.12 does.
+    """Checks a certificate's chain of trust and its host name, as Python 3.12 does.
 
     Python 3.13 also refuses certificates without key identifiers, which some authorities issue.
     """

@@ -21,14 +21,27 @@ from shuffled_sgd.readers.workbooks import UNSAVED, engine_for, read_cells, visi
 from shuffled_sgd.words import listing, quote
 
 MOST_SPARSE_ARFF_CELLS = 50_000_000  # sparse rows are filled in with their zeros
+_CELLS_IN_A_CHUNK = 2**20  # an ARFF file's cells are Python objects until their chunk is a frame
+
+# ARFF's syntax. Atomic groups, (?>...), keep a bad line from taking exponential time. Possessive
+# groups would too, but Python 3.11.2 matches those wrongly.
 _QUOTED = r"""'(?:\\.|[^'\\])*'|"(?:\\.|[^"\\])*\""""
+_UNQUOTED = r"(?>(?:(?!\s%)[^,\t])*)"  # up to a comma, a tab or a remark
+_AFTER_CELL = r"\s++%.*|\s*+,\s*+|\s*+"  # a remark, a comma, or blanks
+_CELL = re.compile(rf"(?!$) *+({_QUOTED}|{_UNQUOTED})(?:{_AFTER_CELL})")
 _ATTRIBUTE = re.compile(rf"\s*@attribute\s+({_QUOTED}|[^\s{{]+)\s*(.*?)\s*", re.IGNORECASE)
-# Python 3.11.2 mismatches a possessive repeat of a group, (?:...)*+, so these patterns have none.
 _CATEGORIES = re.compile(rf"\{{((?>(?:{_QUOTED}|[^}}])*))\}}")
-_UNTIDY = re.compile(r"[^, ] |\t|,$")
-_CELL = re.compile(rf"(?!$) *+({_QUOTED}|(?>(?:(?!\s%)[^,\t])*))(?:\s++%.*|\s*+,\s*+|\s*+)")
-_DATE_FIELDS = {"yyyy": "%Y", "yy": "%y", "MM": "%m", "dd": "%d"}
-_DATE_FIELDS |= {"HH": "%H", "mm": "%M", "ss": "%S"}
+_UNTIDY = re.compile(r"[^, ] |\t|,$")  # a space after text, a tab, or a last comma
+# The fields of a date in Java's notation, which ARFF uses, and in Python's.
+_DATE_FIELDS = {
+    "yyyy": "%Y",
+    "yy": "%y",
+    "MM": "%m",
+    "dd": "%d",
+    "HH": "%H",
+    "mm": "%M",
+    "ss": "%S",
+}
 
 
 def read_excel(how: Reading, schema: Schema | None) -> Table:
@@ -103,7 +116,8 @@ def _with_decimal_comma(cell: object) -> str:
 
 def read_parquet(how: Reading, schema: Schema | None) -> Table:
     """A file, or a folder of parts. A sub-folder named like year=2020 gives a column."""
-    parts = parquet_parts(path) if (path := how.path).is_dir() else []
+    path = how.path
+    parts = parquet_parts(path) if path.is_dir() else []
     if splits := splits_among([part.relative_to(path).as_posix() for part in parts]):
         raise InputError(
             f"{path}: holds the splits {listing(splits)}, which must not be joined; pass the"
@@ -125,27 +139,29 @@ def read_parquet(how: Reading, schema: Schema | None) -> Table:
 def read_arff(how: Reading, schema: Schema | None) -> Table:
     import arff
 
-    line_numbers, dates = count(), dict[int, str]()
-    text = (line for line, _ in zip(_arff_lines(how, dates), line_numbers, strict=False))
+    date_patterns: dict[int, str] = {}
+    line_numbers = count()  # advances with each line that is read, for the message of an error
+    text = (line for line, _ in zip(_arff_lines(how, date_patterns), line_numbers, strict=False))
     with _library(how.path, "an ARFF file"):
         try:
             content = arff.load(text, return_type=arff.DENSE_GEN)
             names = [name for name, _ in content["attributes"]]
-            size = max(1, 2**20 // len(names))  # rows that are Python objects at one time
-            chunks = iter(lambda: list(islice(content["data"], size)), [])
-            frames = [pd.DataFrame(chunk, columns=names) for chunk in chunks]
+            rows_in_a_chunk = max(1, _CELLS_IN_A_CHUNK // len(names))
+            frames = []
+            while rows := list(islice(content["data"], rows_in_a_chunk)):
+                frames.append(pd.DataFrame(rows, columns=names))
         except arff.ArffException as error:
-            # Its own text fails on a percent sign, and lacks the line for a row of data.
+            # str(error) itself fails on a percent sign, and has no line number for a row of data.
             cause = re.sub(r",? (at|in) line %d\.?", "", error.message).replace("%%", "%")
             raise ValueError(f"line {next(line_numbers)}: {cause}") from None
     frame = pd.concat(frames, ignore_index=True) if frames else pd.DataFrame(columns=names)
-    for k, pattern in dates.items():
+    for k, pattern in date_patterns.items():
         frame[names[k]] = _as_dates(frame[names[k]], pattern)
     return frame_table(frame, how, schema)
 
 
 def _as_dates(column: pd.Series, pattern: str) -> pd.Series:
-    """Dates by their Java pattern, so that 20200131 is no number. With another one, text stays."""
+    """Parse dates, so that 20200131 is no number. Text stays text if the Java pattern fails."""
     format = re.sub("|".join(_DATE_FIELDS), lambda field: _DATE_FIELDS[field[0]], pattern)
     try:
         return pd.to_datetime(column, format=re.sub("['\"]", "", format) or "ISO8601")
@@ -153,34 +169,25 @@ def _as_dates(column: pd.Series, pattern: str) -> pd.Series:
         return column
 
 
-def _arff_lines(how: Reading, dates: dict[int, str]) -> Iterator[str]:
-    """The lines, in the only form that liac-arff reads right. `dates` gets each date's pattern.
+def _arff_lines(how: Reading, date_patterns: dict[int, str]) -> Iterator[str]:
+    """The file's lines, rewritten in the part of ARFF that liac-arff reads correctly.
 
-    It refuses tabs and dates, and cuts the fractions off an `integer`, as Weka does not.
+    The pattern of each column of dates is stored in `date_patterns`, under the column's position.
     """
-    path, width, text = how.path, 0, lines(how.path, how.encoding)
+    path, width = how.path, 0
+    text = lines(path, how.encoding)
     for line in text:
+        start = line.lower().lstrip()
         if attribute := _ATTRIBUTE.fullmatch(line):
             name, kind = attribute.groups()
-            if categories := _CATEGORIES.match(kind):
-                kind = f"{{{_tidy_arff_cells(categories[1])}}}"
-            elif re.match("(?i)numeric|real|integer", kind):
-                kind = "numeric"
-            elif re.match("(?i)date|string", kind):
-                dates |= {width: kind[4:].strip()} if kind[0] in "dD" else {}
-                kind = "string"
-            else:
-                raise InputError(
-                    f"{path}: the attribute {quote(name)} has the type {quote(kind)}, which is not"
-                    " numeric, string, date or a list of categories"
-                )
+            if kind.lower().startswith("date"):
+                date_patterns[width] = kind[len("date") :].strip()
             width += 1
-            yield f"@attribute {name} {kind}"
+            yield f"@attribute {name} {_arff_type(path, name, kind)}"
         else:
-            start = line.lower().lstrip()
             yield "@relation data" if start.startswith("@relation") else line.strip()
-            if start.startswith("@data"):
-                break
+        if start.startswith("@data"):
+            break
     sparse_rows = sum(line.lstrip().startswith("{") for line in lines(path, how.encoding))
     if sparse_rows * width > MOST_SPARSE_ARFF_CELLS:
         raise InputError(
@@ -189,6 +196,20 @@ def _arff_lines(how: Reading, dates: dict[int, str]) -> Iterator[str]:
         )
     for line in map(str.strip, text):
         yield line if line.startswith(("{", "%")) else _tidy_arff_cells(line)
+
+
+def _arff_type(path: Path, name: str, kind: str) -> str:
+    """liac-arff refuses dates, and cuts the fractions off an `integer`, which Weka keeps."""
+    if categories := _CATEGORIES.match(kind):
+        return f"{{{_tidy_arff_cells(categories[1])}}}"
+    if kind.lower().startswith(("numeric", "real", "integer")):
+        return "numeric"
+    if kind.lower().startswith(("date", "string")):
+        return "string"
+    raise InputError(
+        f"{path}: the attribute {quote(name)} has the type {quote(kind)}, which is not"
+        " numeric, string, date or a list of categories"
+    )
 
 
 def _tidy_arff_cells(text: str) -> str:
@@ -207,7 +228,8 @@ def frame_table(frame: pd.DataFrame, how: Reading, schema: Schema | None) -> Tab
     objects = (name for name, kind in frame.dtypes.items() if kind == "O")
     nested = [name for name in objects if not all(map(pd.api.types.is_scalar, frame[name]))]
     for name in nested:
-        frame[name] = "nested"  # a list has no hash
+        frame[name] = "nested"  # pandas cannot count or compare lists; using the column is refused
+    # Rows without any value are skipped, unless each row is to get a prediction.
     in_frame = frame.notna().any(axis=1).to_numpy() | (how.labels != "unread")
     frame = frame if in_frame.all() else frame[in_frame].reset_index(drop=True)
     numbers = np.flatnonzero(in_frame) + 1
@@ -217,6 +239,7 @@ def frame_table(frame: pd.DataFrame, how: Reading, schema: Schema | None) -> Tab
 
 @contextmanager
 def _library(path: Path, kind: str, package: str | None = None) -> Iterator[None]:
+    """Turn a missing `package`, and any error of the library that reads, into an InputError."""
     try:
         yield
     except ImportError:

@@ -60,14 +60,17 @@ _OPERATORS = {
     "ᵀ": r"^\top",
     "⁻": "^-",
 }
-_GREEK = (
-    {
-        letter: "\\" + unicodedata.name(letter).split()[-1].lower()
-        for letter in "αβγδεζηθικμνξπρστυφχψω"
-    }
-    | {letter: "\\" + unicodedata.name(letter).split()[-1].title() for letter in "ΓΔΘΞΠΣΦΨΩ"}
-    | {"λ": r"\lambda", "Λ": r"\Lambda"}
-)  # Unicode spells these two "lamda"
+
+
+def _greek_command(letter: str) -> str:
+    """LaTeX names the letters as Unicode does, but for one."""
+    return "\\" + unicodedata.name(letter).split()[-1].lower().replace("lamda", "lambda")
+
+
+_GREEK = {
+    **{letter: _greek_command(letter) for letter in "αβγδεζηθικλμνξπρστυφχψω"},
+    **{letter: _greek_command(letter).title() for letter in "ΓΔΘΛΞΠΣΦΨΩ"},
+}
 _RAISED = {digit: f"^{value}" for value, digit in enumerate("⁰¹²³⁴⁵⁶⁷⁸⁹")}
 _LOWERED = {digit: f"_{value}" for value, digit in enumerate("₀₁₂₃₄₅₆₇₈₉")}
 _FORMULAS = _CONSTANTS | _OPERATORS | _GREEK | _RAISED | _LOWERED
@@ -78,6 +81,7 @@ _PRINTABLE = {chr(code) for code in [*range(0x20, 0x7F), *range(0xC0, 0x17F)]} -
     "ÐðÞþĄąĐđĘęĦħĮįĸĿŀŉŊŋŦŧŲų"
 )
 _KNOWN = re.escape("".join(sorted(_PRINTABLE | {text for text in _LATEX if len(text) == 1})))
+# A constant of several characters, a hyphen before another, letters without a font, or one letter.
 _TOKEN = re.compile(
     rf"\bL_max\b|\bL_i\b|L̂ᵍ|L̂|L̃|L△|x̄|(?P<hyphen>-(?=-))|(?P<no_font>[^{_KNOWN}]+)|."
 )

@@ -41,13 +41,25 @@ def lines(
     import seaborn as sns
 
     table = table.assign(**{y: table[y].clip(lower=FLOOR)}).reset_index(drop=True)
-    hues = {"hue": hue, "hue_order": list(colours), "palette": colours}
-    sns.lineplot(table, x=x, y=y, estimator=None, sort=False, ax=axes, **hues, **options)
+    sns.lineplot(
+        table,
+        x=x,
+        y=y,
+        hue=hue,
+        hue_order=list(colours),
+        palette=colours,
+        estimator=None,
+        sort=False,
+        ax=axes,
+        **options,
+    )
     if std:
         for label, rows in table.dropna(subset=std).groupby(hue, sort=False):
             mean, factor = rows[y], 1 + rows[std] / rows[y]
-            look: Any = {"color": colours[str(label)], "alpha": 0.25, "linewidth": 0}
-            axes.fill_between(rows[x], mean / factor, mean * factor, **look)
+            colour = colours[str(label)]
+            axes.fill_between(
+                rows[x], mean / factor, mean * factor, color=colour, alpha=0.25, linewidth=0
+            )
     axes.set(xlabel="", ylabel="", yscale="log")
 
 

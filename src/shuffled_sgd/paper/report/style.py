@@ -19,7 +19,7 @@ from shuffled_sgd.atomic import atomic
 from shuffled_sgd.paper.report.ticks import set_ticks
 
 WIDTH = 5.5  # inches: the text of a NeurIPS page
-FLOOR = 1e-16  # where a gap that has vanished is drawn
+FLOOR = 1e-16  # a smaller gap is drawn at this value, since a logarithmic axis has no zero
 
 # Seaborn's palette "colorblind", written out because seaborn is slow to import. Grey and light blue
 # come ahead of its third orange and second pink.
@@ -36,16 +36,17 @@ COLOURS = [
     "#ece133",  # yellow
 ]
 
-_NARROWEST, _LOWEST, _TALLEST = 1.35, 1.5, 2.2  # inches of a panel with its labels
-_LINE = 0.15  # inches of a title's line
-_BESIDE_AXES = 0.5  # inches that a y axis's labels take
-_WITH_SCRIPTS = 10  # pt, at which sub- and superscripts have 7
-_SCRIPT = re.compile(r"(?<!\\)\$[^$]*[_^][^$]*\$")
+# A panel's size with its labels, in inches.
+_NARROWEST, _LOWEST, _TALLEST = 1.35, 1.5, 2.2
+_TITLE_LINE = 0.15  # inches
+_Y_LABELS_WIDTH = 0.5  # inches
+_FORMULA_SIZE = 10  # pt; sub- and superscripts then have 7 pt, the least that prints well
+_HAS_SUBSCRIPT = re.compile(r"(?<!\\)\$[^$]*[_^][^$]*\$")  # or a superscript
 
 _SETTINGS: Any = {
     "axes.formatter.useoffset": False,
     "axes.labelpad": 2,
-    "axes.labelsize": _WITH_SCRIPTS,
+    "axes.labelsize": _FORMULA_SIZE,
     "axes.linewidth": 0.6,
     "axes.prop_cycle": cycler(color=COLOURS),
     "axes.spines.right": False,
@@ -99,8 +100,9 @@ def panels(
 
     `shape` is a panel's width to its height. The figure needs no display.
     """
-    rows = ceil(count / max(min(columns, int(width / _NARROWEST)), 1))
-    columns = ceil(count / rows)
+    fitting = int(width / _NARROWEST)
+    rows = ceil(count / max(min(columns, fitting), 1))
+    columns = ceil(count / rows)  # so that four panels are two by two
     height = np.clip(width / columns * shape[1] / shape[0], _LOWEST, _TALLEST)
     figure = Figure(figsize=(width, rows * height), layout="constrained")
     return figure, [figure.add_subplot(rows, columns, k + 1) for k in range(count)]
@@ -110,34 +112,45 @@ def set_title(axes: Axes, *lines: str) -> None:
     """A title of plain text, broken to the panel's width. The figure grows to hold it."""
     figure: Any = axes.figure
 
-    def breaks() -> int:
+    def most_breaks() -> int:
         return max(each.get_title().count("\n") for each in figure.axes)
 
-    before, (rows, columns) = breaks(), _grid_shape(axes)
-    _wrap(axes.title, lines, figure.bbox.width / columns - _BESIDE_AXES * figure.dpi)
-    figure.set_figheight(figure.get_figheight() + (breaks() - before) * rows * _LINE)
+    rows, columns = _grid_shape(axes)
+    breaks_before = most_breaks()
+    _wrap(axes.title, lines, pixels=figure.bbox.width / columns - _Y_LABELS_WIDTH * figure.dpi)
+    added_lines = (most_breaks() - breaks_before) * rows
+    figure.set_figheight(figure.get_figheight() + added_lines * _TITLE_LINE)
 
 
 def finish(figure: Figure, x: str = "", y: str = "", columns: int = 5) -> None:
-    """Name the outer axes, and merge the legends into one below, in as many columns as fit."""
+    """Label the outer axes, and merge the panels' legends into one of at most `columns` columns."""
     _, across = _grid_shape(figure.axes[0])
-    for axes in figure.axes[-across:] if x else ():
-        axes.set_xlabel(x)
-    for axes in figure.axes[::across] if y else ():
-        axes.set_ylabel(y)
+    if x:
+        for axes in figure.axes[-across:]:
+            axes.set_xlabel(x)
+    if y:
+        for axes in figure.axes[::across]:
+            axes.set_ylabel(y)
     entries: dict[str, Any] = {}
     for axes in figure.axes:
         handles, labels = axes.get_legend_handles_labels()
         entries |= dict(zip(labels, handles, strict=True))
         if own := axes.get_legend():
             own.remove()
-    size = _WITH_SCRIPTS if any(map(_SCRIPT.search, entries)) else None
-    place: Any = {"loc": "outside lower center", "fontsize": size}
-    layouts = [(count, list(entries)) for count in range(min(columns, len(entries)), 0, -1)]
-    formulas_below = [label.replace(": $", ":\n$") for label in entries]
-    for count, labels in [*layouts, (1, formulas_below)]:
+    _add_legend(figure, entries, columns)
+
+
+def _add_legend(figure: Figure, entries: dict[str, Any], most_columns: int) -> None:
+    """Below the panels, in as many columns as fit. The figure grows to hold it."""
+    labels = list(entries)
+    size = _FORMULA_SIZE if any(map(_HAS_SUBSCRIPT.search, labels)) else None
+    layouts = [(columns, labels) for columns in range(min(most_columns, len(labels)), 0, -1)]
+    # If even one column is too wide, each formula gets a line of its own.
+    layouts.append((1, [label.replace(": $", ":\n$") for label in labels]))
+    place: Any = "outside lower center"
+    for columns, texts in layouts:
         figure.legends.clear()
-        legend = figure.legend(entries.values(), labels, ncols=count, **place)
+        legend = figure.legend(entries.values(), texts, ncols=columns, loc=place, fontsize=size)
         box = legend.get_window_extent()
         if box.width < 0.98 * figure.bbox.width:
             break

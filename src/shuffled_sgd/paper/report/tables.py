@@ -1,22 +1,22 @@
-"""Tables as CSV, Markdown, LaTeX and HTML, and figures' captions. Text stays text in all."""
+"""Tables as CSV, Markdown, LaTeX and HTML. Text stays text in all."""
 
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from html import escape as escape_html
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 from tabulate import tabulate
 
 from shuffled_sgd.atomic import atomic
-from shuffled_sgd.paper.report.markup import as_latex, as_markdown, with_definitions
+from shuffled_sgd.paper.report.markup import as_latex, as_markdown, one_line, with_definitions
 from shuffled_sgd.tidy import write_csv
 
-# A frame with one of these columns says so in a note, unless the table shows the column.
+# Columns of a frame whose values are stated under the table, unless the table shows them.
 _SETTINGS = {"seed": "Seed", "permutations": "Random orders", "runs": "Runs"}
-_ROWS_IN_A_PIECE = 25  # LaTeX breaks no page inside a tabular
+_ROWS_IN_A_TABULAR = 25  # LaTeX breaks no page inside one, so a long table has several
 _PAGE = """<!doctype html><meta charset="utf-8"><title>Table</title><style>
 table {border-collapse: collapse; font: 15px sans-serif; margin: 1em}
 p {font: 13px sans-serif; margin: .5em 1.2em}
@@ -32,7 +32,7 @@ class Column:
     key: str
     title: str
     latex: str | None = None  # the title in LaTeX, where it has symbols
-    format: str | Callable[[Any], str] | None = None  # None for text
+    format: str | Callable[[Any], str] | None = None  # of a number; None for text
     note: str | None = None  # printed under the table
     optional: bool = False  # left out, with its note, if it has no values
     share: float | None = None  # of the line's width in LaTeX, for text that must be broken
@@ -59,48 +59,57 @@ def write_caption(path: str | Path, caption: str, *notes: str) -> None:
 
 
 def markdown(frame: pd.DataFrame, columns: Sequence[Column], note: str = "") -> str:
-    columns, cells, notes = _shown(frame, columns, note, as_markdown)
-    titles = [column.title for column in columns]
-    sides = ["right" if column.format else "left" for column in columns] if cells else None
-    table = tabulate(cells, titles, "pipe", disable_numparse=True, colalign=sides)
-    return "\n\n".join([table, *notes]) + "\n"
-
-
-def latex(frame: pd.DataFrame, columns: Sequence[Column], note: str = "") -> str:
-    """Tabulars for the booktabs package, which fit a line of 5.5 inches."""
-
-    def broken(text: str, column: Column) -> str:
-        if column.share is None:
-            return text
-        text = re.sub(r"[0-9a-f]{8}(?=[0-9a-f]{8})", r"\g<0>\\allowbreak{}", text)  # checksums
-        return rf"\parbox[t]{{{column.share}\linewidth}}{{\raggedright {text}\strut}}"
-
-    columns, cells, notes = _shown(frame, columns, note, as_latex)
-    sides = "".join("r" if column.format else "l" for column in columns)
-    titles = [column.latex or as_latex(column.title) for column in columns]
-    head = " & ".join(
-        rf"\begin{{tabular}}[b]{{@{{}}{side}@{{}}}}{title}\end{{tabular}}"
-        if r"\\" in title
-        else title
-        for title, side in zip(titles, sides, strict=True)
-    )
-    body = [" & ".join(map(broken, row, columns)) + r" \\" for row in cells]
-    lines = [r"{\footnotesize\setlength{\tabcolsep}{4pt}%"]
-    for first in range(0, max(len(body), 1), _ROWS_IN_A_PIECE):
-        lines += [r"\par\medskip\noindent"] if first else [r"\noindent"]
-        lines += [rf"\begin{{tabular}}{{{sides}}}", r"\toprule", head + r" \\", r"\midrule"]
-        lines += [*body[first : first + _ROWS_IN_A_PIECE], r"\bottomrule", r"\end{tabular}%"]
-    lines += [rf"\par\smallskip\noindent {' '.join(notes)}\par"] if notes else []
-    return with_definitions("\n".join([*lines, "}", ""]))
+    shown = _shown(frame, columns, note, as_markdown)
+    titles = [column.title for column in shown.columns]
+    table = tabulate(shown.rows, titles, "pipe", disable_numparse=True, colalign=shown.alignment)
+    return "\n\n".join([table, *shown.notes]) + "\n"
 
 
 def html(frame: pd.DataFrame, columns: Sequence[Column], note: str = "") -> str:
     """A page for Snakemake's report."""
-    columns, cells, notes = _shown(frame, columns, note, escape_html)
-    titles = [escape_html(column.title) for column in columns]
-    sides = ["right" if column.format else "left" for column in columns] if cells else None
-    table = tabulate(cells, titles, "unsafehtml", disable_numparse=True, colalign=sides)
-    return _PAGE + table + "".join(f"\n<p>{note}</p>" for note in notes)
+    shown = _shown(frame, columns, note, escape_html)
+    titles = [escape_html(column.title) for column in shown.columns]
+    table = tabulate(
+        shown.rows, titles, "unsafehtml", disable_numparse=True, colalign=shown.alignment
+    )
+    return _PAGE + table + "".join(f"\n<p>{note}</p>" for note in shown.notes)
+
+
+def latex(frame: pd.DataFrame, columns: Sequence[Column], note: str = "") -> str:
+    """Tabulars for the booktabs package, which fit a line of 5.5 inches."""
+    shown = _shown(frame, columns, note, as_latex)
+    sides = "".join(map(_latex_side, shown.columns))
+    head = " & ".join(map(_latex_title, shown.columns)) + r" \\"
+    rows = [" & ".join(map(_latex_cell, row, shown.columns)) + r" \\" for row in shown.rows]
+    lines = [r"{\footnotesize\setlength{\tabcolsep}{4pt}%"]
+    for first in range(0, max(len(rows), 1), _ROWS_IN_A_TABULAR):
+        lines.append(r"\par\medskip\noindent" if first else r"\noindent")
+        lines += [rf"\begin{{tabular}}{{{sides}}}", r"\toprule", head, r"\midrule"]
+        lines += rows[first : first + _ROWS_IN_A_TABULAR]
+        lines += [r"\bottomrule", r"\end{tabular}%"]
+    if shown.notes:
+        lines.append(rf"\par\smallskip\noindent {' '.join(shown.notes)}\par")
+    return with_definitions("\n".join([*lines, "}", ""]))
+
+
+def _latex_side(column: Column) -> str:
+    return "r" if column.format else "l"
+
+
+def _latex_title(column: Column) -> str:
+    """A title of several lines is a small tabular of its own."""
+    title = column.latex or as_latex(column.title)
+    if r"\\" not in title:
+        return title
+    return rf"\begin{{tabular}}[b]{{@{{}}{_latex_side(column)}@{{}}}}{title}\end{{tabular}}"
+
+
+def _latex_cell(text: str, column: Column) -> str:
+    """In a column of fixed width, text is wrapped, and a checksum may break every 8 digits."""
+    if column.share is None:
+        return text
+    text = re.sub(r"[0-9a-f]{8}(?=[0-9a-f]{8})", r"\g<0>\\allowbreak{}", text)
+    return rf"\parbox[t]{{{column.share}\linewidth}}{{\raggedright {text}\strut}}"
 
 
 def _write(path: str | Path, text: str) -> None:
@@ -108,11 +117,24 @@ def _write(path: str | Path, text: str) -> None:
         partial.write_text(text, encoding="utf-8")
 
 
+class _Shown(NamedTuple):
+    """A table as it is printed. Its cells and notes are escaped for one format."""
+
+    columns: list[Column]
+    rows: list[list[str]]
+    notes: list[str]
+
+    @property
+    def alignment(self) -> list[str] | None:
+        """For tabulate, which refuses one for a table without rows."""
+        sides = ["right" if column.format else "left" for column in self.columns]
+        return sides if self.rows else None
+
+
 def _shown(
     frame: pd.DataFrame, columns: Sequence[Column], note: str, escape: Callable[[str], str]
-) -> tuple[list[Column], list[list[str]], list[str]]:
-    """The columns that appear, their cells, and the notes."""
-    kept = [c for c in columns if not (c.optional and frame[c.key].isna().all())]
+) -> _Shown:
+    kept = [column for column in columns if not column.optional or frame[column.key].notna().any()]
     notes = [column.note for column in kept if column.note]
 
     def cell(row: dict[str, Any], column: Column) -> str:
@@ -125,14 +147,14 @@ def _shown(
             notes.append(f"{text}: {remark.rstrip('. ')}.")
         return text
 
-    def safe(text: str) -> str:
-        return escape(" ".join(text.split()))
+    rows = [[escape(one_line(cell(row, c))) for c in kept] for row in frame.to_dict("records")]
+    notes += [_settings_note(frame.drop(columns=[column.key for column in kept])), note]
+    return _Shown(kept, rows, [escape(one_line(text)) for text in dict.fromkeys(notes) if text])
 
-    cells = [[safe(cell(row, column)) for column in kept] for row in frame.to_dict("records")]
-    settings = [
+
+def _settings_note(frame: pd.DataFrame) -> str:
+    return " ".join(
         f"{words}: {', '.join(map(str, sorted(frame[key].unique())))}."
         for key, words in _SETTINGS.items()
-        if key in frame and len(frame) and key not in [column.key for column in kept]
-    ]
-    every = dict.fromkeys([*notes, " ".join(settings), note])
-    return kept, cells, [safe(text) for text in every if text]
+        if key in frame and len(frame)
+    )
