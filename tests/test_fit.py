@@ -5,6 +5,7 @@ import warnings
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from pytest import approx
 from scipy import sparse
@@ -79,6 +80,10 @@ def test_the_proof_is_about_the_documented_loss(heavy):
     assert fit(X, y, "squared", sample_weight=w).problem.ridge == approx(ridge)
 
 
+def test_equal_labels_give_no_warning():
+    assert ss.ShuffledSGDRegressor().fit(DIABETES, np.full(442, 7.0)).intercept_ == 7
+
+
 def test_unscaled_wine_is_learnt():
     X, y = load_wine(return_X_y=True)
     assert ss.ShuffledSGDClassifier().fit(X[::2], y[::2]).score(X[1::2], y[1::2]) > 0.95
@@ -109,6 +114,18 @@ def test_long_rows_are_named_and_do_not_set_the_scales(rows, named):
         other = ss.ShuffledSGDClassifier().fit(sparse.csr_array(1e9 * typos), y)
     assert model.score(typos, y) > 0.97
     assert other.predict_proba(1e9 * typos) == approx(model.predict_proba(typos), abs=1e-6)
+
+
+def test_a_wild_value_is_named():
+    X = DIABETES.copy()
+    X[40, 2] = 999999
+    for storage in (np.array, sparse.csr_array):
+        with pytest.warns(ConvergenceWarning, match="999999 in row 41 of column 3"):
+            ss.ShuffledSGDClassifier().fit(storage(X), PROGRESS > 150)
+    frame = pd.DataFrame(X, columns=load_diabetes().feature_names)
+    with pytest.warns(ConvergenceWarning, match="above tol.*999999 in row 41 of column 'bmi'"):
+        ss.ShuffledSGDRegressor(epochs=2, tol=1e-9).fit(frame, PROGRESS, np.arange(442) != 0)
+    ss.ShuffledSGDRegressor().fit(X, PROGRESS, np.arange(442) != 40)  # which is silent
 
 
 @pytest.mark.parametrize("heavy", [1e3, 1e6])

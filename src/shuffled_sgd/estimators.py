@@ -29,8 +29,10 @@ from shuffled_sgd.kernels.compiled_losses import values
 from shuffled_sgd.messages import spelled
 from shuffled_sgd.orders import SchemeLike
 from shuffled_sgd.tools.fit import FitOptions, fit
+from shuffled_sgd.tools.fitting.penalty import Penalty
 
-_ANY_AVERAGE = "steps", "late"  # with "best-bound": the default, and one that no theorem covers
+# "best-bound" replaces these: the first is only the default, and no theorem covers the second.
+_ANY_AVERAGE = "steps", "late"
 
 
 @dataclass(repr=False, eq=False)
@@ -50,9 +52,9 @@ class _ShuffledSGD(BaseEstimator):
     certify: bool = False
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        """Migrate a pickle of an earlier release. A parameter that it lacks has its default."""
+        """Migrate a pickle of an earlier release. A parameter that it lacks gets its default."""
         if "coef_" in state:
-            state = {"dual_gap_": None, "_unit_rows": False} | state
+            state = {"dual_gap_": None, "ridge_": None, "_unit_rows": False} | state
         if str(state["step"]) == "theorem":
             state = state | {"step": "sampled"}
         super().__setstate__(state)
@@ -71,19 +73,32 @@ class _ShuffledSGD(BaseEstimator):
             return validate_data(self, *data, accept_sparse="csr", dtype=np.float64, **options)
 
     def _fit(self, X: Any, targets: list[np.ndarray], loss: Loss, weights: np.ndarray) -> None:
-        """One fit for each target. `coef_` gets a row for each output of each."""
+        """Run one fit for each target. `coef_` gets a row for each output of each fit."""
         options = self._options(len(weights))
-        fits = [fit(X, t, loss.name, options, sample_weight=weights) for t in targets]
+        names = getattr(self, "feature_names_in_", None)
+        fits = [
+            fit(X, target, loss.name, options, sample_weight=weights, column_names=names)
+            for target in targets
+        ]
         if warning := next((each.warning for each in fits if each.warning), None):
             warnings.warn(spelled(warning.parts), ConvergenceWarning, stacklevel=3)
         x = np.column_stack([each.preparation.on_all_columns(each.weights) for each in fits]).T
         self.coef_ = x[:, : X.shape[1]].copy()
         self.intercept_ = x[:, -1].copy() if fits[0].preparation.intercept else np.zeros(len(x))
-        steps, gaps = [float(each.run.steps[-1]) for each in fits], [each.gap for each in fits]
-        self.step_ = steps[0] if len(fits) == 1 else np.array(steps)
-        self.dual_gap_ = gaps[0] if len(fits) == 1 or gaps[0] is None else np.array(gaps)
+        self.step_ = _one_or_array([float(each.run.steps[-1]) for each in fits])
+        self.ridge_ = _one_or_array([float(each.penalty.ridge) for each in fits])
+        self.dual_gap_ = _one_or_array([each.gap for each in fits])
         self.n_iter_ = max(len(each.run.steps) for each in fits)
+        self._loss_name = loss.name
         self._unit_rows = self.scale == "unit-rows"
+        # Dictionaries, so that a pickle does not depend on where the class `Penalty` lives.
+        self._penalties = [vars(each.penalty) for each in fits]
+
+    def _fitted_penalties(self) -> list[Penalty]:
+        check_is_fitted(self)
+        if self.ridge_ is None:
+            raise InputError("this model's release did not store its ridge: fit it again")
+        return [Penalty(**fields) for fields in self._penalties]
 
     def _options(self, n: int) -> FitOptions:
         seed = self.random_state
@@ -135,8 +150,9 @@ class ShuffledSGDClassifier(ClassifierMixin, _ShuffledSGD):
         Without `tol`, all are run. By default "auto" stops at `tol=0.001`, within 1,000 epochs.
         With another step or no ridge, the default is enough to visit 200,000 rows, from 5 to 100.
     ridge : float, optional
-        λ in the penalty (λ/2)‖x‖², on the weights of the scaled columns. By default it is
-        mean‖a_i‖²/(10n) with "auto", and otherwise 1/n. A sample weight counts as so many rows.
+        λ in the penalty (λ/2)‖x‖², on the weights of the scaled columns. With "auto" the default
+        is mean‖a_i‖²/(10n), or less where the labels ask for that; the penalty is then heavier
+        along the rows' strongest directions. With another step the default is 1/n.
     fit_intercept : bool
         The intercept starts at the constant prediction with the lowest loss, such as the log odds
         of the classes, and ridge draws it towards that.
@@ -163,9 +179,11 @@ class ShuffledSGDClassifier(ClassifierMixin, _ShuffledSGD):
     intercept_ : ndarray of shape (C,), or (1,) for two classes
     step_ : float, or ndarray of shape (C,) for each class against the rest
         With "auto", that of the last epoch.
+    ridge_ : float, or ndarray of shape (C,) for each class against the rest
+        The λ that was used.
     dual_gap_ : float, ndarray of shape (C,) for each class against the rest, or None
-        Proved: the model's training loss, with its ridge on the scaled columns, is at most this far
-        above the lowest possible. With `ridge=0` nothing better than the loss can be proved.
+        Proved: `training_loss` on the training rows is at most this far above its minimum over
+        all `coef_` and `intercept_`. With `ridge=0` it is that loss itself.
     n_iter_ : int
         The epochs that were run.
     """
@@ -183,25 +201,62 @@ class ShuffledSGDClassifier(ClassifierMixin, _ShuffledSGD):
         loss = self._loss("softmax" if len(classes) > 2 else "logistic", classification=True)
         against_rest = loss.labels == "binary" and len(classes) > 2
         targets = [codes == k for k in range(len(classes))] if against_rest else [codes]
-        weights = _weights(sample_weight, len(codes))
-        if self.class_weight is not None:
-            by_class = self._class_weights(classes, labels, weights)
-            weights = _weights(weights * by_class[codes], len(codes))
-        self._fit(X, targets, loss, weights)
+        self._fit(X, targets, loss, self._row_weights(classes, labels, sample_weight))
         if len(self.coef_) == 2:  # only the difference between two classes' predictions counts
             self.coef_, self.intercept_ = np.diff(self.coef_, axis=0), np.diff(self.intercept_)
-        self.classes_, self._loss_name = classes, loss.name
+        self.classes_ = classes
         return self
 
-    def _class_weights(self, classes: np.ndarray, labels: Any, weights: np.ndarray) -> np.ndarray:
+    def training_loss(
+        self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None
+    ) -> float | np.ndarray:
+        """The loss that `fit` minimised, at the present `coef_` and `intercept_`.
+
+        It is the weighted mean loss on these rows plus the fit's penalty. Give it the arguments
+        of `fit` to check `dual_gap_`. Each class against the rest has a loss of its own.
+        """
+        penalties = self._fitted_penalties()
+        loss = LOSSES[self._loss_name]
+        _, labels = self._checked(X, y, reset=False)
+        is_class = labels[:, None] == self.classes_
+        if not is_class.any(axis=1).all():
+            raise InputError("y has a class that the model was not trained on")
+        weights = self._row_weights(self.classes_, labels, sample_weight)
+        z, coef, intercept = self._predictions(X), self.coef_.T, self.intercept_
+
+        if loss.labels == "multiclass":
+            if len(self.classes_) == 2:  # `fit` kept the difference of two opposite outputs
+                halves = np.array([-0.5, 0.5])
+                z, coef, intercept = z * halves, coef * halves, intercept * halves
+            losses = -special.log_softmax(z, axis=1)[is_class]
+            return float(np.average(losses, weights=weights)) + penalties[0].at(coef, intercept)
+
+        is_positive = is_class[:, 1:] if len(self.classes_) == 2 else is_class
+        losses = values(loss, z, np.where(is_positive, 1.0, -1.0))
+        means = np.average(losses, axis=0, weights=weights)
+        return _one_or_array(
+            [
+                float(means[k]) + penalty.at(coef[:, [k]], intercept[[k]])
+                for k, penalty in enumerate(penalties)
+            ]
+        )
+
+    def _row_weights(
+        self, classes: np.ndarray, labels: np.ndarray, sample_weight: ArrayLike | None
+    ) -> np.ndarray:
+        """Each row's sample weight times its class's weight."""
+        weights = _weights(sample_weight, len(labels))
+        if self.class_weight is None:
+            return weights
         # "balanced" divides by a class's total weight, which may be zero.
         with _as_input_error(), np.errstate(divide="ignore"):
-            found = compute_class_weight(
+            by_class = compute_class_weight(
                 self.class_weight, classes=classes, y=labels, sample_weight=weights
             )
         if self.class_weight == "balanced":
-            found[np.isinf(found)] = 0.0
-        return checks.weights(found, len(classes), "class_weight")
+            by_class[np.isinf(by_class)] = 0.0
+        by_class = checks.weights(by_class, len(classes), "class_weight")
+        return _weights(weights * by_class[np.searchsorted(classes, labels)], len(labels))
 
     def decision_function(self, X: Any) -> np.ndarray:
         """The linear predictions, n × C. Two classes have one each, positive for `classes_[1]`."""
@@ -224,7 +279,7 @@ class ShuffledSGDClassifier(ClassifierMixin, _ShuffledSGD):
         return special.log_softmax(self._log_odds(X), axis=1)
 
     def _log_odds(self, X: Any) -> np.ndarray:
-        """The classes' log probabilities, but for a constant in each row."""
+        """The classes' log probabilities, up to a constant in each row."""
         z, loss = self._predictions(X), LOSSES[self._loss_name]
         if len(self.classes_) == 2:
             z = np.hstack([-z, z]) / (1 if loss.labels == "binary" else 2)
@@ -251,7 +306,7 @@ class ShuffledSGDRegressor(RegressorMixin, _ShuffledSGD):
     ----------
     coef_ : ndarray of shape (d,)
     intercept_ : float
-    step_, dual_gap_, n_iter_
+    step_, ridge_, dual_gap_, n_iter_
         As in `ShuffledSGDClassifier`.
     """
 
@@ -267,6 +322,24 @@ class ShuffledSGDRegressor(RegressorMixin, _ShuffledSGD):
     def predict(self, X: Any) -> np.ndarray:
         """The linear prediction for each row."""
         return self._predictions(X)
+
+    def training_loss(self, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None) -> float:
+        """The loss that `fit` minimised, at the present `coef_` and `intercept_`.
+
+        It is the weighted mean loss on these rows plus the fit's penalty. Give it the arguments
+        of `fit` to check `dual_gap_`.
+        """
+        (penalty,) = self._fitted_penalties()
+        _, labels = self._checked(X, y, reset=False, y_numeric=True)
+        labels = checks.vector("y", labels, len(labels))
+        losses = values(LOSSES[self._loss_name], self._predictions(X), labels)
+        mean = np.average(losses, weights=_weights(sample_weight, len(labels)))
+        return float(mean) + penalty.at(self.coef_[:, None], np.array([self.intercept_]))
+
+
+def _one_or_array(per_fit: list[Any]) -> Any:
+    """The value of a single fit, an array for several, or None if the fits have no such value."""
+    return per_fit[0] if len(per_fit) == 1 or per_fit[0] is None else np.array(per_fit)
 
 
 def _weights(sample_weight: ArrayLike | None, n: int) -> np.ndarray:

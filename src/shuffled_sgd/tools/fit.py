@@ -1,5 +1,6 @@
 """From data as it comes to a linear model. `train` and the estimators both come here."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -9,9 +10,10 @@ from shuffled_sgd.definitions.step_rules import AUTO
 from shuffled_sgd.errors import InputError
 from shuffled_sgd.inputs import checks
 from shuffled_sgd.inputs.dominance import scale_mismatch
-from shuffled_sgd.inputs.matrix import as_matrix
+from shuffled_sgd.inputs.matrix import Matrix, as_matrix
 from shuffled_sgd.inputs.preparation import Preparation
 from shuffled_sgd.inputs.scratch import take_rows
+from shuffled_sgd.inputs.wild_values import TIMES_AS_FAR, wild_values
 from shuffled_sgd.messages import Note
 from shuffled_sgd.orders import SchemeLike
 from shuffled_sgd.solver.constant_model import (
@@ -27,10 +29,15 @@ from shuffled_sgd.solver.sgd import solve
 from shuffled_sgd.solver.wide_gap import dominant_rows, gap_warning, outweighing
 from shuffled_sgd.theory.problem_constants import ProblemConstants
 from shuffled_sgd.theory.step_choice import ChosenStep, choose_step
+from shuffled_sgd.tools.fitting.heavy_rows import Split, split_heavy_rows
+from shuffled_sgd.tools.fitting.penalty import Penalty
+from shuffled_sgd.tools.fitting.ridge import Ridge, default_ridge
 
-_TOL, _MOST_EPOCHS = 1e-3, 1000  # the default stop of "auto"
-_CONDITION = 10  # with its default ridge, mean‖a_i‖²/ridge is so many times the number of rows
-_HEAVY = 10  # rows are split once one has so many times the mean of weight·‖a_i‖²
+# The default stop of the step "auto".
+_TOL = 1e-3
+_MOST_EPOCHS = 1000
+
+_MOST_CELLS_NAMED = 5
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -62,12 +69,27 @@ class FitOptions:
 
 @dataclass(frozen=True)
 class Prepared:
-    """The problem that a fit minimises. Its columns are scaled, and zero is the best constant."""
+    """The problem that a fit minimises, and the way back from its points to the user's weights."""
 
-    problem: Problem
+    problem: Problem  # its columns are scaled, and its zero predicts `constant`
     clipped: Problem  # the same, but with far labels moved in; SGD runs on this one
     constant: np.ndarray | None  # the best constant prediction, if there is an intercept
+    ridge: Ridge
     long_rows: list[int]  # the few rows that outweigh all others
+
+    def scaled_weights(self, x: np.ndarray) -> np.ndarray:
+        """The weights of the scaled columns that a point of the problem stands for."""
+        weights = self.ridge.cap.old_weights(x) if self.ridge.cap else x.copy()
+        if self.constant is not None:
+            weights[-1] += self.constant.reshape(x[-1].shape)
+        return weights
+
+    def point(self, scaled_weights: np.ndarray) -> np.ndarray:
+        """The inverse of `scaled_weights`."""
+        x = scaled_weights.copy()
+        if self.constant is not None:
+            x[-1] -= self.constant.reshape(x[-1].shape)
+        return self.ridge.cap.new_weights(x) if self.ridge.cap else x
 
 
 @dataclass(frozen=True)
@@ -79,8 +101,10 @@ class Fit:
     average: np.ndarray
     loss: float  # the training loss of `weights`, with ridge
     gap: float | None  # proved: `loss` is at most this far above the lowest possible
+    penalty: Penalty
+    spectrum_cap: float | None  # if the labels asked for a lower ridge: see `SpectrumCap`
     warning: Note | None
-    # These describe the run, whose points are for the scaled columns.
+    # These describe the run, whose points are those of `Prepared.problem`.
     problem: Problem
     chosen: ChosenStep
     run: Run
@@ -99,17 +123,23 @@ def fit(
     *,
     sample_weight: np.ndarray | None = None,
     places: np.ndarray | None = None,
+    column_names: Sequence[object] | None = None,
     **loose_options: Any,
 ) -> Fit:
-    """Train a linear model. `places` are the rows' numbers in their file, for messages."""
+    """Train a linear model. `places` and `column_names` say how warnings name a cell."""
     options = options or FitOptions(**loose_options)
-    prepared = prepare(A, y, loss, options, sample_weight=sample_weight, places=places)
+    matrix = as_matrix(A)
+    prepared = prepare(matrix, y, loss, options, sample_weight=sample_weight, places=places)
     chosen, run = _run_sgd(prepared.clipped, options)
-    return _in_users_units(prepared, chosen, run)
+    warning = _joined(
+        _warning_about_run(prepared, chosen.plan, run),
+        _warning_of_wild_values(matrix, prepared.problem, column_names),
+    )
+    return _in_users_units(prepared, chosen, run, warning)
 
 
 def prepare(
-    A: Any,
+    matrix: Matrix,
     y: Any,
     loss: str,
     options: FitOptions,
@@ -121,7 +151,7 @@ def prepare(
     scale = "median" if options.auto and options.scale is None else options.scale
     weights = _relative_weights(sample_weight)
     problem = Problem.of(
-        A,
+        matrix,
         y,
         loss,
         intercept=options.intercept,
@@ -135,15 +165,15 @@ def prepare(
     long_rows = dominant_rows(problem.norms * has_weight)
     ignored = long_rows if options.auto and scale == "median" else []
     if ignored:
-        preparation, matrix = Preparation.fit(
-            as_matrix(A),
+        preparation, scaled = Preparation.fit(
+            matrix,
             scale,
             options.intercept,
             all_columns=False,
             weights=weights,
             ignoring=ignored,
         )
-        problem = replace(problem, preparation=preparation, matrix=matrix)
+        problem = replace(problem, preparation=preparation, matrix=scaled)
 
     constant = best_constant(problem) if options.intercept else None
     if constant is not None:
@@ -152,15 +182,17 @@ def prepare(
 
     counts = checks.weights(sample_weight, problem.n)
     if options.ridge is not None:
-        ridge = checks.ridge(options.ridge)
+        ridge = Ridge(checks.ridge(options.ridge))
     elif options.auto:
-        ridge = _largest_ridge(clipped, counts, ignoring=ignored)
+        ridge = default_ridge(clipped, counts, ignoring=ignored)
     else:
-        ridge = mean_curvature(clipped) / counts.sum()
+        ridge = Ridge(mean_curvature(clipped) / counts.sum())
+    rows = ridge.cap.new_rows(problem.matrix) if ridge.cap else problem.matrix
     return Prepared(
-        problem=replace(problem, ridge=ridge),
-        clipped=replace(clipped, ridge=ridge),
+        problem=replace(problem, matrix=rows, ridge=ridge.value),
+        clipped=replace(clipped, matrix=rows, ridge=ridge.value),
         constant=constant,
+        ridge=ridge,
         long_rows=long_rows,
     )
 
@@ -168,22 +200,28 @@ def prepare(
 def _run_sgd(problem: Problem, options: FitOptions) -> tuple[ChosenStep, Run]:
     """Choose the step, and run from zero."""
     plan = _plan(problem, options)
-    split = problem
-    if options.auto and plan.scheme.name == "rr":
-        split = _with_heavy_rows_split(problem)
+    can_split = options.auto and plan.scheme.name == "rr"
+    split = split_heavy_rows(problem) if can_split else Split(problem)
     constants = ProblemConstants(
-        split,
+        split.problem,
         options.permutations,
         permutations=options.permutations,
         threads=options.threads,
         progress=options.progress,
     )
     chosen = choose_step(
-        split, replace(plan, n=split.n), options.step, constants, short_sweep=options.short_sweep
+        split.problem,
+        replace(plan, n=split.problem.n),
+        options.step,
+        constants,
+        short_sweep=options.short_sweep,
     )
+    plan = chosen.plan
+    if plan.tol is not None and not split.has_same_loss:
+        plan = replace(plan, tol=plan.tol / 2)  # the other half is for the difference in the loss
     run = solve(
-        split,
-        chosen.plan,
+        split.problem,
+        plan,
         chosen.step,
         average_objective=options.progress,
         progress=options.progress,
@@ -195,25 +233,23 @@ def _run_sgd(problem: Problem, options: FitOptions) -> tuple[ChosenStep, Run]:
     return chosen, run
 
 
-def _in_users_units(prepared: Prepared, chosen: ChosenStep, run: Run) -> Fit:
+def _in_users_units(prepared: Prepared, chosen: ChosenStep, run: Run, warning: Note | None) -> Fit:
     """The model that a run found, with its loss and its proved gap."""
-    problem, constant = prepared.problem, prepared.constant
-    x = (run.x_average if chosen.plan.average else run.x).copy()
-    warning = _warning(prepared, chosen.plan, run, x)
-    last, average = run.x.copy(), run.x_average.copy()
-    if constant is not None:
-        constant = constant.reshape(x[-1].shape)
-        last[-1] += constant
-        average[-1] += constant
-        x[-1] = (x[-1] + constant) - constant  # the gap must cover the rounding of that sum
-    preparation, last = problem.preparation.unscaled(last)
-    _, average = problem.preparation.unscaled(average)
+    problem = prepared.problem
+    preparation, last = problem.preparation.unscaled(prepared.scaled_weights(run.x))
+    _, average = problem.preparation.unscaled(prepared.scaled_weights(run.x_average))
+    end = run.x_average if chosen.plan.average else run.x
+    # The gap must cover the rounding of the conversion, which is large if the constant is huge.
+    x = prepared.point(prepared.scaled_weights(end))
+    cap = prepared.ridge.cap
     return Fit(
         preparation=preparation,
         last=last,
         average=average,
         loss=problem.objective(x),
         gap=None if run.lower_bound is None else _gap(prepared, x, run.lower_bound),
+        penalty=Penalty.of(problem.preparation, prepared.constant, prepared.ridge),
+        spectrum_cap=cap.cap if cap else None,
         warning=warning,
         problem=prepared.clipped,
         chosen=chosen,
@@ -252,44 +288,20 @@ def default_epochs(n: int) -> int:
     return int(np.clip(200_000 // n, 5, 100))
 
 
-def _largest_ridge(problem: Problem, counts: np.ndarray, ignoring: list[int]) -> float:
-    """mean‖a_i‖²/(10n), where row i counts as `counts[i]` rows."""
-    # Weights that are all tiny would drown the data in ridge, and huge ones cost too many epochs.
-    given = counts[counts > 0]
-    n = np.clip(counts.sum(), len(given), 10 * counts.sum() / np.median(given))
-    size = np.average(np.delete(problem.norms, ignoring), weights=np.delete(counts, ignoring))
-    return mean_curvature(problem) * size / (_CONDITION * n)
-
-
 def _default_tol(problem: Problem) -> float:
-    """Under Huber or absolute loss, a wild label adds a constant that must not loosen the stop."""
-    ordinary = with_far_labels_clipped(problem, 10)
-    return _TOL if ordinary is problem else _TOL * (ordinary.at_zero / problem.at_zero)
+    """A share of the loss without outliers, which can make up most of a Huber or absolute loss."""
+    without_outliers = with_far_labels_clipped(problem, 10)
+    if without_outliers is problem:
+        return _TOL
+    return _TOL * (without_outliers.at_zero / problem.at_zero)
 
 
-def _with_heavy_rows_split(problem: Problem) -> Problem:
-    """The same f, on at most twice the rows, of which none is so heavy as to limit the step.
-
-    A long row, or one of great weight, becomes several copies that share its weight. This is the
-    importance resampling of Mishchenko, Khaled and Richtárik.
-    """
-    weights = checks.weights(problem.weights, problem.n)
-    sizes = weights * problem.norms
-    if sizes.max() <= _HEAVY * sizes.mean():
-        return problem
-    copies = np.maximum(sizes // sizes.mean(), 1).astype(int)
-    every = np.arange(problem.n)
-    rows = np.r_[every, np.repeat(every, copies - 1)]  # so that each row keeps its number
-    shares = (weights / copies)[rows] * (len(rows) / problem.n)
-    matrix = take_rows(problem.matrix, rows)
-    return replace(problem, matrix=matrix, labels=problem.labels[rows], weights=shares)
-
-
-def _warning(prepared: Prepared, plan: Plan, run: Run, x: np.ndarray) -> Note | None:
-    """The first warning that applies to the model x."""
+def _warning_about_run(prepared: Prepared, plan: Plan, run: Run) -> Note | None:
+    """The first reason to doubt that the model is near the optimum."""
     problem = prepared.clipped
-    # The run's own warning is about its average, and about the rows as they were split.
-    if run.lower_bound is not None and (run.gap_warning or not plan.average):
+    x = run.x_average if plan.average else run.x
+    if run.lower_bound is not None and problem.at_zero > 0:  # else the start is a perfect fit
+        # The run's own gap is that of its average, on the rows as they were split.
         gap = loss_at_most(problem, x) - run.lower_bound
         if warning := gap_warning(problem, plan, replace(run, gap=gap)):
             return warning
@@ -302,15 +314,46 @@ def _warning(prepared: Prepared, plan: Plan, run: Run, x: np.ndarray) -> Note | 
     return None
 
 
+def _warning_of_wild_values(
+    matrix: Matrix, problem: Problem, column_names: Sequence[object] | None
+) -> Note | None:
+    """Names the cells such as 999999, in the rows that have a weight. Numbers count from 1."""
+    rows = np.flatnonzero(checks.weights(problem.weights, problem.n))
+    found = wild_values(matrix if len(rows) == problem.n else take_rows(matrix, rows))
+    if not found:
+        return None
+    places = rows if problem.places is None else problem.places[rows]
+    cells = []
+    for wild in found[:_MOST_CELLS_NAMED]:
+        column = wild.column + 1 if column_names is None else repr(str(column_names[wild.column]))
+        cells.append(f"{wild.value:.15g} in row {places[wild.row] + 1} of column {column}")
+    if len(found) > len(cells):
+        cells.append(f"and {len(found) - len(cells):,} more")
+    return Note(
+        f"a value is over {TIMES_AS_FAR} times as far from its column's median as any other, so"
+        f" the model hardly sees the rest of that column: {', '.join(cells)}."
+        " If it stands for a missing value, replace it",
+        is_warning=True,
+    )
+
+
+def _joined(first: Note | None, second: Note | None) -> Note | None:
+    if first and second:
+        return Note(*first.parts, ". Also, ", *second.parts, is_warning=True)
+    return first or second
+
+
 def _gap(prepared: Prepared, x: np.ndarray, lower_bound: float) -> float:
     """A proved bound on f(x) − inf f, from the lower bound of a run on the clipped problem."""
     problem, clipped = prepared.problem, prepared.clipped
-    # Without ridge that bound holds only within a radius, and 0 has to serve.
-    if ridge := clipped.ridge:
-        gap = loss_at_most(clipped, x) - lower_bound
-        # The optimum is within √(2·gap/ridge) of x. If no prediction in that ball comes near a
-        # clipped label, the two losses differ by a constant there, and have the same gap.
-        reach = np.sqrt(clipped.norms.max()) * (np.linalg.norm(x) + np.sqrt(2 * gap / ridge))
-        if (np.abs(clipped.labels[clipped.labels != problem.labels]) > 2 * (reach + 1)).all():
-            return gap
+    if not clipped.ridge:  # the run's bound then holds only within a radius, but f ≥ 0 everywhere
+        return loss_at_most(problem, x)
+    gap = loss_at_most(clipped, x) - lower_bound
+    # The optimum is within this distance of x. If no prediction from there comes near a clipped
+    # label, the two losses differ there by a constant, and so have the same gap.
+    distance = np.sqrt(2 * gap / clipped.ridge)
+    largest_prediction = np.sqrt(clipped.norms.max()) * (np.linalg.norm(x) + distance)
+    clipped_labels = clipped.labels[clipped.labels != problem.labels]
+    if (np.abs(clipped_labels) > 2 * (largest_prediction + 1)).all():
+        return gap
     return loss_at_most(problem, x)
