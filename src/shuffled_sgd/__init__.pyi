@@ -28,6 +28,7 @@ from .theory.guarantee import guarantee_finite_sum as guarantee_finite_sum
 from .theory.loss_bound import LossBound as LossBound
 from .theory.loss_bound import loss_bound as loss_bound
 from .theory.point import drift as drift
+from .theory.step_size import step_size as step_size
 from .tools.analysis.result import Analysis as Analysis
 from .tools.analysis.summary import analyze as analyze
 from .tools.models.folder import load_model as load_model

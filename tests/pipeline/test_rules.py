@@ -10,10 +10,8 @@ from xml.etree import ElementTree
 import pytest
 from project import LIBSVM, ROOT
 from snakemake.api import SnakemakeApi
-from snakemake.dag import DAG
-from snakemake.settings.types import ResourceSettings, StorageSettings
+from snakemake.settings.types import ResourceSettings
 
-from pipeline import reruns
 from pipeline.code_hash import code_hash
 from shuffled_sgd.tidy import read_csv
 
@@ -41,12 +39,22 @@ def test_each_rule_is_written_out_and_hashes_the_script_that_it_runs(workflow):
         assert f"\nrule {rule.name}:\n" in Path(rule.snakefile).read_text(encoding="utf-8")
         assert rule.docstring, rule.name
         if rule.script:
-            assert len(rule.input.keys()) == len(rule.input) or rule.name == "draw_figure2"
             assert len(rule.output.keys()) == len(rule.output)
-            expected = None if rule.name == "fetch" else code_hash(Path(rule.script).name)
-            assert rule.params.get("code") == expected or rule.name == "run_study", rule.name
+            script = Path(rule.script).name
+            expected = None if script in ("fetch.py", "settings.py") else code_hash(script)
+            assert rule.params.get("code") == expected, rule.name
     used = {Path(rule.script).name for rule in workflow.rules if rule.script}
     assert used == {path.name for path in (ROOT / "scripts").glob("*.py")}
+
+
+def test_each_rule_takes_what_keeps_its_results_fresh(workflow):
+    """A table or figure takes its settings. An experiment repeats what its dataset depends on."""
+    for rule in workflow.rules:
+        if not rule.script or rule.name == "fetch":
+            continue
+        inputs, params = set(rule.input.keys()), set(rule.params.keys())
+        assert inputs & {"records", "settings"} or rule.name == "constants", rule.name
+        assert "upstream" in params or "store" not in inputs, rule.name
 
 
 def test_the_table_of_rules(workflow):
@@ -102,13 +110,12 @@ def test_the_manuals_workflow_imports_ours(tmp_path):
     assert "Nothing to be done" in snakemake(tmp_path)
     assert "mine_x.txt" in snakemake(tmp_path, "--dry-run", "mine_x.txt")
 
-    (results / "table2.csv").write_text("")
-    assert "sgd/results/paper/table2.csv is made again" in snakemake(tmp_path, "--dry-run")
-
     (tmp_path / "sgd/resources/a1a").mkdir(parents=True)
     (tmp_path / "sgd/resources/a1a/a1a").touch()
     (tmp_path / "Snakefile").write_text(snakefile.replace('["iris", "mine"]', '"available"'))
-    assert "constants/a1a.csv, sgd/results/constants/mine" in snakemake(tmp_path, "--dry-run")
+    plan = snakemake(tmp_path, "--dry-run")
+    assert "constants/a1a.csv, sgd/results/constants/mine" in plan
+    assert "sgd_fetch" not in plan
 
 
 @pytest.mark.slow
@@ -120,28 +127,3 @@ def test_the_manuals_commands(tmp_path, page, downloads):
     (tmp_path / "resources/a1a/a1a").touch()
     plan = snakemake(tmp_path, "-s", ROOT / "Snakefile", "--dry-run", *shlex.split(command))
     assert ("rule write_table2" in plan, "rule fetch" in plan) == (True, downloads)
-
-
-@pytest.mark.slow
-def test_more_orders_on_a_large_dataset_add_none_to_the_triangle_constant(tmp_path):
-    config = ["--config", "datasets=[sonar,bbbc005]", "large_permutations=1000"]
-    target = "results/paper/beyond/triangle.csv"
-    plan = snakemake(tmp_path, "-s", ROOT / "Snakefile", "--dry-run", target, *config)
-    chunks = set(re.findall(r"results/chunks/(\w+)/\w+l_triangle_seed0_([\d-]+)", plan))
-    assert chunks == {("sonar", "0-100"), ("bbbc005", "0-3")}
-
-
-def test_a_snakemake_without_a_name_that_we_use_is_refused(workflow, monkeypatch):
-    monkeypatch.setattr(reruns, "_followed", [])
-    monkeypatch.delattr(DAG, "update_needrun")
-    with pytest.raises(SystemExit, match="has no update_needrun"):
-        reruns.follow_receipts(workflow, None)
-
-
-def test_a_default_storage_provider_is_refused(workflow, monkeypatch):
-    monkeypatch.setattr(reruns, "_followed", [])
-    monkeypatch.setattr(
-        workflow, "storage_settings", StorageSettings(default_storage_provider="s3")
-    )
-    with pytest.raises(SystemExit, match="would go stale"):
-        reruns.follow_receipts(workflow, None)

@@ -10,9 +10,9 @@ from types import SimpleNamespace
 
 import pytest
 import yaml
+from pipeline.own_modules import with_own_modules
 
 from pipeline.budgets import Budgets
-from pipeline.own_modules import with_own_modules
 from pipeline.settings import Settings
 from shuffled_sgd.errors import InputError
 from shuffled_sgd.tidy import read_csv

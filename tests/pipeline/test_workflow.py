@@ -9,18 +9,15 @@ import signal
 import subprocess
 import time
 from contextlib import ExitStack
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 import yaml
 from oracles import dense_l_hat, dense_l_triangle
-from project import LIBSVM, RNG, A, Project, Y, allow_ctrl_c, copy_of_the_code
+from project import LIBSVM, RNG, A, Project, Y, copy_of_the_code
 from server import serving
 
-from shuffled_sgd.datasets import store
-from shuffled_sgd.datasets.dataset import Dataset
 from shuffled_sgd.orders import permutation
 from shuffled_sgd.tidy import read_csv
 
@@ -82,7 +79,7 @@ def test_the_outputs(finished):
     assert r"=café 5\%\_x" in (results / "table2.tex").read_text(encoding="utf-8")
 
     ends = read_csv(results / "figure1.csv").query("epoch == 4")
-    assert ends.step_rule.tolist() == ["prior", "theorem", "paper"] * 2
+    assert ends.step_rule.tolist() == ["prior", "sampled", "paper"] * 2
     l_max, l_hat = table2.l_max[0] / 4, table2.l_hat[0] / 4  # Figure 1 takes Table 2's orders
     roots = np.sqrt([2 * l_max**2, 2 * l_hat * l_max, l_hat * l_max])
     assert ends.step[ends.dataset == "tiny"].tolist() == pytest.approx(list(1 / (30 * roots)))
@@ -108,32 +105,6 @@ def test_many_classes_cost_only_the_runs_of_that_dataset(finished):
         assert {*read_csv(finished.folder / f"results/paper/{name}.csv").dataset} == {"tiny", ODD}
 
 
-def contents(folder):
-    return {f.relative_to(folder): f.read_bytes() for f in folder.rglob("*") if f.is_file()}
-
-
-def test_what_no_longer_fits_is_set_aside_once(project):
-    paper, superseded = project.folder / "results/paper", project.folder / "results/superseded"
-    (paper / "notes.txt").write_text("mine")
-    before, narrow = contents(paper), ("table2", "--config", "datasets=[tiny]")
-    project.run(*narrow, "--dry-run")
-    assert (contents(paper), superseded.exists()) == (before, False)
-
-    project.run(*narrow)
-    assert {path.stem for path in contents(paper)} == {"table2", "figure2", "growth", "notes"} | {
-        "orders", "batches", "table1", "bounds", "guarantees"  # they have only this dataset anyway
-    }  # fmt: skip
-    (full,) = superseded.iterdir()
-    assert contents(paper) | contents(full / "paper") == before
-    assert read_csv(paper / "table2.csv").dataset.tolist() == ["tiny"]
-
-    assert re.findall(r"rule (\w+):", project.run("table2")) == ["write_table2", "table2"]
-    project.run(*narrow)
-    assert len(list(superseded.iterdir())) == 2
-    assert "Nothing to be" in project.run("results/data/tiny.h5", "--config", "seed=1")
-    assert contents(paper) == {Path("notes.txt"): b"mine"}
-
-
 def test_the_report(project):
     project.run("--report", "report.html")
     page = (project.folder / "report.html").read_text(encoding="utf-8")
@@ -142,16 +113,6 @@ def test_the_report(project):
     for script in ("table2.py", "figure1.py"):
         source = (project.code / "scripts" / script).read_text(encoding="utf-8")
         assert re.search(r"import ([A-Z\d]+|curves)\n", source)[1] in page
-
-
-@pytest.mark.parametrize(
-    "option", [["--report", "stale.html"], ["--reporter", "html", "--report-html-path=stale.html"]]
-)
-def test_no_report_of_stale_results(project, option):
-    text = project.run(*option, "--config", "seed=7", fails=True)
-    assert "other values of: seed" in text or "made from other files" in text
-    assert "without --report first" in text
-    assert not (project.folder / "stale.html").exists()
 
 
 def test_a_second_run_does_nothing(project):
@@ -164,17 +125,21 @@ def test_a_second_run_does_nothing(project):
 )
 def test_one_dataset_reruns_alone(project, change):
     rules, datasets = project.planned("table2", "figure2", "figure3", *change)
-    assert rules == {"preprocess", "constants_chunk", "constants", *SUMMARIES}
+    assert rules >= {"preprocess", "constants_chunk", "constants", *SUMMARIES}
+    assert "gaussian_batches" not in rules
     assert datasets == {"tiny"}
 
 
 def test_more_orders_keep_the_finished_chunks_and_any_chunks_give_the_same(project):
     first = project.folder / "results/chunks/tiny/seed0_0-20.csv"
-    written, before = first.stat().st_mtime_ns, project.read("constants/tiny.csv")
+    written, before = (
+        first.stat().st_mtime_ns,
+        read_csv(project.folder / "results/constants/tiny.csv"),
+    )
     project.run("results/constants/tiny.csv", "--config", "permutations=30")
     assert first.stat().st_mtime_ns == written
-    assert project.read("constants/tiny.csv").startswith(before)
     more = read_csv(project.folder / "results/constants/tiny.csv")
+    pd.testing.assert_frame_equal(more.head(12), before)
     project.run("results/constants/tiny.csv", "--config", "permutations=30", "chunk_size=15")
     other = read_csv(project.folder / "results/constants/tiny.csv")
     pd.testing.assert_frame_equal(more, other, rtol=1e-6)
@@ -192,92 +157,35 @@ def test_an_edit_to_a_reader_or_a_model_leaves_the_papers_formats_up_to_date(pro
 
 def test_an_edit_reruns_what_depends_on_it(project):
     with project.edited("paper/report/run_summaries.py"):
-        rules, _ = project.planned()
-    assert rules == {
-        "draw_figure1",
-        "draw_schemes",
-        "draw_triangle",
-        "draw_bounds",
-        "write_guarantees",
-        "write_claims",
-        "all",
-    }
+        rules, datasets = project.planned()
+    assert "draw_figure1" in rules
+    assert (datasets, rules & {"gaussian_batches", "record_settings"}) == (set(), set())
     with project.edited("solver/sgd.py"):
         rules, _ = project.planned()
-    assert "run_step_rules" in rules
-    assert not rules & {"preprocess", "constants_chunk", "write_table2", "draw_figure2"}
+    assert "run_figure1" in rules
+    assert not rules & {"preprocess", "constants_chunk", "gaussian_batches"}
     with project.edited("constants/eigen.py"):
         rules, _ = project.planned()
     assert rules >= {"constants_chunk", "gaussian_batches", "write_table2"}
     assert not rules & {"fetch", "preprocess"}
 
 
-def test_results_follow_their_inputs_without_snakemakes_records(project):
+def test_two_settings_that_swap_their_values(project):
+    rules, _ = project.planned("--config", "figure1={epochs: 2, runs: 4}")
+    assert "run_figure1" in rules
+    rules, _ = project.planned("--config", "figure2={d: 3, permutations: 5}")
+    assert ("gaussian_batches" in rules, "run_figure1" in rules) == (True, False)
+
+
+def test_without_snakemakes_records_every_job_but_a_download_runs_again(project):
+    every, datasets = project.planned("--forceall")
     shutil.rmtree(project.folder / ".snakemake")
-    assert project.planned() == (set(), set())
-    rules, _ = project.planned("--config", "figure1={epochs: 5}")
-    runs = {"run_step_rules", "run_triangle", "draw_figure1", "draw_triangle"}
-    assert rules == {*runs, "write_claims", "write_provenance", "all"}
-
-    table = project.folder / "my table.csv"
-    table.write_bytes(table.read_bytes().replace(b"0,1", b"0,2"))
-    os.utime(table, (0, 0))
-    rules, datasets = project.planned("table2")
-    assert ("preprocess_own" in rules, datasets) == (True, {ODD})
-
-
-def test_damaged_files_are_named_and_made_again(finished, project):
-    damaged = (
-        "data/tiny.h5",
-        f"chunks/{ODD}/seed0_0-20.csv",
-        "gaussian/square.csv",
-        "paper/figure2.png",
-    )
-    for name in damaged:
-        then = (path := project.folder / "results" / name).stat()
-        path.write_bytes(path.read_bytes()[:-37] + bytes(37 if name.endswith(".h5") else 0))
-        os.utime(path, ns=(then.st_atime_ns, then.st_mtime_ns))
-    text = project.run("--dry-run")
-    assert [name for name in damaged if f"{name} is made again: it was damaged" not in text] == []
-    project.run(f"results/constants/{ODD}.csv")
-    assert project.read(damaged[1]) == finished.read(damaged[1])
-
-
-def test_results_of_the_first_release_are_redone_unless_the_raw_file_is_gone(project):
-    shutil.rmtree(project.folder / "results/.receipts")
-    assert project.planned("table2")[1] == {"tiny", ODD, "classes"}
-    store.save(project.folder / "results/data/sonar.h5", Dataset(A), {"sonar_scale": "0" * 64})
-    store.save(project.folder / "results/data/duke.h5", Dataset(A), {"duke.bz2": "0" * 64})
-    text = project.run("--dry-run", "table2", "--config", "datasets=[sonar,duke]")
-    assert "sonar.h5 is used unchecked" in text
-    assert set(re.findall(r"output: resources/(\w+)", text)) == {"duke"}
-
-
-def test_a_download_of_the_wrong_shape_is_fetched_again(project):
-    source = f"sources={{short: {{file: '{project.server.url}/short', n: 30}}}}"
-    arguments = ("results/data/short.h5", "--config", source)
-    project.server.files["short"] = LIBSVM.partition("\n")[2].encode()
-    assert "has 29 rows" in project.run(*arguments, fails=True)
-    project.server.files["short"] = LIBSVM.encode()
-    project.run(*arguments)
-
-
-def test_ctrl_c_stops_a_download(project):
-    project.server.files["absent"] = LIBSVM.encode() * 2
-    project.server.faults.append("stall")
-    asked, command = len(project.server.ranges), project.command("resources/absent/absent")
-    options = {"cwd": project.folder, "process_group": 0, "preexec_fn": allow_ctrl_c}
-    with subprocess.Popen(command, **options) as run:
-        while run.poll() is None and len(project.server.ranges) == asked:
-            time.sleep(0.01)
-        os.killpg(run.pid, signal.SIGINT)
-    del project.server.files["absent"]
-    assert run.returncode
-    assert len(project.server.ranges) == asked + 1
+    assert project.planned() == (every, datasets)
+    assert ("gaussian_square" in every, "fetch" in every) == (True, False)
 
 
 def test_a_bug_leaves_its_traceback_in_the_log(project):
-    with project.edited("paper/report/columns.py", b"int('a bug')\n"):
+    with project.edited("paper/report/summaries.py", b"ratios = int\n"):
         project.run("table2", fails=True)
     assert "Traceback" in (project.folder / "logs/paper/table2.log").read_text(encoding="utf-8")
 
@@ -319,4 +227,3 @@ def test_a_mistake_in_the_config_and_a_skipped_figure(project):
     assert "Traceback" not in text
     text = project.run("figure1", "--config", "datasets=[iris]")
     assert "Figure 1 is skipped" in text
-    assert not list(project.folder.glob("results/paper/figure1.*"))

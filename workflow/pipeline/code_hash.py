@@ -10,6 +10,7 @@ from pathlib import Path
 
 import shuffled_sgd
 from pipeline import ROOT
+from shuffled_sgd.errors import InputError
 
 SCRIPTS = ROOT / "scripts"
 LIBRARY = Path(shuffled_sgd.__file__).parent
@@ -26,6 +27,17 @@ def numerical_code_hash() -> str:
     """The hash of all the library's code that the experiments run."""
     paper = LIBRARY / "paper"
     return hash_of(with_imports([*paper.glob("experiments/*.py"), paper / "ingest.py"]))
+
+
+def users_code_hash(files: Iterable[str]) -> str:
+    """The hash of a user's Python files, and of all that they import."""
+    given = {Path(file).absolute() for file in files}
+    reached, folders = with_imports(given), {file.parent for file in given}
+    beside: dict[str, Path] = {}
+    for file in sorted(reached - given):
+        if file.parent in folders and (other := beside.setdefault(file.name, file)) != file:
+            raise InputError(f"Python can import only one of {other} and {file}; rename one")
+    return hash_of(reached)
 
 
 def hash_of(files: Iterable[Path]) -> str:

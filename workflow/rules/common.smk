@@ -13,7 +13,7 @@ sys.path.insert(0, str(ROOT / "workflow"))
 
 from pipeline import last_lines
 from pipeline.budgets import Budgets
-from pipeline.code_hash import code_hash, hash_of, numerical_code_hash, with_imports
+from pipeline.code_hash import code_hash, hash_of, numerical_code_hash, users_code_hash, with_imports
 from pipeline.raw_files import RawFiles, digest
 from pipeline.settings import Settings, with_defaults
 from pipeline.sources import has_own_format
