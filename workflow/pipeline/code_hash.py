@@ -8,12 +8,11 @@ from collections.abc import Iterable, Iterator
 from functools import cache
 from pathlib import Path
 
-import shuffled_sgd
 from pipeline import ROOT
-from shuffled_sgd.errors import InputError
+from shuffled_sgd import errors
 
 SCRIPTS = ROOT / "scripts"
-LIBRARY = Path(shuffled_sgd.__file__).parent
+LIBRARY = Path(errors.__file__).parent
 
 
 @cache
@@ -36,7 +35,7 @@ def users_code_hash(files: Iterable[str]) -> str:
     beside: dict[str, Path] = {}
     for file in sorted(reached - given):
         if file.parent in folders and (other := beside.setdefault(file.name, file)) != file:
-            raise InputError(f"Python can import only one of {other} and {file}; rename one")
+            raise errors.InputError(f"Python can import only one of {other} and {file}; rename one")
     return hash_of(reached)
 
 
