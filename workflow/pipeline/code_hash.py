@@ -2,8 +2,10 @@
 
 import ast
 import hashlib
+import os
 import sys
 import sysconfig
+import time
 from collections.abc import Iterable, Iterator
 from functools import cache
 from pathlib import Path
@@ -13,6 +15,7 @@ from shuffled_sgd import errors
 
 SCRIPTS = ROOT / "scripts"
 LIBRARY = Path(errors.__file__).parent
+_HASHED_AT = "SHUFFLED_SGD_HASHED_AT"  # an environment variable, which jobs inherit
 
 
 @cache
@@ -37,6 +40,18 @@ def users_code_hash(files: Iterable[str]) -> str:
         if file.parent in folders and (other := beside.setdefault(file.name, file)) != file:
             raise errors.InputError(f"Python can import only one of {other} and {file}; rename one")
     return hash_of(reached)
+
+
+def note_the_time() -> None:
+    """The Snakefile calls this before it takes any hash."""
+    os.environ[_HASHED_AT] = str(time.time())
+
+
+def library_was_edited() -> bool:
+    """Whether a module that this job has imported was written after the hashes were taken."""
+    modules = [module for name, module in sys.modules.items() if name.startswith(LIBRARY.name)]
+    written = [Path(module.__file__).stat().st_mtime for module in modules if module.__file__]
+    return any(float(os.environ.get(_HASHED_AT, "inf")) < then <= time.time() for then in written)
 
 
 def hash_of(files: Iterable[Path]) -> str:

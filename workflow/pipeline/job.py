@@ -9,7 +9,7 @@ from contextlib import contextmanager, redirect_stdout
 from pathlib import Path
 from typing import Any
 
-from pipeline.code_hash import SCRIPTS, code_hash
+from pipeline.code_hash import library_was_edited
 from pipeline.last_lines import Remark
 from shuffled_sgd import errors
 from shuffled_sgd.messages import as_key
@@ -34,7 +34,8 @@ def job(snakemake: Any) -> Iterator[tuple[Any, Any, Any]]:
         except Exception:
             traceback.print_exc(file=log)
             raise
-    _refuse_edited_code(snakemake)
+    if library_was_edited():  # Snakemake would record the hash of code that did not run
+        sys.exit("Error: the code was edited during the run; run the command again")
 
 
 @contextmanager
@@ -66,11 +67,3 @@ def _explain(snakemake: Any, error: Exception) -> str:
     if dataset := _dataset(snakemake):
         Remark("failed", dataset, cause).leave()
     return cause
-
-
-def _refuse_edited_code(snakemake: Any) -> None:
-    """Snakemake records the hash from the start of the run, which must be of the code that ran."""
-    script = Path(sys.modules["__main__"].__file__ or "")
-    planned = snakemake.params.get("code")
-    if planned and script.parent == SCRIPTS.resolve() and planned != code_hash(script.name):
-        sys.exit("Error: the code was edited during the run; run the command again")

@@ -13,7 +13,14 @@ sys.path.insert(0, str(ROOT / "workflow"))
 
 from pipeline import last_lines
 from pipeline.budgets import Budgets
-from pipeline.code_hash import code_hash, hash_of, numerical_code_hash, users_code_hash, with_imports
+from pipeline.code_hash import (
+    code_hash,
+    hash_of,
+    note_the_time,
+    numerical_code_hash,
+    users_code_hash,
+    with_imports,
+)
 from pipeline.raw_files import RawFiles, digest
 from pipeline.settings import Settings, with_defaults
 from pipeline.sources import has_own_format
@@ -37,6 +44,7 @@ with checking_the_config():
     settings = Settings(with_defaults(config) if IMPORTED else config)
 
 budgets = Budgets(settings)
+note_the_time()
 
 # Wildcard constraints. Each rule names its own, so that none leaks into another workflow.
 RUN, NAME, NUMBER = "paper|demo", "[^/]+", "[0-9]+"
