@@ -1,5 +1,6 @@
 import pickle
 import re
+from itertools import combinations, combinations_with_replacement
 
 import numpy as np
 import pandas as pd
@@ -29,13 +30,43 @@ def test_the_numbers_are_those_of_the_definitions():
     assert found.step_prior == approx(4 / (np.sqrt(2) * 30 * found.l_max))
     assert found.step_guaranteed == approx(4 / (30 * np.sqrt(2 * upper.l_hat * upper.l_tilde)))
     assert found.gain_guaranteed == approx(found.step_guaranteed / found.step_prior)
+    assert found.l_triangle_upper == approx(upper.l_triangle)
+    assert found.step_triangle_guaranteed == approx(4 / (np.sqrt(2) * 30 * upper.l_triangle))
+    assert found.step_nonexpansive == approx(2 / upper.l_tilde)
+
+
+@pytest.mark.parametrize("ridge", [0.0, 2.0])
+@pytest.mark.parametrize("scheme", ["rr", "ig", "iid"])
+@pytest.mark.parametrize("b", [1, 2, 5])
+def test_no_batch_expands_a_distance_at_the_nonexpansive_step(scheme, ridge, b):
+    rows = A[:5] - A.mean(axis=0)
+    found = ss.analyze(rows, batch_size=b, ridge=ridge, scheme=scheme, permutations=1)
+    batches = (combinations_with_replacement if scheme == "iid" else combinations)(range(5), b)
+    hessians = [rows[list(i)].T @ rows[list(i)] / b + ridge * np.eye(4) for i in batches]
+
+    def largest_expansion(step):
+        return max(np.linalg.norm(np.eye(4) - step * H, 2) for H in hessians)
+
+    assert largest_expansion(found.step_nonexpansive) <= 1 + 1e-12
+    if b != 2 or scheme == "iid":  # there the certificate is exact
+        assert largest_expansion(1.001 * found.step_nonexpansive) > 1.001
+    printed = float(re.search(r"nonexpansive step +proved +(\S+)", str(found))[1])
+    assert 0.999 * found.step_nonexpansive <= printed <= found.step_nonexpansive
+    formula = re.search(r"nonexpansive step is (2/.*?)[.,]", " ".join(str(found).split()))[1]
+    assert ("L_max" in formula, "ridge" in formula) == (scheme == "iid", ridge > 0)
+
+
+def test_a_nonsmooth_loss_has_no_nonexpansive_step():
+    found = ss.analyze(A, Y, "hinge", permutations=1)
+    assert found.step_nonexpansive is None
+    assert "nonexpansive" not in str(found)
 
 
 def test_ridge_makes_it_a_general_finite_sum():
     roots = np.sqrt((A**2).sum(axis=1) + 1 + 0.5)[:, None]
     found = ss.analyze(A, ridge=0.5, intercept=True, permutations=1)
     assert found.l_hat_mean == approx(dense_l_hat(roots, permutation(30, 0, 0)))
-    assert "L̂ᵍ and L̃ᵍ" in str(found)
+    assert "L̂ᵍ and L̃ᵍ" in " ".join(str(found).split())
 
 
 @pytest.mark.parametrize("storage", [np.array, sparse.csc_matrix, sparse.csr_array, pd.DataFrame])

@@ -19,7 +19,7 @@ class OrderCase(Enum):
         """With `per_order`, uniform orders count as known: the plan's seed fixes them."""
         if Theorems.UNIFORM in plan.scheme.theorems and not per_order:
             return cls.UNIFORM
-        if why_scheme_is_not_covered(plan) is None and plan.orders_known_in_advance():
+        if visits_each_row_once(plan) and plan.orders_known_in_advance():
             return cls.KNOWN
         return cls.UNKNOWN
 
@@ -38,10 +38,13 @@ def why_no_theorem(problem: Problem, plan: Plan) -> str | None:
 
 
 def why_scheme_is_not_covered(plan: Plan) -> str | None:
-    """The reason, if an epoch does not visit each row once, as every theorem needs."""
-    if Theorems.ANY_ORDERS in plan.scheme.theorems:
-        return None
-    return f"No theorem covers {plan.scheme.label}."
+    """The reason, if no theorem covers the scheme for any problem."""
+    return None if visits_each_row_once(plan) else f"No theorem covers {plan.scheme.label}."
+
+
+def visits_each_row_once(plan: Plan) -> bool:
+    """Whether each epoch is a permutation of the rows. Every theorem needs that."""
+    return Theorems.ANY_ORDERS in plan.scheme.theorems
 
 
 def is_reshuffled(plan: Plan) -> bool:

@@ -19,7 +19,7 @@ from shuffled_sgd.lazy import lazy
 from shuffled_sgd.progress import open_count
 from shuffled_sgd.solver.plan import Plan
 from shuffled_sgd.solver.problem import Problem
-from shuffled_sgd.theory.coverage import OrderCase, why_scheme_is_not_covered
+from shuffled_sgd.theory.coverage import OrderCase, visits_each_row_once
 
 
 def general_smoothness(constants: np.ndarray, orders: int = 1) -> Smoothness:
@@ -96,7 +96,7 @@ class ProblemConstants:
         """
         if not self.problem.loss.smooth:
             return None
-        if why_scheme_is_not_covered(plan):
+        if not visits_each_row_once(plan):
             return 2 / float(self.row_smoothness.max())
         return 2 / (pair_bounds(self.without_ridge, plan.b).l_tilde + self.ridge)
 

@@ -30,12 +30,17 @@ class Analysis:
     ----------
     step_best_bound, loss_bound, bound_average, bound_statement, bound_epochs, f_start
         From `loss_bound`. None without usable labels.
-    step_prior, step_guaranteed, step_sampled
+    step_prior, step_guaranteed, step_triangle_guaranteed, step_sampled
         The steps of those rules. None for a nonsmooth loss.
+    step_nonexpansive
+        2/L̃, up to which two runs with the same orders never move apart. Its L̃ is the
+        certificate's for the loss alone, or L_max for "iid", plus the ridge. None if nonsmooth.
     step_measured, measured_at_edge, epochs
         From the sweep. None without `tune`.
     l_max, l_hat_mean, l_hat_std, l_hat_upper, l_tilde_mean, l_tilde_std, l_tilde_upper
         `_mean` and `_std` are over sampled orders, and `_upper` holds for every order.
+    l_triangle_upper
+        The bound on L△ for every order.
     gain_guaranteed, gain_sampled
         L_max / √(L̂ L̃): how many times the earlier theory's step.
     drift : float or None
@@ -64,11 +69,14 @@ class Analysis:
     l_tilde_mean: float
     l_tilde_std: float
     l_tilde_upper: float
+    l_triangle_upper: float
     gain_guaranteed: float
     gain_sampled: float
     step_prior: float | None
     step_guaranteed: float | None
+    step_triangle_guaranteed: float | None
     step_sampled: float | None
+    step_nonexpansive: float | None
     step_best_bound: float | None
     loss_bound: float | None
     bound_average: str | None
@@ -86,6 +94,7 @@ class Analysis:
     # The run that the steps are for, without its `Plan`, whose scheme cannot be pickled.
     run: str = field(repr=False, compare=False)
     run_epochs: int = field(repr=False, compare=False)
+    with_replacement: bool = field(repr=False, compare=False)
     average: str | None = field(repr=False, compare=False)
     preparation: Preparation = field(repr=False, compare=False)
     coding: Coding = field(repr=False, compare=False)
@@ -136,7 +145,8 @@ def describe(found: Analysis, training: str | None, spelling: Spelling) -> str:
         _wrapped([here if training else "Training needs labels that suit the loss."], spelling),
         _wrapped(_training_elsewhere(found, constant), spelling),
         _table(found),
-        _wrapped(_explanation(found), spelling),
+        _wrapped(_steps_explained(found), spelling),
+        _wrapped(_constants_explained(found), spelling),
         constant and code_for(found, *constant),
     ]
     return "\n\n".join(filter(None, sections))
@@ -245,6 +255,7 @@ def _column(found: Analysis) -> Iterator[tuple[str, str, object]]:
     for name, rule in STEP_RULES.items():
         step = getattr(found, f"step_{name.replace('-', '_')}", None)
         yield f"{name} step", found.bases.get(name, rule.basis), step and down(step)
+    yield "nonexpansive step", "proved", found.step_nonexpansive and down(found.step_nonexpansive)
     bound = None
     if found.loss_bound is not None and found.step_best_bound:
         bound = bound_at_printed_step(found.loss_bound, found.step_best_bound)
@@ -257,26 +268,45 @@ def _column(found: Analysis) -> Iterator[tuple[str, str, object]]:
         mean, std, upper = (getattr(found, f"l_{name}_{key}") for key in ("mean", "std", "upper"))
         yield f"{letter}_{name}{general}, at most", "proved", up(upper)
         yield f"{letter}_{name}{general}, mean ± s.d.", "sampled", f"{mean:.5g} ± {std:.2g}"
+    yield f"{letter}_triangle{general}, at most", "proved", up(found.l_triangle_upper)
     yield f"gain over {letter}_max", "proved", f"{found.gain_guaranteed:.3g}x"
     yield f"gain over {letter}_max", "sampled", f"{found.gain_sampled:.3g}x"
     yield "drift of the given order", "exact", found.drift and f"{found.drift:.4g}"
 
 
-def _explanation(found: Analysis) -> Iterator[str]:
-    smooth = LOSSES[found.loss].smooth
-    letter = "L" if smooth else "G"
+def _nonexpansive(found: Analysis) -> str:
+    constant = "L_max" if found.with_replacement else "L_tilde"
+    formula = f"2/{constant}"
+    if found.ridge:
+        formula = f"2/({constant} + ridge), with the {constant} of the loss without ridge"
+    return (
+        f"The nonexpansive step is {formula}. Up to it, no two runs that visit the rows in the"
+        " same order drift apart. That does not bound the loss."
+    )
+
+
+def _steps_explained(found: Analysis) -> Iterator[str]:
     yield "The basis says what a number rests on."
     if found.step_best_bound:
         yield "The best-bound step has the lowest proved bound on the loss."
-    if smooth:
+    if LOSSES[found.loss].smooth:
         yield (
             "The guaranteed step is the largest that the paper allows for every order of the rows,"
             " and the prior step the largest that earlier theory allows. The gain is their ratio."
+            " The triangle-guaranteed step also holds for every order. It rests on our constant"
+            " L_triangle, and is never below the guaranteed step."
         )
+        yield _nonexpansive(found)
+
+
+def _constants_explained(found: Analysis) -> Iterator[str]:
+    smooth = LOSSES[found.loss].smooth
+    letter = "L" if smooth else "G"
     yield (
         f"{letter}_max is the largest {'smoothness' if smooth else 'squared Lipschitz'} constant"
         f" of one row's loss. The paper replaces it by {letter}_hat, for a whole epoch, and"
         f" {letter}_tilde, for its worst batch. Both depend on the order of the rows."
+        f" {letter}_triangle is ours, and replaces the root of their product."
     )
     yield f"Sampled values rest on means over {counted(found.permutations, 'random order')}."
     if found.drift:
@@ -284,7 +314,7 @@ def _explanation(found: Analysis) -> Iterator[str]:
     if found.ridge and smooth:
         yield (
             "With ridge, the table has the paper's constants for losses of any form, L̂ᵍ and L̃ᵍ"
-            " (marked ^g). The bound on the loss uses smaller ones."
+            " (marked ^g). The bound on the loss may use smaller ones."
         )
     elif found.ridge:
         yield "The constants leave out ridge."

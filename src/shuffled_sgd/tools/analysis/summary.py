@@ -17,6 +17,7 @@ from shuffled_sgd.messages import Note, Option
 from shuffled_sgd.orders import SchemeLike
 from shuffled_sgd.solver.plan import Plan
 from shuffled_sgd.solver.problem import Problem
+from shuffled_sgd.theory.coverage import visits_each_row_once
 from shuffled_sgd.theory.point import SUSPICIOUS_DRIFT, TermsAtPoint
 from shuffled_sgd.theory.problem_constants import ProblemConstants
 from shuffled_sgd.theory.step_choice import NoStepError, choose_step
@@ -131,7 +132,8 @@ def problem_notes(problem: Problem, columns: Sequence[object] | None) -> list[No
 def _analysis(constants: ProblemConstants, plan: Plan, tune: bool) -> Analysis:
     """The analysis for one batch size."""
     problem, labelled = constants.problem, bool(len(constants.problem.labels))
-    rules = ["best-bound"] * labelled + ["measured"] * tune + ["guaranteed", "prior", "sampled"]
+    rules = ["best-bound"] * labelled + ["measured"] * tune
+    rules += ["guaranteed", "triangle-guaranteed", "prior", "sampled"]
     chosen, why_not = {}, {}
     for rule in rules:
         try:
@@ -144,6 +146,8 @@ def _analysis(constants: ProblemConstants, plan: Plan, tune: bool) -> Analysis:
 
     with constants.counting_passes():
         samples, upper = constants.samples(plan), constants.for_every_order(plan.b)
+        l_triangle = constants.triangle_for_every_order(plan.b)
+        step_nonexpansive = constants.nonexpansive_step(plan)
     # Scaled first, so that they do not overflow, and are exactly zero where the orders agree.
     spread = (samples / samples.max()).std().fillna(0.0) * samples.max()
     mean, drift = constants.sample_means(plan), nan
@@ -168,11 +172,14 @@ def _analysis(constants: ProblemConstants, plan: Plan, tune: bool) -> Analysis:
         l_tilde_mean=mean.l_tilde,
         l_tilde_std=float(spread.l_tilde),
         l_tilde_upper=upper.l_tilde,
+        l_triangle_upper=l_triangle,
         gain_guaranteed=constants.l_max / sqrt(upper.l_hat) / sqrt(upper.l_tilde),
         gain_sampled=constants.l_max / sqrt(mean.l_hat) / sqrt(mean.l_tilde),
         step_prior=steps.get("prior"),
         step_guaranteed=steps.get("guaranteed"),
+        step_triangle_guaranteed=steps.get("triangle-guaranteed"),
         step_sampled=steps.get("sampled"),
+        step_nonexpansive=step_nonexpansive,
         step_best_bound=steps.get("best-bound"),
         loss_bound=bound.bound if bound else None,
         bound_average=bound.average if bound else None,
@@ -189,6 +196,7 @@ def _analysis(constants: ProblemConstants, plan: Plan, tune: bool) -> Analysis:
         bases={rule: each.basis for rule, each in chosen.items()},
         run=f"{counted(plan.epochs, 'epoch')} of {plan.scheme.label} at batch size {plan.b}",
         run_epochs=plan.epochs,
+        with_replacement=not visits_each_row_once(plan),
         average=plan.average,
         preparation=problem.preparation,
         coding=problem.coding,
