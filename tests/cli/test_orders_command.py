@@ -10,13 +10,39 @@ from pytest import approx
 import shuffled_sgd as ss
 from shuffled_sgd.tools.analysis import ordering
 
+AS_SGD = "--no-intercept", "--scale=none"  # the defaults of `ss.sgd`, which is the oracle here
+
+
+def test_two_centred_classes_sorted_by_label_need_a_buffer():
+    """Without an intercept the classes mirror each other, and their order does no harm."""
+    y = np.repeat([-1.0, 1.0], 500)
+    np.savez("sorted.npz", A=np.random.default_rng(0).normal(size=(1000, 5)) + y[:, None] / 3, y=y)
+    printed = run("orders", "sorted.npz", "--buffers=10,1000").stdout
+    assert "get logistic loss" in printed
+    assert "given order hurts" in printed and "holds 1,000 rows" in printed
+    assert "needs no buffer" in run("orders", "sorted.npz", "--buffers=10", *AS_SGD).stdout
+
+
+def test_units_and_offsets_change_no_verdict():
+    rng = np.random.default_rng(0)
+    A = rng.normal(size=(300, 3))
+    y = A[:, 0] + rng.normal(size=300)
+    A, y = A[np.argsort(y)], np.sort(y)
+    np.savez("plain.npz", A=A, y=y)
+    np.savez("shifted.npz", A=A * [1, 1e3, 1e-3] + 50, y=y + 1000)
+    plain, _ = as_json("plain.npz", "--buffers=10,300")
+    shifted, _ = as_json("shifted.npz", "--buffers=10,300")
+    assert (shifted["loss"], shifted["given_order_hurts"]) == ("squared", True)
+    assert shifted["f_start"] == approx(y.var() / 2)
+    assert shifted["schemes"] == [approx(row) for row in plain["schemes"]]
+
 
 def test_orders_tells_a_sorted_file_from_a_shuffled_one():
     A, y = example(0, 600, "logistic")
     A, by_label = np.c_[A + y[:, None] / 2, np.ones(600)], np.argsort(y)
     np.savez("shuffled.npz", A=A, y=y)
     np.savez("sorted.npz", A=A[by_label], y=y[by_label])
-    options = ["--loss=logistic", "--epochs=2", "--buffers=10,600"]
+    options = ["--loss=logistic", "--epochs=2", "--buffers=10,600", *AS_SGD]
     fine, bad = (run("orders", file, *options).stdout for file in ("shuffled.npz", "sorted.npz"))
     assert "given order ends no higher" in fine and "needs no buffer" in fine
     assert "given order hurts" in bad and "holds 600 rows" in bad
@@ -40,7 +66,7 @@ def sorted_file():
     A, y = example(0, 200, "logistic")
     A, by_label = np.c_[A + y[:, None] / 2, np.ones(200)], np.argsort(y)
     np.savez("sorted.npz", A=A[by_label], y=y[by_label])
-    return "sorted.npz", "--loss=logistic", "--epochs=2"
+    return "sorted.npz", *AS_SGD, "--epochs=2"
 
 
 def test_the_smallest_of_the_sufficient_buffers_is_named():
@@ -54,7 +80,7 @@ def test_a_best_step_far_from_rrs_is_found_as_by_trying_all(monkeypatch):
     rng = np.random.default_rng(0)
     y = np.repeat([-1.0, 1.0], 100)
     np.savez("sorted.npz", A=rng.normal(size=(200, 20)) + y[:, None] / 4 + 3, y=y)
-    arguments = "sorted.npz", "--loss=logistic", "--buffers=10,200"
+    arguments = "sorted.npz", "--loss=logistic", "--buffers=10,200", *AS_SGD
     found, rows = as_json(*arguments, "--threads=3")
     assert rows["ig"]["own_step"] < found["rr_step"] / 10
     monkeypatch.setattr(ordering, "_NEIGHBOURS", 1000)
@@ -121,7 +147,7 @@ def shuffles(n, epochs):
 
 
 def test_recorded_orders_are_run_as_they_are():
-    file, orders = sorted_file()[:2], shuffles(200, 4)
+    file, orders = sorted_file()[:-1], shuffles(200, 4)
     np.save("orders.npy", orders)
     found, rows = as_json(*file, "--recorded=orders.npy", "--plot=x.png")
     assert list(rows) == ["ig", "so", "rr", "recorded", "balanced"]
@@ -137,7 +163,7 @@ def test_recorded_orders_are_run_as_they_are():
 
 def test_one_lucky_last_epoch_does_not_clear_a_loader():
     np.save("orders.npy", [*[np.arange(200)] * 7, *shuffles(200, 1)])
-    printed = run("orders", *sorted_file()[:2], "--recorded=orders.npy").stdout
+    printed = run("orders", *sorted_file()[:-1], "--recorded=orders.npy").stdout
     assert "do worse than RR.\nOver the last 4 epochs" in printed
     assert "buffer" not in printed
 

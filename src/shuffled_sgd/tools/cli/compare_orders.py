@@ -3,22 +3,26 @@
 import json
 import os
 from collections.abc import Iterator
-from dataclasses import asdict
-from math import isfinite
+from dataclasses import asdict, replace
+from math import ceil, isfinite, isnan
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import click
 from click.core import ParameterSource
 
+from shuffled_sgd.definitions.choices import SCALES
+from shuffled_sgd.definitions.losses import LOSSES
 from shuffled_sgd.errors import InputError
 from shuffled_sgd.tools.cli.flags import note_lines
 from shuffled_sgd.tools.cli.options import (
     COUNT,
+    RIDGE_HELP,
     check_outputs,
+    choice,
+    data_options,
     naming_in_errors,
     output_options,
-    problem_options,
     read,
     what_was_read,
     whole_numbers,
@@ -26,6 +30,8 @@ from shuffled_sgd.tools.cli.options import (
 from shuffled_sgd.words import counted
 
 if TYPE_CHECKING:
+    from shuffled_sgd.readers.features import Encoded
+    from shuffled_sgd.solver.problem import Problem
     from shuffled_sgd.tools.analysis.ordering import Loader, OrderComparison
 
 
@@ -33,7 +39,11 @@ if TYPE_CHECKING:
     short_help="Measure how much shuffling a data file needs.",
     context_settings={"show_default": True},
 )
-@problem_options
+@data_options
+@click.option("--loss", type=choice(*LOSSES), help="The loss. By default the labels decide.")
+@click.option("--ridge", type=float, default=0.0, help=RIDGE_HELP)
+@click.option("--intercept/--no-intercept", default=True, help="Fit a constant term.")
+@click.option("--scale", type=choice(*SCALES), default="median", help="Rescale the features.")
 @click.option(
     "--epochs",
     type=COUNT,
@@ -86,31 +96,25 @@ def orders(
 ) -> None:
     """Measure whether the order of FILE's rows hurts, and how much shuffling it needs."""
     from shuffled_sgd.solver.plan import Plan
-    from shuffled_sgd.solver.problem import Problem
     from shuffled_sgd.tools.analysis.ordering import Loader, compare_orders
     from shuffled_sgd.tools.analysis.recorded import read_orders
-    from shuffled_sgd.tools.analysis.summary import problem_notes
 
     loader = Loader(options["blocks"], options["workers"])
     if loader.workers > 1 and not loader.blocks:
         raise click.UsageError("--workers needs --blocks, since workers share the data by shards")
     check_outputs([plot], [file, recorded, options["target"]], force)
     dataset = read(file, options)
-    n, replayed = dataset.shape[0], None
+    n = dataset.shape[0]
+    replayed = None
     if recorded:
-        replayed, most = read_orders(recorded, n)
-        if click.get_current_context().get_parameter_source("epochs") == ParameterSource.DEFAULT:
-            options["epochs"] = most
-        if (epochs := options["epochs"]) > most:
-            raise InputError(f"--epochs is {epochs}, but {recorded} has orders for only {most}")
+        replayed, recorded_epochs = read_orders(recorded, n)
+        options["epochs"] = _epochs_to_replay(recorded, recorded_epochs, options["epochs"])
     if not buffers and (loader.blocks or not recorded):
         buffers = loader.buffers_to_try(n)
     with naming_in_errors(file):
-        posed = {key: options[key] for key in ("loss", "ridge", "intercept", "scale", "positive")}
-        problem = Problem.of(dataset.matrix, dataset.labels, **posed)
-        plan = Plan.of(n, options["epochs"], "rr", options["batch_size"], options["seed"])
-        notes = note_lines(problem_notes(problem, dataset.columns))
-        if loader.blocks and (shards := -(-n // loader.blocks)) < loader.workers:
+        problem, notes = _problem_and_notes(dataset, options)
+        plan = Plan.of(n, options["epochs"], batch_size=options["batch_size"], seed=options["seed"])
+        if loader.blocks and (shards := ceil(n / loader.blocks)) < loader.workers:
             notes.append(f"Only {shards} of the {loader.workers} workers get a shard.")
         buffered = [loader.with_buffer(size) for size in sorted(buffers)]
         found = compare_orders(problem, plan, buffered, replayed, threads)
@@ -121,21 +125,13 @@ def orders(
         figure = figures.orders(found.sweeps, found.step, problem.at_zero, plan.epochs, file.name)
         save_figure(figure, plot)
     if as_json:
-        table = found.table.astype(object)
-        verdict = asdict(found.recorded) if found.recorded else {}
-        finite = {key: each if isfinite(each) else None for key, each in verdict.items()}
         whole = {
             "file": str(file),
             "notes": [*note_lines(dataset.notes), *notes],
             **options,
+            "loss": problem.loss.name,
             "f_start": problem.at_zero,
-            "runs": found.runs,
-            "tolerance": found.tolerance,
-            "given_order_hurts": found.given_order_hurts,
-            "rr_step": found.step,
-            "schemes": table.mask(table.isna() | (table == float("inf")), None).to_dict("records"),
-            "smallest_buffer": found.smallest_buffer,
-            "recorded": found.recorded and {"file": str(recorded), **finite},
+            **_json_fields(found, recorded),
         }
         click.echo(json.dumps(whole, indent=2, allow_nan=False))
     else:
@@ -145,17 +141,78 @@ def orders(
         click.echo("\n".join([*lines, *_recorded_verdict(found)]))
 
 
+def _epochs_to_replay(recorded: Path, recorded_epochs: int, epochs: int) -> int:
+    if click.get_current_context().get_parameter_source("epochs") == ParameterSource.DEFAULT:
+        return recorded_epochs
+    if epochs > recorded_epochs:
+        raise InputError(
+            f"--epochs is {epochs}, but {recorded} has orders for only {recorded_epochs}"
+        )
+    return epochs
+
+
+def _problem_and_notes(dataset: "Encoded", options: dict[str, Any]) -> tuple["Problem", list[str]]:
+    """The model that `train` fits, from the same start, and what the user should know of it."""
+    from shuffled_sgd.inputs.label_coding import as_labels, loss_for
+    from shuffled_sgd.inputs.matrix import as_matrix
+    from shuffled_sgd.tools.analysis.summary import problem_notes
+    from shuffled_sgd.tools.fit import FitOptions, prepare
+
+    if dataset.labels is None:
+        raise InputError("the data has no labels: name them with --target")
+    loss, notes = options["loss"], []
+    if loss is None:
+        loss = loss_for(dataset.labels, options["positive"])
+        notes.append(f"These labels get {loss} loss; --loss chooses another.")
+    model = FitOptions(
+        scale=options["scale"],
+        ridge=options["ridge"],
+        intercept=options["intercept"],
+        positive=options["positive"],
+    )
+    problem = prepare(as_matrix(dataset.matrix), dataset.labels, loss, model).problem
+    # The notes are about the labels as they were given, before their mean was subtracted.
+    given_labels = problem.coding.encode(as_labels(dataset.labels, problem.n))
+    notes += note_lines(problem_notes(replace(problem, labels=given_labels), dataset.columns))
+    return problem, notes
+
+
+def _json_fields(found: "OrderComparison", recorded: Path | None) -> dict[str, Any]:
+    """The results, with None in place of NaN and infinity, which JSON lacks."""
+
+    def finite(record: dict[Any, Any]) -> dict[str, Any]:
+        return {
+            key: None if isinstance(value, float) and not isfinite(value) else value
+            for key, value in record.items()
+        }
+
+    verdict = found.recorded and {"file": str(recorded), **finite(asdict(found.recorded))}
+    return {
+        "runs": found.runs,
+        "tolerance": found.tolerance,
+        "given_order_hurts": found.given_order_hurts,
+        "rr_step": found.step,
+        "schemes": [finite(row) for row in found.table.to_dict("records")],
+        "smallest_buffer": found.smallest_buffer,
+        "recorded": verdict,
+    }
+
+
 def _table(found: "OrderComparison", smooth: bool, start: float, epochs: int) -> Iterator[str]:
     from tabulate import tabulate
 
     def show(value: float) -> str:
-        return {"inf": "diverged", "nan": "-"}.get(text := f"{value:.4g}", text)
+        if isnan(value):
+            return "-"
+        return f"{value:.4g}" if isfinite(value) else "diverged"
 
     rows = [
         [
             row.scheme,
-            *map(show, (row.l_hat, row.drift, row.loss_at_rr_step)),
-            show(row.own_step) + "*" * row.own_step_at_edge,
+            show(row.l_hat),
+            show(row.drift),
+            show(row.loss_at_rr_step),
+            show(row.own_step) + ("*" if row.own_step_at_edge else ""),
             show(row.loss_at_own_step),
         ]
         for row in found.table.itertuples()
@@ -184,7 +241,8 @@ def _table(found: "OrderComparison", smooth: bool, start: float, epochs: int) ->
 
 
 def _buffer_advice(found: "OrderComparison", loader: "Loader") -> Iterator[str]:
-    size, given_is_as_good = found.smallest_buffer, found.table.set_index("scheme").as_good_as_rr.ig
+    size = found.smallest_buffer
+    given_is_as_good = found.table.set_index("scheme").as_good_as_rr["ig"]
     if not loader.blocks and given_is_as_good and not found.given_order_hurts:
         yield "It does as well as RR, so it needs no buffer."
     elif loader.blocks and size == 1:
