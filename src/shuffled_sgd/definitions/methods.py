@@ -5,6 +5,7 @@ For linear predictors, `solver/baselines.py` computes the same with kernels.
 """
 
 from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass, replace
 from math import nan
 from typing import Any
@@ -26,6 +27,8 @@ class Method:
     update: Callable[..., Array]  # makes one epoch, and returns the new x
     passes: int | None  # an epoch takes this many times n gradients; None if only a run can tell
     beta: float | None = None  # the number in its name, which its update gets by name
+    # For a user's update: turns an error inside it into a message that names the function.
+    naming_faults: Callable[[], AbstractContextManager[None]] = nullcontext
 
     @property
     def users_own(self) -> bool:

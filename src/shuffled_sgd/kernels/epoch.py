@@ -7,6 +7,9 @@ from shuffled_sgd.kernels.jit import inline, kernel
 from shuffled_sgd.kernels.outputs import Targets, add_offsets, move, predict, to_dual
 from shuffled_sgd.kernels.rows import Rows, look_ahead
 
+# An iterate that is held as scale·x is multiplied out below this scale, long before x overflows.
+SMALLEST_SCALE = 1e-100
+
 
 @inline
 def _multiply(y: np.ndarray, slot: int, run: int, classes: int, factor: float) -> None:
@@ -72,7 +75,7 @@ def epoch(
         if ridge:
             for run in range(runs):
                 scale[run] *= 1 - rates[run] * ridge * size
-                if abs(scale[run]) < 1e-9:
+                if abs(scale[run]) < SMALLEST_SCALE:
                     _rescale(x, run, classes, scale)
                 factor[run] = -rates[run] / scale[run]
         for slot in range(size):

@@ -1,7 +1,10 @@
 """Passes over all rows at one point. The gradient of ℓ_i is its dual y_i times a_i."""
 
+from typing import Any
+
 import numpy as np
 
+from shuffled_sgd.kernels.intrinsics import LANES
 from shuffled_sgd.kernels.jit import kernel
 from shuffled_sgd.kernels.outputs import Targets, add_offsets, loss_at, move, predict, to_dual
 from shuffled_sgd.kernels.rows import Rows, add, look_ahead
@@ -32,19 +35,36 @@ def mean_loss(
 
 
 @kernel
-def sum_of_gradients(
-    rows: Rows, targets: Targets, chosen: np.ndarray, x: np.ndarray, total: np.ndarray
-) -> bool:
-    """total += Σ y_i a_i over the chosen rows. Returns False if one of them does not exist."""
+def mean_gradient(
+    rows: Rows, targets: Targets, ridge: float, chosen: Any, x: np.ndarray
+) -> np.ndarray:
+    """The mean ∇f_i(x) of the chosen rows, with ridge. Neither x nor the result has padding."""
+    if x.ndim == 1:
+        gradient = _mean_loss_gradient(rows, targets, chosen, x)
+        if ridge:
+            for j in range(len(x)):
+                gradient[j] += ridge * x[j]
+        return gradient
+    d, classes = x.shape
+    padded = np.zeros((d, (classes + LANES - 1) // LANES * LANES))
+    for j, c in np.ndindex(d, classes):
+        padded[j, c] = x[j, c]
+    return _mean_loss_gradient(rows, targets, chosen, padded)[:, :classes] + ridge * x
+
+
+@kernel
+def _mean_loss_gradient(rows: Rows, targets: Targets, chosen: Any, x: np.ndarray) -> np.ndarray:
+    gradient = np.zeros(x.shape)
     dual = np.empty((1, 1 if x.ndim == 1 else x.shape[-1]))
-    for i in chosen:
-        if not 0 <= i < len(targets.labels):
-            return False
+    for row in chosen:
+        i = np.intp(row)
         predict(rows, i, x, dual, 0)
         add_offsets(targets, dual, 0, 0)
         to_dual(targets, i, x, dual, 0, 0)
-        move(rows, i, dual, 0, total)
-    return True
+        for output in range(dual.shape[1]):
+            dual[0, output] /= len(chosen)
+        move(rows, i, dual, 0, gradient)
+    return gradient
 
 
 @kernel

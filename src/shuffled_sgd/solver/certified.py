@@ -29,12 +29,12 @@ class CertifiedIterates(Iterates):
         self._epochs, self._late_weight = 0, 0.0
         self._averaged = self._measured = 0  # epochs in the average: now, and when last measured
 
-    def advance(self, order: np.ndarray, steps: np.ndarray) -> None:
+    def _update(self, order: np.ndarray, steps: np.ndarray) -> None:
         self._epochs, self._averaged = self._epochs + 1, self._averaged + 1
         weight = self._averaged**2 * steps[0]
         self._late_weight += weight
         self._share = weight / self._late_weight if weight else 0.0
-        self._epoch(order, steps, self.bound.mean, self._share)
+        self._sgd_epoch(order, steps, self.bound.mean, self._share)
 
     def accept(self, order: np.ndarray, steps: np.ndarray, weight: float) -> None:
         super().accept(order, steps, weight)

@@ -1,23 +1,22 @@
 """How a run is made, apart from its data and its step."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import islice
+from math import floor
 from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from shuffled_sgd.definitions.choices import AVERAGES, CONSTANT, Schedule, named
+from shuffled_sgd.definitions.methods import SGD, Method
 from shuffled_sgd.definitions.schemes import Scheme, Theorems
 from shuffled_sgd.errors import InputError
 from shuffled_sgd.inputs import checks
 from shuffled_sgd.orders import EpochOrders, PairSigns, SchemeLike
 
 SEEDS_APART = 2**20  # more than any number of repetitions
-
-# One epoch of a user's update rule. `iterates.MethodIterates` shows the arguments.
-Method = Callable[..., np.ndarray]
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,7 +32,8 @@ class Plan:
     tol: float | None = None  # and stops once that is at most this share of the loss
     steered: bool = False  # and corrects its step by it: the step rule "auto"
     schedule: Schedule = CONSTANT
-    method: Method | None = None  # in place of SGD
+    method: Method = SGD
+    budget: int | None = None  # the most gradients that a run may take: see `with_budget`
     for_any_order: bool = False  # a proof may not rest on this seed's orders
 
     @classmethod
@@ -66,9 +66,46 @@ class Plan:
         """The plan of the step rule "auto", which always takes the proof and the late average."""
         return replace(self, steered=True, certify=True, average="late")
 
-    def decay_at(self, epoch: int) -> float:
-        """The factor by which the schedule multiplies an epoch's step."""
-        return self.schedule.factor(epoch / self.epochs)
+    def with_budget(self, passes: float) -> Self:
+        """The plan of runs that take at most passes·n gradients. Set the scheme and method first.
+
+        Its epochs are those that fit. For a user's method they are only an upper limit.
+        """
+        # Rounded first, since 2.3 · 100 is just below 230 in floating point.
+        budget = floor(round(checks.positive("passes", passes) * self.n, 6))
+        if self.method.users_own:
+            epochs = budget
+        else:
+            for_order = self._gradients_per_order  # which the first epoch does not take
+            epochs = (budget + for_order) // (self.gradients_per_epoch + for_order)
+        if not epochs:
+            raise self.too_few_passes()
+        return replace(self, epochs=epochs, budget=budget)
+
+    def too_few_passes(self) -> InputError:
+        return InputError(f"the passes are too few for one epoch of {self.method.name}")
+
+    @property
+    def gradients_per_epoch(self) -> int:
+        """The gradients that a built-in method takes in one epoch."""
+        assert self.method.passes is not None
+        return self.method.passes * self.n
+
+    @property
+    def _gradients_per_order(self) -> int:
+        """The gradients from which an adaptive scheme makes its next order."""
+        return 2 * (self.n // 2) if self.scheme.adaptive else 0
+
+    def gradients_after(self, epochs: int) -> int | None:
+        """The gradients that so many epochs take, or None for a user's method."""
+        if self.method.users_own:
+            return None
+        return epochs * self.gradients_per_epoch + max(epochs - 1, 0) * self._gradients_per_order
+
+    def decay_at(self, epoch: int, gradients: int) -> float:
+        """The schedule's factor on the step, after so many epochs and so many gradients."""
+        share_done = gradients / self.budget if self.budget else epoch / self.epochs
+        return self.schedule.factor(share_done)
 
     def weight_of(self, epoch: int) -> float:
         """The weight of an epoch's end in the average, for equal steps. Epochs count from 0."""

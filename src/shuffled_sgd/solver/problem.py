@@ -15,7 +15,7 @@ from shuffled_sgd.inputs.label_coding import Coding, as_labels
 from shuffled_sgd.inputs.matrix import Matrix, as_matrix, as_rows, has_entries, squared_norms
 from shuffled_sgd.inputs.preparation import MAX_WEIGHTS, Preparation
 from shuffled_sgd.kernels.compiled_losses import CODES
-from shuffled_sgd.kernels.gradients import mean_loss
+from shuffled_sgd.kernels.gradients import mean_gradient, mean_loss, pair_signs
 from shuffled_sgd.kernels.intrinsics import LANES
 from shuffled_sgd.kernels.outputs import Targets
 from shuffled_sgd.kernels.rows import Rows
@@ -129,6 +129,11 @@ class Problem:
         offsets = np.empty(0) if self.offsets is None else self.offsets
         return Targets(CODES[self.loss.name], self.outputs, self.labels, weights, offsets)
 
+    @property
+    def start(self) -> np.ndarray:
+        """Where runs start, unless they are given another point."""
+        return np.zeros(self.shape)
+
     @lazy
     def at_zero(self) -> float:
         """f(0), where runs start."""
@@ -148,6 +153,10 @@ class Problem:
         gradient = self.unpacked(total) / self.n + self.ridge * x
         penalty = self.ridge / 2 * np.vdot(x, x) if self.ridge else 0.0
         return Evaluation(float(loss + penalty), gradient, duals[:, : self.outputs])
+
+    def mean_gradient(self, rows: np.ndarray, x: np.ndarray) -> np.ndarray:
+        """The mean ∇f_i(x) of these rows. The caller checks the row numbers and x's shape."""
+        return mean_gradient(self.rows, self.targets, self.ridge, rows, x)
 
     # The rest is for iterates in the kernels' layout, which kernels/outputs.py describes.
 
@@ -182,6 +191,9 @@ class Problem:
             return losses
         squares = np.einsum("i...,i...->...", packed, packed).ravel()[: runs * self.outputs]
         return losses + self.ridge / 2 * squares.reshape(runs, -1).sum(axis=1)
+
+    def pair_signs(self, order: np.ndarray, packed: np.ndarray) -> np.ndarray:
+        return pair_signs(self.rows, self.targets, order, packed, np.zeros_like(packed))
 
 
 def inner(a: np.ndarray, b: np.ndarray) -> float:

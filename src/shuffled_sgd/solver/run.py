@@ -1,11 +1,11 @@
 """What every variant of SGD shares: the loop over the epochs, its steps, and divergence."""
 
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 from numbers import Real
-from typing import Any, Literal, Protocol
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,10 +13,11 @@ from numpy.typing import ArrayLike
 from shuffled_sgd.errors import InputError
 from shuffled_sgd.inputs import checks
 from shuffled_sgd.inputs.matrix import as_matrix
+from shuffled_sgd.kernels.own_methods import BudgetSpent
 from shuffled_sgd.messages import Note, spelled
 from shuffled_sgd.progress import with_progress
-from shuffled_sgd.solver.curve import Curve
 from shuffled_sgd.solver.plan import Plan
+from shuffled_sgd.solver.state import State
 
 Step = float | ArrayLike | Callable[[np.ndarray], float]
 Callback = Callable[[int, np.ndarray], object]
@@ -45,6 +46,8 @@ class Run:
         The same for the average, with `average_objective`.
     steps : ndarray
         The step of each epoch.
+    gradients : ndarray
+        How many gradients of single rows the run had taken, at the start and after each epoch.
     status : {"finished", "diverged"}
     transform : callable
         Scales any rows as the run's were, and appends the intercept: `transform(A) @ x` predicts.
@@ -63,6 +66,7 @@ class Run:
     objective: np.ndarray
     objective_average: np.ndarray | None
     steps: np.ndarray
+    gradients: np.ndarray
     status: Literal["finished", "diverged"]
     transform: Callable[[Any], Any] = field(default=as_matrix, repr=False, compare=False)
     lower_bound: float | None = None
@@ -87,19 +91,43 @@ class Run:
         return None
 
 
-class State(Protocol):
-    """What `run_epochs` drives. `iterates.Iterates` says what each member does."""
+class Epoch(NamedTuple):
+    number: int  # from 0
+    order: np.ndarray
+    steps: np.ndarray  # of each run, with the decay
+    decay: float  # the schedule's factor
 
-    x: np.ndarray
-    accepted: np.ndarray
 
-    def advance(self, order: np.ndarray, steps: np.ndarray) -> None: ...
-    def accept(self, order: np.ndarray, steps: np.ndarray, weight: float) -> None: ...
-    def meets_tolerance(self) -> bool: ...
-    def average(self) -> np.ndarray: ...
-    def objectives(self, x: np.ndarray) -> np.ndarray: ...
-    def curve(self, at_start: float) -> Curve: ...
-    def pair_signs(self, order: np.ndarray) -> np.ndarray: ...
+def advance_epochs(
+    state: State,
+    plan: Plan,
+    steps_for: Callable[[int, np.ndarray], ArrayLike],
+    progress: bool = False,
+    what: str = "epochs",
+) -> Iterator[Epoch]:
+    """Advance the state, and yield each epoch that it completes within the plan's budget.
+
+    `steps_for` gives each run's step from the epoch's number and order. `what` labels the bar.
+    """
+    orders = with_progress(plan.orders(state.pair_signs), what, plan.epochs, progress)
+    spent = 0  # by the completed epochs
+    try:
+        for number, order in enumerate(orders):
+            decay = plan.decay_at(number, spent)
+            steps = decay * np.atleast_1d(steps_for(number, order))
+            state.advance(order, steps)
+            yield Epoch(number=number, order=order, steps=steps, decay=decay)
+            if not state.gradients_left:
+                return
+            if plan.budget and state.gradients == spent:
+                raise InputError(
+                    f"{plan.method.name} took no gradient in epoch {number}, so a budget of passes"
+                    " cannot end its run: give a number of epochs"
+                )
+            spent = state.gradients
+    except BudgetSpent:
+        if not spent:
+            raise plan.too_few_passes() from None
 
 
 def divergence_limit(start: float) -> float:
@@ -117,35 +145,41 @@ def run_epochs(
     progress: bool = False,
 ) -> Run:
     """Advance the state through the plan's epochs, and stop early if it diverges or meets `tol`."""
-    step_for = _schedule(step, plan.epochs)
-    at_start, steps = state.objectives(state.x)[0], []
+    step_for = _step_function(step, plan.epochs)
+    at_start = state.objectives(state.x)[0]
     if not np.isfinite(at_start):
         raise InputError("the objective at the start is not finite")
     curve = state.curve(at_start)
     average_curve = state.curve(at_start) if average_objective else None
     status: Literal["finished", "diverged"] = "finished"
-    first_step = 0.0
-    orders = with_progress(plan.orders(state.pair_signs), "epochs", plan.epochs, progress)
-    for epoch, order in enumerate(orders):
-        eta = np.array([step_for(epoch, order) * plan.decay_at(epoch)])
-        state.advance(order, eta)
-        curve.append(state.x)
-        if not (curve.ends_below(divergence_limit(at_start)) and np.isfinite(state.x.sum())):
+    steps, gradients, first_step = [], [0], 0.0
+    for epoch in advance_epochs(state, plan, step_for, progress):
+        if finite := np.isfinite(state.x.sum()):
+            curve.append(state.x)
+        if not (finite and curve.ends_below(divergence_limit(at_start))):
             status = "diverged"
             break
+        steps.append(epoch.steps[0])
+        gradients.append(state.gradients)
         # Weights relative to the first step, since step times x can leave float64's range.
-        first_step = first_step or eta[0]
-        state.accept(order, eta, plan.weight_of(epoch) * (eta[0] / (first_step or 1.0)))
-        steps.append(eta[0])
+        first_step = first_step or steps[-1]
+        relative_step = steps[-1] / (first_step or 1.0)
+        state.accept(epoch.order, epoch.steps, plan.weight_of(epoch.number) * relative_step)
         if average_curve is not None:
             average_curve.append(state.average())
         if callback:
-            callback(epoch, state.x.copy())
+            callback(epoch.number, state.x.copy())
         if state.meets_tolerance():
             break
-    accepted = curve.values()[: len(steps) + 1]
-    averaged = None if average_curve is None else average_curve.values()
-    return Run(state.accepted, state.average(), accepted, averaged, np.array(steps), status)
+    return Run(
+        x=state.accepted,
+        x_average=state.average(),
+        objective=curve.values()[: len(steps) + 1],
+        objective_average=None if average_curve is None else average_curve.values(),
+        steps=np.array(steps),
+        gradients=np.array(gradients),
+        status=status,
+    )
 
 
 def with_warning(run: Run) -> Run:
@@ -155,7 +189,7 @@ def with_warning(run: Run) -> Run:
     return run
 
 
-def _schedule(step: Step | None, epochs: int) -> Callable[[int, np.ndarray], float]:
+def _step_function(step: Step | None, epochs: int) -> Callable[[int, np.ndarray], float]:
     """The step of an epoch, from its number and its order."""
     if callable(step):
         return lambda _, order: _step_of_order(step, order)

@@ -6,12 +6,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from shuffled_sgd.definitions.methods import SGD
 from shuffled_sgd.definitions.step_rules import AUTO
 from shuffled_sgd.errors import InputError
 from shuffled_sgd.inputs import checks
 from shuffled_sgd.orders import SchemeLike
 from shuffled_sgd.solver.certified import CertifiedIterates, SteeredIterates
-from shuffled_sgd.solver.iterates import Iterates, MethodIterates
+from shuffled_sgd.solver.general_problem import FiniteSum
+from shuffled_sgd.solver.methods import start_runs
 from shuffled_sgd.solver.plan import Plan
 from shuffled_sgd.solver.problem import Problem
 from shuffled_sgd.solver.run import Callback, Run, Step, run_epochs, with_warning
@@ -117,7 +119,7 @@ def sgd(
 
 
 def solve(
-    problem: Problem,
+    problem: Problem | FiniteSum,
     plan: Plan,
     step: Step | None,
     start: np.ndarray | None = None,
@@ -125,25 +127,44 @@ def solve(
     callback: Callback | None = None,
     progress: bool = False,
 ) -> Run:
-    """`sgd` on checked arguments. Points have weights for the problem's own columns.
+    """One run of the plan's method, on checked arguments.
 
-    For a steered plan, `step` is that of the first epoch. `callback` gets the kernels' layout.
+    Points have weights for the problem's own columns. For a steered plan, `step` is that of the
+    first epoch. `callback` gets x in the layout of `problem.packed`.
     """
-    start = np.zeros(problem.shape) if start is None else start
-    state: Iterates
+    start = problem.start if start is None else start
+    if plan.certify:
+        assert isinstance(problem, Problem) and plan.method is SGD
+        return _certified_run(problem, plan, step, start, average_objective, callback, progress)
+    state = start_runs(problem, plan, start)
+    return _unpacked(run_epochs(state, plan, step, average_objective, callback, progress), problem)
+
+
+def _certified_run(
+    problem: Problem,
+    plan: Plan,
+    step: Step | None,
+    start: np.ndarray,
+    average_objective: bool,
+    callback: Callback | None,
+    progress: bool,
+) -> Run:
+    """A run of SGD with the proof of its gap, and a warning if that gap is wide."""
+    state: CertifiedIterates
     if plan.steered:
-        state = steered = SteeredIterates(problem, plan, start, checks.positive("step", step))
-        step = steered.next_step
-    elif plan.method:
-        state = MethodIterates(problem, plan, start)
+        state = SteeredIterates(problem, plan, start, checks.positive("step", step))
+        step = state.next_step
     else:
-        state = (CertifiedIterates if plan.certify else Iterates)(problem, plan, start)
-    run = run_epochs(state, plan, step, average_objective, callback, progress)
-    x, average = problem.unpacked(run.x), problem.unpacked(run.x_average)
-    run = replace(run, x=x, x_average=average, transform=problem.preparation.transform)
-    if not isinstance(state, CertifiedIterates):
-        return run
+        state = CertifiedIterates(problem, plan, start)
+    run = _unpacked(run_epochs(state, plan, step, average_objective, callback, progress), problem)
     run = replace(run, **state.proof()._asdict(), steered=plan.steered)
     if state.meets_tolerance():
         return run
     return replace(run, gap_warning=gap_warning(problem, plan, run))
+
+
+def _unpacked(run: Run, problem: Problem | FiniteSum) -> Run:
+    run = replace(run, x=problem.unpacked(run.x), x_average=problem.unpacked(run.x_average))
+    if isinstance(problem, Problem):
+        return replace(run, transform=problem.preparation.transform)
+    return run

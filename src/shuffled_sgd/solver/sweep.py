@@ -6,14 +6,17 @@ import numpy as np
 
 from shuffled_sgd.errors import InputError
 from shuffled_sgd.kernels.intrinsics import LANES
-from shuffled_sgd.progress import with_progress
-from shuffled_sgd.solver.iterates import Iterates, MethodIterates
+from shuffled_sgd.solver.general_problem import FiniteSum
+from shuffled_sgd.solver.methods import has_kernel, start_runs
 from shuffled_sgd.solver.plan import Plan
 from shuffled_sgd.solver.problem import Problem
-from shuffled_sgd.solver.run import divergence_limit
+from shuffled_sgd.solver.run import advance_epochs, divergence_limit
+
+# A finite sum has no constant that would place its grid. `tune` goes on past either end.
+FINITE_SUM_GRID = np.geomspace(1e-4, 10, 2 * LANES)
 
 _EXTENSIONS = 3
-_NEGLIGIBLE = 0.01  # of f(0). Since f is never negative, no step can gain more than is left.
+_NEGLIGIBLE = 0.01  # of f(0)
 
 
 class AllDivergedError(InputError):
@@ -44,52 +47,82 @@ def step_grid(n: int, b: int, l_max: float) -> np.ndarray:
 
 
 def tune(
-    problem: Problem, plan: Plan, steps: np.ndarray, progress: bool = False, runs: int = 1
+    problem: Problem | FiniteSum,
+    plan: Plan,
+    steps: np.ndarray,
+    progress: bool = False,
+    runs: int = 1,
 ) -> Sweep:
     """Sweep the rising steps, and go on past an edge while the best one lies there.
 
     With several `runs`, the result has their mean at the LANES steps around the first run's best.
     """
-    found = Sweep(steps, sweep(problem, plan, steps, progress))
-    onwards = (steps[-1] / steps[0]) ** (np.arange(1, LANES + 1) / (len(steps) - 1))
-    for _ in range(_EXTENSIONS):
-        if not found.at_edge or found.objectives.min() <= _NEGLIGIBLE * problem.at_zero:
-            break
-        more = found.step * onwards if found.objectives.argmin() else found.step / onwards
-        steps = np.append(found.steps, more)
-        ends = np.append(found.objectives, sweep(problem, plan, more, progress))
-        found = Sweep(np.sort(steps), ends[np.argsort(steps)])
-    if others := plan.repetitions(runs)[1:]:
-        near = slice(first := max(int(found.objectives.argmin()) - LANES // 2, 0), first + LANES)
-        again = [sweep(problem, each, found.steps[near], progress) for each in others]
-        found = Sweep(found.steps[near], np.mean([found.objectives[near], *again], axis=0))
+    found = _extended_sweep(problem, plan, steps, progress)
+    if other_runs := plan.repetitions(runs)[1:]:
+        first = max(int(found.objectives.argmin()) - LANES // 2, 0)
+        near = found.steps[first : first + LANES]
+        totals = found.objectives[first : first + LANES].copy()
+        for other in other_runs:
+            finite = np.isfinite(totals)  # a step that has diverged once needs no more runs
+            totals[finite] += sweep(problem, other, near[finite], progress)
+        found = Sweep(near, totals / (len(other_runs) + 1))
     if not np.isfinite(found.objectives).any():
         raise AllDivergedError("every run of the sweep diverged: scale the labels down")
     return found
 
 
+def _extended_sweep(
+    problem: Problem | FiniteSum, plan: Plan, steps: np.ndarray, progress: bool
+) -> Sweep:
+    found = Sweep(steps, sweep(problem, plan, steps, progress))
+    # The ratios of the next LANES steps to the last one, at the grid's own spacing.
+    onwards = (steps[-1] / steps[0]) ** (np.arange(1, LANES + 1) / (len(steps) - 1))
+    for _ in range(_EXTENSIONS):
+        if not found.at_edge or _little_is_left(problem, found):
+            break
+        more = found.step / onwards if found.step == found.steps[0] else found.step * onwards
+        steps = np.append(found.steps, more)
+        objectives = np.append(found.objectives, sweep(problem, plan, more, progress))
+        rising = np.argsort(steps)
+        found = Sweep(steps[rising], objectives[rising])
+    return found
+
+
+def _little_is_left(problem: Problem | FiniteSum, found: Sweep) -> bool:
+    """Whether no other step can gain much. Our losses are never negative, but a user's may be."""
+    return isinstance(problem, Problem) and found.objectives.min() <= _NEGLIGIBLE * problem.at_zero
+
+
 @np.errstate(all="ignore")  # overflow is how divergence shows
-def sweep(problem: Problem, plan: Plan, steps: np.ndarray, progress: bool = False) -> np.ndarray:
-    """f at the plan's output for a run from zero with each step, or infinity where it diverged."""
-    together = LANES if problem.outputs == 1 else max(4 * LANES // problem.outputs, 1)
-    if plan.scheme.adaptive or plan.method:  # the runs cannot share a pass over the data
-        together = 1
-    ends = []
+def sweep(
+    problem: Problem | FiniteSum, plan: Plan, steps: np.ndarray, progress: bool = False
+) -> np.ndarray:
+    """f at the plan's output for a run with each step, or infinity where it diverged."""
+    together = _runs_in_one_pass(problem, plan)
+    objectives = np.empty(len(steps))
     for first in range(0, len(steps), together):
         group = np.array(steps[first : first + together], np.float64)
-        kind = MethodIterates if plan.method else Iterates
-        state = kind(problem, plan, np.zeros(problem.shape), len(group))
         what = f"steps {first + 1} to {first + len(group)} of {len(steps)}, epochs"
-        orders = with_progress(plan.orders(state.pair_signs), what, plan.epochs, progress)
-        for epoch, order in enumerate(orders):
-            decay = plan.decay_at(epoch)
-            state.advance(order, decay * group)
-            if plan.average:
-                state.accept(order, decay * group, decay * plan.weight_of(epoch))
-            if plan.method and not np.isfinite(state.x.sum()):  # Python's epochs are dear
-                break
-        values = state.objectives(state.average() if plan.average else state.x)
-        sums = np.ravel(state.x.sum(axis=0))[: len(group) * problem.outputs]
-        ends.append(np.where(np.isfinite(sums.reshape(len(group), -1)).all(axis=1), values, np.inf))
-    values = np.concatenate(ends)
-    return np.where(values < divergence_limit(problem.at_zero), values, np.inf)
+        objectives[first : first + together] = _run_together(problem, plan, group, progress, what)
+    at_start = problem.at_zero if isinstance(problem, Problem) else problem.objective(problem.start)
+    return np.where(np.abs(objectives) < divergence_limit(at_start), objectives, np.inf)
+
+
+def _runs_in_one_pass(problem: Problem | FiniteSum, plan: Plan) -> int:
+    if isinstance(problem, Problem) and has_kernel(problem, plan) and not plan.scheme.adaptive:
+        return LANES if problem.outputs == 1 else max(4 * LANES // problem.outputs, 1)
+    return 1
+
+
+def _run_together(
+    problem: Problem | FiniteSum, plan: Plan, steps: np.ndarray, progress: bool, what: str
+) -> np.ndarray:
+    """f at the output of runs that share their orders, or infinity where x is not finite."""
+    state = start_runs(problem, plan, problem.start, runs=len(steps))
+    for epoch in advance_epochs(state, plan, lambda *_: steps, progress, what):
+        if not state.finite_runs().any():
+            return np.full(len(steps), np.inf)
+        if plan.average:
+            state.accept(epoch.order, epoch.steps, epoch.decay * plan.weight_of(epoch.number))
+    objectives = state.objectives(state.average() if plan.average else state.x)
+    return np.where(state.finite_runs(), objectives, np.inf)

@@ -1,33 +1,33 @@
-"""Schemes and methods from a user's Python file."""
+"""Schemes, methods and problems from a user's Python file."""
 
 import inspect
+import re
 import runpy
 import sys
 import traceback
 from collections.abc import Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
+import numba
 import numpy as np
+from numba.core.errors import NumbaError, UnsupportedBytecodeError
+from numba.extending import is_jitted
 
+from shuffled_sgd.definitions.methods import OPTIONAL_ARGUMENTS, Method, users_method
 from shuffled_sgd.definitions.schemes import Scheme
 from shuffled_sgd.definitions.studies import OwnFunction
 from shuffled_sgd.errors import InputError
+from shuffled_sgd.inputs import checks
+from shuffled_sgd.kernels.own_methods import BudgetSpent
 from shuffled_sgd.orders import EpochOrders
-from shuffled_sgd.solver.plan import Method
+from shuffled_sgd.solver.general_problem import FiniteSum
 from shuffled_sgd.solver.problem import Problem
 
-# What a scheme may ask for by name, after the epoch. Copies, since it may shuffle them in place.
-_SCHEME_ARGUMENTS: dict[str, Callable[[Problem, int, int], Any]] = {
-    "n": lambda problem, *_: problem.n,
-    "A": lambda problem, *_: problem.matrix.copy(),
-    "y": lambda problem, *_: problem.labels.copy(),
-    "seed": lambda _, seed, __: seed,
-    "rng": lambda _, seed, epoch: np.random.default_rng([epoch, seed]),
-}
-_METHOD_ARGUMENTS = ("state", "n", "epoch", "batch_size")
+_SCHEME_ARGUMENTS = ("n", "A", "y", "seed", "rng")  # which it may ask for, after the epoch
 
 
 def load_scheme(record: Scheme, own: OwnFunction, problem: Problem) -> Scheme:
@@ -35,28 +35,79 @@ def load_scheme(record: Scheme, own: OwnFunction, problem: Problem) -> Scheme:
     function, wanted = _load(own, ["the epoch"], _SCHEME_ARGUMENTS)
 
     def order(orders: EpochOrders, epoch: int) -> np.ndarray:
-        given = {name: _SCHEME_ARGUMENTS[name](problem, orders.seed, epoch) for name in wanted}
-        with _naming(own):
-            return orders.checked(lambda k: function(k, **given), epoch)
+        makers: dict[str, Callable[[], Any]] = {
+            "n": lambda: problem.n,
+            "A": problem.matrix.copy,  # copies, since the function may shuffle them in place
+            "y": problem.labels.copy,
+            "seed": lambda: orders.seed,
+            "rng": lambda: np.random.default_rng([epoch, orders.seed]),
+        }
+        arguments = {name: makers[name]() for name in wanted}
+        with _naming_faults(own):
+            return orders.checked(partial(function, **arguments), epoch)
 
     return replace(record, order=order)
 
 
 def load_method(own: OwnFunction) -> Method:
-    function, wanted = _load(own, ["x", "order", "step", "gradient"], _METHOD_ARGUMENTS)
+    """The record of the user's method. A compiled one is compiled anew for each call of this."""
+    function: Any
+    function, _ = _load(own, ["x", "order", "step", "gradient"], OPTIONAL_ARGUMENTS)
+    if is_jitted(
+        function
+    ):  # drop `cache=True`: numba cannot store a function that takes `gradient`
+        function = numba.jit(locals=function.locals, **function.targetoptions)(function.py_func)
+    record = users_method(name=str(own), label=own.function)
+    return replace(record, update=function, naming_faults=partial(_naming_faults, own))
 
-    def epoch(x: np.ndarray, *arguments: Any, **named: Any) -> np.ndarray:
-        with _naming(own):
-            try:
-                end = function(x, *arguments, **{name: named[name] for name in wanted})
-            except OverflowError:  # Python's own arithmetic raises where NumPy's gives infinity
-                return np.full_like(x, np.inf)
-            if np.shape(end) != x.shape or np.asarray(end).dtype.kind not in "fiu":
-                found = f"shape {np.shape(end)}" if np.ndim(end) else repr(end)
-                raise InputError(f"it must return the new x, of shape {x.shape}, not {found}")
-        return np.asarray(end)
 
-    return epoch
+def load_problem(own: OwnFunction, data: Problem, seed: int) -> FiniteSum:
+    """The finite sum that the user's function builds from the data, with the data's ridge."""
+    build, _ = _load(own, ["A", "y", "rng"], ())
+    with _naming_faults(own):
+        built = build(data.matrix.copy(), data.labels.copy(), np.random.default_rng(seed))
+        is_triple = isinstance(built, tuple | list) and len(built) == 3
+        if not (is_triple and callable(built[1]) and callable(built[2])):
+            raise InputError("it must return x0, gradient(rows, x) and objective(x)")
+        x0, gradient, objective = built
+        start = checks.vector("x0", x0, *checks.array("x0", x0).shape)
+        if not start.ndim or not start.size:
+            raise InputError(f"x0 must be an array of weights, not {x0!r}")
+    problem = FiniteSum(
+        n=data.n,
+        start=start,
+        loss_gradient=partial(_checked_gradient, own, gradient),
+        loss_value=partial(_checked_objective, own, objective),
+        ridge=data.ridge,
+    )
+    if not np.isfinite(problem.objective(start)):
+        raise InputError(f"{own} gives an objective that is not finite at x0")
+    return problem
+
+
+def _checked_gradient(
+    own: OwnFunction, gradient: Callable[..., Any], rows: np.ndarray, x: np.ndarray
+) -> np.ndarray:
+    with _naming_faults(own):
+        try:
+            found = gradient(rows, x.copy())
+        except OverflowError:  # Python's own arithmetic raises where NumPy's gives infinity
+            return np.full_like(x, np.inf)
+        if np.shape(found) != x.shape:
+            raise InputError(f"its gradient must have x0's shape {x.shape}, not {np.shape(found)}")
+        return np.asarray(found).astype(np.float64)  # a copy, since it may reuse its array
+
+
+def _checked_objective(own: OwnFunction, objective: Callable[..., Any], x: np.ndarray) -> float:
+    with _naming_faults(own):
+        try:
+            found = objective(x.copy())
+        except OverflowError:
+            return np.inf
+        if found is None or np.ndim(found):
+            kind = f"shape {np.shape(found)}" if np.ndim(found) else "None"
+            raise InputError(f"its objective must return one number, not {kind}")
+        return float(found)
 
 
 def _load(
@@ -65,27 +116,51 @@ def _load(
     """The function, and which of the optional arguments it asks for."""
     sys.path.insert(0, str(Path(own.file).absolute().parent))  # for the modules beside it
     sys.dont_write_bytecode = True  # which Python would trust after an edit within the second
-    with _naming(own):
+    with _naming_faults(own):
         function = runpy.run_path(own.file).get(own.function)
     if not callable(function):
         raise InputError(f"{own.file} defines no function {own.function!r}")
     parameters = list(inspect.signature(function).parameters.values())
     leading, rest = parameters[: len(first)], parameters[len(first) :]
-    wanted = [p.name for p in rest if p.name in optional or p.default is p.empty]
-    misplaced = len(leading) < len(first) or any(p.name in optional for p in leading)
-    if misplaced or not {*optional} >= {*wanted}:
-        raise InputError(f"{own} must take {', '.join(first)}, then any of {', '.join(optional)}")
-    return function, wanted
+    misplaced = len(leading) < len(first) or any(each.name in optional for each in leading)
+    unknown = any(each.name not in optional and each.default is each.empty for each in rest)
+    if misplaced or unknown:
+        then = f", then any of {', '.join(optional)}" if optional else ""
+        raise InputError(f"{own} must take {', '.join(first)}{then}")
+    return function, [each.name for each in rest if each.name in optional]
 
 
 @contextmanager
-def _naming(own: OwnFunction) -> Iterator[None]:
+def _naming_faults(own: OwnFunction) -> Iterator[None]:
     """Turn a fault of the user's code into a message. Its traceback goes to the job's log."""
     try:
         yield
+    except BudgetSpent:
+        raise
+    except (NumbaError, UnsupportedBytecodeError) as error:
+        print(traceback.format_exc())
+        raise InputError(_compilation_message(own, str(error))) from None
     except Exception as error:
         print(traceback.format_exc())
         frames = traceback.extract_tb(error.__traceback__)
-        lines = [f" in line {frame.lineno}" for frame in frames if frame.filename == own.file]
+        lines = [frame.lineno for frame in frames if frame.filename == own.file]
+        where = f" in line {lines[-1]}" if lines else ""
         kind = "" if isinstance(error, InputError) else f"{type(error).__name__}: "
-        raise InputError(f"{own} failed{''.join(lines[-1:])}: {kind}{error}") from None
+        raise InputError(f"{own} failed{where}: {kind}{error}") from None
+
+
+def _compilation_message(own: OwnFunction, report: str) -> str:
+    """The line and the cause, out of numba's report of many paragraphs."""
+    places = re.findall(rf'{re.escape(Path(own.file).name)}", line (\d+)', report)
+    where = f" in line {places[0]}" if places else ""
+    if about_gradient := re.search(r"gradient\(\) needs .*", report):
+        cause = about_gradient[0]
+    elif "DictType[unicode_type,array(float64" in report:
+        cause = "its state holds only arrays of float64 with as many dimensions as x"
+    else:
+        lines = [line.strip() for line in report.splitlines() if "nopython mode" not in line]
+        cause = next(line for line in lines if line).rstrip(".:")
+    return (
+        f"numba cannot compile {own}{where}: {cause}. The job's log has numba's whole report."
+        " Without numba.njit, the function runs in Python"
+    )

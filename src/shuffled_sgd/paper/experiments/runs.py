@@ -35,7 +35,9 @@ def gaps(problem: Problem, infimum: float, plan: Plan, step: Step | None) -> pd.
     run = solve(problem, plan, step, average_objective=plan.average is not None)
     curve = run.objective if run.objective_average is None else run.objective_average
     columns = {"run": plan.seed % SEEDS_APART, "status": run.status, "epoch": range(len(curve))}
-    return pd.DataFrame(columns | {"output": plan.average or "last", "gap": curve - infimum})
+    return pd.DataFrame(
+        columns | {"output": plan.average or "last", "gap": curve - infimum}
+    ).assign(gradients=run.gradients)
 
 
 def repeated_gaps(

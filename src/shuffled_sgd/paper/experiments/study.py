@@ -13,6 +13,7 @@ import pandas as pd
 from shuffled_sgd.constants.search import search_best, search_worst
 from shuffled_sgd.datasets.store import load
 from shuffled_sgd.definitions.choices import CONSTANT, SCHEDULES
+from shuffled_sgd.definitions.methods import method_named
 from shuffled_sgd.definitions.schemes import Theorems
 from shuffled_sgd.definitions.step_rules import AUTO, MEASURED, TUNING_RUNS
 from shuffled_sgd.definitions.studies import FIXED, SGD, TUNED, own_function, study_scheme
@@ -21,7 +22,7 @@ from shuffled_sgd.lazy import lazy
 from shuffled_sgd.optimum import infimum, minimise_by_lbfgs
 from shuffled_sgd.paper.experiments.own_functions import load_method, load_scheme
 from shuffled_sgd.paper.experiments.runs import constants_of, gaps, problem_of
-from shuffled_sgd.solver.plan import Method, Plan
+from shuffled_sgd.solver.plan import Plan
 from shuffled_sgd.solver.problem import Problem
 from shuffled_sgd.solver.sweep import AllDivergedError
 from shuffled_sgd.theory.point import TermsAtPoint
@@ -108,7 +109,7 @@ class Study:
 
     def _varied(self, plan: Plan, variant: _Variant) -> Plan:
         own = own_function(variant.method)
-        method = load_method(own) if own else None
+        method = load_method(own) if own else method_named(variant.method)
         return replace(plan, schedule=SCHEDULES[variant.schedule], method=method)
 
     def _step(self, plan: Plan, given: str | float, variant: _Variant) -> float:
@@ -125,20 +126,20 @@ class Study:
         try:
             return choose_step(self.problem, plan, given, self._constants, **options).step
         except AllDivergedError:
-            if plan.method:
+            if plan.method.users_own:
                 raise InputError(f"{variant.method} diverged at every step of the sweep") from None
             raise
 
     def _runs(self, names: dict[str, str], plan: Plan, step: float, least: float) -> pd.DataFrame:
         plans = plan.repetitions(self.runs)
         runs = pd.concat(self._run(each, step, least) for each in plans)
-        if plan.method and (diverged := runs.run[runs.status == "diverged"].nunique()):
+        if plan.method.users_own and (diverged := runs.run[runs.status == "diverged"].nunique()):
             where = f"in {diverged} of {len(plans)} runs at the step {step:.3g}"
             print(f"{names['method']} diverged {where}.", file=sys.stderr)
         return runs.assign(**names, step=np.nan if plan.steered else step)
 
     def _run(self, plan: Plan, step: float, optimal_value: float) -> pd.DataFrame:
-        last, counts = np.empty(0, int), [0]
+        last = np.empty(0, int)
 
         def noting_the_order(orders: Any, epoch: int) -> np.ndarray:
             nonlocal last
@@ -146,9 +147,7 @@ class Study:
             return last
 
         scheme = replace(plan.scheme, order=noting_the_order)
-        method = plan.method and _counting_gradients(plan.method, counts)
-        frame = gaps(self.problem, optimal_value, replace(plan, scheme=scheme, method=method), step)
-        frame["gradients"] = counts[: len(frame)] if method else frame.epoch * plan.n
+        frame = gaps(self.problem, optimal_value, replace(plan, scheme=scheme), step)
         if not self.describe_orders:
             return frame
         if Theorems.ANY_ORDERS not in plan.scheme.theorems:  # its epochs are no permutations
@@ -159,21 +158,6 @@ class Study:
     @lazy
     def _near_optimum(self) -> TermsAtPoint:
         return TermsAtPoint(self.problem, minimise_by_lbfgs(self.problem, maxiter=_DESCENT_STEPS))
-
-
-def _counting_gradients(method: Method, counts: list[int]) -> Method:
-    """The method, which appends to `counts` how many rows' gradients it has taken, by epoch."""
-
-    def epoch(x: Any, order: Any, step: float, gradient: Any, **named: Any) -> np.ndarray:
-        def counted(rows: Any, x: Any) -> np.ndarray:
-            mean = gradient(rows, x)
-            counts[-1] += len(rows)
-            return mean
-
-        counts.append(counts[-1])
-        return method(x, order, step, counted, **named)
-
-    return epoch
 
 
 def with_rows_arranged(problem: Problem, rows: str) -> Problem:
