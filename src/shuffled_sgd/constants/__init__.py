@@ -12,6 +12,7 @@ M is never formed. To compute L̂, `smoothness` runs Lanczos's method (`eigen`) 
 (`scaled`). These come from two passes over the rows or, where that is cheaper, from a stored Γ
 (`gram`). When there are many orders, `warm_start` cuts the products for each to a few.
 
-The public functions are in `one_order`, `sampling`, `search` and `certificate` (with `rank_one`).
-docs/constants.md has the proofs.
+The public functions are in `one_order`, `sampling`, `search` and `certificate`. The last bounds the
+constants for every order, with the help of `rank_one` and `frobenius`. docs/constants.md has the
+proofs.
 """

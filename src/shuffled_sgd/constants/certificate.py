@@ -15,7 +15,7 @@ from shuffled_sgd.constants.eigen import Accuracy
 from shuffled_sgd.constants.smoothness import Smoothness
 from shuffled_sgd.inputs import checks
 
-_ROUNDING = 1e-12  # where the bound is attained, it must not fall an ulp short
+_ROUNDING = 1e-12  # a margin, so that rounding cannot put a bound below an order that attains it
 
 
 class ConstantPair(NamedTuple):
@@ -79,7 +79,7 @@ def bounds_for_all_orders(smoothness: Smoothness, b: int) -> ConstantPair:
     # In units of L_max. A set of s rows has a squared norm of at most ‖B‖², and at most its trace.
     norm = Accuracy().ceiling(smoothness.full_smoothness / (smoothness.l_max or 1.0) * n)
     subset_bounds = np.minimum(norm, np.cumsum(np.sort(smoothness.scaled.squared_norms)[::-1]))
-    l_hat = b / n**2 * subset_bounds[n - 1 :: -b].sum()
+    l_hat = b / n**2 * subset_bounds[n - 1 :: -b].sum()  # for s = n, n − b, …
     l_tilde = subset_bounds[b - 1] / b
     if rank_one := smoothness.rank_one_bound:
         l_hat, l_tilde = min(l_hat, rank_one.l_hat(b)), min(l_tilde, rank_one.l_tilde(b))
@@ -96,7 +96,8 @@ def triangle_for_all_orders(smoothness: Smoothness, b: int) -> float:
     # In units of L_max². U has Γ's diagonal blocks, and half of the rest: 2‖U‖_F² = whole + blocks.
     whole = smoothness.frobenius_bound**2
     falling = np.sort(smoothness.scaled.squared_norms)[::-1]
-    traces = np.add.reduceat(falling, np.arange(0, n, b))  # of the blocks in the sorted order
+    # A block's norm is at most its trace, and the sorted order has the largest squared traces.
+    traces = np.add.reduceat(falling, np.arange(0, n, b))
     blocks = min(whole, traces @ traces, b * (pair.l_tilde / l_max) * traces.sum())
     from_frobenius = sqrt((whole + blocks) / 2) / n * l_max * (1 + _ROUNDING)
     return min(pair.geometric_mean, from_frobenius)

@@ -60,16 +60,17 @@ class Lanczos:
     def _converged(self) -> bool:
         if self._beta[self.steps - 1] == 0:  # an invariant subspace: the value is exact
             return True
-        tridiagonal = self._alpha, self._beta, self.steps
+        alpha, beta, steps = self._alpha, self._beta, self.steps
         if self._second_bound is None:
-            # An eigenvector above the ceiling could only be an improbably small part of the start.
+            # An eigenvector above the ceiling makes up at most 1/polynomial of the start. In a
+            # random start, a part below risk/√n has a probability below the risk.
             ceiling = self._accuracy.ceiling(self.value)
             needed = np.sqrt(len(self.vector)) / self._accuracy.risk
-            return bool(lanczos.lanczos_polynomial(*tridiagonal, ceiling) >= needed)
+            return bool(lanczos.lanczos_polynomial(alpha, beta, steps, ceiling) >= needed)
         # The eigenvalue exceeds the Ritz value θ by at least r²/θ, where r is the residual, and
         # by at most r²/(θ − second_bound). That is the Kato–Temple inequality.
         ritz = self.value
-        squared_residual = lanczos.ritz_residual(*tridiagonal, ritz) ** 2
+        squared_residual = lanczos.ritz_residual(alpha, beta, steps, ritz) ** 2
         self.value = ritz + squared_residual / ritz
         allowed_excess = self._accuracy.ceiling(self.value) - ritz
         return bool(squared_residual <= allowed_excess * (ritz - self._second_bound))
@@ -84,7 +85,10 @@ def top_eigenvalue(multiply: Operator, noise: np.ndarray, accuracy: Accuracy) ->
 
 
 def remainder_bound(gram: Operator, W: np.ndarray, slack: float, seed: int) -> float:
-    """An s with Γ ⪯ WWᵀ + sI, at most `slack` above the least. W must not depend on the seed."""
-    accuracy = Accuracy(0.0, slack, SHARED_RISK)
+    """An s with Γ ⪯ WWᵀ + sI, at most `slack` above the least such s.
+
+    The seed gives the random start, so it must not be one that was used to find W.
+    """
+    accuracy = Accuracy(relative=0.0, absolute=slack, risk=SHARED_RISK)
     noise = np.random.default_rng(seed).standard_normal(len(W))
     return accuracy.ceiling(top_eigenvalue(lambda v: gram(v) - W @ (v @ W), noise, accuracy))

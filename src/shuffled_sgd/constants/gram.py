@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from math import ceil
 from typing import Any
 
 import numpy as np
@@ -31,11 +32,12 @@ def gram_matrix(matrix: Any, scale: np.ndarray) -> np.ndarray:
 
 
 def _bytes_as_integers(matrix: Any) -> np.ndarray:
-    """AAᵀ without rounding, several times faster than BLAS, and on as many threads as it has."""
+    """AAᵀ of bytes, exactly, by integer instructions. It takes as many threads as BLAS may."""
     n, d = matrix.shape
     gram, sums = np.zeros((n, n)), np.zeros(n)
     # Rows get an odd number of cache lines, or they would compete for the same cache sets.
-    padded = _aligned(-(-n // BLOCK) * BLOCK, (-(-min(d, _INTEGER_COLUMNS) // LINE) | 1) * LINE)
+    lines_in_row = ceil(min(d, _INTEGER_COLUMNS) / LINE) | 1
+    padded = _aligned(rows=ceil(n / BLOCK) * BLOCK, width=lines_in_row * LINE)
 
     def add_block(first: int) -> None:
         centred = _aligned(BLOCK, padded.shape[1])
@@ -45,7 +47,8 @@ def _bytes_as_integers(matrix: Any) -> np.ndarray:
     blas = (pool["num_threads"] for pool in threadpool_info() if pool["user_api"] == "blas")
     with ThreadPoolExecutor(min(blas, default=1)) as threads:
         for panel in panels(matrix, _INTEGER_COLUMNS):
-            padded[:n, : panel.shape[1]], padded[:, panel.shape[1] :] = panel, 0
+            padded[:n, : panel.shape[1]] = panel
+            padded[:, panel.shape[1] :] = 0
             sums += panel.sum(axis=1, dtype=np.uint32)
             list(threads.map(add_block, range(0, n, BLOCK)))
     gram += 128 * sums  # aᵀb = (a − 128)ᵀb + 128·Σb
@@ -55,11 +58,12 @@ def _bytes_as_integers(matrix: Any) -> np.ndarray:
 def _aligned(rows: int, width: int) -> np.ndarray:
     """A matrix of zero bytes that starts on a cache line."""
     buffer = np.zeros(rows * width + LINE, np.uint8)
-    return buffer[-buffer.ctypes.data % LINE :][: rows * width].reshape(rows, width)
+    start = -buffer.ctypes.data % LINE
+    return buffer[start : start + rows * width].reshape(rows, width)
 
 
 def _bytes_as_floats(matrix: Any) -> np.ndarray:
-    """AAᵀ without rounding, from products in float32, which are twice as fast."""
+    """AAᵀ of bytes, exactly, from products in float32, which are twice as fast as in float64."""
     n, d = matrix.shape
     sums = np.zeros(n)
 

@@ -30,7 +30,7 @@ class RankOneBound:
         return float(np.sum(self._w[-b:] ** 2) + self._s) / b
 
     def _top_eigenvalue(self, b: int) -> float:
-        """Of M, by bisection, whose cost does not depend on the spectrum as Lanczos's does."""
+        """M's largest eigenvalue, by bisection. Lanczos would be slow on close eigenvalues."""
         W, batch = np.outer(self._w, _FIRST_COLUMN), batch_numbers(len(self._w), b)
         low, high = 0.0, float(batch @ self._w**2 + batch[-1] * self._s)
         while high - low > 1e-9 * high:
@@ -43,15 +43,19 @@ class RankOneBound:
 
 
 def rank_one_bound(B: ScaledMatrix) -> RankOneBound | None:
-    """In units of L_max; None unless one direction stands out."""
+    """The bound, in units of L_max. None unless Γ's top eigenvalue is well above its second."""
     w = _top_direction(B.gram_product, B.n)
     if not w.any():
         return None
 
     def remainder_within(w: np.ndarray, parts: int) -> float:
-        """s to within ‖w‖²/parts. Each call has its own seed: w may depend on an earlier one."""
+        """An s for this w, to within ‖w‖²/parts.
+
+        Each call has its own seed, since a later w depends on the result of an earlier call.
+        """
         return remainder_bound(B.gram_product, w[:, None], max(w @ w, 1.0) / parts, seed=parts)
 
+    # An estimate of Γ's second eigenvalue. ‖w‖² is near the first.
     second = max(remainder_within(w, 100) - (w @ w) / 100, 0.0)
     if second >= 0.75 * (w @ w):
         return None

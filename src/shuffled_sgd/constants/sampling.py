@@ -25,7 +25,8 @@ Orders = list[np.ndarray]
 Values = list[tuple[float, ...]]
 
 PAPERS_CONSTANTS = "l_hat", "l_tilde"
-_TIMED_SECONDS, _LONG_WAIT = 2, 10
+_TIMED_SECONDS = 2  # the first orders are timed for so long
+_LONG_WAIT = 10  # a forecast above so many seconds is printed
 
 
 def sample_constants(
@@ -71,8 +72,16 @@ def sample_constants(
     permutations = checks.count("permutations", permutations)
     first, scheme = checks.whole_number("first", first, 0), scheme_named(scheme)
     smoothness = Smoothness.of(A, weights, orders=1 if scheme.repeats else permutations)
-    epochs, names = range(first, first + permutations), np.ravel(constants).tolist()
-    return sample(smoothness, epochs, batch_size, seed, names, scheme, threads, progress)
+    return sample(
+        smoothness,
+        epochs=range(first, first + permutations),
+        batch_size=batch_size,
+        seed=seed,
+        constants=np.ravel(constants).tolist(),
+        scheme=scheme,
+        threads=threads,
+        progress=progress,
+    )
 
 
 def sample(
@@ -88,6 +97,7 @@ def sample(
     """`sample_constants` for a matrix that is already set up."""
     b = checks.batch_size(batch_size, smoothness.n)
     threads = checks.whole_number("threads", threads, 1)
+    # An empty list gets the message for an unknown name.
     methods = [named("each constant", name, CONSTANTS) for name in constants or [""]]
     source = EpochOrders(smoothness.n, scheme, seed, batch_size=b)
     if Theorems.ANY_ORDERS not in source.scheme.theorems:
@@ -96,25 +106,33 @@ def sample(
         raise InputError(f"the orders of {source.scheme.name!r} exist only within a run of SGD")
 
     def measure(orders: Orders) -> Values:
-        return list(zip(*(method(smoothness, orders, b) for method in methods), strict=True))
+        columns = [method(smoothness, orders, b) for method in methods]
+        return list(zip(*columns, strict=True))
 
     distinct = epochs[:1] if source.scheme.repeats else epochs
-    # In turn and on this thread, which a user's function may need.
+    # The orders are drawn one by one on this thread: a user's function may not be thread-safe.
     orders = map(source.order_for, distinct)
-    groups = iter(lambda: list(islice(orders, smoothness.scaled.orders_at_once)), [])
-    results = (
-        _on_threads(smoothness, measure, groups, threads) if threads > 1 else map(measure, groups)
-    )
+    groups = _in_groups(orders, smoothness.scaled.orders_at_once)
+    if threads > 1:
+        results = _on_threads(smoothness, measure, groups, threads)
+    else:
+        results = map(measure, groups)
     values: Iterator[Any] = chain.from_iterable(results)
     if progress:
         values = _with_forecast(values, len(distinct))
     rows = list(with_progress(values, "orders", len(distinct), progress))
-    rows *= len(epochs) // len(distinct)
+    if source.scheme.repeats:
+        rows *= len(epochs)
     return pd.DataFrame(rows, pd.Index(epochs, name="order"), list(constants))
 
 
+def _in_groups(orders: Iterator[np.ndarray], size: int) -> Iterator[Orders]:
+    while group := list(islice(orders, size)):
+        yield group
+
+
 def _with_forecast(values: Iterator[Any], total: int) -> Iterator[Any]:
-    """The values. If they come slowly, say so once, also where no bar is shown.
+    """Pass the values on. If they come slowly, print a forecast once, even without a progress bar.
 
     Nearly orthogonal rows, as from thousands of categories, give close eigenvalues, and Lanczos
     then takes twenty times its usual steps.
@@ -137,12 +155,12 @@ def _on_threads(
     groups: Iterator[Orders],
     threads: int,
 ) -> Iterator[Values]:
-    """`map`, with only a few groups in memory at a time."""
+    """`map(measure, groups)` on several threads, with only a few groups in memory at a time."""
     pool, pending = ThreadPoolExecutor(threads), deque[Future[Values]]()
     try:
         first, *others = next(groups)
         with smoothness.scaled.using_threads(pool):
-            head = measure([first])  # it fills the caches that the threads then share
+            head = measure([first])  # the first order computes what all share, such as Γ
         yield head
         for group in chain([others], groups):
             pending.append(pool.submit(measure, group))

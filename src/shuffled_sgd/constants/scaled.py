@@ -38,8 +38,9 @@ def batch_numbers(n: int, b: int) -> np.ndarray:
 class ScaledMatrix:
     """B, divided by √L_max so that no product overflows or underflows. A stays as it is.
 
-    A is in memory, or is streamed: then it has only `shape`, `dtype` and `A[:, first:last]`.
-    The number of `products` expected decides whether they come from the rows or from a stored Γ.
+    A is in memory, or is streamed from disk. A streamed A need only offer `shape`, `dtype` and
+    `A[:, first:last]`. `products` is the number of products that the caller expects to make. It
+    decides whether they are computed from the rows, or from a stored Γ.
     """
 
     def __init__(self, A: Any, weights: ArrayLike | None, products: int = 0) -> None:
@@ -66,7 +67,11 @@ class ScaledMatrix:
         self.scale = np.sqrt(weights) / np.sqrt(unit)  # B = diag(scale)·A
         self.uses_gram = self.gram_is_cheaper(products, self.n**2)
         # Orders are computed in groups of this size, which share each pass over the data.
-        self.orders_at_once = 16 if self.uses_gram else 125 if self.on_disk else 1
+        self.orders_at_once = 1
+        if self.uses_gram:
+            self.orders_at_once = 16
+        elif self.on_disk:
+            self.orders_at_once = 125
         self._map: Callable[..., Iterator[Any]] = map
 
     @lazy
@@ -99,7 +104,8 @@ class ScaledMatrix:
 
     def gram_is_cheaper(self, products: int, entries_read: int) -> bool:
         """Whether Γ is worth building for so many products, each reading so many of its entries."""
-        # In units of one entry read: BLAS is far faster than that, a sparse product slower.
+        # Costs are in units of reading one entry. Building Γ multiplies each entry n times, which
+        # BLAS does far faster than that, and a sparse product more slowly.
         building = self.n * self.entries * (3 if self._sparse else 1 / 12)
         saved = products * (2 * self.entries - entries_read)
         most_rows = limits.GRAM_ROWS_ON_DISK if self.on_disk else limits.GRAM_ROWS
@@ -120,8 +126,10 @@ class ScaledMatrix:
         if self.uses_gram:
             return self.products("M", [all_rows], np.ones(self.n), [v])[0]
         image = np.zeros(self.n)
-        half = self.n // 2
-        members, vs, images = ((each[:half], each[half:]) for each in (all_rows, v, image))
+        # Γv = B(Bᵀv). The rows are always cut into two halves, so that the sums are the same with
+        # one thread or two.
+        half = [self.n // 2]
+        members, vs, images = np.split(all_rows, half), np.split(v, half), np.split(image, half)
         for rows, width in self._column_panels():
             totals = np.zeros((2, width))
             list(self._map(partial(add_bt_product, rows, self.scale), members, vs, totals))
@@ -135,6 +143,7 @@ class ScaledMatrix:
         """Mv or Uv for each order and its v, indexed by position, in one pass over the data."""
         from_rows, from_gram = _KERNELS[of]
         if self.uses_gram:
+            # Γ is indexed by row, so the vectors go from positions to rows and back.
             row_batch, row_v, row_images = np.zeros((3, len(orders), self.n))
             for k, (order, v) in enumerate(zip(orders, vectors, strict=True)):
                 row_batch[k, order], row_v[k, order] = batch, v

@@ -60,23 +60,30 @@ def best_order(A: Any, batch_size: int = 1, weights: ArrayLike | None = None) ->
 
 
 def _search(smoothness: Smoothness, b: int, sign: int) -> FoundOrder:
-    """Maximise sign·L̂_π: try plain sorts, sorts by each row's part in vᵀMv, and single moves."""
+    """Look for an order with a large sign·L̂_π, and keep the most extreme one that is met.
+
+    First sort the rows by norm and by the top singular vector. Then sort them by their share in
+    vᵀMv, where v is M's top eigenvector. Last, move single rows to random places.
+    """
     n = smoothness.n
 
-    def most_extreme(*candidates: FoundOrder | np.ndarray) -> FoundOrder:
-        measured = (
-            c if isinstance(c, FoundOrder) else FoundOrder(c, smoothness.l_hat(c, b))
-            for c in candidates
-        )
-        return max(measured, key=lambda found: sign * found.l_hat)
+    def measured(order: np.ndarray) -> FoundOrder:
+        return FoundOrder(order, smoothness.l_hat(order, b))
+
+    def most_extreme(*candidates: FoundOrder) -> FoundOrder:
+        return max(candidates, key=lambda found: sign * found.l_hat)
 
     def sorted_by(score: np.ndarray) -> np.ndarray:
         return np.argsort(sign * score, kind="stable")  # a late row counts in more batches
 
     if b == n or not smoothness.l_max:
-        return most_extreme(np.arange(n))
+        return measured(np.arange(n))
     singular = np.abs(_top_vector(smoothness.scaled.gram_product, n))
-    found = most_extreme(np.arange(n), *map(sorted_by, (smoothness.scaled.squared_norms, singular)))
+    found = most_extreme(
+        measured(np.arange(n)),
+        measured(sorted_by(smoothness.scaled.squared_norms)),
+        measured(sorted_by(singular)),
+    )
 
     order, score = found.order, np.zeros(n)
     for _ in range(_SORTS):
@@ -86,16 +93,23 @@ def _search(smoothness: Smoothness, b: int, sign: int) -> FoundOrder:
         # Summed over the rounds, or the order would oscillate.
         score += v * smoothness.scaled.gram_product(batch * v)
         order = sorted_by(score)
-        found = most_extreme(found, order)
+        found = most_extreme(found, measured(order))
 
     rng = np.random.default_rng(0)
     for source, place in rng.integers(n, size=(_MOVES if n <= _MAX_ROWS_MOVED else 0, 2)):
         moved = np.insert(np.delete(found.order, source), place, found.order[source])
-        found = most_extreme(found, moved)
+        found = most_extreme(found, measured(moved))
     return found
 
 
-search_worst, search_best = partial(_search, sign=+1), partial(_search, sign=-1)
+def search_worst(smoothness: Smoothness, b: int) -> FoundOrder:
+    """`worst_order` for a matrix that is already set up."""
+    return _search(smoothness, b, sign=+1)
+
+
+def search_best(smoothness: Smoothness, b: int) -> FoundOrder:
+    """`best_order` for a matrix that is already set up."""
+    return _search(smoothness, b, sign=-1)
 
 
 def _top_vector(multiply: Callable[[np.ndarray], np.ndarray], n: int) -> np.ndarray:

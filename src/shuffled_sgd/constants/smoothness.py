@@ -17,7 +17,7 @@ from shuffled_sgd.inputs.matrix import as_matrix, compact_columns
 from shuffled_sgd.kernels.batch_blocks import top_block_eigenvalue
 from shuffled_sgd.lazy import lazy
 
-_WARM_ORDERS = 4  # fewer orders do not repay the set-up of a warm start
+_WARM_ORDERS = 4  # for fewer orders, setting up a warm start costs more than it saves
 _TYPICAL_STEPS = 8  # of Lanczos for one order, each a product with M
 
 
@@ -25,7 +25,7 @@ class Smoothness:
     """L̂, L̃ and L△ of a matrix in any order. Work that the orders share is done once.
 
     `orders` is the number expected. It decides whether to store Γ and to set up a warm start.
-    The matrix, orders and batch sizes are taken as checked. `of` checks a user's matrix.
+    The methods do not check their arguments. For a user's matrix, call `Smoothness.of`.
     """
 
     def __init__(self, A: Any, weights: ArrayLike | None = None, orders: int = 1) -> None:
@@ -63,9 +63,14 @@ class Smoothness:
             return [self.full_smoothness] * len(orders)
         if self.scaled.gram_is_diagonal:  # then U is Γ
             return [self.l_max / self.n] * len(orders)
-        batch, times = batch_numbers(self.n, b), self.scaled.products
+        batch = batch_numbers(self.n, b)
+
+        def times_utu(some: list[np.ndarray], vectors: list[np.ndarray]) -> list[np.ndarray]:
+            images = self.scaled.products("U", some, batch, vectors)
+            return self.scaled.products("U", some, -batch, images)  # reversed batches give Uᵀ
+
         searches = [Lanczos(self._noise, Accuracy()) for _ in orders]
-        _run(searches, orders, lambda some, v: times("U", some, -batch, times("U", some, batch, v)))
+        _run(searches, orders, times_utu)
         return [sqrt(search.value) / self.n * self.l_max for search in searches]
 
     def l_tilde(self, order: np.ndarray, b: int) -> float:

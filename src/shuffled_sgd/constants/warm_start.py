@@ -32,8 +32,12 @@ class _Setting(NamedTuple):
     max_ratio: float  # of those two eigenvalues, for which this setting is enough
 
 
-_SETTINGS = [_Setting(6, 4, 1, 0.05), _Setting(12, 4, 1, 0.3), _Setting(36, 16, 3, 0.95)]
-_BASIS_ENTRIES = 2**24  # a larger Lanczos basis must not outgrow the data
+_SETTINGS = [
+    _Setting(products=6, rank=4, power_steps=1, max_ratio=0.05),
+    _Setting(products=12, rank=4, power_steps=1, max_ratio=0.3),
+    _Setting(products=36, rank=16, power_steps=3, max_ratio=0.95),
+]
+_BASIS_ENTRIES = 2**24  # the Lanczos basis may have so many entries, or as many as the data
 _MAX_RATIO = 0.98  # the λ₂/λ₁ beyond which a bound is of no use
 _ROUNDING_MARGIN = 1e-3  # relative; far more than rounding can move the bound on λ₂
 
@@ -45,7 +49,8 @@ class WarmStart:
         self, gram: Operator, W: np.ndarray, spectrum: np.ndarray, power_steps: int
     ) -> None:
         """Column j of W is near Γ's j-th eigenvector, with a squared length near spectrum[j]."""
-        # Every order copies W. Rounding it costs no rigour, since s is found for the rounded one.
+        # Every order copies W, so it is kept small. The bound still holds, since s is found for
+        # the rounded W.
         W, rank = W.astype(np.float32), W.shape[1]
         top, second, next_value = spectrum[[0, 1, rank]]
         diagonal = shares_above_the_rest(spectrum, rank)
@@ -53,7 +58,8 @@ class WarmStart:
         # A looser s takes fewer products to find, but narrows the gap that can be proved under λ₁.
         slack = np.clip((top - second - 0.8 * next_value) / 12, 0.005 * top, 0.04 * top)
         self._s = remainder_bound(gram, W * np.sqrt(diagonal), slack, seed=20240607)
-        # Chebyshev's roots for [0, λ₂/λ₁]. Even one direction alone has a λ₂ of λ₁/9.
+        # The power steps are shifted by Chebyshev's roots for [0, λ₂/λ₁], which damps the other
+        # eigenvectors most. Even for equal rows, λ₂/λ₁ is 1/9.
         angles = (np.arange(power_steps) + 0.5) * np.pi / power_steps
         self._shifts = max(second / top, 1 / 9) * (1 + np.cos(angles)) / 2
         self._typical_ratios: dict[int, float] = {}
@@ -75,13 +81,17 @@ class WarmStart:
         quotient = 4 / np.pi**2 * (batch[-1] + 1) * self._top  # a guess at first
         for shift in self._shifts:
             quotient = shifted_power_step(start, shift * quotient, W, self._diagonal, batch)
-        upper = W, self._diagonal, self._s, batch
-        return start, quotient, lambda ratio: few_eigenvalues_above(1, ratio * quotient, *upper)
+
+        def proves_ratio(ratio: float) -> bool:
+            return few_eigenvalues_above(1, ratio * quotient, W, self._diagonal, self._s, batch)
+
+        return start, quotient, proves_ratio
 
     def _typical_ratio(self, b: int) -> float:
         """A λ₂/λ₁ that can be proved for most orders: a little above that of a random one."""
         if b not in self._typical_ratios:
-            proves_ratio = self._start_and_test(permutation(len(self._W), 20240608, 0), b)[2]
+            random_order = permutation(len(self._W), 20240608, 0)
+            _, _, proves_ratio = self._start_and_test(random_order, b)
             ratio = bisect_left(range(64), True, key=lambda k: proves_ratio(k / 64)) / 64
             self._typical_ratios[b] = min(ratio + 0.1 * (1 - ratio), _MAX_RATIO)
         return self._typical_ratios[b]
@@ -104,6 +114,6 @@ def warm_start(B: ScaledMatrix) -> WarmStart | None:
         W, spectrum = directions.after(setting.products, setting.rank)
         if spectrum[1] < setting.max_ratio * spectrum[0]:
             return WarmStart(B.gram_product, W, spectrum, setting.power_steps)
-        if not spectrum[1] < settings[-1].max_ratio * spectrum[0]:  # more products only raise it
-            break
+        if not spectrum[1] < settings[-1].max_ratio * spectrum[0]:
+            break  # more products would only raise the estimate of the second eigenvalue
     return None

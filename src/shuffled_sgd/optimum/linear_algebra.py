@@ -44,7 +44,8 @@ def accurate_product(
     A: Any, v: np.ndarray, transposed: bool = False
 ) -> tuple[np.ndarray, np.ndarray]:
     """A @ v or v @ A, right to the last bit unless 20 digits cancel, and bounds on the errors."""
-    sums = np.zeros((A.shape[transposed], 3))
+    # For each entry of the result: its sum, the sum's rounding errors, and its terms' total size.
+    sums = np.zeros((A.shape[1] if transposed else A.shape[0], 3))
     for rows, columns, data in entries(A):
         targets, sources = (columns, rows) if transposed else (rows, columns)
         accumulate(targets, data, v[sources], sums)
@@ -64,9 +65,10 @@ def weighted_blocks(A: Any, weights: np.ndarray) -> Iterator[np.ndarray]:
 
 @dataclass(frozen=True)
 class Factorisation:
-    """N[:, kept] / lengths = Q·R, where N has the rows of diag(weights)·A and of diag(diagonal).
+    """The QR factorisation N[:, kept] / lengths = Q·R, of which only R's inverse is stored.
 
-    The other columns appear to be combinations of the kept ones, which `ColumnDependence` checks.
+    N is diag(weights)·A, with the rows of diag(diagonal) below it. The columns that are not kept
+    appear to be combinations of the kept ones. `ColumnDependence` checks that.
     """
 
     kept: np.ndarray
@@ -102,7 +104,8 @@ class Factorisation:
         cls, kept: np.ndarray, lengths: np.ndarray, R: np.ndarray, rounding_error: float
     ) -> Self:
         inverse = linalg.solve_triangular(R, np.eye(len(R)), check_finite=False)
-        return cls(kept, lengths, inverse, float(1 / np.linalg.norm(inverse) - rounding_error))
+        least = float(1 / np.linalg.norm(inverse) - rounding_error)
+        return cls(kept=kept, lengths=lengths, inverse=inverse, least_singular_value=least)
 
     def solve(self, g: np.ndarray) -> np.ndarray:
         """A solution of NᵀN·z = g that uses the kept columns alone."""
@@ -133,7 +136,8 @@ class ColumnDependence:
         for _ in range(2):  # solve for the coefficients, and refine them once
             parts = ((block[:, kept], block[:, rest]) for block in weighted_blocks(A, weights))
             C += root @ sum((left @ root).T @ (right - left @ C) for left, right in parts)
-        # Noise in place of a zero would tie a small column to a huge one.
+        # A coefficient that is only rounding error becomes zero. Otherwise a small column would
+        # seem to depend on a huge one.
         contributions = np.abs(C) * factor.lengths[:, None]
         rounding_error = (
             ENTRY_ROUNDING
@@ -141,18 +145,27 @@ class ColumnDependence:
             * contributions.sum(axis=0)
         )
         C[contributions < np.minimum(rounding_error, 1e-9 * contributions.sum(axis=0))] = 0
+        # A column for which the equation fails counts as independent after all.
         residuals = cls(kept, rest, C).residuals(A, weights != 0)
         holds = ~np.any([residual.any(axis=0) for residual, _ in residuals], axis=0)
         unused = np.zeros(((~holds).sum(), holds.sum()))
-        return cls(np.r_[kept, rest[~holds]], rest[holds], np.vstack([C[:, holds], unused]))
+        return cls(
+            independent=np.r_[kept, rest[~holds]],
+            dependent=rest[holds],
+            coefficients=np.vstack([C[:, holds], unused]),
+        )
 
     def residuals(self, A: Any, rows: np.ndarray) -> Iterator[tuple[np.ndarray, np.ndarray]]:
-        """In these rows, by block: the equation's error beyond rounding, and its terms' size."""
+        """For each block of the chosen rows: the equation's residuals, and the sizes of its terms.
+
+        A residual that rounding can explain is set to zero.
+        """
         C = self.coefficients
         for block in weighted_blocks(A, rows):
             left, right = block[:, self.independent], block[:, self.dependent]
             residual, terms = right - left @ C, np.abs(right) + np.abs(left) @ np.abs(C)
-            # Centring leaves an entry near zero with the rounding of a typical one, which is 1.
+            # In a centred column, an entry near zero still has the rounding error of a typical
+            # entry, whose size is 1.
             typical = np.minimum(1 + np.abs(C).sum(axis=0), 1e4 * terms)
             residual[np.abs(residual) <= ENTRY_ROUNDING * (terms + typical)] = 0
             yield residual, terms

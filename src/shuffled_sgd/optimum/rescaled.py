@@ -66,26 +66,34 @@ class Coordinates:
         A: Any = problem.matrix
         low, high = dense(A.min(axis=0)).astype(float), dense(A.max(axis=0)).astype(float)
         shift, constant = np.zeros((2, len(low)))
-        if not problem.ridge and len(flat := np.flatnonzero((low == high) & (low != 0))):
+        flat = np.flatnonzero((low == high) & (low != 0))  # the constant columns
+        if not problem.ridge and len(flat):
             # Shift columns that barely vary, such as timestamps. Their entries subtract exactly.
             shift = np.where((low < high) & (high - low < 1e-4 * np.abs(low)), low, 0.0)
             constant[flat[-1]] = 1 / low[flat[-1]]
-        # A column's unit comes from its mean exponent, since one outlier would decide a norm.
+        # A column's unit comes from the mean binary exponent of its entries. Unlike a norm, that
+        # is not decided by one outlier.
         exponents, counts = np.zeros((2, len(low)))
         for _, columns, data in entries(A):
             data = data - shift[columns]
             exponents += np.bincount(columns, np.frexp(data)[1], len(low))
             counts += np.bincount(columns, data != 0, len(low))
+        # No entry may end up above about 2¹⁰⁰, so that its square stays in range.
         largest = np.frexp(np.maximum(high - shift, shift - low) + np.sqrt(problem.ridge))[1]
         exponents = np.maximum(exponents // np.maximum(counts, 1), largest - 100)
-        return cls(2 ** (exponents - 1), shift, constant)
+        return cls(unit=2 ** (exponents - 1), shift=shift, constant=constant)
 
     def objective(self, problem: Problem) -> Objective:
         A: Any = problem.matrix.astype(np.float64)
         data, columns = (A.data, A.indices) if sparse.issparse(A) else (A, slice(None))
         data -= self.shift[columns]
         data /= self.unit[columns]
-        return Objective(A, problem.labels, problem.loss, problem.ridge / self.unit / self.unit)
+        return Objective(
+            matrix=A,
+            labels=problem.labels,
+            loss=problem.loss,
+            penalty=problem.ridge / self.unit / self.unit,
+        )
 
     def to_user(self, z: np.ndarray) -> np.ndarray:
         """The point x for which Ax is the rescaled matrix times z."""

@@ -39,9 +39,10 @@ def candidates(f: Objective, direct: bool) -> Iterator[tuple[np.ndarray, np.ndar
         if direct:
             yield _refined_duals(f, z, p)
     else:
-        z, u = _linear_programme(f, np.ones(n), np.zeros(d))
+        z, u = _linear_programme(f, weights=np.ones(n), start=np.zeros(d))
         yield z, u
-        yield _linear_programme(f, np.median(f.row_sizes) / f.row_sizes, z)
+        # Once more with rows of equal size, in case a huge row hid the others from the solver.
+        yield _linear_programme(f, weights=np.median(f.row_sizes) / f.row_sizes, start=z)
 
 
 def _newton_in_row_span(f: Objective) -> np.ndarray:
@@ -60,7 +61,8 @@ def _newton_by_continuation(f: Objective, direct: bool) -> np.ndarray:
     Far from its labels, Huber's loss has no curvature. Shrinking them widens its quadratic part.
     """
     z, t = np.zeros(f.matrix.shape[1]), f.labels
-    if not f.loss.classification and (steepest := np.abs(f.derivatives(0.0)).max()):
+    steepest = np.abs(f.derivatives(0.0)).max()
+    if not f.loss.classification and steepest:
         for width in 10.0 ** np.arange(np.log10(np.abs(t).max() / steepest), 0, -1):
             z = width * _newton(replace(f, labels=t / width), z / width, direct)
     return _newton(f, z, direct)
@@ -68,9 +70,10 @@ def _newton_by_continuation(f: Objective, direct: bool) -> np.ndarray:
 
 def _newton(f: Objective, z: np.ndarray, direct: bool) -> np.ndarray:
     """Newton's method with a line search. Its value converges even if there is no minimiser."""
-    A, t, loss, penalty = f.matrix, f.labels, f.loss, len(f.labels) * f.penalty
-    may_separate, lowest, stalled_steps = f.may_lack_minimiser, np.inf, 0
-    best = z
+    A, t = f.matrix, f.labels
+    penalty = len(t) * f.penalty  # the values and gradients here are those of n·f
+    may_separate = f.may_lack_minimiser
+    best, lowest, stalled_steps = z, np.inf, 0
     for _ in range(_NEWTON_STEPS):
         p = A @ z
         u, value = f.derivatives(p), f.losses(p).sum() + penalty @ z**2 / 2
@@ -82,14 +85,18 @@ def _newton(f: Objective, z: np.ndarray, direct: bool) -> np.ndarray:
             return z
         if stalled_steps == _PATIENCE or not value > 0:
             break
-        # A row whose loss has just become zero gets no curvature, which would hold it there.
-        curvature = _curvature(f, p, u) * (u != 0 if loss.classification else 1)
+        curvature = _curvature(f, p, u)
+        if f.loss.classification:
+            # Finite differences give curvature to a row whose loss has just become zero. That
+            # would keep its margin from growing.
+            curvature = curvature * (u != 0)
         gradient = u @ A + penalty * z
         if direct:
             step = -Factorisation.of(A, np.sqrt(curvature), np.sqrt(penalty)).solve(gradient)
         else:
-            step = -conjugate_gradients(f, curvature, gradient, 1e-2, steps=50)
-        if not -gradient @ step > value * (1e-11 / max(f.row_sizes.max(), 1)) ** 2:
+            step = -conjugate_gradients(f, curvature, gradient, tolerance=1e-2, steps=50)
+        negligible_gain = value * (1e-11 / max(f.row_sizes.max(), 1)) ** 2
+        if not -gradient @ step > negligible_gain:
             break
         z = z + _line_search(f, z, p, step) * step
     return best
@@ -119,6 +126,7 @@ def conjugate_gradients(
 ) -> np.ndarray:
     """An approximate solution of (Aᵀ·diag(h)·A + n·diag(penalty))·z = g."""
     A, penalty = f.matrix, len(h) * f.penalty
+    # The system is scaled by an estimate of its diagonal, as a preconditioner.
     squares = h.mean() * sum((block**2).sum(axis=0) for _, block in blocks(A)) + penalty
     unit = 1 / np.sqrt(np.where(squares > 0, squares, np.inf))
     system = LinearOperator(
@@ -137,16 +145,17 @@ def _line_search(f: Objective, z: np.ndarray, p: np.ndarray, step: np.ndarray) -
     negligible = -1e-3 * derivative(0.0)
 
     def derivative_or_zero(length: float) -> float:
-        return found if abs(found := derivative(length)) > negligible else 0.0
+        found = derivative(length)
+        return found if abs(found) > negligible else 0.0
 
     if not negligible > 0:
         return 0.0
     short, long = 0.0, 1.0
     while (found := derivative_or_zero(long)) < 0:
         short, long = long, 4 * long
-    return (
-        optimize.brentq(derivative_or_zero, short, long, xtol=1e-300, disp=False) if found else long
-    )
+    if not found:
+        return long
+    return optimize.brentq(derivative_or_zero, short, long, xtol=1e-300, disp=False)
 
 
 def _linear_programme(
@@ -159,13 +168,14 @@ def _linear_programme(
     """
     A, t = f.matrix, f.labels
     factor = Factorisation.of(A, weights)
+    # The columns of diag(weights)·A·root are orthogonal, which keeps the constraints well scaled.
     root = np.zeros((A.shape[1], len(factor.kept)))
     root[factor.kept] = np.sqrt(len(t)) * factor.inverse / factor.lengths[:, None]
-    # On the principal axes, the vertex that is found does not depend on the columns' order.
+    # On their principal axes, the solution does not depend on the order of A's columns.
     largest = dense(abs(A).max(axis=0))
     axes = (A @ root).T * weights**2 @ A / np.where(largest > 0, largest, 1.0)
     root = root @ np.linalg.svd(axes, full_matrices=False)[0]
-    box = -f.derivatives(-_INFINITIES).T
+    box = -f.derivatives(-_INFINITIES).T  # the least and the greatest v_i of each row
     p = accurate_product(A, start)[0]
     unit = f.losses(p).mean() or 1.0
     dual = optimize.linprog(
@@ -177,8 +187,10 @@ def _linear_programme(
     if not dual.success:
         return start, np.zeros(len(t))
     z, u = start - root @ dual.eqlin.marginals * unit, -np.clip(dual.x * weights, *box.T)
-    # The programme's tolerances are coarse. A row whose dual is inside the box lies on the kink.
-    on_kink = ((box / weights[:, None] - dual.x[:, None]).prod(axis=1) < 0) / f.row_sizes
+    # The programme's tolerances are coarse, so refine z: a row whose dual is strictly inside its
+    # range must lie exactly on the kink.
+    inside = (box / weights[:, None] - dual.x[:, None]).prod(axis=1) < 0
+    on_kink = inside / f.row_sizes
     factor = Factorisation.of(A, on_kink)
     for _ in range(2):
         z = z + factor.solve(on_kink**2 * (t - accurate_product(A, z)[0]) @ A)

@@ -11,7 +11,7 @@ from scipy import linalg
 
 from shuffled_sgd.errors import InputError, NotConvergedError
 from shuffled_sgd.limits import FACTORISED_ENTRIES
-from shuffled_sgd.optimum.duality import lower_bounds, value_at
+from shuffled_sgd.optimum.duality import LowerBound, lower_bounds, value_at
 from shuffled_sgd.optimum.lbfgs import minimise_by_lbfgs
 from shuffled_sgd.optimum.linear_algebra import EPS, ColumnDependence, accurate_product
 from shuffled_sgd.optimum.rescaled import Coordinates, Objective
@@ -88,7 +88,7 @@ def reference_optimum(
     return optimum(Problem.of(A, y, loss, ridge, intercept, all_columns=True))
 
 
-@np.errstate(all="ignore")  # no bound that overflows passes its check
+@np.errstate(all="ignore")  # overflow is harmless: such a bound fails its check
 def optimum(problem: Problem) -> Optimum:
     """`reference_optimum` for a problem that is already checked."""
     n, d = problem.matrix.shape
@@ -102,7 +102,7 @@ def optimum(problem: Problem) -> Optimum:
     f, columns = _without_dependent_columns(f, dependence if problem.loss.smooth else None)
     found = _solve(f, direct=True)
     if f.may_lack_minimiser and _has_no_minimiser(f, found):
-        return Optimum(found.value, None, found.error)
+        return Optimum(value=found.value, x=None, error=found.error)
 
     z = np.zeros(d)
     z[columns] = found.z
@@ -110,7 +110,7 @@ def optimum(problem: Problem) -> Optimum:
         value, rounding = value_at(Objective.as_given(problem), x)
         error = max(value - (found.value - found.error), 0.0) + rounding
         if error <= _tolerance(f, found.value):
-            return Optimum(value, x, error)
+            return Optimum(value=value, x=x, error=error)
     raise _unverified(f"inf f is {found.value:.7g}, but rounding its minimiser gives {value:.7g}")
 
 
@@ -150,13 +150,13 @@ def _infimum_by_strong_convexity(problem: Problem) -> Infimum:
 
 def _supported(problem: Problem) -> Problem:
     """The problem itself, unless it is of a kind that the solvers do not handle."""
-    for unsupported, what in (
-        (problem.outputs > 1, ", other than of inf f with ridge"),
-        (problem.ridge and not problem.loss.smooth, " with ridge"),
-        (problem.weights is not None, " with sample weights"),
-    ):
-        if unsupported:
-            raise InputError(f"there is no reference solve for {problem.loss.name} loss{what}")
+    refusal = f"there is no reference solve for {problem.loss.name} loss"
+    if problem.outputs > 1:
+        raise InputError(f"{refusal}, other than of inf f with ridge")
+    if problem.ridge and not problem.loss.smooth:
+        raise InputError(f"{refusal} with ridge")
+    if problem.weights is not None:
+        raise InputError(f"{refusal} with sample weights")
     return problem
 
 
@@ -173,9 +173,10 @@ def _without_dependent_columns(
 def _solve(f: Objective, direct: bool) -> _Solution:
     """The first solution that is accurate enough. `direct` allows factorisations."""
     n, d = f.matrix.shape
-    best = _Solution(np.zeros(d), np.inf, np.inf, np.zeros(n, bool))
+    best = _Solution(z=np.zeros(d), value=np.inf, error=np.inf, dual_support=np.zeros(n, bool))
     for found in _solutions(f, direct):
-        best = found if found.error < best.error else best
+        if found.error < best.error:
+            best = found
         if best.error <= _tolerance(f, best.value, exact_fit=1e-12):
             break
     if not best.error <= _tolerance(f, best.value) < np.inf:
@@ -186,15 +187,17 @@ def _solve(f: Objective, direct: bool) -> _Solution:
 
 def _solutions(f: Objective, direct: bool) -> Iterator[_Solution]:
     """Each candidate with each of its lower bounds, of which the first is 0."""
-    none = np.zeros(len(f.labels), bool)
+    no_rows = np.zeros(len(f.labels), bool)
+    never_negative = LowerBound(0.0, dual_support=no_rows)
     for z, u in candidates(f, direct):
         if f.may_lack_minimiser:
             p, error = accurate_product(f.matrix, z)
             if (f.labels * p > error).all():  # z separates the classes, so inf f is 0
-                yield _Solution(z, 0.0, 0.0, none)
+                yield _Solution(z=z, value=0.0, error=0.0, dual_support=no_rows)
         value, rounding = value_at(f, z)
-        for bound, dual_support in chain([(0.0, none)], lower_bounds(f, z, u, direct)):
-            yield _Solution(z, value, max(value - bound, 0.0) + rounding, dual_support)
+        for bound in chain([never_negative], lower_bounds(f, z, u, direct)):
+            gap = max(value - bound.value, 0.0)
+            yield _Solution(z=z, value=value, error=gap + rounding, dual_support=bound.dual_support)
 
 
 def _tolerance(f: Objective, value: float, exact_fit: float = _TOLERANCE) -> float:
@@ -215,16 +218,19 @@ def _has_no_minimiser(f: Objective, found: _Solution) -> bool:
     Such a direction cannot change the margin of a row whose feasible dual is not zero (Stiemke's
     lemma). So the question is asked again of the other rows, in the null space of these.
     """
-    if not found.value and not found.error:
+    if not found.value and not found.error:  # the classes are separable
         return True
     if found.dual_support.all():
         return False
     dependence = ColumnDependence.of(f.matrix, found.dual_support / f.row_sizes)
-    parts = zip(*dependence.residuals(f.matrix, ~found.dual_support), strict=True)
-    free, terms = map(np.vstack, parts)
+    # The residuals of the other rows are their coordinates in that null space.
+    parts = list(dependence.residuals(f.matrix, ~found.dual_support))
+    free = np.vstack([residuals for residuals, _ in parts])
+    terms = np.vstack([sizes for _, sizes in parts])
     if not free.any():
         return False
-    if not found.dual_support.any() or ((free != 0) & (np.abs(free) < 1e-10 * terms)).any():
+    near_rounding = (free != 0) & (np.abs(free) < 1e-10 * terms)
+    if not found.dual_support.any() or near_rounding.any():
         raise _unverified("rounding decides whether there is a minimiser")
     moved = free.any(axis=1)
     free = free[moved] / np.abs(free[moved]).max(axis=1, keepdims=True)
@@ -240,9 +246,11 @@ def _minimisers(
     if dependence is None or not dependence.coefficients.size:
         return [x]
     kept = dependence.independent
-    # A = (the scaled matrix's independent columns) @ W.
+    # Build the W for which A is the rescaled matrix's independent columns times W. Then x has the
+    # predictions of z if W·x is the target.
     W = np.zeros((len(kept), len(z)))
-    W[np.arange(len(kept)), kept], W[:, dependence.dependent] = 1, dependence.coefficients
+    W[np.arange(len(kept)), kept] = 1
+    W[:, dependence.dependent] = dependence.coefficients
     target = W @ z
     W *= coordinates.unit
     W += np.outer(W @ coordinates.constant, coordinates.shift)

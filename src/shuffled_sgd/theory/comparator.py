@@ -18,8 +18,8 @@ from shuffled_sgd.theory.theorems import AppliedTheorem
 
 _ROUNDS = 10
 _EVALUATIONS = 20  # of f and its gradient, in a round
-_LEAST_GAIN = 1e-3  # the relative gain for which another round is made
-_LEAST_STEP_GAIN = 2e-6  # the share of the bound for which L-BFGS takes another step
+_LEAST_GAIN = 1e-3  # the rounds end once the bound moves by less than this share
+_LEAST_STEP_GAIN = 2e-6  # L-BFGS stops once a step gains less than this share of the bound
 _SEARCH_RANGE = 1e-9  # the search for a step stays within this factor of the initial guess
 
 

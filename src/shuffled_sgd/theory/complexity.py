@@ -43,22 +43,26 @@ def complexities_for(
         return {}
     at, linear = AtOptimum.of(constants, solution), constants.without_ridge
     n, l_max = linear.n, linear.l_max
-    per_gap = at.distance**2 / epsilon
+    factor = at.distance**2 / epsilon  # every count has it
 
-    def rate(of: Smoothness) -> float:  # with b = 1, every L̃ is L_max
+    def smoothness_term(of: Smoothness) -> float:
+        """n√(L̂L̃), from the certificate. With b = 1, every L̃ is L_max."""
         return n * sqrt(bounds_for_all_orders(of, 1).l_hat) * sqrt(l_max)
 
     if not constants.problem.loss.smooth:
-        return _checked(theorem3=rate(linear) * per_gap / epsilon)
-    shuffled = sqrt(n * l_max * at.variance / epsilon)
-    l_hat = linear.l_hat(np.arange(n), 1)
-    ordered = sqrt(noise_ordered(n, 1, l_hat, l_max, at.variance, at.squared_dual_norm) / epsilon)
+        return _checked(theorem3=smoothness_term(linear) * factor / epsilon)
+    general = general_smoothness(constants.row_smoothness)
+    noise_of_rr = sqrt(n * l_max * at.variance / epsilon)
+    l_hat = linear.l_hat(np.arange(n), 1)  # of the given order
+    noise_of_ig = sqrt(
+        noise_ordered(n, 1, l_hat, l_max, at.variance, at.squared_dual_norm) / epsilon
+    )
     return _checked(
-        prior=(n * l_max + shuffled) * per_gap,
-        theorem1=(rate(general_smoothness(constants.row_smoothness)) + shuffled) * per_gap,
-        theorem2=(rate(linear) + shuffled) * per_gap,
-        theorem6=(n * sqrt(l_hat) * sqrt(l_max) + ordered) * per_gap,
-        gradient_descent=n * linear.full_smoothness * per_gap,
+        prior=(n * l_max + noise_of_rr) * factor,
+        theorem1=(smoothness_term(general) + noise_of_rr) * factor,
+        theorem2=(smoothness_term(linear) + noise_of_rr) * factor,
+        theorem6=(n * sqrt(l_hat) * sqrt(l_max) + noise_of_ig) * factor,
+        gradient_descent=n * linear.full_smoothness * factor,
     )
 
 

@@ -17,13 +17,13 @@ def variance_factor(n: int, b: int) -> float:
 
 
 def mean_tail_sums(n: int, b: int, variance: float, gradient_norm: float) -> float:
-    """The mean of Q_π over all orders: nb(σ²V + ‖ḡ‖²W)."""
+    """The mean of Q_π over all orders: nbσ²V + ‖ḡ‖² Σ s_j²."""
     left = _rows_left(n, b)
     return n * b * variance * variance_factor(n, b) + gradient_norm**2 * float(left @ left)
 
 
 def largest_tail_sums(n: int, b: int, variance: float, gradient_norm: float) -> float:
-    """What Q_π exceeds for no order: s centred gradients sum to at most σ√(s(n − s))."""
+    """An upper bound on Q_π for all orders: s centred gradients sum to at most σ√(s(n − s))."""
     left = _rows_left(n, b)
     return float(np.sum((left * gradient_norm + np.sqrt(variance * left * (n - left))) ** 2))
 
@@ -55,7 +55,9 @@ def bound_nonsmooth(n: int, b: int, distance: float, steps: np.ndarray, g_bar: f
 
 def step_balanced(n: int, b: int, distance: float, noise: float, epochs: int) -> float:
     """The step at which the two terms of a smooth bound, bD²/(2n) and K·η³·noise, are equal."""
-    return (b * distance**2 / (2 * n * epochs * noise)) ** (1 / 3) if noise and distance else inf
+    if not noise or not distance:
+        return inf
+    return (b * distance**2 / (2 * n * epochs * noise)) ** (1 / 3)
 
 
 def step_nonsmooth(n: int, b: int, distance: float, g_bar: float, epochs: int) -> float:
@@ -67,13 +69,15 @@ def liu_step_and_gap(
     n: int, epochs: int, distance: float, variance: float, smoothness: np.ndarray
 ) -> tuple[float, float]:
     """The best step and gap of Liu's Theorems 2 and 3, for b = 1 and against a minimiser."""
-    l_max, distance_term = smoothness.max(), np.float64(distance**2 / (n * epochs))
-    linear, quadratic = 51 * variance, 8 * n * smoothness.mean() * variance
-    with np.errstate(all="ignore"):
-        first = np.fmin(1 / (6 * l_max), np.sqrt(distance_term / (2 * linear)) or inf)
-        second = np.fmin(1 / (2 * l_max), np.cbrt(3 * distance_term / quadratic) or inf)
-    gap, step = min(
-        (distance_term / (2 * first) + linear * first, first),
-        (6 * distance_term / second + quadratic * second**2, second),
-    )
-    return float(step), float(gap)
+    l_max = smoothness.max()
+    distance_term = np.float64(distance**2 / (n * epochs))  # NumPy's type may be divided by zero
+    # What multiplies η in Theorem 2, and η² in Theorem 3.
+    noise_2, noise_3 = 51 * variance, 8 * n * smoothness.mean() * variance
+    with np.errstate(all="ignore"):  # without noise or distance, the step is the theorem's cap
+        step_2 = np.fmin(1 / (6 * l_max), np.sqrt(distance_term / (2 * noise_2)) or inf)
+        step_3 = np.fmin(1 / (2 * l_max), np.cbrt(3 * distance_term / noise_3) or inf)
+    gap_2 = distance_term / (2 * step_2) + noise_2 * step_2
+    gap_3 = 6 * distance_term / step_3 + noise_3 * step_3**2
+    if gap_2 <= gap_3:
+        return float(step_2), float(gap_2)
+    return float(step_3), float(gap_3)

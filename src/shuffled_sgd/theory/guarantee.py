@@ -62,9 +62,9 @@ class AtOptimum(NamedTuple):
     distance: float  # D = ‖x_0 − x*‖
     variance: float  # σ² = (1/n) Σ ‖∇f_i(x*)‖²
     squared_dual_norm: float  # Σ y*_i² / L_i, with ‖∇f_i(x*)‖² for y*_i² in a general finite sum
-    # A computed minimiser is only a comparator. These two say how far it may be from a true one.
-    excess: float = 0.0  # f there, less inf f
-    gradient_norm: float = 0.0
+    # A computed minimiser is inexact. The bounds allow for that through these two.
+    excess: float = 0.0  # at least f(x*) − inf f
+    gradient_norm: float = 0.0  # ‖∇f(x*)‖
 
     @classmethod
     def of(cls, constants: ProblemConstants, solution: Optimum) -> "AtOptimum":
@@ -110,7 +110,7 @@ def guarantee(
     per_order : bool
         Take each epoch's step from the order that `seed` draws for it.
     permutations : int, optional
-        For uniform orders, take the mean over so many in place of the certificate.
+        For uniform orders: take the constants' mean over this many, in place of the certificate.
 
     Returns
     -------
@@ -264,7 +264,7 @@ def _smooth_steps_and_bounds(
             noise = formulas.noise_shuffled(n, b, l_tilde, at.variance)
         balanced = formulas.step_balanced(n, b, at.distance, noise, epochs)
         steps.append(min(step_cap(n, b, l_hat, l_tilde), balanced))
-        # At a computed minimiser, ∇f is not quite zero. It adds its own tail sums' root to √Q_π.
+        # At a computed minimiser, ḡ = ∇f is not quite zero. That adds at most ‖ḡ‖√(Σ s_j²) to √Q_π.
         tails = formulas.mean_tail_sums(n, b, variance=0.0, gradient_norm=at.gradient_norm)
         noises.append((np.sqrt(noise) + np.sqrt(l_tilde * tails / (n * b))) ** 2)
     # A single value stands for all epochs.

@@ -1,7 +1,7 @@
 """What the theorems need to know of f at one point u, and the drift of an order there."""
 
 from math import nan, sqrt
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,7 +14,16 @@ from shuffled_sgd.solver.problem import Problem
 from shuffled_sgd.theory.formulas import mean_tail_sums
 
 SUSPICIOUS_DRIFT = 12.0  # a random order has 1 on average, and seldom more than 7
-_EQUAL = 1e-12  # a variance this far below the gradients' size, for each row, is rounding
+# A variance below this share of Σ‖g_i‖² is only rounding error: the gradients are all equal.
+_EQUAL = 1e-12
+
+
+class _OutputGradients(NamedTuple):
+    """The vectors duals[i]·a_i + shift, which are the gradients for one output."""
+
+    duals: np.ndarray
+    shift: np.ndarray
+    rows_times_shift: np.ndarray
 
 
 class TermsAtPoint:
@@ -29,12 +38,12 @@ class TermsAtPoint:
         # Ridge adds the same to every g_i, so the variance is that of the losses' gradients.
         self._mean = self._gradient - problem.ridge * u
         self._dual_squares = np.einsum("ij,ij->i", self._duals, self._duals)
-        self.mean_square = float(np.mean(self._dual_squares * problem.norms))
+        self.mean_square = float(np.mean(self._dual_squares * problem.norms))  # of those gradients
         self.variance = max(self.mean_square - float(np.vdot(self._mean, self._mean)), 0.0)  # σ²
 
     @property
     def in_range(self) -> bool:
-        """Whether sums over the orders stay finite."""
+        """Whether the bounds' terms stay finite. Q_π can reach about n³ times `mean_square`."""
         largest = self.value + self.distance * self.distance + self.problem.n**3 * self.mean_square
         return bool(np.isfinite(largest))
 
@@ -64,27 +73,38 @@ class TermsAtPoint:
         """Q_π: the sum over the batches of ‖Σ g_i‖², or ‖Σ (g_i − ḡ)‖², from that batch on."""
         rows, norms = self.problem.rows, self.problem.norms
         outputs = self._centred if centred else self._uncentred
-        return sum(tail_sums(rows, norms, *each, order, b) for each in outputs)
+        return sum(
+            tail_sums(rows, norms, each.duals, each.shift, each.rows_times_shift, order, b)
+            for each in outputs
+        )
 
     def drift(self, order: np.ndarray, b: int) -> float:
+        """Q_π of the centred gradients over its mean for random orders. NaN if all are alike."""
         n = len(order)
         if b == n or not self.in_range or self.variance <= _EQUAL * n * self.mean_square:
             return nan
         return self.tail_sums(order, b, centred=True) / mean_tail_sums(n, b, self.variance, 0.0)
 
     @lazy
-    def _uncentred(self) -> list[list[np.ndarray]]:
+    def _uncentred(self) -> list[_OutputGradients]:
         return self._by_output(self.problem.ridge * self.u)
 
     @lazy
-    def _centred(self) -> list[list[np.ndarray]]:
+    def _centred(self) -> list[_OutputGradients]:
         return self._by_output(-self._mean)
 
-    def _by_output(self, shift: np.ndarray) -> list[list[np.ndarray]]:
-        """For gradients y_i a_i + shift: the y_i, the shift and the a_iᵀshift of each output."""
+    def _by_output(self, shift: np.ndarray) -> list[_OutputGradients]:
+        """The gradients y_i a_i + shift, split by output, in contiguous arrays for the kernel."""
         shift = shift.reshape(len(shift), -1)
-        parts = self._duals.T, shift.T, times(self.problem.matrix, shift).T
-        return [[np.array(part) for part in each] for each in zip(*parts, strict=True)]
+        rows_times_shift = times(self.problem.matrix, shift)
+        return [
+            _OutputGradients(
+                duals=self._duals[:, output].copy(),
+                shift=shift[:, output].copy(),
+                rows_times_shift=rows_times_shift[:, output].copy(),
+            )
+            for output in range(shift.shape[1])
+        ]
 
 
 def drift(
@@ -113,10 +133,12 @@ def drift(
     Returns
     -------
     float
-        Q_π of the centred gradients over its mean for random orders, which so have 1 on average.
-        NaN for one batch or equal gradients, where all orders are alike, and on overflow.
+        Q_π of the centred gradients, divided by its mean over random orders. So a random order
+        has a drift of 1 on average. It is NaN where all orders are alike, as with one batch or
+        equal gradients, and on overflow.
     """
-    options: dict[str, Any] = {"scale": scale, "positive": positive, "all_columns": x is not None}
-    problem = Problem.of(A, y, loss, 0.0, intercept, **options)
+    problem = Problem.of(
+        A, y, loss, intercept=intercept, scale=scale, positive=positive, all_columns=x is not None
+    )
     order, b = checks.order(order, problem.n), checks.batch_size(batch_size, problem.n)
     return TermsAtPoint(problem, problem.point("x", x)).drift(order, b)

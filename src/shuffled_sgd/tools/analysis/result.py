@@ -16,7 +16,7 @@ from shuffled_sgd.inputs.label_coding import Coding
 from shuffled_sgd.inputs.matrix import Matrix
 from shuffled_sgd.inputs.preparation import Preparation
 from shuffled_sgd.messages import Note, Option, Part, Spelling, as_keyword, spelled
-from shuffled_sgd.tools.analysis.recipes import code_for
+from shuffled_sgd.tools.analysis.recipes import Recipe, code_for
 from shuffled_sgd.words import bound_at_printed_step, counted, down, up
 
 Sentence = str | tuple[Part, ...]
@@ -91,8 +91,8 @@ class Analysis:
     tuning: pd.DataFrame | None = field(repr=False, compare=False)
     bound_sense: str | None = field(repr=False, compare=False)
     bases: dict[str, str] = field(repr=False, compare=False)  # what each rule's step rests on
-    # The run that the steps are for, without its `Plan`, whose scheme cannot be pickled.
-    run: str = field(repr=False, compare=False)
+    # What the printed advice needs of the run's `Plan`, which itself cannot be pickled.
+    run: str = field(repr=False, compare=False)  # in words
     run_epochs: int = field(repr=False, compare=False)
     with_replacement: bool = field(repr=False, compare=False)
     average: str | None = field(repr=False, compare=False)
@@ -108,15 +108,15 @@ class Analysis:
 
     @property
     def batches(self) -> list[dict[str, Any]]:
-        listed = [each.name for each in fields(self) if each.repr]
-        return [{name: getattr(part, name) for name in listed} for part in (self, *self.others)]
+        listed = [each.name for each in fields(self) if each.repr]  # the plain numbers and texts
+        return [{name: getattr(each, name) for name in listed} for each in (self, *self.others)]
 
     def to_dict(self) -> dict[str, Any]:
         """Everything but the two frames."""
         return {"notes": self.notes, **self.batches[0], "batches": self.batches}
 
     def transform(self, A: Any) -> Matrix:
-        """Any rows, scaled as these were and with their intercept: the matrix of these steps."""
+        """A with the analysis's scaling and intercept. The steps are for this matrix."""
         return self.preparation.transform(A)
 
     def __str__(self) -> str:
@@ -125,17 +125,13 @@ class Analysis:
         return describe(self, None if self.f_start is None else training, as_keyword)
 
 
-class _Recommended(NamedTuple):
-    """The one constant step that is advised, and the average that it is meant for."""
-
-    rule: str
-    step: float
-    average: str | None
-
-
 def describe(found: Analysis, training: str | None, spelling: Spelling) -> str:
-    """`training` says how the reader gets this package's default fit, if the labels allow one."""
-    constant = _recommended(found)
+    """The printed form of an analysis.
+
+    `training` tells the reader how to get this package's default fit, such as "run `…`". It is
+    None where the labels allow no fit.
+    """
+    recipe = _recommended(found)
     here = (
         f"To train with this package, {training}. That fit chooses its own step, and proves how"
         " far it ends from the optimum."
@@ -143,11 +139,11 @@ def describe(found: Analysis, training: str | None, spelling: Spelling) -> str:
     sections = [
         "\n".join([*(note.line(spelling) for note in found.remarks), _heading(found)]),
         _wrapped([here if training else "Training needs labels that suit the loss."], spelling),
-        _wrapped(_training_elsewhere(found, constant), spelling),
+        _wrapped(_training_elsewhere(found, recipe), spelling),
         _table(found),
         _wrapped(_steps_explained(found), spelling),
         _wrapped(_constants_explained(found), spelling),
-        constant and code_for(found, *constant),
+        code_for(recipe) if recipe else None,
     ]
     return "\n\n".join(filter(None, sections))
 
@@ -155,52 +151,72 @@ def describe(found: Analysis, training: str | None, spelling: Spelling) -> str:
 def _wrapped(sentences: Iterable[Sentence], spelling: Spelling) -> str:
     """As one paragraph. No line breaks inside the code between two backticks."""
     text = " ".join(s if isinstance(s, str) else spelled(s, spelling) for s in sentences)
+    # textwrap breaks only at spaces, so those in code are hidden from it as NUL characters.
     text = re.sub("`.*?`", lambda code: code[0].replace(" ", "\0"), text)
     lines = textwrap.fill(text, 96, break_long_words=False, break_on_hyphens=False)
     return lines.replace("\0", " ")
 
 
 def _heading(found: Analysis) -> str:
-    parts = [f"{found.loss} loss, {LOSSES[found.loss].formula}"]
-    parts += [f"ridge {found.ridge:g}"] if found.ridge else []
-    parts += ["an intercept"] if found.intercept else []
-    label = "its label, as 1 or -1" if LOSSES[found.loss].labels == "binary" else "its label"
-    symbols = f"\nIn that formula, z is a row's prediction and t is {label}."
-    symbols = symbols if "z" in LOSSES[found.loss].formula else ""
-    scaled = f"\nThe data is scaled so that {found.scaling}." if found.scaling else ""
-    return f"The analysis is for {'; '.join(parts)}.{symbols}{scaled}"
+    loss = LOSSES[found.loss]
+    parts = [f"{loss.name} loss, {loss.formula}"]
+    if found.ridge:
+        parts.append(f"ridge {found.ridge:g}")
+    if found.intercept:
+        parts.append("an intercept")
+    lines = [f"The analysis is for {'; '.join(parts)}."]
+    if "z" in loss.formula:
+        label = "its label, as 1 or -1" if loss.labels == "binary" else "its label"
+        lines.append(f"In that formula, z is a row's prediction and t is {label}.")
+    if found.scaling:
+        lines.append(f"The data is scaled so that {found.scaling}.")
+    return "\n".join(lines)
 
 
-def _recommended(found: Analysis) -> _Recommended | None:
+def _recommended(found: Analysis) -> Recipe | None:
+    """The one constant step that is advised, with the run that it is meant for."""
     if found.step_measured:
-        return _Recommended("measured", found.step_measured, found.average)
-    if found.step_best_bound and (found.loss_bound or 0) < (found.f_start or 0):
-        return _Recommended("best-bound", found.step_best_bound, found.bound_average)
-    if found.step_guaranteed:
-        return _Recommended("guaranteed", found.step_guaranteed, "epochs")
-    return None
+        rule, step, average = "measured", found.step_measured, found.average
+    elif found.step_best_bound and (found.loss_bound or 0) < (found.f_start or 0):
+        rule, step, average = "best-bound", found.step_best_bound, found.bound_average
+    elif found.step_guaranteed:
+        rule, step, average = "guaranteed", found.step_guaranteed, "epochs"
+    else:
+        return None
+    return Recipe(
+        rule=rule,
+        step=step,
+        average=average,
+        loss=LOSSES[found.loss],
+        ridge=found.ridge,
+        scheme=found.scheme,
+        batch_size=found.batch_size,
+        epochs=found.run_epochs,
+        preparation=found.preparation,
+        coding=found.coding,
+    )
 
 
-def _training_elsewhere(found: Analysis, constant: _Recommended | None) -> Iterator[Sentence]:
+def _training_elsewhere(found: Analysis, recipe: Recipe | None) -> Iterator[Sentence]:
     run, tune = found.run, Option("tune", True)
-    if constant is None:
+    if recipe is None:
         yield "To train with other software, measure a constant step with ", tune, "."
         yield from _why_no_bound(found)
         return
-    step = f"{down(constant.step)} ({constant.rule})"
+    step = f"{down(recipe.step)} ({recipe.rule})"
     yield f"To train with other software, take the constant step {step}."
-    output = AVERAGES[constant.average] if constant.average else "the last iterate"
-    if constant.rule == "measured":
+    output = AVERAGES[recipe.average] if recipe.average else "the last iterate"
+    if recipe.rule == "measured":
         yield from _measured(found, run, output)
-    elif constant.rule == "best-bound":
-        bound = bound_at_printed_step(found.loss_bound or 0, constant.step)
+    elif recipe.rule == "best-bound":
+        bound = bound_at_printed_step(found.loss_bound or 0, recipe.step)
         yield (
             f"Proved: in {run}, the loss falls from {found.f_start:.4g} to at most {bound} at"
             f" {output}, {found.bound_sense}."
         )
     else:
         yield "It is the largest step that the paper's theorems allow, and it trains slowly."
-        if found.bases[constant.rule] != "proved":
+        if found.bases[recipe.rule] != "proved":
             yield "They do not cover this scheme."
         yield from _why_no_bound(found)
     if not found.intercept:
@@ -238,40 +254,59 @@ def _measured(found: Analysis, run: str, output: str) -> Iterator[Sentence]:
             )
 
 
+class _Cell(NamedTuple):
+    """An entry of the table, with the name and the basis of its row."""
+
+    name: str
+    basis: str
+    text: str | None  # None where there is no value
+
+
 def _table(found: Analysis) -> str:
-    """A column for each batch size."""
-    parts = (found, *found.others)
-    rows = [
-        [*cells[0][:2], *(text or "-" for *_, text in cells)]
-        for cells in zip(*map(_column, parts), strict=True)
-        if any(text for *_, text in cells)
-    ]
-    titles = ["", "basis", *(f"batch size {part.batch_size}" for part in parts)]
+    """A column for each batch size. Rows without any value are left out."""
+    analyses = (found, *found.others)
+    rows = []
+    for cells in zip(*map(_column, analyses), strict=True):
+        if any(cell.text for cell in cells):
+            rows.append([cells[0].name, cells[0].basis, *(cell.text or "-" for cell in cells)])
+    titles = ["", "basis", *(f"batch size {each.batch_size}" for each in analyses)]
     return tabulate(rows, titles, disable_numparse=True)
 
 
-def _column(found: Analysis) -> Iterator[tuple[str, str, object]]:
-    """The name, the basis and the text of each row. There is no text where there is no value."""
+def _column(found: Analysis) -> Iterator[_Cell]:
+    yield from _step_cells(found)
+    yield from _constant_cells(found)
+    yield _Cell("drift of the given order", "exact", f"{found.drift:.4g}" if found.drift else None)
+
+
+def _step_cells(found: Analysis) -> Iterator[_Cell]:
+    """Steps are rounded down and the bound up, so that what is printed stays proved."""
     for name, rule in STEP_RULES.items():
         step = getattr(found, f"step_{name.replace('-', '_')}", None)
-        yield f"{name} step", found.bases.get(name, rule.basis), step and down(step)
-    yield "nonexpansive step", "proved", found.step_nonexpansive and down(found.step_nonexpansive)
+        yield _Cell(f"{name} step", found.bases.get(name, rule.basis), down(step) if step else None)
+    step = found.step_nonexpansive
+    yield _Cell("nonexpansive step", "proved", down(step) if step else None)
     bound = None
     if found.loss_bound is not None and found.step_best_bound:
         bound = bound_at_printed_step(found.loss_bound, found.step_best_bound)
         bound += f" (average over {found.bound_average})"
-    yield "bound on the loss", "proved", bound
+    yield _Cell("bound on the loss", "proved", bound)
+
+
+def _constant_cells(found: Analysis) -> Iterator[_Cell]:
     smooth = LOSSES[found.loss].smooth
-    letter, general = "L" if smooth else "G", "^g" if smooth and found.ridge else ""
-    yield f"{letter}_max", "exact", up(found.l_max)
-    for name in ("hat", "tilde"):
-        mean, std, upper = (getattr(found, f"l_{name}_{key}") for key in ("mean", "std", "upper"))
-        yield f"{letter}_{name}{general}, at most", "proved", up(upper)
-        yield f"{letter}_{name}{general}, mean ± s.d.", "sampled", f"{mean:.5g} ± {std:.2g}"
-    yield f"{letter}_triangle{general}, at most", "proved", up(found.l_triangle_upper)
-    yield f"gain over {letter}_max", "proved", f"{found.gain_guaranteed:.3g}x"
-    yield f"gain over {letter}_max", "sampled", f"{found.gain_sampled:.3g}x"
-    yield "drift of the given order", "exact", found.drift and f"{found.drift:.4g}"
+    letter = "L" if smooth else "G"
+    general = "^g" if smooth and found.ridge else ""
+    yield _Cell(f"{letter}_max", "exact", up(found.l_max))
+    for name, upper, mean, std in (
+        ("hat", found.l_hat_upper, found.l_hat_mean, found.l_hat_std),
+        ("tilde", found.l_tilde_upper, found.l_tilde_mean, found.l_tilde_std),
+    ):
+        yield _Cell(f"{letter}_{name}{general}, at most", "proved", up(upper))
+        yield _Cell(f"{letter}_{name}{general}, mean ± s.d.", "sampled", f"{mean:.5g} ± {std:.2g}")
+    yield _Cell(f"{letter}_triangle{general}, at most", "proved", up(found.l_triangle_upper))
+    yield _Cell(f"gain over {letter}_max", "proved", f"{found.gain_guaranteed:.3g}x")
+    yield _Cell(f"gain over {letter}_max", "sampled", f"{found.gain_sampled:.3g}x")
 
 
 def _nonexpansive(found: Analysis) -> str:

@@ -75,26 +75,21 @@ def analyze(
     problem = Problem.of(A, None, loss, ridge, intercept, scale=scale, needs_labels=False)
     if columns is not None and len(columns) != problem.preparation.width:
         raise InputError(f"columns must name each of {problem.preparation.width} features")
-    notes = []
-    if y is not None or tune or positive is not None:
-        needed = tune or positive is not None or problem.loss.classification
-        if not needed and np.shape(y)[:1] != (problem.n,):
-            as_labels(y, problem.n)  # which says what is wrong
-        try:
-            problem = problem.labelled(y, positive)
-        except InputError as error:
-            if needed:
-                raise
-            notes.append(Note("There is no bound, since ", *error.args, "."))
+    problem, notes = _with_labels(problem, y, positive, tune)
     if len(problem.coding.classes) == 1:
         raise InputError("classification needs two classes, but every label is the same")
     notes += problem_notes(problem, columns)
 
+    # An empty list becomes None, which `Plan.of` refuses with the usual message.
     sizes = np.array(batch_size, object).ravel().tolist() or [None]
     plans = [Plan.of(problem.n, epochs, scheme, b, seed, average=average) for b in sizes]
     permutations = checks.count("permutations", permutations)
     constants = ProblemConstants(
-        problem, permutations, permutations=permutations, threads=threads, progress=progress
+        problem,
+        expected_orders=permutations,
+        permutations=permutations,
+        threads=threads,
+        progress=progress,
     )
     first, *others = (_analysis(constants, plan, tune) for plan in plans)
     if first.drift and first.drift > SUSPICIOUS_DRIFT:
@@ -104,8 +99,25 @@ def analyze(
     return replace(first, remarks=notes, others=tuple(others))
 
 
+def _with_labels(
+    problem: Problem, y: Any, positive: object, tune: bool
+) -> tuple[Problem, list[Note]]:
+    """The problem with its labels. Where regression can do without unsuitable ones, a note."""
+    if y is None and positive is None and not tune:
+        return problem, []
+    required = tune or positive is not None or problem.loss.classification
+    if not required and np.shape(y)[:1] != (problem.n,):
+        as_labels(y, problem.n)  # labels of the wrong length are always an error, which this raises
+    try:
+        return problem.labelled(y, positive), []
+    except InputError as error:
+        if required:
+            raise
+        return problem, [Note("There is no bound, since ", *error.args, ".")]
+
+
 def problem_notes(problem: Problem, columns: Sequence[object] | None) -> list[Note]:
-    """What a user should know of how their data was taken. Without names, columns count from 1."""
+    """Remarks on the labels and on unscaled columns. Columns without names count from 1."""
     preparation, coding, notes = problem.preparation, problem.coding, []
     if coding.positive is not None:
         notes.append(Note(f"The positive class is {coding.positive!r}."))
@@ -131,8 +143,11 @@ def problem_notes(problem: Problem, columns: Sequence[object] | None) -> list[No
 
 def _analysis(constants: ProblemConstants, plan: Plan, tune: bool) -> Analysis:
     """The analysis for one batch size."""
-    problem, labelled = constants.problem, bool(len(constants.problem.labels))
-    rules = ["best-bound"] * labelled + ["measured"] * tune
+    problem = constants.problem
+    labelled = len(problem.labels) > 0
+    rules = ["best-bound"] if labelled else []
+    if tune:
+        rules.append("measured")
     rules += ["guaranteed", "triangle-guaranteed", "prior", "sampled"]
     chosen, why_not = {}, {}
     for rule in rules:
@@ -148,9 +163,10 @@ def _analysis(constants: ProblemConstants, plan: Plan, tune: bool) -> Analysis:
         samples, upper = constants.samples(plan), constants.for_every_order(plan.b)
         l_triangle = constants.triangle_for_every_order(plan.b)
         step_nonexpansive = constants.nonexpansive_step(plan)
-    # Scaled first, so that they do not overflow, and are exactly zero where the orders agree.
+    # Dividing by the maximum avoids overflow, and gives a spread of exactly zero for equal values.
     spread = (samples / samples.max()).std().fillna(0.0) * samples.max()
-    mean, drift = constants.sample_means(plan), nan
+    mean = constants.sample_means(plan)
+    drift = nan
     if labelled:
         drift = TermsAtPoint(problem, np.zeros(problem.shape)).drift(np.arange(plan.n), plan.b)
 

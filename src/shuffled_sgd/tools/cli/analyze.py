@@ -69,7 +69,7 @@ def analyze(file: Path, as_json: bool, plot: Path | None, force: bool, **options
 
 
 def _training(file: Path, labels: Any, suit_the_loss: bool) -> str | None:
-    """The `train` command with what the user said of the data, and otherwise its own defaults."""
+    """The `train` command to advise, with the user's options for the data and the loss."""
     from shuffled_sgd.inputs.label_coding import loss_for
 
     context = click.get_current_context()
@@ -82,7 +82,7 @@ def _training(file: Path, labels: Any, suit_the_loss: bool) -> str | None:
         return None
     try:
         loss_for(labels, context.params["positive"])
-    except InputError:  # `train` would ask
+    except InputError:  # `train` could not choose a loss for these labels
         given["loss"] = context.params["loss"]
     flags = [
         as_flag(Option(name, each))
