@@ -18,6 +18,7 @@ from .optimum import reference_optimum as reference_optimum
 from .orders import Sampler as Sampler
 from .paper.report.style import figure_style as figure_style
 from .readers.read import load_data as load_data
+from .solver.divergence import divergence_step as divergence_step
 from .solver.finite_sum import sgd_finite_sum as sgd_finite_sum
 from .solver.run import Run as Run
 from .solver.sgd import sgd as sgd
