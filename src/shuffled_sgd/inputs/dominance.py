@@ -1,6 +1,7 @@
 """Warnings about columns that are far larger than others, and so make every step small."""
 
 from collections.abc import Callable
+from math import ceil
 from typing import Any
 
 import numpy as np
@@ -10,9 +11,11 @@ from shuffled_sgd.inputs.matrix import as_matrix, compact_columns, squared_norms
 from shuffled_sgd.inputs.preparation import Preparation
 from shuffled_sgd.messages import Note, Option, Part
 
-_NEARLY_ALL = 0.9
-_MISMATCH = 10  # standardised columns have about 0.2, and text with unit rows about 1
-_OFF_CENTRE = 5  # columns in [0, 1] have a mean of up to 1
+_NEARLY_ALL = 0.9  # of a row's squared length
+# The ratio of two sizes that counts as a mismatch. For comparison, `scale_mismatch` finds a ratio
+# of about 0.2 in standardised columns, and of about 1 in text with unit rows.
+_MISMATCH = 10
+_OFF_CENTRE = 5  # a column's mean that counts as far from zero
 _SAMPLE_ROWS = 1000
 
 
@@ -48,7 +51,8 @@ def scale_mismatch(matrix: Any, preparation: Preparation) -> Note | None:
     if preparation.scale in ("median", "standardise"):
         return None
     intercept = preparation.intercept
-    rows = matrix[:: -(-matrix.shape[0] // _SAMPLE_ROWS), : matrix.shape[1] - intercept]
+    n, d = matrix.shape
+    rows = matrix[:: ceil(n / _SAMPLE_ROWS), : d - intercept]
     if sparse.issparse(rows):
         rows = sparse.csc_array(compact_columns(rows)[0])
         low, high = rows.min(axis=0).toarray(), rows.max(axis=0).toarray()
@@ -75,14 +79,14 @@ def scale_mismatch(matrix: Any, preparation: Preparation) -> Note | None:
 
 
 def _unlike_ones(rows: Any, largest: int) -> str | None:
-    """How the columns are too far from zero, too large or too small beside a column of ones."""
+    """In words, why the columns do not suit an intercept's column of ones; None if they do."""
     means = rows.mean(axis=0, dtype=np.float64)
     if abs(mean := means[np.abs(means).argmax()]) > _OFF_CENTRE:
         return f"One has a mean of {mean:.3g}"
-    # Unlike a root mean square, this stays small if the sample hits a standardised rare category.
+    # A mean absolute value, since a standardised rare category can inflate a sample's squares.
     if (size := abs(rows[:, [largest]].astype(np.float64)).mean()) > _MISMATCH:
         return f"One has values of about {size:.3g}"
-    # Whole rows, since text with unit rows has tiny columns.
+    # Smallness is judged by whole rows, since sound text data with unit rows has tiny columns.
     if (longest := np.sqrt(squared_norms(as_matrix(rows)).max())) < 1 / _MISMATCH:
         return f"The rows have lengths of up to about {longest:.3g}"
     return None

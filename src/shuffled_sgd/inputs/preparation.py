@@ -1,7 +1,7 @@
 """The matrix that SGD sees: its columns in use, scaled, then an intercept."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import prod
 from typing import Any, Self
 
@@ -51,37 +51,49 @@ class Preparation:
 
         The scale "median" leaves out the rows of `ignoring`.
         """
-        scale = "standardise" if scale == "standardize" else None if scale == "none" else scale
-        if scale is not None:
-            named("scale", scale, SCALES)
+        scale = _checked_scale(scale)
         width, is_sparse = matrix.shape[1], sparse.issparse(matrix)
         if all_columns:
             _check_size(width)
-        matrix, columns = (matrix, np.arange(width)) if all_columns else compact_columns(matrix)
+            columns = np.arange(width)
+        else:
+            matrix, columns = compact_columns(matrix)
         offset, divisor = np.zeros(len(columns)), np.ones(len(columns))
         if scale == "standardise":
-            offset, divisor = _mean_and_deviation(matrix := _dense(matrix), weights)
+            matrix = _dense(matrix)
+            offset, divisor = _mean_and_deviation(matrix, weights)
         elif scale == "median":
             offset, divisor = _median_and_size(matrix, weights, ignoring, centre=intercept)
         if intercept:
             columns = np.append(columns, width)
             offset, divisor = np.append(offset, 0.0), np.append(divisor, 1.0)
-        fitted = cls(width, columns, offset, divisor, scale, is_sparse, bool(intercept))
-        return fitted, fitted._apply(matrix, np.arange(len(columns)), lambda v, _, k: v[k])
+        fitted = cls(
+            width=width,
+            columns=columns,
+            offset=offset,
+            divisor=divisor,
+            scale=scale,
+            is_sparse=is_sparse,
+            intercept=bool(intercept),
+        )
+        return fitted, fitted._apply(matrix, is_compact=True)
 
     @property
     def description(self) -> str | None:
-        centred = self.scale == "median" and self.intercept
-        return self.scale and SCALES[self.scale] + ", after its median is subtracted" * centred
+        if self.scale is None:
+            return None
+        if self.scale == "median" and self.intercept:
+            return f"{SCALES[self.scale]}, after its median is subtracted"
+        return SCALES[self.scale]
 
     def transform(self, A: Any) -> Matrix:
-        """Any rows, scaled as the first were and with their intercept. Columns stay in place."""
+        """New rows, scaled as the training rows were. No column moves; an intercept is added."""
         matrix: Any = as_matrix(A)
         if matrix.shape[1] != self.width:
             raise InputError(f"A must have {self.width} columns, not {matrix.shape[1]}")
         if self.scale == "standardise" and self.offset.any() and prod(matrix.shape) <= MAX_DENSE:
             matrix = _dense(matrix)
-        return self._apply(matrix, self.columns, self._by_column)
+        return self._apply(matrix, is_compact=False)
 
     def predict(self, A: Any, x: np.ndarray) -> np.ndarray:
         """The predictions for any rows, from weights on the columns in use."""
@@ -89,7 +101,7 @@ class Preparation:
         return times(matrix, self._by_column(x, 0.0, columns))
 
     def on_all_columns(self, x: np.ndarray) -> np.ndarray:
-        """Weights on the columns in use, as weights on all."""
+        """A weight for every column of the input: zero for those that are not in use."""
         _check_size(self.width * x[0].size)
         full = np.zeros((self.width + self.intercept, *x.shape[1:]))
         full[self.columns] = x
@@ -100,53 +112,86 @@ class Preparation:
 
         The offsets go into the intercept, which is added if there is none.
         """
-        x, columns = (x.T / self.divisor).T, self.columns
-        intercept = self.intercept or bool(self.offset.any())
+        x = (x.T / self.divisor).T
         shift = self.offset @ x
-        if intercept and not self.intercept:
-            x, columns = np.concatenate([x, np.zeros_like(x[:1])]), np.append(columns, self.width)
+        columns, intercept = self.columns, self.intercept
+        if self.offset.any() and not intercept:
+            x = np.concatenate([x, np.zeros_like(x[:1])])
+            columns, intercept = np.append(columns, self.width), True
         x[-1] -= shift
-        scale, ones = self.scale if self.scale == "unit-rows" else None, np.ones(len(x))
-        return type(self)(self.width, columns, 0 * ones, ones, scale, self.is_sparse, intercept), x
+        unscaled = replace(
+            self,
+            columns=columns,
+            offset=np.zeros(len(x)),
+            divisor=np.ones(len(x)),
+            scale=self.scale if self.scale == "unit-rows" else None,  # weights cannot absorb it
+            intercept=intercept,
+        )
+        return unscaled, x
 
     def _by_column(self, values: np.ndarray, otherwise: float, wanted: ArrayLike) -> np.ndarray:
-        """The values of some of the input's columns, without an array as long as its width."""
+        """The entry of `values` for each wanted column, or `otherwise` if it is not in use.
+
+        A binary search finds them, since a sparse input may be too wide for a look-up table.
+        """
         ranking = np.argsort(self.columns)
         places = ranking[np.searchsorted(self.columns, wanted, sorter=ranking) % len(ranking)]
         found = values[places]
         found[self.columns[places] != wanted] = otherwise
         return found
 
-    def _apply(self, matrix: Any, places: np.ndarray, look_up: Any) -> Matrix:
-        """`places` says where `matrix` has the columns in use.
-
-        `look_up(values, otherwise, columns)` gives the values for these columns of `matrix`.
-        """
+    def _apply(self, matrix: Any, is_compact: bool) -> Matrix:
+        """Scale the rows and add the intercept. A compact matrix has only the columns in use."""
         if not self.scale and not self.intercept:
             return matrix
-        n, d = matrix.shape
-        lengths = _lengths(matrix) if self.scale == "unit-rows" else np.ones(n)
+        lengths = _lengths(matrix) if self.scale == "unit-rows" else np.ones(matrix.shape[0])
         if sparse.issparse(matrix):
-            if (moved := np.flatnonzero(self.offset)).size:
-                row = sparse.csr_array((self.offset[moved], (0 * moved, places[moved])), (1, d))
-                matrix = matrix - row[np.zeros(n, int)]
-            if self.scale:
-                divisors = look_up(self.divisor, 1.0, matrix.indices)
-                divisors *= np.repeat(lengths, np.diff(matrix.indptr))
-                parts = matrix.data / divisors, matrix.indices, matrix.indptr
-                matrix = sparse.csr_array(parts, (n, d))
-            ones = sparse.csr_array(np.ones((n, 1)))
-            return sparse.hstack([matrix, ones], format="csr") if self.intercept else matrix
-        offset = look_up(self.offset, 0.0, np.arange(d))
-        divisor = look_up(self.divisor, 1.0, np.arange(d))
+            return self._apply_to_sparse(matrix, is_compact, lengths)
+        return self._apply_to_dense(matrix, is_compact, lengths)
+
+    def _apply_to_sparse(self, matrix: Any, is_compact: bool, lengths: np.ndarray) -> Matrix:
+        n, d = matrix.shape
+        shifted = np.flatnonzero(self.offset)
+        if shifted.size:
+            places = shifted if is_compact else self.columns[shifted]
+            row = sparse.csr_array((self.offset[shifted], places, [0, len(places)]), (1, d))
+            matrix = matrix - row.sorted_indices()[np.zeros(n, int)]
+        if self.scale:
+            if is_compact:
+                divisors = self.divisor[matrix.indices]
+            else:
+                divisors = self._by_column(self.divisor, 1.0, matrix.indices)
+            divisors *= np.repeat(lengths, np.diff(matrix.indptr))
+            parts = matrix.data / divisors, matrix.indices, matrix.indptr
+            matrix = sparse.csr_array(parts, (n, d))
+        if self.intercept:
+            matrix = sparse.hstack([matrix, sparse.csr_array(np.ones((n, 1)))], format="csr")
+        return matrix
+
+    def _apply_to_dense(self, matrix: Any, is_compact: bool, lengths: np.ndarray) -> Matrix:
+        n, d = matrix.shape
+        if is_compact:
+            offset, divisor = self.offset[:d], self.divisor[:d]
+        else:
+            offset = self._by_column(self.offset, 0.0, np.arange(d))
+            divisor = self._by_column(self.divisor, 1.0, np.arange(d))
         result = blank((n, d + self.intercept), np.float64 if self.scale else matrix.dtype, matrix)
         for rows in row_blocks(matrix):
             block = matrix[rows]
-            result[rows, :d] = (
-                (block - offset) / divisor / lengths[rows, None] if self.scale else block
-            )
+            if self.scale:
+                block = (block - offset) / divisor / lengths[rows, None]
+            result[rows, :d] = block
             result[rows, d:] = 1
         return result
+
+
+def _checked_scale(scale: str | None) -> str | None:
+    if scale is None or scale == "none":
+        return None
+    if scale == "standardize":
+        return "standardise"
+    named("scale", scale, SCALES)
+    return scale
 
 
 def _check_size(weights: int) -> None:
@@ -219,16 +264,20 @@ def _medians(matrix: Any, weights: np.ndarray | None) -> np.ndarray:
 
 @np.errstate(all="ignore")
 def _root_mean_squares(matrix: Any, centres: np.ndarray, weights: np.ndarray | None) -> np.ndarray:
-    """Of each column's differences from its centre, without those that are zero."""
+    """For each column, the root mean square of its non-zero differences from its centre."""
     n, d = matrix.shape
     weights = np.ones(n) if weights is None else weights
     if sparse.issparse(matrix):
         errors = matrix.data - centres[matrix.indices]
-        zeros, moved = np.zeros(d), np.flatnonzero(centres)
-        zeros[moved] = weights @ (matrix[:, moved].toarray() == 0)
-        weight = np.repeat(weights, np.diff(matrix.indptr)) * (matrix.data != 0) * (errors != 0)
-        squares = np.bincount(matrix.indices, weight * errors**2, d) + zeros * centres**2
-        counts = np.bincount(matrix.indices, weight, d) + zeros
+        is_counted = (matrix.data != 0) & (errors != 0)
+        entry_weights = np.repeat(weights, np.diff(matrix.indptr)) * is_counted
+        # Where the centre is not zero, the entries that are zero differ from it too.
+        off_centre = np.flatnonzero(centres)
+        weight_of_zeros = np.zeros(d)
+        weight_of_zeros[off_centre] = weights @ (matrix[:, off_centre].toarray() == 0)
+        squares = np.bincount(matrix.indices, entry_weights * errors**2, d)
+        squares = squares + weight_of_zeros * centres**2
+        counts = np.bincount(matrix.indices, entry_weights, d) + weight_of_zeros
     else:
         squares, counts = np.zeros((2, d))
         for rows in row_blocks(matrix):

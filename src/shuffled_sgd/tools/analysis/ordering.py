@@ -20,13 +20,19 @@ from shuffled_sgd.theory.point import TermsAtPoint
 from shuffled_sgd.theory.problem_constants import ProblemConstants
 from shuffled_sgd.theory.step_choice import choose_step
 
-_BUFFER_SHARES = (0.001, 0.01, 0.03, 0.1, 0.3, 0.5, 0.8)
-_CLOSE = 0.01  # of the fall in RR's loss
-_SIGMAS = 3
-_WORK = 2_000_000  # entries and rows over all seeds: small data is noisy, and affords more of them
-_FEWEST_RUNS, _MOST_RUNS = 3, 40
-_NEIGHBOURS = 2  # on each side of a scheme's best step, which must have been tried
-_FEWEST_FOR_A_LOADER = 12  # its loss depends much on which blocks come last
+_BUFFER_SHARES = (0.001, 0.01, 0.03, 0.1, 0.3, 0.5, 0.8)  # of the rows
+_PERMUTATIONS = 7  # random orders over which the constants are averaged
+_NEIGHBOURS = 2  # so many steps on each side of a scheme's best step must have been tried
+
+# A difference in the loss counts if it is above both of these.
+_NEGLIGIBLE = 0.01  # times the amount by which RR lowers the loss
+_SIGMAS = 3  # times the difference's standard deviation
+
+# Runs on small data are noisy but cheap, so they get more seeds.
+_WORK = 2_000_000  # matrix entries in one epoch of all seeds; a row costs as much as 10 entries
+_FEWEST_RUNS = 3
+_FEWEST_RUNS_WITH_SHARDS = 12  # the loss depends much on which shards come last
+_MOST_RUNS = 40
 
 
 @dataclass(frozen=True)
@@ -42,21 +48,22 @@ class Loader:
         return scheme_named(f"{blocks}buffer:{size}{workers}")
 
     def buffers_to_try(self, n: int) -> list[int]:
-        """Shares of a worker's rows. With shards, also no buffer and one that holds them all."""
+        """Fixed shares of one worker's rows. With shards, also no buffer, and all those rows."""
         rows = n
         if self.blocks:
             shards = ceil(n / self.blocks)
             rows = min(ceil(shards / self.workers) * self.blocks, n)
-        sizes = {int(float(f"{share * rows:.2g}")) for share in _BUFFER_SHARES} - {0, 1}
+        to_two_digits = (float(f"{share * rows:.2g}") for share in _BUFFER_SHARES)
+        sizes = {int(size) for size in to_two_digits if size >= 2}
         return sorted(sizes | {1, rows} if self.blocks else sizes)
 
 
 @dataclass(frozen=True)
 class RecordedVerdict:
-    """A recording is one run, whose last loss is much luck. So its later epochs all count."""
+    """The last loss of a single run is noisy, so a recording is judged on several epochs."""
 
-    epochs: int  # the last so many
-    excess: float  # of its mean loss at their ends over RR's
+    epochs: int  # the number of last epochs over which the loss is averaged
+    excess: float  # that average, minus RR's
     tolerance: float
     as_good_as_rr: bool
 
@@ -67,8 +74,8 @@ class OrderComparison:
     sweeps: pd.DataFrame  # a row for each scheme and step
     step: float  # RR's best
     runs: int  # of each scheme that has a seed
-    tolerance: float  # by which a scheme may end above RR, and still do as well
-    given_order_hurts: bool  # it ends above what one random order would
+    tolerance: float  # a scheme that ends at most this far above RR does as well
+    given_order_hurts: bool  # it ends above one shuffle that is kept for all epochs
     smallest_buffer: int | None  # of those that do as well as RR
     recorded: RecordedVerdict | None
 
@@ -85,37 +92,36 @@ def compare_orders(
 
     `plan` is RR's. All schemes try steps near its best. The drift is taken where that run ends.
     """
-    constants = ProblemConstants(problem, len(_BUFFER_SHARES), progress=True)
-    measured = choose_step(problem, plan.for_tuning(), "measured", constants)
-    assert measured.sweep is not None
-    steps = measured.sweep.steps
-    of_a_loader = recorded or any(scheme.blocks for scheme in buffered)
-    fewest = _FEWEST_FOR_A_LOADER if of_a_loader else _FEWEST_RUNS
-    runs = int(np.clip(_WORK // (problem.matrix.size + 10 * plan.n), fewest, _MOST_RUNS))
-    # RR's step is tuned on other seeds than it is judged on, or luck would count in its favour.
-    tuning, first_guess = plan.repetitions(2 * runs)[runs:], measured.sweep.objectives.argmin()
-    best = np.nanargmin(_sweeps(problem, tuning, steps, first_guess).mean(axis=0))
+    constants = ProblemConstants(problem, _PERMUTATIONS, progress=True)
+    may_have_shards = bool(recorded) or any(scheme.blocks for scheme in buffered)
+    runs = _number_of_runs(problem, may_have_shards)
+    steps, best = _steps_and_rrs_best(constants, plan, runs)
 
     listed = ["ig", "so", "rr", *buffered, *([recorded] if recorded else []), "balanced"]
     schemes = {scheme.name: scheme for scheme in map(scheme_named, listed)}
-    plans = {  # an adaptive scheme is run once, since its steps cannot share passes over the data
+    # An adaptive scheme needs a separate run for each step, so it gets only one seed.
+    plans = {
         name: replace(plan, scheme=scheme).repetitions(1 if scheme.adaptive else runs)
         for name, scheme in schemes.items()
     }
     with ThreadPoolExecutor(threads) as pool:
         swept = pool.map(lambda each: _sweeps(problem, each, steps, best), plans.values())
         ends = dict(zip(plans, with_progress(swept, "schemes", len(plans), True), strict=True))
-    given, once, reshuffled = (ends[name][:, best] for name in ("ig", "so", "rr"))
-    close = _CLOSE * (problem.at_zero - reshuffled.mean())
-    tolerance = float(np.fmax(close, _SIGMAS * reshuffled.std(ddof=1) * np.sqrt(2 / runs)))
-    hurts = given[0] > once.mean() + np.fmax(close, _SIGMAS * once.std(ddof=1))
-    as_good = {name: ends[name][:, best].mean() <= reshuffled.mean() + tolerance for name in ends}
+
+    losses = {name: ends[name][:, best] for name in schemes}  # at RR's step, for each seed
+    given, once, reshuffled = losses["ig"][0], losses["so"], losses["rr"]
+    negligible = _NEGLIGIBLE * (problem.at_zero - reshuffled.mean())
+    standard_error = reshuffled.std(ddof=1) * np.sqrt(2 / runs)  # of a difference of two means
+    tolerance = float(np.fmax(negligible, _SIGMAS * standard_error))
+    hurts = given > once.mean() + np.fmax(negligible, _SIGMAS * once.std(ddof=1))
+    as_good = {name: losses[name].mean() <= reshuffled.mean() + tolerance for name in schemes}
     verdict = None
     if recorded:
-        verdict = _judge_recorded(problem, plans[recorded.name][0], plans["rr"], steps[best], close)
+        (replay,) = plans[recorded.name]
+        verdict = _judge_recorded(problem, replay, plans["rr"], steps[best], negligible)
         as_good[recorded.name] = verdict.as_good_as_rr
 
-    at = TermsAtPoint(problem, solve(problem, plans["rr"][0], steps[best]).x)
+    at_rrs_end = TermsAtPoint(problem, solve(problem, plans["rr"][0], steps[best]).x)
     rows, curves = [], []
     for name, scheme in schemes.items():
         tried = ~np.isnan(ends[name][0])
@@ -127,8 +133,8 @@ def compare_orders(
             {
                 "scheme": name,
                 "l_hat": constants.without_ridge.l_hat(order, plan.b),
-                "drift": at.drift(order, plan.b),
-                "loss_at_rr_step": ends[name][:, best].mean(),
+                "drift": at_rrs_end.drift(order, plan.b),
+                "loss_at_rr_step": losses[name].mean(),
                 "own_step": mean.step,
                 "own_step_at_edge": mean.at_edge,
                 "loss_at_own_step": mean.objectives.min(),
@@ -136,13 +142,39 @@ def compare_orders(
             }
         )
     sufficient = [scheme.buffer for scheme in buffered if scheme.buffer and as_good[scheme.name]]
-    smallest = min(sufficient, default=None)
-    frames = pd.DataFrame(rows), pd.concat(curves)
-    return OrderComparison(*frames, steps[best], runs, tolerance, bool(hurts), smallest, verdict)
+    return OrderComparison(
+        table=pd.DataFrame(rows),
+        sweeps=pd.concat(curves),
+        step=steps[best],
+        runs=runs,
+        tolerance=tolerance,
+        given_order_hurts=bool(hurts),
+        smallest_buffer=min(sufficient, default=None),
+        recorded=verdict,
+    )
+
+
+def _number_of_runs(problem: Problem, may_have_shards: bool) -> int:
+    fewest = _FEWEST_RUNS_WITH_SHARDS if may_have_shards else _FEWEST_RUNS
+    affordable = _WORK // (problem.matrix.size + 10 * problem.n)
+    return int(np.clip(affordable, fewest, _MOST_RUNS))
+
+
+def _steps_and_rrs_best(
+    constants: ProblemConstants, plan: Plan, runs: int
+) -> tuple[np.ndarray, np.intp]:
+    """The steps that any scheme may try, and the index of the one that is best for RR."""
+    problem = constants.problem
+    first = choose_step(problem, plan.for_tuning(), "measured", constants).sweep
+    assert first is not None
+    # RR is tuned on other seeds than it is judged on, or luck would count in its favour.
+    tuning = plan.repetitions(2 * runs)[runs:]
+    ends = _sweeps(problem, tuning, first.steps, start=first.objectives.argmin())
+    return first.steps, np.nanargmin(ends.mean(axis=0))
 
 
 def _judge_recorded(
-    problem: Problem, recorded: Plan, reshuffled: list[Plan], step: float, close: float
+    problem: Problem, recorded: Plan, reshuffled: list[Plan], step: float, negligible: float
 ) -> RecordedVerdict:
     epochs = ceil(recorded.epochs / 2)
 
@@ -152,8 +184,11 @@ def _judge_recorded(
 
     losses = np.array([late_loss(plan) for plan in reshuffled])
     spread = losses.std(ddof=1) * sqrt(1 + 1 / len(losses))  # of one more run about their mean
-    excess, tolerance = late_loss(recorded) - losses.mean(), np.fmax(close, _SIGMAS * spread)
-    return RecordedVerdict(epochs, float(excess), float(tolerance), bool(excess <= tolerance))
+    excess = float(late_loss(recorded) - losses.mean())
+    tolerance = float(np.fmax(negligible, _SIGMAS * spread))
+    return RecordedVerdict(
+        epochs=epochs, excess=excess, tolerance=tolerance, as_good_as_rr=excess <= tolerance
+    )
 
 
 def _sweeps(problem: Problem, plans: list[Plan], steps: np.ndarray, start: np.intp) -> np.ndarray:
@@ -176,7 +211,7 @@ def _sweeps(problem: Problem, plans: list[Plan], steps: np.ndarray, start: np.in
 
 @np.errstate(all="ignore")
 def _typical_order(problem: Problem, plan: Plan, step: float) -> np.ndarray:
-    """The first epoch's; or the last one's, where the scheme learns."""
+    """The order of the first epoch, or of the last one if the scheme adapts during the run."""
     if not plan.scheme.adaptive:
         return next(plan.orders())
     state = Iterates(problem, plan, np.zeros(problem.shape))

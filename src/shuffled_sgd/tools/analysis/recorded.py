@@ -11,7 +11,7 @@ _EXAMPLES = 5  # row numbers in a message
 
 
 def read_orders(path: Path, n: int) -> tuple[Scheme, int]:
-    """The orders of the n rows in a .npy file, which stay on disk, and their number."""
+    """A scheme that replays the orders in a .npy file from disk, and its number of epochs."""
     try:
         orders = np.atleast_2d(np.lib.format.open_memmap(path, "r"))
     except ValueError:
@@ -21,7 +21,8 @@ def read_orders(path: Path, n: int) -> tuple[Scheme, int]:
         ) from None
     if orders.dtype.kind not in "iuf":
         raise InputError(f"{path} must hold row numbers, not values of the type {orders.dtype}")
-    if orders.ndim > 2 or not orders.size or len(orders) == n != orders.shape[1]:
+    is_transposed = len(orders) == n and orders.shape[1] != n
+    if orders.ndim > 2 or not orders.size or is_transposed:
         raise InputError(
             f"{path} has the shape {orders.shape}, but needs (epochs, {n}): one flat list of row"
             " numbers for each epoch"
@@ -46,13 +47,14 @@ def _fault(order: np.ndarray, n: int) -> str | None:
             f" numbers 0 to {n - 1}"
         )
     visits = np.bincount(order.astype(np.int64), minlength=n)
-    faults = [
-        f"{verb} {len(rows):,} of the {n:,} rows ({_some(rows)})"
-        for verb, found in (("drops", visits == 0), ("repeats", visits > 1))
-        if len(rows := np.flatnonzero(found))
-    ]
+    faults = []
+    for verb, is_affected in (("drops", visits == 0), ("repeats", visits > 1)):
+        rows = np.flatnonzero(is_affected)
+        if len(rows):
+            faults.append(f"{verb} {len(rows):,} of the {n:,} rows ({_some(rows)})")
     return f"{' and '.join(faults)}, but must visit each row once" if faults else None
 
 
 def _some(numbers: np.ndarray) -> str:
-    return ", ".join(map(str, numbers[:_EXAMPLES])) + ", ..." * (len(numbers) > _EXAMPLES)
+    first = ", ".join(map(str, numbers[:_EXAMPLES]))
+    return f"{first}, ..." if len(numbers) > _EXAMPLES else first
