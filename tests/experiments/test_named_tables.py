@@ -23,6 +23,8 @@ from shuffled_sgd.orders import permutation
 from shuffled_sgd.paper.experiments.per_order import measure
 from shuffled_sgd.paper.experiments.table1 import table1_row
 from shuffled_sgd.paper.report import columns, constants_figures, tables
+from shuffled_sgd.paper.report.captions import settings_sentence
+from shuffled_sgd.paper.report.paper_captions import named_table_settings
 from shuffled_sgd.paper.report.summaries import case_ratios
 from shuffled_sgd.paper.report.wording import SYMBOLS
 from shuffled_sgd.solver.problem import Problem
@@ -49,6 +51,12 @@ DENSE = {
 def stored(request, tmp_path):
     store.save(tmp_path / "x.h5", Dataset(request.param(A)), {})
     return tmp_path / "x.h5"
+
+
+def settings_with(table, name="t", **others):
+    """The default config with one table on sonar, which has 208 rows."""
+    defaults = yaml.safe_load((ROOT / "config.yaml").read_text(encoding="utf-8"))
+    return Settings(defaults | others | {"tables": {name: {"datasets": ["sonar"]} | table}})
 
 
 def table_of(path, *cases):
@@ -130,9 +138,42 @@ def test_the_figure_is_drawn_along_what_varies(tmp_path, varying, panels, x):
     ],
 )
 def test_a_bad_table_is_refused_before_any_job(table, message):
-    defaults = yaml.safe_load((ROOT / "config.yaml").read_text(encoding="utf-8"))
     with pytest.raises(InputError, match=f"tables: t: .*{message}"):
-        Settings(defaults | {"tables": {"t": {"datasets": ["sonar"]} | table}})
+        settings_with(table)
+
+
+def test_a_tables_name_is_not_that_of_a_captions_file():
+    with pytest.raises(InputError, match="may not end in _figure"):
+        settings_with({}, name="t_figure")
+
+
+def test_a_size_and_a_batch_size_may_equal_the_number_of_rows(stored):
+    settings = settings_with({"sizes": [208, "all"], "batch_sizes": [208]})
+    assert all(settings.chunk_files("sonar", case, 5) for case in settings.table("t").cases)
+    exactly, every = table_of(
+        stored, Case(SEED, size=N, batch_size=N), Case(SEED, batch_size=N)
+    ).ratio
+    assert (
+        exactly
+        == every
+        == approx((A**2).sum(axis=1).max() / dense_l_hat(A, np.arange(N), N), rel=1e-4)
+    )
+
+
+@pytest.mark.parametrize(("own", "seed"), [({}, 5), ({"seed": 0}, 0), ({"seed": 9}, 9)])
+def test_a_table_takes_its_own_seed_before_the_runs(own, seed):
+    settings = settings_with(own, seed=5)
+    (case,) = settings.table("t").cases
+    assert case.options()["seed"] == seed
+    assert f"/seed{seed}_" in settings.chunk_files("sonar", case, 5)[0]
+
+
+def test_the_figures_caption_states_every_setting(stored):
+    cases = Case(SEED, "unit-rows", 10, 2, "l_triangle"), Case(SEED)
+    assert settings_sentence(named_table_settings(table_of(stored, *cases))) == (
+        "Settings: constant L△, L̂; scaling unit-rows, none; rows 10, 24; batch size 2, 1;"
+        " smoothness of each row's loss L_i = 1; random orders 4; seed 3."
+    )
 
 
 @pytest.mark.slow

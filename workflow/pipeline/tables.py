@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, Self
 
 from shuffled_sgd.errors import InputError
 
-ALL = "all"  # as a size
+ALL = "all"  # the size that takes every row
 
 _DEFAULTS: dict[str, Any] = {
     "scales": ["none"],
@@ -31,12 +31,19 @@ class Case(NamedTuple):
 
     @classmethod
     def named(cls, name: str) -> Self:
+        """The case whose `name` this is."""
         if not (found := _CASE.fullmatch(name)):
             raise InputError(f"{name!r} names no setting of a table")
-        scale, size, b, constant, seed = found.groups()
+        scale, size, batch_size, constant, seed = found.groups()
         if not scale:
-            return cls(int(seed))
-        return cls(int(seed), scale, size if size == ALL else int(size), int(b), constant)
+            return cls(seed=int(seed))
+        return cls(
+            seed=int(seed),
+            scale=scale,
+            size=size if size == ALL else int(size),
+            batch_size=int(batch_size),
+            constant=constant,
+        )
 
     @property
     def is_table2s(self) -> bool:
@@ -49,17 +56,22 @@ class Case(NamedTuple):
         return f"{'' if self.is_table2s else setting}seed{self.seed}"
 
     def options(self) -> dict[str, Any]:
-        """For `per_order.measure`."""
-        size = None if self.size == ALL else self.size
-        own = {"scale": self.scale, "size": size, "batch_size": self.batch_size}
-        return {"seed": self.seed} | (
-            {} if self.is_table2s else own | {"constants": [self.constant]}
-        )
+        """The keyword arguments of `per_order.measure`, whose defaults are Table 2's."""
+        if self.is_table2s:
+            return {"seed": self.seed}
+        return {
+            "seed": self.seed,
+            "scale": self.scale,
+            "size": None if self.size == ALL else self.size,
+            "batch_size": self.batch_size,
+            "constants": [self.constant],
+        }
 
     def fits(self, n: int | None) -> bool:
-        """Whether a dataset of n rows may have enough. If n is unknown, the job finds out."""
-        most = n or float("inf")
-        return self.batch_size <= (most if self.size == ALL else int(self.size)) <= most
+        """Whether a dataset of n rows has enough. An unknown n passes, and the job checks it."""
+        available = n or float("inf")
+        used = available if self.size == ALL else int(self.size)
+        return self.batch_size <= used <= available
 
 
 class NamedTable:
@@ -69,13 +81,23 @@ class NamedTable:
         self, name: str, given: Mapping[str, Any], seed: int, rows: Callable[[str], int | None]
     ) -> None:
         self._keys = {**_DEFAULTS, "seed": seed, **given}
-        lists = (self[key] for key in ("scales", "sizes", "batch_sizes", "constants"))
-        self.cases = [Case(self["seed"], *values) for values in product(*lists)]
-        cases = list(product(self["datasets"], self.cases))
+        combinations = product(
+            self["scales"], self["sizes"], self["batch_sizes"], self["constants"]
+        )
+        self.cases = [
+            Case(
+                seed=self["seed"], scale=scale, size=size, batch_size=batch_size, constant=constant
+            )
+            for scale, size, batch_size, constant in combinations
+        ]
+        pairs = list(product(self["datasets"], self.cases))
+        omitted = [(dataset, case) for dataset, case in pairs if not case.fits(rows(dataset))]
         try:
             if not _NAME.fullmatch(name):
                 raise InputError("a name has letters, digits, dots, dashes and underscores")
-            too_few_rows([(d, case) for d, case in cases if not case.fits(rows(d))], len(cases))
+            if name.endswith("_figure"):
+                raise InputError("a name may not end in _figure, as the files of a caption do")
+            too_few_rows(omitted, len(pairs))  # raises if no case is left
         except InputError as error:
             raise InputError(f"tables: {name}: {error}") from None
 

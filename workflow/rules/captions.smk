@@ -1,6 +1,19 @@
 # What a table or figure says about itself, besides its numbers.
 
 
+def report_item(category, title, caption="figure.rst"):
+    """The arguments of `report` that gather the files of one table or figure under its title.
+
+    `caption` is a file in workflow/report/. The default shows the rule's output `md`, or
+    `figure_md` if there is one.
+    """
+
+    def subcategory(wildcards):
+        return f"{title} (demo)" if wildcards.get("run") == "demo" else title
+
+    return {"caption": f"../report/{caption}", "category": category, "subcategory": subcategory}
+
+
 def caption(name):
     """The text of workflow/report/NAME.rst. A figure's script adds the notes of its own run."""
     text = (ROOT / "workflow" / "report" / f"{name}.rst").read_text(encoding="utf-8")
@@ -23,6 +36,17 @@ def left_out(experiment):
     present = settings.study_datasets(experiment)
     absent = [name for name in experiment["datasets"] if name not in present]
     return f"It lacks these of its datasets: {', '.join(absent)}." if absent else ""
+
+
+def figure1_options(wildcards):
+    """The settings that Figure 1's caption states, and that its table does not hold."""
+    datasets = figure1_datasets(wildcards.run)
+    return {
+        "positive": {name: settings.problem(name)["positive"] for name in datasets},
+        "permutations": {name: settings.permutations(name) for name in datasets},
+        "epochs": settings["figure1"]["epochs"],
+        "seed": settings["seed"],
+    }
 
 
 def bounded_datasets():

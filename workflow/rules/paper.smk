@@ -1,5 +1,12 @@
 # The paper's tables and figures, and two checks of them. The wildcard `run` is paper or demo.
 
+IN_TABLE2 = report_item("The paper", "Table 2", "table2.rst")
+IN_FIGURE1 = report_item("The paper", "Figure 1")
+IN_FIGURE2 = report_item("The paper", "Figure 2")
+IN_FIGURE3 = report_item("The paper", "Figure 3")
+IN_CLAIMS = report_item("Checks", "The paper's claims", "claims.rst")
+IN_PROVENANCE = report_item("Checks", "Provenance", "provenance.rst")
+
 
 rule write_table2:
     """Table 2: L_max over the mean of L̂, for each dataset."""
@@ -7,15 +14,10 @@ rule write_table2:
         per_order=for_each(settings.datasets, "results/constants/{dataset}.csv"),
         settings="results/{run}/config.yaml",
     output:
-        csv="results/{run}/table2.csv",
-        md="results/{run}/table2.md",
-        tex="results/{run}/table2.tex",
-        html=report(
-            "results/{run}/table2.html",
-            "../report/table2.rst",
-            category="The paper",
-            labels={"item": "Table 2", "run": "{run}"},
-        ),
+        html=report("results/{run}/table2.html", **IN_TABLE2),
+        tex=report("results/{run}/table2.tex", **IN_TABLE2),
+        md=report("results/{run}/table2.md", **IN_TABLE2),
+        csv=report("results/{run}/table2.csv", **IN_TABLE2),
     log:
         "logs/{run}/table2.log",
     wildcard_constraints:
@@ -37,15 +39,11 @@ rule draw_figure1:
         per_epoch=for_each(figure1_datasets, "results/runs/{dataset}/figure1.csv"),
         settings="results/{run}/config.yaml",
     output:
-        csv="results/{run}/figure1.csv",
-        md="results/{run}/figure1.md",
-        pdf="results/{run}/figure1.pdf",
-        png=report(
-            "results/{run}/figure1.png",
-            "../report/figure.rst",
-            category="The paper",
-            labels={"item": "Figure 1", "run": "{run}"},
-        ),
+        png=report("results/{run}/figure1.png", **IN_FIGURE1),
+        pdf=report("results/{run}/figure1.pdf", **IN_FIGURE1),
+        tex=report("results/{run}/figure1.tex", **IN_FIGURE1),
+        md=report("results/{run}/figure1.md", **IN_FIGURE1),
+        csv=report("results/{run}/figure1.csv", **IN_FIGURE1),
     log:
         "logs/{run}/figure1.log",
     wildcard_constraints:
@@ -54,7 +52,8 @@ rule draw_figure1:
         "../../envs/shuffled-sgd.yaml"
     params:
         width=settings["figure_width"],
-        caption=caption("figure1"),
+        options=figure1_options,
+        copies=settings.copies,
         lacking=lacking(["duke", "leu", "a9a"], figure1_datasets),
         code=code_hash("figure1.py"),
     script:
@@ -67,15 +66,11 @@ rule draw_figure2:
         per_order=expand("results/gaussian/batches_n{n}.csv", n=settings["figure2"]["n"]),
         settings="results/{run}/config.yaml",
     output:
-        csv="results/{run}/figure2.csv",
-        md="results/{run}/figure2.md",
-        pdf="results/{run}/figure2.pdf",
-        png=report(
-            "results/{run}/figure2.png",
-            "../report/figure.rst",
-            category="The paper",
-            labels={"item": "Figure 2", "run": "{run}"},
-        ),
+        png=report("results/{run}/figure2.png", **IN_FIGURE2),
+        pdf=report("results/{run}/figure2.pdf", **IN_FIGURE2),
+        tex=report("results/{run}/figure2.tex", **IN_FIGURE2),
+        md=report("results/{run}/figure2.md", **IN_FIGURE2),
+        csv=report("results/{run}/figure2.csv", **IN_FIGURE2),
     log:
         "logs/{run}/figure2.log",
     wildcard_constraints:
@@ -84,7 +79,7 @@ rule draw_figure2:
         "../../envs/shuffled-sgd.yaml"
     params:
         width=settings["figure_width"],
-        caption=caption("figure2"),
+        options={"permutations": settings["figure2"]["permutations"], "seed": settings["seed"]},
         code=code_hash("figure2.py"),
     script:
         "../../scripts/figure2.py"
@@ -96,15 +91,11 @@ rule draw_figure3:
         per_order=for_each(settings.datasets, "results/constants/{dataset}.csv"),
         settings="results/{run}/config.yaml",
     output:
-        csv="results/{run}/figure3.csv",
-        md="results/{run}/figure3.md",
-        pdf="results/{run}/figure3.pdf",
-        png=report(
-            "results/{run}/figure3.png",
-            "../report/figure.rst",
-            category="The paper",
-            labels={"item": "Figure 3", "run": "{run}"},
-        ),
+        png=report("results/{run}/figure3.png", **IN_FIGURE3),
+        pdf=report("results/{run}/figure3.pdf", **IN_FIGURE3),
+        tex=report("results/{run}/figure3.tex", **IN_FIGURE3),
+        md=report("results/{run}/figure3.md", **IN_FIGURE3),
+        csv=report("results/{run}/figure3.csv", **IN_FIGURE3),
     log:
         "logs/{run}/figure3.log",
     wildcard_constraints:
@@ -114,7 +105,6 @@ rule draw_figure3:
     params:
         copies=settings.copies,
         width=settings["figure_width"],
-        caption=caption("figure3"),
         lacking=lacking(settings.published),
         code=code_hash("figure3.py"),
     script:
@@ -131,15 +121,10 @@ rule write_claims:
         growth="results/{run}/beyond/growth.csv",
         settings="results/{run}/config.yaml",
     output:
-        csv="results/{run}/claims.csv",
-        md="results/{run}/claims.md",
-        tex="results/{run}/claims.tex",
-        html=report(
-            "results/{run}/claims.html",
-            "../report/claims.rst",
-            category="Checks",
-            labels={"item": "The paper's claims", "run": "{run}"},
-        ),
+        html=report("results/{run}/claims.html", **IN_CLAIMS),
+        tex=report("results/{run}/claims.tex", **IN_CLAIMS),
+        md=report("results/{run}/claims.md", **IN_CLAIMS),
+        csv=report("results/{run}/claims.csv", **IN_CLAIMS),
     log:
         "logs/{run}/claims.log",
     wildcard_constraints:
@@ -161,15 +146,10 @@ rule write_provenance:
         stores=for_each(settings.datasets, "results/data/{dataset}.h5"),
         settings="results/{run}/config.yaml",
     output:
-        csv="results/{run}/provenance.csv",
-        md="results/{run}/provenance.md",
-        tex="results/{run}/provenance.tex",
-        html=report(
-            "results/{run}/provenance.html",
-            "../report/provenance.rst",
-            category="Checks",
-            labels={"item": "Provenance", "run": "{run}"},
-        ),
+        html=report("results/{run}/provenance.html", **IN_PROVENANCE),
+        tex=report("results/{run}/provenance.tex", **IN_PROVENANCE),
+        md=report("results/{run}/provenance.md", **IN_PROVENANCE),
+        csv=report("results/{run}/provenance.csv", **IN_PROVENANCE),
     log:
         "logs/{run}/provenance.log",
     wildcard_constraints:
