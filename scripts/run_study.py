@@ -8,12 +8,12 @@ with job(snakemake) as (inputs, outputs, params):
     case = snakemake.wildcards
     table = run_study(
         Path(inputs.store),
-        params.problem,
+        params.options["problem"] | {"ridge": float(case.ridge)},
         rows=case.rows,
         batch_size=int(case.batch_size),
         needs_labels=True,
         needs_infimum=False,
         describe_orders=True,
-        **params.design,
+        **params.options["design"],
     )
     write_intermediate(table, outputs.per_epoch, dataset=case.dataset)

@@ -1,6 +1,7 @@
 from pipeline.job import job
 from shuffled_sgd.paper.report.run_summaries import curves
-from shuffled_sgd.paper.report.study_figure import study, study_note
+from shuffled_sgd.paper.report.study_caption import study_note
+from shuffled_sgd.paper.report.study_figure import study
 from shuffled_sgd.paper.report.style import save_figure
 from shuffled_sgd.paper.report.tables import write_caption
 from shuffled_sgd.tidy import read_csv, write_csv

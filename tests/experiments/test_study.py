@@ -13,11 +13,18 @@ from shuffled_sgd.errors import InputError
 from shuffled_sgd.paper.experiments.runs import problem_of
 from shuffled_sgd.paper.experiments.study import Study, with_rows_arranged
 from shuffled_sgd.paper.report import study_figure
-from shuffled_sgd.paper.report.run_summaries import study_curves
+from shuffled_sgd.paper.report.study_tables import study_curves
 from shuffled_sgd.solver.problem import Problem
 from shuffled_sgd.theory import step_choice
 
 EPOCHS, RUNS, SEED = 3, 2, 7
+ADDED_BY_THE_JOB = {
+    "dataset": "x",
+    "rows": "given",
+    "scale": "none",
+    "intercept": False,
+    "positive": None,
+}
 SORTED = np.argsort(Y, kind="stable")
 OWN = """
 import numpy as np
@@ -65,7 +72,7 @@ def test_the_average():
 
 
 def test_the_table_has_means_over_runs_and_describes_the_last_order():
-    frame = study(["rr", "iid"], [0.1], describe_orders=True).assign(dataset="x", rows="given")
+    frame = study(["rr", "iid"], [0.1], describe_orders=True).assign(**ADDED_BY_THE_JOB)
     table = study_curves(frame).query("epoch == @EPOCHS").set_index("scheme")
     orders = [reshuffled(run_seed(SEED, run), EPOCHS) for run in range(RUNS)]
     ends = [gaps(each, 0.1)[-1] for each in orders]
@@ -88,7 +95,7 @@ def test_without_an_infimum_there_is_f_and_no_gap():
     with pytest.raises(InputError):
         study(["ig"], [0.1], problem)
     frame = study(["ig"], [0.1], problem, describe_orders=True, needs_infimum=False)
-    table = study_curves(frame.assign(dataset="x", rows="given"))
+    table = study_curves(frame.assign(**ADDED_BY_THE_JOB))
     assert table[["gap_mean", "infimum"]].isna().all(axis=None)
     alone = ss.sgd(A, Y, "hinge", 0.1, EPOCHS, "ig", ridge=0.1)
     assert table.f_mean.tolist() == approx(alone.objective)

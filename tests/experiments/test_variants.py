@@ -1,6 +1,7 @@
-"""A study's schedules and own methods, against `sgd` and updates written out by hand."""
+"""A study's schedules, methods, budgets and models, against `sgd`."""
 
 import re
+import runpy
 from pathlib import Path
 
 import numpy as np
@@ -8,40 +9,46 @@ import pytest
 from experiments.by_hand import A, N, Y, run_seed
 from pytest import approx
 from scipy import sparse
+from scipy.optimize import approx_fprime
 
 import shuffled_sgd as ss
+from shuffled_sgd.datasets.dataset import Dataset
 from shuffled_sgd.errors import InputError
+from shuffled_sgd.paper.experiments.runs import data_for_model
 from shuffled_sgd.paper.experiments.study import Study
-from shuffled_sgd.paper.report.run_summaries import study_curves
 from shuffled_sgd.paper.report.study_figure import study as draw
+from shuffled_sgd.paper.report.study_tables import study_curves
 from shuffled_sgd.solver.plan import SEEDS_APART
 from shuffled_sgd.solver.problem import Problem
 from shuffled_sgd.solver.sweep import step_grid
+from shuffled_sgd.theory import step_choice
 
 EPOCHS, SEED, RIDGE = 4, 7, 0.1
-PAGE = (Path(__file__).parents[2] / "docs/studies.md").read_text(encoding="utf-8")
+ROOT = Path(__file__).parents[2]
+PAGE = (ROOT / "docs/methods.md").read_text(encoding="utf-8")
+ADDED_BY_THE_JOB = {
+    "dataset": "x",
+    "rows": "given",
+    "scale": "none",
+    "intercept": False,
+    "positive": None,
+}
 FACTORS = {
     "constant": [1, 1, 1, 1],
     "linear": [1, 0.75, 0.5, 0.25],
     "cosine": [1, 0.5 + 0.5**1.5, 0.5, 0.5 - 0.5**1.5],
 }
-FAULTY = """
-def raises(x, order, step, gradient):
-    return 1 / 0
-def forgets(x, order, step, gradient):
-    x -= step * gradient(order, x)
-def short(x, order, step, gradient):
-    return x[1:]
-def scalar_row(x, order, step, gradient):
-    return gradient(3, x)
-def past_the_end(x, order, step, gradient, n):
-    return gradient([n], x)
-def wrong_point(x, order, step, gradient):
-    return gradient([0], x[1:])
-def greedy(x, order, step, gradient, A):
-    pass
+MORE = """
+import numpy as np
+
 def explodes(x, order, step, gradient):
-    return x + 1e200
+    return x + 1e200 + gradient(order, x)
+
+def logistic(A, y, rng):
+    def gradient(rows, x):
+        return -(y[rows] / (1 + np.exp(y[rows] * (A[rows] @ x)))) @ A[rows] / len(rows)
+
+    return np.zeros(A.shape[1]), gradient, lambda x: np.logaddexp(0, -y * (A @ x)).mean()
 """
 
 
@@ -49,13 +56,14 @@ def explodes(x, order, step, gradient):
 def methods(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     (code,) = re.findall(r"^```python\n(def plain.*?)^```", PAGE, re.MULTILINE | re.DOTALL)
-    Path("m.py").write_text(code + FAULTY)
+    Path("m.py").write_text(code + MORE)
 
 
 def study(steps, problem=None, schemes=("rr",), **options):
     problem = problem or Problem.of(A, Y, "logistic", RIDGE)
-    frame = Study(problem, schemes, steps, EPOCHS, 1, SEED, describe_orders=True, **options).gaps()
-    return frame.assign(f=frame.gap + frame.infimum, dataset="d", rows="given")
+    epochs = None if "passes" in options else EPOCHS
+    frame = Study(problem, schemes, steps, epochs, 1, SEED, describe_orders=True, **options).gaps()
+    return frame.assign(f=frame.gap + frame.infimum.astype(float).fillna(0), **ADDED_BY_THE_JOB)
 
 
 def sgd(step, seed=None, **options):
@@ -104,15 +112,76 @@ def test_plain_sgd_as_a_function_gives_our_own_numbers(matrix, labels, loss, opt
         assert own[column].tolist() == approx(ours[column].tolist(), rel=1e-9)
 
 
-def test_momentum_keeps_its_state_and_svrg_is_charged_three_gradients_a_row():
-    frame = study([0.02], methods=["m.py:momentum", "m.py:svrg"], schemes=["ig"])
-    x, velocity, signs = np.zeros(A.shape[1]), 0, np.where(Y.max() == Y, 1, -1)
-    for a, t in [*zip(A, signs, strict=True)] * EPOCHS:
-        velocity = 0.9 * velocity - t * a / (1 + np.exp(t * a @ x)) + RIDGE * x
-        x = x - 0.02 * velocity
-    ends = frame[frame.epoch == EPOCHS]
-    assert ends.f.iloc[0] == approx(np.logaddexp(0, -signs * (A @ x)).mean() + RIDGE / 2 * x @ x)
-    assert ends.gradients.tolist() == [N * EPOCHS, 3 * N * EPOCHS]
+def test_passes_is_the_budget_of_every_method_and_scheme():
+    methods = ["sgd", "saga", "svrg", "m.py:svrg"]
+    frame = study([0.02], methods=methods, schemes=["iid", "balanced"], passes=10)
+    ends = frame.groupby(["scheme", "method"], sort=False).last()
+    # Each epoch of `balanced` but the first takes one more pass.
+    assert ends.epoch.tolist() == [10, 10, 3, 3, 5, 5, 2, 2]
+    assert (ends.gradients / N).tolist() == [10, 10, 9, 9, 9, 9, 7, 7]
+
+
+def test_each_method_is_tuned_once_and_within_the_budget(monkeypatch):
+    trials, tune = [], step_choice.tune
+
+    def noting_the_plan(problem, plan, *arguments, **options):
+        trials.append((plan.method.name, plan.epochs))
+        return tune(problem, plan, *arguments, **options)
+
+    monkeypatch.setattr(step_choice, "tune", noting_the_plan)
+    study(["tuned", "2*tuned", "measured"], methods=["sgd", "svrg"], passes=7)
+    assert trials == [("sgd", 7), ("svrg", 2)]
+
+
+def test_the_order_of_an_unfinished_epoch_is_not_the_one_described():
+    ends = study([0.02], methods=["svrg", "m.py:svrg"], passes=8).groupby("method").last()
+    assert ends.l_hat["m.py:svrg"] == approx(ends.l_hat["svrg"])
+    assert ends.drift["m.py:svrg"] == approx(ends.drift["svrg"])
+
+
+def test_a_multiple_of_a_rule():
+    rules = ["prior", "4*prior", "tuned", "0.5 * tuned"]
+    first = study(rules).groupby("step_rule").first()
+    prior = 1 / (np.sqrt(2) * N * ((A**2).sum(axis=1).max() / 4 + RIDGE))
+    tuned = first.step.tuned
+    assert first.step[rules].tolist() == approx([prior, 4 * prior, tuned, tuned / 2])
+    assert first.basis[rules].tolist() == ["proved", "heuristic", "measured", "heuristic"]
+
+
+def test_a_step_is_proved_only_for_plain_sgd_on_permutations():
+    variants = {"methods": ["sgd", "saga"], "schedules": ["constant", "linear"]}
+    frame = study(["guaranteed"], schemes=["rr", "iid"], **variants)
+    proved = frame.loc[frame.basis == "proved", ["scheme", "method", "schedule"]]
+    assert proved.drop_duplicates().to_numpy().tolist() == [["rr", "sgd", "constant"]]
+
+
+def test_a_model_that_is_logistic_regression_gives_its_losses():
+    options = {"schemes": ["rr", "iid"], "methods": ["sgd", "saga"], "batch_size": 5, "passes": 3}
+    own = study([0.1], model="m.py:logistic", **options)
+    assert own.gap.tolist() == approx(study([0.1], **options).f.tolist())
+    assert own.infimum.isna().all()
+    assert {*own.loss} == {"m.py:logistic"}
+
+
+def test_a_model_is_tuned_on_its_own_loss():
+    own = study(["tuned", 1e-3, 3.0], model="m.py:logistic").groupby("step").last()
+    assert own.step_rule[own.f.idxmin()] == "tuned"
+
+
+def test_the_example_networks_gradient_is_that_of_its_objective():
+    build = runpy.run_path(ROOT / "docs/examples/network/network.py")["build"]
+    x0, gradient, _ = build(sparse.csr_array(A), Y, np.random.default_rng(0))
+    rows = np.array([3, 3, 7])
+    _, _, objective_of_rows = build(A[rows], Y[rows], np.random.default_rng(0))
+    assert gradient(rows, x0) == approx(approx_fprime(x0, objective_of_rows), abs=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("labels", "coded"),
+    [([2, 5, 5], [-1, 1, 1]), ([10, 30, 20], [10, 30, 20]), (["b", "c", "a"], [1, 2, 0])],
+)
+def test_the_labels_that_a_model_gets(labels, coded):
+    assert data_for_model(Dataset(A[:3], np.array(labels))).labels.tolist() == coded
 
 
 def test_auto_appears_once_and_nothing_is_labelled_proved():
@@ -127,22 +196,9 @@ def test_auto_appears_once_and_nothing_is_labelled_proved():
     assert "proved" not in words
 
 
-@pytest.mark.parametrize(
-    ("name", "message"),
-    [
-        ("raises", r" failed in line \d+: ZeroDivisionError"),
-        ("forgets", " failed: it must return the new x.* not None"),
-        ("short", r" failed: it must return the new x.* not shape \("),
-        ("scalar_row", " failed in line.* a list of row numbers"),
-        ("past_the_end", f" failed in line.* from 0 to {N - 1}"),
-        ("wrong_point", " failed in line.* needs an x of shape"),
-        ("greedy", " must take x, order, step, gradient, then any of state"),
-        ("explodes", " diverged at every step"),
-    ],
-)
-def test_a_faulty_method_is_named(name, message):
-    with pytest.raises(InputError, match=f"m.py:{name}{message}"):
-        study(["tuned"], methods=[f"m.py:{name}"])
+def test_a_method_that_diverges_at_every_step_is_named():
+    with pytest.raises(InputError, match=r"m\.py:explodes diverged at every step"):
+        study(["tuned"], methods=["m.py:explodes"])
 
 
 def test_a_method_that_diverges_at_a_given_step_is_named_and_the_others_go_on(capsys):

@@ -1,3 +1,4 @@
+import os
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -6,13 +7,16 @@ import yaml
 
 from pipeline import budgets
 from pipeline.last_lines import with_datasets
+from pipeline.raw_files import RawFiles
 from pipeline.settings import Settings
 
 DEFAULTS = yaml.safe_load((Path(__file__).parents[2] / "config.yaml").read_text(encoding="utf-8"))
 
 
 def settings(**changes):
-    return Settings(DEFAULTS | changes)
+    checked = Settings(DEFAULTS | changes)
+    checked.raw = RawFiles(checked.entries, os.path.exists)
+    return checked
 
 
 def test_the_defaults_are_the_papers_protocol():
@@ -65,7 +69,7 @@ def test_an_array_may_have_a_file_of_labels():
 
 def test_own_datasets_join_the_paper_but_not_the_demo():
     own = settings(
-        sources={2024: {"file": __file__}, "bare": {"file": __file__, "no_target": "yes"}}
+        sources={"2024": {"file": __file__}, "bare": {"file": __file__, "no_target": "yes"}}
     )
     assert own.datasets("paper")[-2:] == ["2024", "bare"]
     assert own.chosen_or_own("paper", ["leu", "iris"]) == ["leu", "2024"]
@@ -94,6 +98,9 @@ def test_own_datasets_join_the_paper_but_not_the_demo():
         ({"sources": {"x": {"file": "x", "missing": "means"}}}, "did you mean 'mean'"),
         ({"sources": {"cifar10": {"drop": "1"}}}, "drop does not apply"),
         ({"sources": {"../x": {"file": "x"}}}, "cannot be a name"),
+        (yaml.safe_load("sources: {2024_01: {file: x}}"), "as 202401; put the name in quotes"),
+        ({"datasets": "available", "sources": {"x": {"file": "gone"}}}, "there is no file gone"),
+        ({"datasets": "available", "mirror": "gone"}, "there is no folder gone"),
     ],
 )
 def test_mistakes_are_named(changes, message):
@@ -106,7 +113,7 @@ def test_available_finds_files_in_resources_a_mirror_folder_and_sources(tmp_path
     for name in ("resources/a1a/a1a", "mirror/leu.bz2", "mirror/train-images-idx3-ubyte.gz", "x"):
         Path(name).parent.mkdir(parents=True, exist_ok=True)
         Path(name).touch()
-    sources = {"here": {"file": "x"}, "gone": {"file": "y"}}
+    sources = {"here": {"file": "x"}}
     given = settings(datasets="available", mirror="mirror", sources=sources)
     assert given.datasets("paper") == ["a1a", "leu", "here"]  # mnist lacks its labels
     assert given.study_datasets({"datasets": ["a9a", "iris", "leu"]}) == ["iris", "leu"]

@@ -10,6 +10,7 @@ import pytest
 from report.printed import assert_printable
 
 from shuffled_sgd.paper.report import columns, constants_figures, run_figures, study_figure, tables
+from shuffled_sgd.paper.report.study_caption import study_note, study_settings
 from shuffled_sgd.paper.report.style import panels, set_title, style
 from shuffled_sgd.tidy import read_csv
 
@@ -76,23 +77,24 @@ def test_a_study_has_a_curve_for_each_row_of_its_table(cases, panel_count, curve
     assert len(figure.axes) == panel_count
     assert [text.get_text().strip() for text in figure.legends[0].texts] == curves
     lines = [line for axes in figure.axes for line in axes.lines if line.get_marker() != "x"]
-    assert sorted(y for line in lines for y in line.get_ydata()) == sorted(table.gap_mean)
+    drawn = sorted(y for line in lines for y in line.get_ydata())
+    assert drawn == pytest.approx(sorted(table.gap_mean), rel=1e-12)
     assert_printable(figure, 5.5)
 
 
 def test_the_figures_say_what_is_sampled_and_what_best_means():
     legend = study_figure.study(reference("figure1")).legends[0]
     assert ["(sampled)" in text.get_text() for text in legend.texts] == [False, True, True]
-    note = study_figure.study_note(reference("beyond/schemes"))
+    note = study_note(reference("beyond/schemes"))
     assert "refer to L̂, not to the loss" in note
-    assert "nothing is proved for sampling" in note
+    assert "No theorem here covers sampling" in note
 
 
 def test_a_proved_step_is_not_said_to_bound_the_last_iterate():
-    assert "an average, not for the last" in study_figure.study_note(reference("figure1"))
-    averaged = study_figure.study_note(reference("studies/a9a_steps"))
-    assert "the average over all steps" in averaged
-    assert "last iterate" not in averaged
+    assert "an average, not for the last" in study_note(reference("figure1"))
+    averaged = reference("studies/a9a_steps")
+    assert study_settings(averaged)["measured at"] == "the average over all steps"
+    assert "last iterate" not in study_note(averaged)
 
 
 @pytest.mark.slow

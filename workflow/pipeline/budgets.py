@@ -12,7 +12,7 @@ from pipeline.settings import Settings
 from pipeline.tables import ALL, Case
 from shuffled_sgd import limits
 from shuffled_sgd.definitions.step_rules import MEASURED, TUNING_RUNS
-from shuffled_sgd.definitions.studies import TUNED
+from shuffled_sgd.definitions.studies import TUNED, own_function
 from shuffled_sgd.paper.integrity import members
 
 _BASE_MB, _BASE_MINUTES = 700, 5  # the interpreter, its libraries, and compiling the kernels
@@ -21,6 +21,8 @@ _UNKNOWN_ENTRIES = 30_000_000
 _PIXEL_BYTES = {"idx": 1, "cifar": 1, "tiff_zip": 2, "images": 2}
 _PASSES_TO_PREPARE = 2e4  # over the rows: for the lowest loss, the constants and the sweeps
 _STEPS_IN_A_SWEEP = 64  # 48, and more if the best is at an edge
+_RUNS_PER_SWEEP = 4  # a compiled sweep takes about as long as so many single runs
+_STABILITY_EPOCHS = 30_000  # of the trials and sweeps at all batch sizes
 _PIXELS_PER_BYTE = 10  # of a compressed image, as in a JPEG
 
 
@@ -116,6 +118,8 @@ class Budgets:
         self.training = Budget(lambda w: self._training(w.dataset))
         self.figure1 = Budget(lambda w: self._training(w.dataset, 3 * _epochs(figure1)))
         self.schemes = Budget(lambda w: self._training(w.dataset, 12 * _epochs(beyond)))
+        self.stability = Budget(lambda w: self._training(w.dataset, _STABILITY_EPOCHS))
+        self.triangle = Budget(lambda w: self._triangle(w.dataset))
         self.study = Budget(lambda w: self._study(w.dataset, w.study, int(w.batch_size)))
 
     def _preprocess(self, name: str) -> Cost:
@@ -147,18 +151,34 @@ class Budgets:
         seconds = (_PASSES_TO_PREPARE + 3 * epochs) * size.pass_seconds
         return size.cost(size.held + 48 * dense + 400 * size.d, seconds)
 
+    def _triangle(self, name: str) -> Cost:
+        """The bound for every order takes the Gram matrix of the rows or of the columns."""
+        size = self._size(name)
+        passes = 6 * self._settings.permutations(name) + 600
+        if size.streamed and size.n <= limits.GRAM_ROWS_ON_DISK:
+            seconds = size.n * size.entries * 5e-11 + passes * size.n**2 * 1e-9
+            return size.cost(size.held + 8 * size.n**2, seconds, threads=_GRAM_THREADS)
+        gram_of_columns = 24 * size.d**2 if size.d <= limits.GRAM_ROWS else 0
+        copies = 0 if size.streamed else 3 * size.stored
+        return size.cost(size.held + gram_of_columns + copies, passes * size.pass_seconds)
+
     def _study(self, dataset: str, name: str, batch_size: int) -> Cost:
-        """A user's method runs in Python, and a sweep runs it at one step after another."""
+        """Users' methods and models run in Python, and are tuned one step after another."""
         study, size = self._settings.study(name), self._size(dataset)
-        schemes, steps = len(study["schemes"]), study["steps"]
-        sweeps = TUNING_RUNS * ((TUNED in steps) + schemes * (MEASURED.name in steps))
-        runs = schemes * len(steps) * study["runs"]
-        epochs = len(study["schedules"]) * study["epochs"]
-        compiled = self._training(dataset, epochs * (runs + 4 * sweeps))
-        python_epochs = len(study.own_methods) * epochs * (runs + _STEPS_IN_A_SWEEP * sweeps)
+        schemes, rules = len(study["schemes"]), study.step_rules
+        tunings = (TUNED in rules) + schemes * (MEASURED.name in rules)
+        sweeps = TUNING_RUNS * tunings
+        runs = schemes * len(study["steps"]) * study["runs"]
+        epochs = len(study["schedules"]) * ceil(study["epochs"] or study["passes"])
+
+        methods = study["methods"]
+        in_python = [each for each in methods if study["problem"] or own_function(each)]
+        compiled_epochs = len(methods) * epochs * (runs + _RUNS_PER_SWEEP * sweeps)
+        python_epochs = len(in_python) * epochs * (runs + _STEPS_IN_A_SWEEP * sweeps)
         # Two gradients for each batch, as SVRG takes. Each is a dense vector.
         epoch_seconds = 2 * size.n / batch_size * (5e-5 + size.d * 2e-8) + 3 * size.pass_seconds
-        return replace(compiled, seconds=compiled.seconds + python_epochs * epoch_seconds)
+        cost = self._training(dataset, compiled_epochs)
+        return replace(cost, seconds=cost.seconds + python_epochs * epoch_seconds)
 
     def _size(self, name: str) -> _Size:
         entry = self._settings.entry(name)

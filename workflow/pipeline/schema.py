@@ -13,7 +13,7 @@ from jsonschema.exceptions import best_match
 
 from shuffled_sgd.definitions.choices import AVERAGES, SCALES, SCHEDULES
 from shuffled_sgd.definitions.losses import LOSSES
-from shuffled_sgd.definitions.studies import ROWS
+from shuffled_sgd.definitions.studies import ROWS, SETTINGS
 from shuffled_sgd.errors import InputError
 from shuffled_sgd.paper.catalogue import ARCHIVE_FORMATS
 from shuffled_sgd.paper.report.wording import SYMBOLS
@@ -32,6 +32,7 @@ _LISTS = {
     "constants": list(SYMBOLS),
     "averages": list(AVERAGES),
     "rows": list(ROWS),
+    "settings": list(SETTINGS),
     "schedules": list(SCHEDULES),
     "formats": [*FORMATS, *ARCHIVE_FORMATS],
 }

@@ -13,7 +13,7 @@ from pipeline import ROOT
 from pipeline.raw_files import RawFiles, own_path
 from pipeline.schema import unknown, validated
 from pipeline.sources import checked_entry
-from pipeline.studies import Study
+from pipeline.studies import StudyConfig, study_configs
 from pipeline.tables import Case, NamedTable
 from shuffled_sgd.errors import InputError
 from shuffled_sgd.paper.catalogue import Entry, File, files, is_address, load_catalogue
@@ -51,9 +51,7 @@ class Settings:
             self._config.update(offline=True, mirror=self._mirror_folder)
             self.check_mirror()
         self._check_datasets()
-        self.studies = {
-            name: Study(name, given, self["seed"]) for name, given in self["studies"].items()
-        }
+        self.studies = study_configs(self["studies"], self["seed"])
         self.tables = {
             name: NamedTable(name, given, self["seed"], self._rows)
             for name, given in self._config.get("tables", {}).items()
@@ -159,7 +157,7 @@ class Settings:
         entry = self.entry(name)
         return {"loss": loss or entry.get("loss"), "positive": entry.get("positive")}
 
-    def study(self, name: str) -> Study:
+    def study(self, name: str) -> StudyConfig:
         if name not in self.studies:
             raise SystemExit(f"Error: {unknown('study', name, self.studies)}")
         return self.studies[name]
@@ -170,10 +168,7 @@ class Settings:
             raise SystemExit(f"Error: {fault}")
         return self.tables[name]
 
-    def study_problem(self, study: str, dataset: str) -> dict[str, Any]:
-        return self.problem(dataset) | self.study(study).problem
-
-    def study_datasets(self, study: Study | NamedTable) -> list[str]:
+    def study_datasets(self, study: StudyConfig | NamedTable) -> list[str]:
         """A study may use any dataset, unless `datasets` is a list."""
         if self.only_available:
             return [name for name in study["datasets"] if self.is_at_hand(name)]

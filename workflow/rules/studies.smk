@@ -1,21 +1,25 @@
 # The convergence experiments that the config describes under `studies`.
 
+IN_STUDY_FIGURE = report_item("Studies", "{study}")
+IN_STUDY_SUMMARY = report_item("Studies", "{study}", "study.rst")
+
 
 rule run_study:
-    """A study's runs on one dataset, with one arrangement of the rows and one batch size."""
+    """A study's runs on one dataset, with one ridge, arrangement of the rows and batch size."""
     input:
         store="results/data/{dataset}.h5",
         own_code=study_code,
         records=RECORDS_BEGAN,
     output:
-        per_epoch="results/runs/{dataset}/studies/{study}/{rows}_b{batch_size}.csv",
+        per_epoch="results/runs/{dataset}/studies/{study}/ridge{ridge}_{rows}_b{batch_size}.csv",
     log:
-        "logs/runs/{dataset}/studies/{study}/{rows}_b{batch_size}.log",
+        "logs/runs/{dataset}/studies/{study}/ridge{ridge}_{rows}_b{batch_size}.log",
     benchmark:
-        "logs/runs/{dataset}/studies/{study}/{rows}_b{batch_size}.tsv"
+        "logs/runs/{dataset}/studies/{study}/ridge{ridge}_{rows}_b{batch_size}.tsv"
     wildcard_constraints:
         dataset=NAME,
         study=NAME,
+        ridge="[0-9.e+-]+",
         rows="[a-z]+",
         batch_size=NUMBER,
     priority: budgets.study.priority
@@ -27,8 +31,7 @@ rule run_study:
         mem_mb=budgets.study.mem_mb,
         runtime=budgets.study.runtime,
     params:
-        problem=lambda wildcards: settings.study_problem(wildcards.study, wildcards.dataset),
-        design=lambda wildcards: settings.study(wildcards.study).design,
+        options=study_options,
         upstream=data_version,
         own_code=own_code_hash,
         code=code_hash("run_study.py"),
@@ -37,29 +40,30 @@ rule run_study:
 
 
 rule draw_study:
-    """A study's figure, and the table of what it plots."""
+    """A study's figure with its caption, the table of what it plots, and its summary."""
     input:
         per_epoch=study_runs,
         settings="results/studies/{study}.config.yaml",
     output:
-        csv="results/studies/{study}.csv",
-        md="results/studies/{study}.md",
-        pdf="results/studies/{study}.pdf",
-        png=report(
-            "results/studies/{study}.png",
-            "../report/figure.rst",
-            category="Studies",
-            labels={"item": "{study}"},
-        ),
+        png=report("results/studies/{study}.png", **IN_STUDY_FIGURE),
+        pdf=report("results/studies/{study}.pdf", **IN_STUDY_FIGURE),
+        tex=report("results/studies/{study}.tex", **IN_STUDY_FIGURE),
+        md=report("results/studies/{study}.md", **IN_STUDY_FIGURE),
+        csv=report("results/studies/{study}.csv", **IN_STUDY_FIGURE),
+        summary_html=report("results/studies/{study}_summary.html", **IN_STUDY_SUMMARY),
+        summary_tex=report("results/studies/{study}_summary.tex", **IN_STUDY_SUMMARY),
+        summary_md=report("results/studies/{study}_summary.md", **IN_STUDY_SUMMARY),
+        summary_csv=report("results/studies/{study}_summary.csv", **IN_STUDY_SUMMARY),
     log:
         "logs/studies/{study}.log",
     wildcard_constraints:
-        study=NAME,
+        study=study_name_constraint(),
     conda:
         "../../envs/shuffled-sgd.yaml"
     params:
         width=settings["figure_width"],
-        caption=caption("study"),
+        presentation=lambda wildcards: settings.study(wildcards.study).presentation,
+        copies=settings.copies,
         lacking=lambda wildcards: left_out(settings.study(wildcards.study)),
         code=code_hash("study.py"),
     script:

@@ -1,22 +1,42 @@
-# The files that a study reads and writes.
+# The files that a study reads and writes, and what its rules take from the config.
+
+from pipeline.studies import SUMMARY
 
 
 def study_files():
     files = []
     for name, study in settings.studies.items():
-        paths = figure_files(f"results/studies/{name}")
+        stem = f"results/studies/{name}"
+        paths = [*figure_files(stem), *table_files(stem + SUMMARY)]
         files += if_any(settings.study_datasets(study), f"The study {name}", paths)
     return files
+
+
+def study_name_constraint():
+    """Any name but X, if a study is called X_summary. Its CSV must not pass for X's summary."""
+    stems = [name.removesuffix(SUMMARY) for name in settings.studies if name.endswith(SUMMARY)]
+    return NAME + "".join(f"(?<!/{re.escape(stem)})" for stem in stems)
 
 
 def study_runs(wildcards):
     study = settings.study(wildcards.study)
     if not (datasets := settings.study_datasets(study)):
         sys.exit(f"Error: `datasets` leaves out every dataset of the study {wildcards.study}")
-    return [
-        f"results/runs/{dataset}/studies/{wildcards.study}/{rows}_b{batch_size}.csv"
-        for dataset, rows, batch_size in product(datasets, study["rows"], study["batch_sizes"])
-    ]
+    return expand(
+        "results/runs/{dataset}/studies/{study}/ridge{ridge}_{rows}_b{batch_size}.csv",
+        dataset=datasets,
+        study=wildcards.study,
+        ridge=study["ridge"],
+        rows=study["rows"],
+        batch_size=study["batch_sizes"],
+    )
+
+
+def study_options(wildcards):
+    """What a job's runs depend on, besides its wildcards. A study's loss overrides the dataset's."""
+    study = settings.study(wildcards.study)
+    problem = settings.problem(wildcards.dataset) | study.problem_options
+    return {"problem": problem, "design": study.design}
 
 
 def study_code(wildcards):
@@ -26,4 +46,5 @@ def study_code(wildcards):
 
 def own_code_hash(wildcards):
     """The hash of those files and of all that they import, so that an edit reruns the study."""
-    return hash_of(with_imports(map(Path, settings.study(wildcards.study).own_files)))
+    with checking_the_config():
+        return users_code_hash(settings.study(wildcards.study).own_files)

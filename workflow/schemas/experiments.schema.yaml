@@ -53,10 +53,11 @@ properties:
       properties:
         datasets: {<<: *names, minItems: 1}
         loss: {enum: !list all_losses}
-        ridge: {type: number, minimum: 0}
+        problem: {type: string}
         scale: {enum: !list scales}
         intercept: {type: boolean}
         rows: &several {type: array, items: {enum: !list rows}, minItems: 1, uniqueItems: true}
+        ridge: {<<: *several, items: {type: number, minimum: 0}}
         batch_sizes: {<<: *several, items: {type: integer, minimum: 1}}
         schemes: {<<: *several, items: {type: string}}
         steps: {<<: *several, items: {type: [number, string], exclusiveMinimum: 0}}
@@ -64,8 +65,13 @@ properties:
         methods: {<<: *several, items: {type: string}}
         average: {enum: !list averages}
         epochs: *count
+        passes: {type: number, minimum: 1, maximum: 100000}
         runs: *count
         seed: {type: integer, minimum: 0, maximum: 4294967295}
+        curves: {<<: *several, items: {enum: !list settings}}
+        labels:
+          type: object
+          additionalProperties: {type: string, pattern: '\S', maxLength: 80}
   tables:
     type: object
     additionalProperties:

@@ -1,173 +1,181 @@
 """The figure of a study. Figure 1 and the comparison of schemes are studies too."""
 
-from collections.abc import Callable
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import pandas as pd
+import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from shuffled_sgd.definitions.choices import AVERAGES, CONSTANT, SCHEDULES
 from shuffled_sgd.definitions.step_rules import AUTO
-from shuffled_sgd.definitions.studies import FIXED, ROWS, SGD, STUDY_STEP_RULES, study_scheme
+from shuffled_sgd.definitions.studies import STUDY_STEP_RULES
 from shuffled_sgd.paper.report.plots import lines, palette
+from shuffled_sgd.paper.report.study_words import NO_RENAMING, StudyWords
 from shuffled_sgd.paper.report.style import (
     FLOOR,
     WIDTH,
     escaped,
+    figure_style,
     finish,
     panels,
     placeholder,
     set_title,
-    style,
 )
-from shuffled_sgd.paper.report.wording import NO_LABELS, problem_name, rule_label
+from shuffled_sgd.paper.report.wording import NO_LABELS
 
-_HIGHEST = 1000  # times the start: a run that blows up must not flatten the others
-_PLAIN_SGD = {"method": SGD, "schedule": CONSTANT.name}
-_DEFAULTS = {"scheme": "rr", "batch_size": 1, "rows": "given", "output": "last"} | _PLAIN_SGD
-_OUTPUTS = {"last": "the last iterate"} | AVERAGES
-
-# What may vary in a study, in words, from a row of its table.
-_WORDS: dict[str, Callable[[Any], str]] = {
-    "problem": problem_name,
-    "scheme": lambda row: study_scheme(row.scheme).label,
-    "batch_size": lambda row: f"b = {row.batch_size}",
-    "step": lambda row: (
-        f"step {row.step:.10g}" if row.step_rule == FIXED else rule_label(row.step_rule)
-    ),
-    "method": lambda row: "SGD" if row.method == SGD else row.method.rpartition(":")[2],
-    "schedule": lambda row: SCHEDULES[row.schedule].label,
-    "rows": lambda row: ROWS[row.rows],
-}
-_GOES_WITHOUT_SAYING = {"method": "SGD", "schedule": CONSTANT.label, "rows": ROWS["given"]}
+_HIGHEST = 1000  # the y axis ends at so many times the start, or one run could flatten the others
+_MOST_COLUMNS = 3
+_NARROW_PANEL, _WIDE_PANEL = (8, 7), (5, 3)  # width to height
+_PROBLEM = ("dataset", "ridge")  # the settings that change the function f
 
 
-@style()
-def study(table: pd.DataFrame, width: float = WIDTH) -> Figure:
-    """A panel has a curve for each method and schedule, or else each scheme, or else each step.
+@figure_style()
+def study(
+    table: pd.DataFrame,
+    width: float = WIDTH,
+    curves: Sequence[str] = (),
+    labels: Mapping[str, str] = NO_RENAMING,
+) -> Figure:
+    """The settings `curves` make a panel's curves, and whatever else varies makes the panels.
 
-    Whatever else varies makes the panels.
+    `StudyWords` describes `curves` and `labels`. Panels of one problem share their axes.
     """
     if table.empty:
         return placeholder(NO_LABELS, width)
-    table, words, curves = _arranged(table)
-    has_gap = table.gap_mean.notna().all()
-    table["mean"] = table.gap_mean if has_gap else table.f_mean
-    table["cost"], cost_label = _cost(table)
-    colours = palette(table.label)
+    words = StudyWords(table, curves, labels)
+    has_gap = bool(words.table.gap_mean.notna().all())
+    cost, cost_label = _cost(words.table)
+    points = words.of_setting.assign(
+        label=_legend(words),
+        cost=cost,
+        value=_gaps(words.table) if has_gap else words.table.f_mean,
+        std=words.table.gap_std,
+        diverged=words.table.diverged > 0,
+    )
+    points = _with_auto_beside_each_step(points, words)
 
-    facets = [key for key in words if key not in curves and words[key].nunique() > 1] or ["problem"]
-    groups = table.groupby([pd.factorize(words[key])[0] for key in facets])
-    columns = 3 if facets[-1] == "problem" else min(words[facets[-1]].nunique(), 3)
-    figure, grid = panels(groups.ngroups, columns, (8, 7) if columns == 3 else (5, 3), width)
-    for axes, (_, panel) in zip(grid, groups, strict=True):
-        _draw_panel(axes, panel, colours)
-        first, *others = words.loc[panel.index[0], facets]
-        set_title(axes, first, *(["; ".join(others)] if others else []))
-    finish(figure, cost_label, _loss_label(table, has_gap))
+    facets = [key for key in words.varying if key not in words.curves]
+    figure = _draw_panels(points, facets, width)
+    finish(figure, cost_label, _loss_label(words.table, has_gap))
     return figure
 
 
-def study_note(table: pd.DataFrame) -> str:
-    """For the caption: what the curves share, and what a reader might mistake."""
-    if table.empty:
-        return ""
-    table, words, _ = _arranged(table)
-    shared = words.loc[:, words.nunique() == 1].iloc[0]
-    said = [text for key, text in shared.items() if text != _GOES_WITHOUT_SAYING.get(str(key))]
-    return f"In this figure: {'; '.join([*said, *_caveats(table)])}."
-
-
-def _arranged(table: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame, list[str]]:
-    """The rows with their curves' labels, their cases in words, and what tells curves apart."""
-    table = pd.DataFrame(_DEFAULTS | dict(table.reset_index(drop=True)))
-    table = table.replace({"step_rule": {"theorem": "sampled"}})  # its label in Figure 1's CSV
-    words = _words(table)
-    varying = [key for key in words if words[key].nunique() > 1]
-    curves = [key for key in _PLAIN_SGD if key in varying]
-    curves = curves or ["scheme" if "scheme" in varying else "step"]
-    table["label"] = _labels(table, words, curves)
-    if curves[0] in _PLAIN_SGD:
-        table, words = _auto_beside_each_step(table, words)
-    return table, words, curves
-
-
 def _cost(table: pd.DataFrame) -> tuple[pd.Series, str]:
-    """The x axis and its label: epochs, unless an epoch costs some curves more than others."""
-    if "gradients" in table and table.groupby(["dataset", "epoch"]).gradients.nunique().max() > 1:
-        return table.gradients / table.n, "gradients per row"
+    """The x axis and its label: epochs, unless an epoch takes more or fewer than n gradients."""
+    if "gradients" in table and (table.gradients != table.epoch * table.n).any():
+        return table.gradients / table.n, "passes (gradients per row)"
     return table.epoch, "epoch $k$"
 
 
+def _gaps(table: pd.DataFrame) -> pd.Series:
+    """A gap below the error of inf f says nothing, so it is drawn at that error."""
+    return table.gap_mean.clip(lower=table.get("infimum_error", FLOOR))
+
+
 def _loss_label(table: pd.DataFrame, has_gap: bool) -> str:
-    last = table.output == "last"
-    point = "(x_k)" if last.all() else "" if last.any() else r"(\bar{x}_k)"
-    return rf"$f{point} - \inf f$" if has_gap else f"$f{point}$"
+    is_last = table.output == "last"
+    if is_last.all():
+        loss = "f(x_k)"
+    elif is_last.any():
+        loss = "f"
+    else:
+        loss = r"f(\bar{x}_k)"
+    return rf"${loss} - \inf f$" if has_gap else f"${loss}$"
 
 
-def _words(table: pd.DataFrame) -> pd.DataFrame:
-    """Each row's case in words, with a column for each thing that may vary."""
-    words = pd.DataFrame({key: map(say, table.itertuples()) for key, say in _WORDS.items()})
-    for key in ("scheme", "method"):
-        if words[key].nunique() < table[key].nunique():  # two files have a function of one name
-            words[key] = table[key]
-    if not _is_plain_sgd(table):
-        words["step"] = words.step.str.replace(" (proved)", "", regex=False)
-    return words
+def _legend(words: StudyWords) -> pd.Series:
+    """Each row's entry, for Matplotlib. Where the curves are steps, rules show their formulas."""
+    legend = words.legend.map(_as_entry)
+    if words.curves != ["step"]:
+        return legend
+    formulas = {
+        name: f": ${rule.formula}$"
+        for name, rule in STUDY_STEP_RULES.items()
+        if rule.formula and name not in words.labels
+    }
+    return legend + words.names.step.map(lambda name: formulas.get(name, ""))
 
 
-def _is_plain_sgd(table: pd.DataFrame) -> bool:
-    """The theorems are about SGD at a constant step."""
-    return all((table[key] == plain).all() for key, plain in _PLAIN_SGD.items())
+def _as_entry(text: str) -> str:
+    """Matplotlib leaves out an entry that starts with an underscore."""
+    return escaped(f" {text}" if text.startswith("_") else text)
 
 
-def _labels(table: pd.DataFrame, words: pd.DataFrame, curves: list[str]) -> pd.Series:
-    labels = words[curves].agg(", ".join, axis=1).map(escaped)
-    if curves == ["step"]:
-        formulas = {name: rule.formula for name, rule in STUDY_STEP_RULES.items() if rule.formula}
-        labels += table.step_rule.map(
-            lambda name: f": ${formulas[name]}$" if name in formulas else ""
-        )
-    return labels.str.replace("^_", " _", regex=True)  # Matplotlib hides a label that starts so
+def _with_auto_beside_each_step(points: pd.DataFrame, words: StudyWords) -> pd.DataFrame:
+    """`auto` has no methods or schedules to compare, so its curve joins the other steps' panels."""
+    is_auto = words.table.step_rule == AUTO.name
+    others = [key for key in words.curves if key not in ("method", "schedule")]
+    compares_updates = others != words.curves and "step" not in words.curves
+    if not compares_updates or is_auto.all() or not is_auto.any():
+        return points
+    auto = points[is_auto]
+    auto = auto.assign(label=auto[["step", *others]].agg(", ".join, axis="columns").map(_as_entry))
+    copies = [auto.assign(step=step) for step in points.step[~is_auto].unique()]
+    return pd.concat([points[~is_auto], *copies], ignore_index=True)
 
 
-def _auto_beside_each_step(
-    table: pd.DataFrame, words: pd.DataFrame
-) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """`auto` has no method or schedule to compare, so it is a curve in the other steps' panels."""
-    auto = table.step_rule == AUTO.name
-    steps, curve = words.step[~auto].unique(), table[auto].assign(label=words.step[auto])
-    tables = [table[~auto], *(curve for _ in steps)]
-    cases = [words[~auto], *(words[auto].assign(step=step) for step in steps)]
-    return pd.concat(tables, ignore_index=True), pd.concat(cases, ignore_index=True)
+def _draw_panels(points: pd.DataFrame, facets: list[str], width: float) -> Figure:
+    """A panel for each combination of the settings `facets`."""
+    facets = [key for key in facets if points[key].nunique() > 1]
+    problem = [key for key in facets if key in _PROBLEM]
+    points = points.assign(panel=_numbered(points, facets), problem=_numbered(points, problem))
+
+    columns = _MOST_COLUMNS
+    if facets and facets[-1] != "dataset":
+        columns = min(points[facets[-1]].nunique(), _MOST_COLUMNS)
+    shape = _NARROW_PANEL if columns == _MOST_COLUMNS else _WIDE_PANEL
+    figure, grid = panels(points.panel.nunique(), columns, shape, width)
+
+    colours = palette(points.label)
+    logarithmic = bool(points.value.min() >= 0)  # a user's model may have a negative loss
+    for _, of_problem in points.groupby("problem"):
+        first = grid[of_problem.panel.min()]
+        top = _HIGHEST * of_problem.value.iloc[0] if logarithmic else 0.0
+        for number, panel in of_problem.groupby("panel"):
+            axes = grid[number]
+            if axes is not first:
+                axes.sharex(first)
+                axes.sharey(first)
+            _draw_curves(axes, panel, colours, logarithmic)
+            _mark_divergence(axes, panel, top)
+            _set_title(axes, panel.iloc[0], facets)
+        if 0 < top < of_problem.value.max():
+            first.set_ylim(max(of_problem.value.min(), FLOOR) / 2, top)
+    return figure
 
 
-def _draw_panel(axes: Axes, panel: pd.DataFrame, colours: dict[str, Any]) -> None:
-    dashes = {"style": "label", "style_order": list(colours)}
-    lines(axes, panel, "cost", "mean", "label", colours, "gap_std", **dashes)
-    mean = panel["mean"]
-    top = _HIGHEST * mean.iloc[0]
-    if len(ends := panel[panel.diverged > 0].groupby("label").last()):
-        height = ends["mean"].clip(upper=top)
+def _numbered(points: pd.DataFrame, keys: list[str]) -> pd.Series | int:
+    """Number the combinations of these columns. Each column's values keep the study's order."""
+    if not keys:
+        return 0
+    return points.groupby([pd.factorize(points[key])[0] for key in keys]).ngroup()
+
+
+def _draw_curves(
+    axes: Axes, panel: pd.DataFrame, colours: dict[str, Any], logarithmic: bool
+) -> None:
+    dashes: dict[str, Any] = {"style": "label", "style_order": list(colours)}
+    if logarithmic:
+        lines(axes, panel, "cost", "value", "label", colours, "std", **dashes)
+        return
+    sns.lineplot(
+        panel, x="cost", y="value", hue="label", palette=colours, estimator=None, ax=axes, **dashes
+    )
+    for label, curve in panel.groupby("label"):
+        low, high = curve.value - curve["std"], curve.value + curve["std"]
+        axes.fill_between(curve.cost, low, high, color=colours[label], alpha=0.25, linewidth=0)
+    axes.set(xlabel="", ylabel="")
+
+
+def _mark_divergence(axes: Axes, panel: pd.DataFrame, top: float) -> None:
+    """A cross at the end of each curve that diverged, or at the axis' `top` if that is positive."""
+    ends = panel[panel.diverged].groupby("label").last()
+    if len(ends):
+        height = ends.value.clip(upper=top if top > 0 else None)
         axes.plot(ends.cost, height, "kx", label="then diverged", clip_on=False)
-    if 0 < top < mean.max():
-        axes.set_ylim(max(mean.min(), FLOOR) / 2, top)
 
 
-def _caveats(table: pd.DataFrame) -> list[str]:
-    outputs = table.sort_values("step_rule", key=lambda rules: rules == AUTO.name).output.unique()
-    facts = [", but for auto ".join(_OUTPUTS[output] for output in outputs)]
-    if (runs := table.runs.max()) > 1:
-        facts.append(f"mean of {runs} runs")
-    if {"ig_best", "ig_worst"} & {*table.scheme}:
-        facts.append("“best” and “worst” refer to L̂, not to the loss")
-    rules = {*table.step_rule} - {FIXED}
-    if any(STUDY_STEP_RULES[rule].basis == "proved" for rule in rules):
-        if not _is_plain_sgd(table):
-            return [*facts, "the theorems cover only SGD at a constant step"]
-        if "last" in outputs:
-            facts.append("a proved step has a bound for an average, not for the last iterate")
-        schemes = map(study_scheme, table.scheme.unique())
-        facts += [f"nothing is proved for {s.label}" for s in schemes if not s.theorems]
-    return facts
+def _set_title(axes: Axes, words: pd.Series, facets: list[str]) -> None:
+    first, *others = words[facets or ["dataset"]]
+    set_title(axes, first, *filter(None, ["; ".join(others)]))

@@ -1,0 +1,161 @@
+"""What the caption of a study's figure says: what is shown, its limits, and every setting."""
+
+from collections.abc import Mapping
+
+import pandas as pd
+
+from shuffled_sgd.definitions.choices import AVERAGES, CONSTANT, SCALES
+from shuffled_sgd.definitions.methods import SGD
+from shuffled_sgd.definitions.step_rules import AUTO, MEASURED, TUNING_RUNS
+from shuffled_sgd.definitions.studies import (
+    ROWS,
+    SEARCHED_ORDERS,
+    STUDY_STEP_RULES,
+    TUNED,
+    own_function,
+    step_multiple,
+    study_scheme,
+)
+from shuffled_sgd.paper.report.captions import BAND
+from shuffled_sgd.paper.report.study_words import NO_RENAMING, StudyWords
+
+_OUTPUTS = {"last": "the last iterate"} | AVERAGES
+
+
+def study_description(table: pd.DataFrame) -> str:
+    """The first paragraph: what the curves and bands are."""
+    if table.gap_mean.notna().all():
+        sentences = ["The gap between the loss f and its lowest possible value, inf f."]
+        if (table.gap_mean < table.infimum_error).any():
+            sentences.append("A gap below the verified error of inf f is drawn at that error.")
+    else:
+        sentences = ["The loss f, whose lowest possible value is not known."]
+    if table.runs.max() > 1:
+        band = "A band is one standard deviation." if (table.f_mean < 0).any() else BAND
+        sentences += ["A curve is the mean over the runs.", band]
+    if (table.diverged > 0).any():
+        sentences.append("A curve ends with a cross where the first of its runs diverged.")
+    return " ".join(sentences)
+
+
+def study_note(table: pd.DataFrame, labels: Mapping[str, str] = NO_RENAMING) -> str:
+    """How the steps were tuned, and what a reader might mistake."""
+    return "" if table.empty else " ".join(caveats(StudyWords(table, labels=labels)))
+
+
+def study_settings(
+    table: pd.DataFrame, labels: Mapping[str, str] = NO_RENAMING
+) -> dict[str, object]:
+    """Every setting that affects the numbers, for `write_caption`.
+
+    The seed and the positive class are stated only if the table has their columns.
+    """
+    if table.empty:
+        return {}
+    words = StudyWords(table, labels=labels)
+    table = words.table
+    has_model = own_function(table.loss.iloc[0]) is not None
+    datasets = table.dataset.map(lambda name: words.labels.get(name, name))
+
+    def by_dataset(column: pd.Series) -> dict[str, object]:
+        return dict(zip(datasets, column.astype(object).where(column.notna(), None), strict=True))
+
+    losses = table.loss.map(words.loss_in_words).str.removesuffix(" loss")
+    return {
+        "dataset": _values(words, "dataset"),
+        "model" if has_model else "loss": by_dataset(losses),
+        "positive class": by_dataset(table.positive) if "positive" in table else None,
+        "ridge": table.ridge,
+        "scaling": table.scale.map(_scale_in_words),
+        "intercept": table.intercept.map({True: "yes", False: "no"}),
+        "rows": table.rows.map(ROWS),
+        "scheme": _values(words, "scheme"),
+        "method": _values(words, "method"),
+        "batch size": table.batch_size,
+        "step": _values(words, "step"),
+        "schedule": _values(words, "schedule"),
+        "start": "the model's, the same in every run" if has_model else "zero",
+        **_budget(table),
+        "measured at": _outputs(table),
+        "runs": _runs(table),
+        "seed": table.get("seed"),
+    }
+
+
+def caveats(words: StudyWords) -> list[str]:
+    table = words.table
+    sentences = _tuning(table)
+    if table.scheme.isin(SEARCHED_ORDERS).any():
+        sentences.append("“Best” and “worst” refer to L̂, not to the loss.")
+    return sentences + _limits_of_proofs(words)
+
+
+def _tuning(table: pd.DataFrame) -> list[str]:
+    rules = {step_multiple(name).rule for name in table.step_rule.unique()}
+    if not rules & {TUNED, MEASURED.name}:
+        return []
+    sentences = [
+        f"Tuning takes the step with the lowest mean final loss in {TUNING_RUNS} trial runs, which"
+        " have the same budget and seeds of their own."
+    ]
+    if MEASURED.name in rules:
+        sentences.append("The sweep is made for each curve.")
+    if TUNED in rules and (table.scheme != "rr").any():
+        sentences.append("A step tuned for reshuffling is not tuned again for the other schemes.")
+    return sentences
+
+
+def _limits_of_proofs(words: StudyWords) -> list[str]:
+    """What the theorems do not cover, if a step comes from one."""
+    table = words.table
+    proved_rules = [name for name, rule in STUDY_STEP_RULES.items() if rule.basis == "proved"]
+    rows = table[table.step_rule.isin(proved_rules) | (table.basis == "proved")]
+    sentences = []
+    if ((rows.method != SGD.name) | (rows.schedule != CONSTANT.name)).any():
+        sentences.append("The theorems cover only SGD at a constant step.")
+    if ((rows.basis == "proved") & (rows.output == "last")).any():
+        sentences.append("A proved step has a bound for an average, not for the last iterate.")
+    for name in rows.scheme.unique():
+        if not study_scheme(name).theorems:
+            scheme = words.labels.get(name, study_scheme(name).label)
+            sentences.append(f"No theorem here covers {scheme}.")
+    return sentences
+
+
+def _values(words: StudyWords, setting: str) -> list[str]:
+    """A setting's values. A label is followed by what it stands for, which may hold a number."""
+    values = []
+    for name in words.names[setting].unique():
+        # The setting's name comes first in the caption, so "step 0.1" needs only its number.
+        default = words.default_words(setting, name).removeprefix(f"{setting} ")
+        if name not in words.labels:
+            values.append(default)
+        elif own_function(name):
+            values.append(words.labels[name])
+        else:
+            values.append(f"{words.labels[name]} ({default})")
+    if len(values) > 1 and any(", " in value for value in values):
+        return [f"“{value}”" for value in values]
+    return values
+
+
+def _scale_in_words(scale: str) -> str:
+    return scale if scale == "none" else f"{scale} ({SCALES[scale]})"
+
+
+def _budget(table: pd.DataFrame) -> dict[str, object]:
+    if "passes" in table and table.passes.notna().all():
+        return {"budget": f"{table.passes.iloc[0]:.10g} passes of n gradients, in whole epochs"}
+    return {"epochs": table.epochs if "epochs" in table else table.epoch.max()}
+
+
+def _outputs(table: pd.DataFrame) -> str:
+    """`auto` always shows its own average, whatever the other curves show."""
+    is_auto = table.step_rule == AUTO.name
+    outputs = dict.fromkeys([*table.output[~is_auto], *table.output[is_auto]])
+    return ", but for the automatic step ".join(_OUTPUTS[output] for output in outputs)
+
+
+def _runs(table: pd.DataFrame) -> str:
+    most = table.runs.max()
+    return f"{most}" if table.runs.min() == most else f"{most}, but 1 of a fixed order"
