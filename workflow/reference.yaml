@@ -19,6 +19,24 @@ sources:
     n: 195
     copy: 195 of the 200 images, of version 1, from github.com/thien/worms
 studies:
+  a9a_methods: # every built-in method, tuned for each scheme at the same budget
+    datasets: [a9a]
+    ridge: 0.0001
+    schemes: [rr, iid]
+    methods: [sgd, "momentum:0.9", nasg, svrg, saga]
+    steps: [measured]
+    passes: 30
+    runs: 5
+  sonar_network:
+    datasets: [sonar]
+    problem: "docs/examples/network/network.py:build"
+    labels: {"docs/examples/network/network.py:build": network of 16 tanh units}
+    scale: standardise
+    ridge: 0.001
+    batch_sizes: [8]
+    schemes: [rr, so, iid]
+    methods: [sgd, "momentum:0.9"]
+    curves: scheme
   a9a_steps:
     datasets: [a9a]
     steps: [prior, guaranteed, best-bound, tuned]
