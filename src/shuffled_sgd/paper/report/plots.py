@@ -4,12 +4,20 @@ Seaborn takes seconds to import, so only the functions that use it import it.
 """
 
 from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 from matplotlib.axes import Axes
 
 from shuffled_sgd.paper.report.style import COLOURS, FLOOR
+
+
+class Look(NamedTuple):
+    """How a point is drawn."""
+
+    colour: Any
+    marker: str
+    area: float  # in square points
 
 
 def palette(labels: Iterable[str]) -> dict[str, Any]:
