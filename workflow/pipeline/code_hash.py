@@ -63,18 +63,23 @@ def with_imports(files: Iterable[Path]) -> set[Path]:
     """The files and all that they import, directly or not, except other installed packages."""
     reached = new = {file.absolute() for file in files}
     folders = (*sorted({file.parent for file in reached}), *_folders_on_path())
-    while new := {found for file in new for found in _imported(file, folders)} - reached:
+    while new := set().union(*(_imported(file, folders) for file in new)) - reached:
         reached = reached | new
     return reached
 
 
-def _imported(file: Path, folders: tuple[Path, ...]) -> Iterator[Path]:
+@cache
+def _imported(file: Path, folders: tuple[Path, ...]) -> set[Path]:
+    """The files that `file` imports. The library's own files import nothing from `folders`."""
+    found: set[Path] = set()
+    folders = () if file.is_relative_to(LIBRARY) else folders
     for dots, module, name in _imports(file):
         if module[:1] == (LIBRARY.name,):
-            yield from _in_library(module[1:], name)
+            found.update(_in_library(module[1:], name))
             continue
         for folder in [file.parents[dots - 1]] if dots else folders:
-            yield from _module_files(folder, (*module, name) if name else module)
+            found.update(_module_files(folder, (*module, name) if name else module))
+    return found
 
 
 @cache
@@ -85,12 +90,13 @@ def _in_library(module: tuple[str, ...], name: str | None) -> list[Path]:
     return [*files, LIBRARY / "__init__.pyi"] if uses_public_names else files
 
 
+@cache
 def _module_files(folder: Path, parts: tuple[str, ...]) -> list[Path]:
     """The files that Python runs to import a dotted name from `folder`, with its packages."""
     files = []
     for part in parts:
         folder /= part
-        files += [file for file in (folder / "__init__.py", Path(f"{folder}.py")) if _is_file(file)]
+        files += [file for file in (folder / "__init__.py", Path(f"{folder}.py")) if file.is_file()]
     return files
 
 
@@ -124,4 +130,3 @@ def _folders_on_path() -> Iterator[Path]:
 
 
 _source = cache(Path.read_bytes)
-_is_file = cache(Path.is_file)
