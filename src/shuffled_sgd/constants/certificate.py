@@ -98,7 +98,7 @@ def triangle_for_all_orders(smoothness: Smoothness, b: int) -> float:
     falling = np.sort(smoothness.scaled.squared_norms)[::-1]
     # A block's norm is at most its trace, and the sorted order has the largest squared traces.
     traces = np.add.reduceat(falling, np.arange(0, n, b))
-    blocks = min(whole, traces @ traces, b * (pair.l_tilde / l_max) * traces.sum())
+    blocks = min(whole, float(traces @ traces), b * (pair.l_tilde / l_max) * float(traces.sum()))
     from_frobenius = sqrt((whole + blocks) / 2) / n * l_max * (1 + _ROUNDING)
     return min(pair.geometric_mean, from_frobenius)
 
