@@ -185,11 +185,12 @@ def test_a_table_saved_in_another_way_gets_the_same_predictions(first):
         assert model.predict(rows) == approx(expected, rel=1e-12), rows
 
 
-def test_utf_8_is_not_read_in_the_training_files_encoding():
+def test_a_category_that_the_training_files_encoding_garbles_is_refused():
     mixed_table().to_csv("x.csv", encoding="cp1252")
     mixed_table().to_csv("new.csv")
     train("x.csv", "--target y --encoding cp1252")
-    assert predict("new.csv").equals(predict("x.csv"))
+    assert re.search("column 'code'.*cp1252.*--encoding", refused("new.csv"))
+    assert predict("new.csv", "--encoding=utf-8").equals(predict("x.csv"))
 
 
 @pytest.mark.parametrize(
@@ -197,6 +198,8 @@ def test_utf_8_is_not_read_in_the_training_files_encoding():
     [
         ("10 20", "10%", "'10%' has another unit than the training rows"),
         ("$10 $20", "€10", "'€10' has another unit than the training rows"),
+        ("1.5kg 2.5kg", "3lb", "'3lb' has another unit than the training rows"),
+        ("$1.5M $2.5M", "1500000", "'1500000' has another unit than the training rows"),
         ("1.5 2.5", '"2,250"', "may mark decimals or thousands"),
         ("red blue", "1 2", "holds numbers, but training had 'blue', 'red'"),
         ("01 001 A1 B1", "1", "could be any of the training categories '001', '01'"),
@@ -257,17 +260,15 @@ def test_a_held_out_cell_changes_no_weight(options):
 def test_a_model_stores_no_names_no_rare_categories_and_no_folder():
     n = np.arange(200)
     table = pd.DataFrame({"no": n + 1, "name": [f"Secret {k}x" for k in n], "age": n % 37 / 2})
-    table["ticket"] = [
-        "1601" if k < 20 else f"Rare/{k // 2}" if k < 60 else str(7000 + k) for k in n
-    ]
+    table["ticket"] = [f"Rare/{k}" if k < 60 else f"T{k // 2}" for k in n]
     table.assign(y=n % 2).to_csv(path := Path("x.csv").absolute(), index=False)
     printed = run("train", str(path), "--target=y", f"--test={path}").stdout
     assert "Left out 'no', 'name'" in printed
-    assert "Left out 160 categories of 'ticket'" in printed
+    assert "Left out 60 values of 'ticket'" in printed
     assert "Warning" not in printed
     stored = Path("trained/run.json").read_text() + Path("trained/weights.csv").read_text()
     assert not re.search(f"Secret|Rare|{re.escape(str(path.parent))}", stored)
-    assert train(path, "--target y --keep ticket")["d"] == 162
+    assert train(path, "--target y --keep ticket")["d"] == 131
     np.save("A.npy", A), np.save("y.npy", Y)
     assert str(path.parent) not in str(train("A.npy", f"--target {path.parent}/y.npy"))
 
@@ -294,8 +295,9 @@ def test_no_output_replaces_a_file_unasked_or_an_input_at_all():
         ('"loss": "logistic"', '"loss": "hinge"'),
         ('"scale": "median"', '"scale": "unit-rows"'),
         ('"mean": 0.', '"mean": 1.'),
-        ('"strict": true', '"strict": false'),
-        ('"format_version": 2', '"format_version": 1'),
+        ('"unit": ""', '"unit": "kg"'),
+        ('"format_version": 3', '"format_version": 2'),
+        ('"format_version": 3', '"format_version": 1'),
     ],
 )
 def test_an_edit_to_run_json_is_refused(old, new):
@@ -352,7 +354,7 @@ def test_the_example_of_the_manual():
     page = (Path(__file__).parents[2] / "docs/files.md").read_text(encoding="utf-8")
     (block,) = re.findall(r"```pycon\n(.*?)```", page, re.DOTALL)
     examples = doctest.DocTestParser().get_doctest(block, {}, "files", None, 0)
-    assert tuple(doctest.DocTestRunner().run(examples)) == (0, 5)
+    assert tuple(doctest.DocTestRunner().run(examples)) == (0, 6)
 
 
 def test_load_data_opens_a_table_and_the_pipelines_store():
@@ -364,12 +366,42 @@ def test_load_data_opens_a_table_and_the_pipelines_store():
         ss.load_data(FILE)
 
 
-@pytest.mark.parametrize("folder", sorted(RELEASED.glob("trained/13444f8_*")), ids=lambda p: p.name)
-def test_a_folder_of_release_13444f8_predicts_what_that_release_did(folder):
-    """That release trained each folder, and wrote predictions.csv from the file beside it."""
+def predictions_of(folder, new, *options):
+    return pd.read_csv(io.StringIO(run("predict", str(folder), str(new), *options).stdout))
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "misread"),
+    [
+        ("13444f8_array", ["--no-target"], []),
+        ("13444f8_headerless", ["--no-target"], []),
+        ("13444f8_gaps", [], [1]),
+        ("13444f8_table", [], [1]),
+        ("a5090d3_table", [], []),
+    ],
+)
+def test_a_released_folder_predicts_what_its_release_did(name, options, misread):
+    """Each release trained its folder, and wrote predictions.csv from the file beside it.
+
+    13444f8 did not take `Basic` for the category `basic`. That row is now read as by any model.
+    It also guessed which nameless column was absent, which now takes an option.
+    """
+    folder = RELEASED / "trained" / name
     (new,) = folder.glob("new.*")
-    found = pd.read_csv(io.StringIO(run("predict", str(folder), str(new)).stdout))
-    pd.testing.assert_frame_equal(found, pd.read_csv(folder / "predictions.csv"), rtol=1e-14)
+    found, recorded = predictions_of(folder, new, *options), pd.read_csv(folder / "predictions.csv")
+    pd.testing.assert_frame_equal(found.drop(misread), recorded.drop(misread), rtol=1e-14)
+    if misread:
+        write("mended.csv", new.read_text().replace("Basic", "basic"))
+        assert found.equals(predictions_of(folder, "mended.csv"))
+
+
+def test_a_released_model_refuses_libsvm_rows_with_another_index_base():
+    """Release 13444f8 dropped the entry at index 0, and predicted from the others."""
+    folder = RELEASED / "trained/13444f8_libsvm"
+    assert "count from 0" in run("predict", str(folder), f"{folder}/new.svm", status=1).stderr
+    write("new.svm", (folder / "new.svm").read_text().replace("0:5 ", ""))
+    recorded = pd.read_csv(folder / "predictions.csv")
+    pd.testing.assert_frame_equal(predictions_of(folder, "new.svm"), recorded, rtol=1e-14)
 
 
 def test_a_model_of_an_array_reads_a_libsvm_file():

@@ -134,6 +134,16 @@ def test_columns_without_names_are_matched_by_position(ending):
         assert ss.load_model("trained").predict(rows) == approx(expected)
 
 
+@pytest.mark.parametrize("place", range(5))
+def test_the_label_column_is_found_wherever_a_dropped_column_stands(place):
+    whole = np.c_[A[:, 0], Y, A[:, 1:]]
+    np.save("x.npy", whole)
+    run("train", "x.npy", "--target=2", "--step=0.1", *PLAIN)
+    np.save("new.npy", np.insert(whole, place, 9.0, axis=1))
+    result = predicted("trained", "new.npy", f"--drop={place + 1}")
+    assert result.prediction.to_numpy() == approx(A @ pd.read_csv("trained/weights.csv").weight)
+
+
 def test_percentages_are_classes_or_numbers_by_the_loss():
     Path("x.csv").write_text("a,y\n1,5%\n-1,10%\n")
     run("train", "x.csv", "--target=y", "--test=x.csv", "--loss=logistic", "--positive=5%")
@@ -153,7 +163,7 @@ def test_which_nameless_column_is_absent_is_not_guessed():
 def test_a_declared_category_na_survives_a_csv_file():
     head = "@relation r\n@attribute a {NA,EU}\n@attribute b real\n@attribute y real\n@data\n"
     Path("x.arff").write_text(head + "NA,0,5\nEU,0,-5\n")
-    run("train", "x.arff", "--target=y", "--one-hot", "--step=1", *PLAIN)
+    run("train", "x.arff", "--target=y", "--keep=a", "--step=1", *PLAIN)
     Path("new.csv").write_text("a,b\nNA,0\nEU,0\nAsia,0\n")
     assert predicted("trained", "new.csv").prediction.tolist() == [5, -5, 0]
 

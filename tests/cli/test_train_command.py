@@ -68,7 +68,10 @@ def test_a_row_that_outweighs_the_others_is_named_by_its_place_in_the_file(optio
     table = pd.DataFrame(np.r_[A, A], columns=[*"abc"]).assign(y=[np.nan, *Y[1:], *Y])
     table.loc[43, [*"abc"]] *= 1000
     table.to_csv("typo.csv", index=False)
-    assert "row 44 outweighs" in run("train", "typo.csv", "--target=y", *options).stderr
+    assert (
+        "row 44 outweighs"
+        in run("train", "typo.csv", "--target=y", "--keep=a,b,c", *options).stderr
+    )
 
 
 def test_the_loss_that_is_printed_is_for_the_labels_as_given():

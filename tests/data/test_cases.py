@@ -34,9 +34,9 @@ READ = [
     ("thousands-dots.csv --target y", 4, 2, 6002516, "'1.200,50' is 1200.5"),
     ("money-percent.csv --target y", 4, 2, 400.25, "'10%' is 0.1"),
     ("dash-missing.csv --target y --missing drop --na -", 4, 2, 64.09, "Dropped 2 of 6"),
-    ("region-na.csv --target y --one-hot --missing drop --na ''", 5, 4, 10, "3 columns"),
-    ("region-na.csv --target y", 5, 4, 10, "'NA' is a category of 'region'.*--na NA"),
-    ("region-na.csv --target y --missing drop --na NA", 3, 3, 10, "Dropped 2"),
+    ("region-na.csv --target y --one-hot --missing drop --na ''", 5, 3, 10, "2 columns"),
+    ("region-na.csv --target y", 5, 3, 10, "'NA' is a category of 'region'.*--na NA"),
+    ("region-na.csv --target y --missing drop --na NA", 3, 2, 10, "Dropped 2"),
     (
         "row-counter.data --target 4 --loss logistic --keep 1 --scale standardise",
         12,
@@ -47,22 +47,22 @@ READ = [
     ("id-named.csv --target bought --loss logistic", 12, 3, 17.57725, "Left out 'Member ID'"),
     ("text-id.csv --target y", 30, 1, 81, "Left out 'customer'.*--keep"),
     ("cp1252.csv --target y --encoding cp1252", 3, 2, 9.25, ""),
-    ("strings.arff --target class --drop note --one-hot --loss logistic", 3, 3, 1.25, ""),
+    ("strings.arff --target class --drop note --keep leaf --loss logistic", 3, 3, 1.25, ""),
     ("sparse.arff --target class --loss logistic", 3, 2, 1.25, ""),
     ("classes-first.svm", 3, 4, 9, "line 1 for a header"),
 ]
 REFUSED = [
-    ("text-column.csv --target y --keep town --no-one-hot", "'town'.*--one-hot.*--drop"),
+    ("text-column.csv --target y --keep town --no-one-hot", "'town'.*--drop town.*--one-hot"),
     ("numbered-header.csv --target 4", "line 1.*--header or --no-header"),
     ("pandas-default-header.csv --target 4", "line 1.*--header or --no-header"),
-    ("units-row.csv --target y", "line 2.*a summary or a note"),
-    ("units-row.csv --target y --one-hot --missing mean", "line 2.*a summary or a note"),
+    ("units-row.csv --target y", "line 2.*a row of units"),
+    ("units-row.csv --target y --one-hot --missing mean", "line 2.*a row of units"),
     ("missing-space.svm --loss logistic", "line 1.*a space .* is missing"),
     ("no-banner.mtx", "first line.*%%MatrixMarket"),
     ("dash-missing.csv --target y --missing drop", "line 3.*'-' is text.*--na -"),
     ("dash-missing.csv --target y --missing drop --one-hot", "line 3.*--na -"),
     ("label-weight.svm --loss logistic", "label:weight.*--no-target"),
-    ("cp1252.csv --target y", "--encoding cp1252"),
+    ("cp1252.csv --target y", "not UTF-8.*--encoding"),
 ]
 
 

@@ -68,7 +68,7 @@ def test_numbers_as_people_write_them(read, cells, options, values):
         (["10%", "20"], {}, "line 3.*percent sign"),
         (["$5", "-", "-", "-"], {}, "line 3.*--na -"),
         (["1", ".", ".", "2", "2"], {}, r"line 3.*--na \."),
-        (["1", "NA", "-"], {"na": "-"}, "line 3.*--na -,NA"),
+        (["1", "NA", "-", "2"], {"na": "-"}, "line 3.*--na -,NA"),
         (["$5.50", "$6", "free"], {}, "line 4.*'free'"),
     ],
 )
@@ -80,22 +80,34 @@ def test_doubtful_numbers_are_never_categories(read, cells, options, cause, one_
 
 
 @pytest.mark.parametrize(
-    ("cells", "categories"),
+    ("cells", "cause"),
     [
-        ("1 2 3+ 1", True),
-        ("0 1 unknown unknown", True),
-        ("A B C 1", True),
-        ("1 2 3 4 unknown unknown", False),
-        ("1 2 3 1O", False),
-        ("1.5 2 <1 <1", False),
+        ("1 2 3+", None),
+        ("A B C 1", None),
+        ("A12 A7 A300 B5", None),
+        ("01 02 03 X", None),
+        ("4th 5th 6th 7th", None),
+        ("2WD 4WD AWD", None),
+        ("E2E3 E3E3 E3E4 E4E4", None),
+        ("1.2.1 1.2.2 1.3.0", None),
+        ("0 1 unknown", "'unknown' is text among numbers.*--na unknown"),
+        ("1.5 2.5 3.5 unknown unknown unknown unknown", "'unknown' is text among numbers"),
+        ("1 1 1 1 2 2 a b c", "'a', 'b', 'c' are text among numbers.*--na a,b,c"),
+        ("1 2 3 1O", "'1O' has another unit"),
+        ("1.5 2 <1", "'<1' is text among numbers"),
+        ("3.2±0.1 4.5±0.2 1.5±0.1", "are text among numbers"),
+        ("1.5kg 2kg 3kg 500g", "'500g' has another unit .* the unit 'kg'"),
+        ("$900K $1.2M $2M $3.5M", "'.900K' has another unit"),
+        ("5k 7k 8k 500", "'500' has another unit"),
     ],
 )
-def test_words_among_numbers_are_categories_or_a_fault_that_keep_overrides(read, cells, categories):
-    text, expected = column(*cells.split()), tuple(f"a={c}" for c in sorted({*cells.split()}))
-    if not categories:
-        with refusal("text among numbers.*--na .*--keep a"):
+def test_a_column_that_is_mostly_numbers_is_text_only_if_it_is_kept(read, cells, cause):
+    text = column(*cells.split() * 2)
+    if cause:
+        with refusal(f"{cause}.*--keep a"):
             read(text)
-    assert read(text, keep=None if categories else "a").columns == expected
+    expected = tuple(f"a={cell}" for cell in sorted({*cells.split()}))
+    assert read(text, keep="a" if cause else None).columns == expected
 
 
 def test_another_column_shows_the_decimal_mark(read):
@@ -122,11 +134,52 @@ def test_percentages_above_plain_numbers_are_a_header(read):
     assert read("25%,50%,1\n5%,2%,3\n2%,3%,4\n", target="3").shape == (3, 2)
 
 
-@pytest.mark.parametrize("shape", ["{} kg", "CHF {}"])
-def test_numbers_with_a_unit_do_not_become_categories(read, shape):
-    with refusal(r"remove '(kg|CHF)'.*--keep a"):
-        read(column(*(shape.format(k / 2) for k in range(12))))
-    assert read(column(shape.format(36), shape.format(60))).shape == (2, 2)
+@pytest.mark.parametrize(
+    ("shape", "unit"),
+    [
+        ("{}kg", "kg"),
+        ("{} kg", "kg"),
+        ("CHF {}", "CHF"),
+        ("Rs. {}", "Rs."),
+        ("Rs.{}", "Rs."),
+        ("${}M", "$ M"),
+        ("{} °C", "°C"),
+        ("{} m2", "m2"),
+        ("{} km/h", "km/h"),
+        ("{} €/m²", "€/m²"),
+        ("{}/10", "/10"),
+        ("pH {}", "pH"),
+    ],
+)
+@pytest.mark.parametrize("mark", ".,")
+def test_numbers_that_all_carry_the_same_text_have_a_unit(read, shape, unit, mark):
+    values = [189, 0.5, -3.25, 12, 7.75]
+    cells = [shape.format(str(value).replace(".", mark)) for value in values]
+    dataset = read(column(*cells))
+    assert (dataset.matrix.ravel().tolist(), dataset.schema.columns[0].unit) == (values, unit)
+    assert read(column(cells[0]), like=dataset).matrix.tolist() == [[189]]
+
+
+@pytest.mark.parametrize(
+    ("cells", "values"),
+    [
+        ("Rs. 1200|Rs. 950|Rs. 70|15", [1200, 950, 70, 15]),
+        ("1 day|2 days|30 days|0", [1, 2, 30, 0]),
+        ("-$1.5M|$2M|$1,200.5M", [-1.5, 2, 1200.5]),
+        ("1 kg|null kg|2 kg|6 kg|NA", [1, 3, 2, 6, 3]),
+        ("466.11-|$5-|7", [-466.11, -5, 7]),
+    ],
+)
+def test_more_forms_of_numbers_with_a_unit(read, cells, values):
+    assert read(column(*cells.split("|"))).matrix.ravel().tolist() == values
+
+
+@pytest.mark.parametrize("mark", ".,")
+def test_a_number_with_a_unit_may_leave_the_decimal_mark_in_doubt(read, mark):
+    text = column(f"1{mark}200 kg", "950 kg", "3 kg")
+    with refusal("line 2.*decimals or thousands.*--decimal"):
+        read(text)
+    assert read(text, decimal=mark).matrix[0, 0] == 1.2
 
 
 def test_points_that_may_separate_thousands_are_refused_wherever_they_lie(read):
@@ -143,11 +196,11 @@ def test_a_test_file_takes_the_training_decimal_mark_where_it_shows_none(read):
 
 
 def test_na_can_be_a_label_or_fill_the_first_rows(read):
-    text = "a,b,y\n" + "NA,1,NA\n" * 60 + "EU,2,EU\n"
+    text = "a,b,y\n" + "NA,1,NA\n" * 60 + "EU,2,EU\n" * 2
     dataset = read(text)
     assert (dataset.columns, dataset.labels[0]) == (("b", "a=EU", "a=NA"), "NA")
     assert "'NA' is a category of 'y'; if it marks a missing value, pass --na NA" in said(dataset)
-    assert read(text, na="NA").labels.tolist() == ["EU"]
+    assert read(text, na="NA").labels.tolist() == ["EU", "EU"]
 
 
 @pytest.mark.parametrize("encoding", ["cp1252", "utf-16", "utf-8-sig"])
@@ -178,19 +231,22 @@ def test_counters_are_left_out_and_measurements_are_not(read, tmp_path):
             "up": count + 1,
             "shuffled": rng.permutation(count) + 5000,
             "thinned": np.delete(np.arange(103), [5, 50, 70]),
+            "repeating": np.r_[1, 1, 2:100],
+            "rising": np.cumsum(rng.integers(1, 9, 100)),
             "age": rng.integers(0, 90, 100),
             "grid": count / 2,
-            "early": np.minimum(count, 50),
+            "early": np.maximum(count - 90, 0) * (count % 2),
             "salary": rng.permutation(count) * 731,
-            "y": count,
+            "y": rng.normal(size=100),
         }
     )
     np.save(tmp_path / "x.npy", frame.to_numpy())
     text = frame.to_csv(index=False)
     assert read(text).columns == ("age", "grid", "early", "salary")
     assert read(text, keep="up").columns[0] == "up"
-    assert read_file(tmp_path / "x.npy", target=8).columns == ("4", "5", "6", "7")
-    assert read_file(tmp_path / "x.npy", target=8, keep=2).columns == ("2", "4", "5", "6", "7")
+    assert read(text, target=None, no_target=True).columns[:2] == ("rising", "age")
+    assert read_file(tmp_path / "x.npy", target=10).columns == ("6", "7", "8", "9")
+    assert read_file(tmp_path / "x.npy", target=10, keep=2).columns == ("2", "6", "7", "8", "9")
 
 
 @pytest.mark.parametrize(

@@ -179,7 +179,7 @@ def test_no_pattern_repeats_a_group_possessively():
 def test_arff_dates_and_a_declared_na(tmp_path):
     head = HEAD.replace("{u,v}", "{NA,é}") + "@attribute date date 'yyyy-MM'\n@data\n"
     (tmp_path / "x.arff").write_text(head + "1,NA,no,2020-01\n2,é,yes,2020-02\n", "latin-1")
-    options = {"target": "y", "drop": "date", "one_hot": True, "encoding": "latin-1"}
+    options = {"target": "y", "drop": "date", "keep": "b", "encoding": "latin-1"}
     assert read_file(tmp_path / "x.arff", **options).columns == ("a", "b=NA", "b=é")
 
 
@@ -189,7 +189,7 @@ def test_arff_dates_and_a_declared_na(tmp_path):
 )
 def test_an_arff_date_is_a_category_however_it_is_written(tmp_path, pattern, cell):
     (tmp_path / "x.arff").write_text(f"@relation r\n@attribute d date {pattern}\n@data\n{cell}\n")
-    dataset = read_file(tmp_path / "x.arff", no_target=True, one_hot=True)
+    dataset = read_file(tmp_path / "x.arff", no_target=True, keep="d")
     assert dataset.columns == ("d=2020-01-01 00:00:00",)
 
 

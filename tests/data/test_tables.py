@@ -20,7 +20,7 @@ PEOPLE = """id,name,age,town,kids,member,y
 4,Di,70,?,3+,FALSE,a
 5,Ed,90,Bern,1,TRUE,?
 """
-OPTIONS = {"target": "y", "drop": "name", "one_hot": True}
+OPTIONS = {"target": "y", "drop": "name", "keep": "town,kids"}
 
 
 @pytest.fixture
@@ -73,7 +73,7 @@ def test_a_test_file_is_encoded_as_the_training_file(read):
 
 
 def test_categories_that_look_alike_stay_apart(read):
-    dataset = read("a,y\nOslo,0\nRome,1\noslo,1\n", target="y", one_hot=True)
+    dataset = read("a,y\nOslo,0\nRome,1\noslo,1\n", target="y", keep="a")
     assert dataset.columns == ("a=Oslo", "a=Rome", "a=oslo")
     assert "'Oslo', 'oslo' look alike" in said(dataset)
 
@@ -88,11 +88,14 @@ def test_stray_quotes_are_refused_and_a_cell_may_span_lines(read):
             read(
                 f't\ta\ty\nok\t1\t0\n"Hi\t2\t1\n{rows}"Bye\t4\t1\nok\t5\t0\n', target="y", drop="t"
             )
-    assert read('t,y\n"High St,\nLondon",1\n"Main St, Bath",0\n', target="y").shape == (2, 2)
+    assert read('t,y\n"High St,\nLondon",1\n"Main St, Bath",0\n', target="y", keep="t").shape == (
+        2,
+        2,
+    )
 
 
 def test_a_training_category_is_no_summary_in_a_test_file(read):
-    train = read("q,y\nGood,0\nAverage,1\nAverage,0\n", target="y", one_hot=True)
+    train = read("q,y\nGood,0\nAverage,1\nAverage,0\nGood,1\n", target="y")
     assert read("q,y\nGood,0\nAverage,1\n", like=train).matrix.tolist() == [[0, 1], [1, 0]]
 
 
@@ -101,7 +104,7 @@ def test_gaps_in_rows_without_a_label_are_not_filled(read):
 
 
 def test_many_categories_are_stored_sparse(read):
-    frame = pd.DataFrame({"a": np.arange(60) / 7, "b": [f"k{k % 40}" for k in range(60)]})
+    frame = pd.DataFrame({"a": np.arange(80) / 7, "b": [f"k{k % 40}" for k in range(80)]})
     dataset = read(frame.to_csv(index=False), no_target=True, one_hot=True)
     expected = pd.get_dummies(frame, prefix_sep="=", dtype=float)
     assert sparse.issparse(dataset.matrix)
@@ -138,7 +141,7 @@ def test_options_and_awkward_layouts(read, name, text, options, matrix):
 @pytest.mark.parametrize(
     ("text", "options", "cause"),
     [
-        (PEOPLE, {"drop": "kids", "one_hot": False}, "--one-hot, or --drop for 'name', 'town'"),
+        (PEOPLE, {"drop": "kids", "one_hot": False}, "line 2.*--drop town.*--one-hot"),
         (
             PEOPLE,
             OPTIONS | {"missing": "refuse"},
@@ -151,7 +154,7 @@ def test_options_and_awkward_layouts(read, name, text, options, matrix):
             {"drop": "b", "missing": "refuse"},
             "line 6, column 'a'",
         ),
-        ("a,y\n1.5,0\nbad,1\nbad,1\n", {"one_hot": True}, "line 3.*'bad' is text among"),
+        ("a,y\n1.5,0\nbad,1\nbad,1\n2,0\n", {"one_hot": True}, "line 3.*'bad' is text among"),
         ("a;b;y\n1,5;2.5;0\n", {"one_hot": True}, "line 2.*'2.5'.*--decimal"),
         ("a;y\n1,5;0.500\n", {}, "line 2.*'0.500'.*--decimal"),
         ("b,y\n,0\n,1\n", {}, "no column of features.*'b', with no values"),
@@ -162,6 +165,9 @@ def test_options_and_awkward_layouts(read, name, text, options, matrix):
         ("p,x\ne,x\n", {"target": 1, "one_hot": True}, "--header or --no-header"),
         ("a,y\n7,1,0\n4,2,1\n", {}, "line 1: the header has 2 cells.*--header"),
         ("a,y\nNA,NA\n", {}, "empty"),
+        ("a,y\n" + "1,0\n" * 60 + "2,1,,5\n", {}, "line 62: 4 cells"),
+        ("t,y\n" + "u,0\n" * 60 + '"v\nw",1,5\n', {}, "line 62: 3 cells"),
+        ("a y\n" + "1 0\n" * 60 + "2  1 5\n", {}, "line 62: 3 cells"),
         ('a,y\n1,0\n2,"1\n', {}, "quote"),
         ("1 1:2 2:3\n0 1:1 2:5\n", {"target": 1}, "LIBSVM.*--target"),
         ("a,y\n1,0\n", {"separator": ";;"}, "one character"),

@@ -5,7 +5,6 @@ import gzip
 import io
 import lzma
 import zlib
-from codecs import BOM_UTF16_BE, BOM_UTF16_LE
 from collections.abc import Callable, Iterator
 from itertools import chain
 from pathlib import Path
@@ -21,7 +20,8 @@ DAMAGE = (EOFError, OSError, lzma.LZMAError, zlib.error)
 HTML = ("<!doctype", "<html", "<head", "<?xml")
 # In characters. Without a limit, a small packed file could fill the memory with one line.
 LONGEST_LINE = 10_000_000
-_FIRST_BLOCK, _BLOCK = 2**16, 2**20  # a look at the first lines is cheap
+_BLOCK = 2**20
+_FIRST_BLOCK = 2**16  # smaller, since some callers need only the first lines
 
 
 def blocks(path: Path, encoding: str | None = None) -> Iterator[str]:
@@ -48,13 +48,10 @@ def blocks(path: Path, encoding: str | None = None) -> Iterator[str]:
                 if raw.seekable():
                     bar.update(raw.tell() - bar.n)
                 block = file.read(_BLOCK)
-        except UnicodeError as error:
-            is_wide = getattr(error, "object", b"")[:2] in (BOM_UTF16_LE, BOM_UTF16_BE)
-            raise InputError(
-                f"{path}: not {encoding or 'UTF-8'} text; give it the ending of its format, or"
-                " name its encoding, as in ",
-                Option("encoding", "utf-16" if is_wide else "utf-8" if encoding else "cp1252"),
-            ) from None
+        except UnicodeError:
+            fault = f"{path}: not {encoding or 'UTF-8'} text; name its encoding with "
+            other = ", or give a file that is no text the ending of its format"
+            raise InputError(fault, Option("encoding"), other) from None
         except DAMAGE as error:
             raise InputError(f"{path}: the file is cut short or damaged ({error})") from None
 

@@ -1,5 +1,6 @@
-"""From the user's labels to the t that a loss needs."""
+"""From the user's labels to the targets t that a loss takes: numbers, ±1, or class numbers."""
 
+import re
 from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any, Self
@@ -13,7 +14,12 @@ from shuffled_sgd.messages import Option
 from shuffled_sgd.words import class_name, listing, number, quote
 
 MAX_CLASSES = 1000
-FEW_CLASSES = 20  # so many whole numbers may be classes or quantities
+FEW_CLASSES = 20  # up to this many different whole numbers may be classes or quantities
+PADDED = re.compile(r"0[0-9]+")  # such as 007, which is a code and not a quantity
+LOSS_CHOICES = {
+    "if they are classes": Option("loss", "softmax"),
+    "if they are quantities": Option("loss", "squared"),
+}
 
 
 @dataclass(frozen=True)
@@ -67,7 +73,8 @@ class Coding:
         members, rows = _members(labels, self.classes)
         places = {name: place for place, name in enumerate(self.classes)}
         unseen = sorted({name for each in members for name in each} - set(places))
-        # Against a named class, any other is negative; of two, a third is likely a mistake.
+        # With one class against several others, a new class is negative too. With only two
+        # classes, a third is likely a mistake.
         if unseen and (self.positive is None or len(self.classes) == 2):
             raise InputError(f"the classes {listing(unseen)} are not among the training labels")
         if self.positive is None:
@@ -82,21 +89,44 @@ class Coding:
         return len(labels) / (len(counts) * counts[classes])
 
 
-def loss_for(labels: np.ndarray, positive: object = None) -> str:
-    """The name of the loss that these labels call for. It refuses where that would be a guess."""
-    values = [number(str(label)) for label in np.unique(labels)]
-    numbers = {value for value in values if value is not None}
-    if positive is not None or len(values) == 2:
+def loss_for(labels: np.ndarray, positive: object = None, are_classes: bool = False) -> str:
+    """The name of the loss that these labels call for. It refuses where that would be a guess.
+
+    `are_classes` says that they are no quantities, whatever they look like.
+    """
+    texts = [str(label) for label in np.unique(labels)]
+    if positive is not None or len(texts) == 2:
         return "logistic"
-    if len(values) == 1:
+    if len(texts) == 1:
         raise InputError("every label is the same, so there is nothing to learn")
-    if None in values and len(numbers) <= FEW_CLASSES:
+    if are_classes or _are_names(texts):
         return "softmax"
-    if 2 < len(numbers) <= FEW_CLASSES and all(value.is_integer() for value in numbers):
-        found = f"the labels are {len(numbers)} whole numbers: pass "
-        classes, quantities = Option("loss", "softmax"), Option("loss", "squared")
-        raise InputError(found, classes, " if they are classes, or ", quantities, " if quantities")
-    return "squared"  # which refuses a word among many numbers
+    if doubt := doubt_about_loss(labels):
+        choices = (
+            part for when, loss in LOSS_CHOICES.items() for part in (f"; {when}, pass ", loss)
+        )
+        raise InputError(doubt, *choices)
+    return "squared"
+
+
+def doubt_about_loss(labels: np.ndarray) -> str | None:
+    """Why the labels may be classes or quantities, or None if they show which they are."""
+    distinct, counts = np.unique(labels, return_counts=True)
+    if labels.dtype.kind != "f" and _are_names(list(map(str, distinct))):
+        return None
+    values = np.unique(distinct.astype(float))
+    if len(values) <= 2 or (values % 1).any():
+        return None
+    if len(values) <= FEW_CLASSES:
+        return f"the labels are {len(values)} whole numbers"
+    fill_range = values[0] in (0, 1) and values[-1] - values[0] + 1 == len(values)
+    if fill_range and np.median(counts) >= 2:
+        return f"the labels are the whole numbers from {values[0]:.0f} to {values[-1]:.0f}"
+    return None
+
+
+def _are_names(texts: list[str]) -> bool:
+    return any(number(text) is None or PADDED.fullmatch(text) for text in texts)
 
 
 def as_labels(y: Any, n: int) -> np.ndarray:
@@ -134,7 +164,7 @@ def distinct_labels(labels: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def known_name(label: object, known: Collection[str] = ()) -> str:
-    """The label's class. A spreadsheet saves 007 as 7, so that is the `known` class 007 too."""
+    """The name of the label's class. 7 matches a `known` 007, since spreadsheets drop zeros."""
     if isinstance(label, bool | np.bool_) and str(label) not in known:
         label = int(label)
     name = class_name(str(label))

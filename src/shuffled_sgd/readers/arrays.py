@@ -34,10 +34,12 @@ def read_arrays(how: Reading, transposed: bool) -> Dataset:
     `transposed` says whether a square matrix has a column for each label.
     """
     readers = {"npz": _load_npz, "mat": _load_mat, "mtx": _load_mtx}
-    path, load = how.path, readers.get(how.format)
+    path = how.path
+    load = readers.get(how.format)
     arrays = load(path, how) if load else {"matrix": _load_npy(path)}
     usual = (key for key in arrays if key.lower() in _LABEL_NAMES and len(arrays) > 1)
-    name, labels, notes = how.target or next(usual, ""), None, []
+    name = how.target or next(usual, "")
+    labels, notes = None, []
     if is_labels_file(name):
         if not Path(name).is_file():
             raise InputError(f"{path}: there is no file {name!r} for ", Option("target"))
@@ -150,7 +152,7 @@ def _load_mtx(path: Path, how: Reading) -> dict[str, Any]:
                     " '%%MatrixMarket matrix coordinate real general'"
                 )
         if line.strip() and not line.startswith("%"):
-            # SciPy would read the part of such a line that fits the banner, without a word.
+            # SciPy would silently read only the part of a line that fits the banner.
             if entry and not entry.fullmatch(line.strip()):
                 raise InputError(
                     f"{path}, line {number}: {quote(line.strip())} is not an entry of a finite"
@@ -222,31 +224,44 @@ def column(matrix: Any, k: int) -> np.ndarray:
     return matrix[:, k : k + 1].toarray().ravel() if sparse.issparse(matrix) else matrix[:, k]
 
 
+def labels_of(rows: Dataset, how: Reading) -> np.ndarray | None:
+    """The column that the option `target` names, or else the labels that came with the rows."""
+    target, _ = named_columns(rows, how)
+    return rows.labels if target is None else column(rows.matrix, target).astype(float)
+
+
 def conformed(rows: Dataset, how: Reading, schema: Schema) -> Dataset:
-    """Images of training's kind, and a LIBSVM file's columns where training had them."""
+    """Refuse images of another kind than training's, and give LIBSVM rows training's width."""
     if schema.image and rows.image not in (None, schema.image):
         raise InputError(f"{how.path}: the images are {rows.image}, but training's {schema.image}")
     if not schema.width_is_known and sparse.issparse(rows.matrix):
         rows = replace(rows, matrix=rows.matrix[:, : schema.width])
-    if (base := rows.index_base) is None:
+    if rows.index_base is None:
         return rows
-    matrix: Any = rows.matrix
-    entries, trained = matrix.nnz, base if schema.index_base is None else schema.index_base
+    base = rows.index_base
+    trained = base if schema.index_base is None else schema.index_base
     # A file that counts from 1 shows it only by a last index that is one too high.
-    if schema.strict and (base < trained or (base > trained and rows.shape[1] == schema.width)):
+    if base < trained or (base > trained and rows.shape[1] == schema.width):
         fault = f"its indices count from {base}, but the training file's from {trained}"
         raise InputError(f"{how.path}: {fault}; save both in the same way")
-    matrix = matrix[:, 1:] if base < trained else matrix
-    matrix.resize(rows.shape[0], max(matrix.shape[1] + 1, schema.width))
-    matrix.indices += base > trained
+
+    matrix: Any = rows.matrix
+    entries = matrix.nnz
+    if base > trained:  # the file counts from 0 too, but has no entry there
+        matrix.resize(rows.shape[0], rows.shape[1] + 1)
+        matrix.indices += 1
     matrix.resize(rows.shape[0], schema.width)
-    lost = f"Left out {entries - matrix.nnz:,} entries outside the training indices,"
-    notes = [Note(f"{lost} {trained} to {trained + schema.width - 1}.")] * (entries > matrix.nnz)
-    return replace(rows, matrix=matrix, notes=(*notes, *rows.notes))
+    if matrix.nnz == entries:
+        return replace(rows, matrix=matrix)
+    indices = f"{trained} to {trained + schema.width - 1}"
+    note = Note(
+        f"Left out {entries - matrix.nnz:,} entries outside the training indices, {indices}."
+    )
+    return replace(rows, matrix=matrix, notes=(note, *rows.notes))
 
 
 def select_columns(rows: Dataset, how: Reading, target: int | None, spare: list[int]) -> Dataset:
-    """The columns that are not `spare`, with the labels in `target`. Both must be finite."""
+    """Take the labels from the column `target`, and the features from all but the `spare` ones."""
     matrix: Any = rows.matrix
     d, predicting = matrix.shape[1], how.labels == "unread"
     # The stretches of columns between the spare ones.

@@ -7,6 +7,7 @@ from collections.abc import Collection
 from contextlib import suppress
 from datetime import datetime
 from itertools import product
+from typing import NamedTuple
 
 from shuffled_sgd.words import number
 
@@ -18,17 +19,44 @@ TRUTH = {"true": 1.0, "false": 0.0}
 OTHER_MARK = {".": ",", ",": "."}
 COMMA_NUMBER = re.compile(r"\s*[-+]?\d*,\d+([eE][-+]?\d+)?\s*")
 # A dollar sign may name its country. The range is Unicode's block of currency signs.
-UNIT = re.compile("(?:(?:US|[ACR])?[$]|[%¢£¥\u20a0-\u20c0])")
+_CURRENCY_SIGN = "(?:US|[ACR])?[$]|[¢£¥\u20a0-\u20c0]"
+_CURRENCY_NAME = r"(?:Rs|Rp|[Kk]r)\.?|USD|EUR|GBP|JPY|CNY|INR|CHF|CAD|AUD|BRL|MXN|SEK|NOK|DKK|PLN"
+CURRENCY = re.compile(f"{_CURRENCY_SIGN}|{_CURRENCY_NAME}")
+SIGN = re.compile(f"(?:{_CURRENCY_SIGN}|%)")  # the units that spreadsheets format numbers with
+
+_LETTER = r"[^\W\d_]"
+_QUANTITY = re.compile(
+    rf"""
+    (?P<minus>[-−])?
+    (?P<before>(?:{_LETTER}|{_CURRENCY_SIGN}|[.:\ ]){{1,12}}(?<![\ ])(?<!^[.]))?
+    \s*
+    (?P<digits>
+        [-+−]?(?:\d(?:[\d.,'’\s]{{0,30}}\d)?|[.,]\d+)
+        (?(before)|(?:[eE][-+]?\d+)?)  # no exponent after letters: E3E3 is a genotype
+    )
+    \s*
+    (?P<after>
+        (?:{_LETTER}|{_CURRENCY_SIGN}|[%°/"'])\D{{0,20}}(?:(?<=[mtn])[23])?  # kg, °C, m2
+        |/(?:5|10|100)  # a rating
+    )?
+    """,
+    re.VERBOSE,
+)
 
 _LAKHS = r"[1-9]\d?(?:,\d\d)+,\d{3}"  # 1,00,000, as in India
+# For each decimal mark: the sign, the whole part with its groups of digits, and the fraction.
 _DIGITS = {
-    decimal: re.compile(
-        rf"([-+]?)\s*([1-9]\d{{0,2}}(?:[{other}'’\s]\d{{3}})+|{lakhs}\d*)(?:[{decimal}](\d+))?"
-    )
-    for decimal, other, lakhs in ((".", ",", f"{_LAKHS}|"), (",", ".", ""))
+    ".": re.compile(rf"([-+]?)\s*([1-9]\d{{0,2}}(?:[,'’\s]\d{{3}})+|{_LAKHS}|\d*)(?:[.](\d+))?"),
+    ",": re.compile(r"([-+]?)\s*([1-9]\d{0,2}(?:[.'’\s]\d{3})+|\d*)(?:,(\d+))?"),
 }
 _DAYS = [f"{day} {year}" for day in ("%d %m", "%m %d", "%d %b", "%b %d") for year in ("%Y", "%y")]
 _DAYS += ["%Y %m %d", "%d %B %Y", "%B %d %Y"]
+
+
+class Quantity(NamedTuple):
+    digits: str  # the number as it is written, with its minus sign
+    unit: str  # the text before and after the number, such as "kg" or "$ M"
+    may_be_code: bool  # a whole number after letters, such as A12, or an ordinal such as 4th
 
 
 def cell_value(
@@ -44,31 +72,51 @@ def cell_value(
 
 def formatted_number(text: str, decimal: str) -> float | None:
     """A number as a spreadsheet shows it, such as 1,200.50, $8, 50% or ($3.25); else None."""
-    bare, units = UNIT.subn("", text.replace("−", "-"))
+    bare, units = SIGN.subn("", text.replace("−", "-"))
     bare = bare.strip()
     if bare[:1] + bare[-1:] == "()" and (units or not bare[1:-1].isdecimal()):
         bare = f"-{bare[1:-1].strip()}"  # accountants' negative numbers
+    elif bare.endswith("-"):
+        bare = f"-{bare[:-1].strip()}"  # as in 466.11-
     match = _DIGITS[decimal].fullmatch(bare)
     if not match or units > 1 or not (match[2] or match[3]):
         return None
-    if units and re.search(rf"\d\s*{UNIT.pattern}\s*\d", text):
+    if units and re.search(rf"\d\s*{SIGN.pattern}\s*\d", text):
         return None
     whole = re.sub(r"\D", "", match[2])
     return float(f"{match[1]}0{whole}.{match[3] or 0}e{-2 if '%' in text else 0}")
 
 
+def split_quantity(text: str) -> Quantity | None:
+    """The parts of a number with text beside it, such as 1.89kg, Rs. 1.89 or $1.89M."""
+    match = _QUANTITY.fullmatch(text)
+    if not match or not (match["before"] or match["after"]):
+        return None
+    before, after = match["before"] or "", match["after"] or ""
+    digits = f"{match['minus'] or ''}{match['digits']}".replace("−", "-")
+    singular = re.sub("(?<=[a-z][a-rt-z])s$", "", after)  # 1 day and 2 days have one unit
+    follows_letters = bool(before) and not CURRENCY.fullmatch(before)
+    is_ordinal = bool(re.match(r"\d+(st|nd|rd|th)\b", text))
+    return Quantity(
+        digits=digits,
+        unit=" ".join(f"{before} {singular}".split()),
+        may_be_code=digits.lstrip("+-").isdecimal() and (follows_letters or is_ordinal),
+    )
+
+
 def decimal_marks(text: str) -> str:
     """The decimal marks with which the text is a number: both for 1,200, one for 1,200.50."""
-    return "".join(mark for mark in ".," if _as_number(text, mark) is not None)
+    return "".join(mark for mark in ".," if as_number(text, mark) is not None)
 
 
 def any_number(text: str) -> float | None:
     """The number that the text spells with either decimal mark, in any format."""
-    value = _as_number(text, ".")
-    return _as_number(text, ",") if value is None else value
+    value = as_number(text, ".")
+    return as_number(text, ",") if value is None else value
 
 
-def _as_number(text: str, decimal: str) -> float | None:
+def as_number(text: str, decimal: str) -> float | None:
+    """The number that the text spells with this decimal mark, in any format."""
     value = cell_value(text, decimal, ())
     return formatted_number(value, decimal) if isinstance(value, str) else value
 
@@ -86,17 +134,18 @@ def is_label_set(text: str) -> bool:
     return all(number(part) is not None for part in text.split(","))
 
 
-def likeness(text: str, decimal: str, fold: bool = True) -> float | str:
-    """What other spellings of a category share: its number, or with `fold` its plain letters."""
+def likeness(text: str, decimal: str) -> float | str:
+    """What the spellings of one category share: its number, or its letters without case."""
     value = cell_value(text, decimal, ())
-    if fold and isinstance(value, str):
+    if isinstance(value, str):
         return "".join(unicodedata.normalize("NFKC", value).casefold().split()).rstrip(".")
     return value
 
 
 def date_readings(texts: list[str]) -> dict[str, list[datetime]]:
     """The texts as dates, in each form that fits them all."""
-    plain, readings = [re.sub(r"\W+|(?<=\d)T", " ", text).strip() for text in texts], {}
+    plain = [re.sub(r"\W+|(?<=\d)T", " ", text).strip() for text in texts]
+    readings = {}
     for form in map("".join, product(_DAYS, ("", " %H %M", " %H %M %S"))):
         with suppress(ValueError):
             readings[form] = [datetime.strptime(text, form) for text in plain]

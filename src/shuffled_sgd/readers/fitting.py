@@ -1,57 +1,39 @@
-"""The training rows, and the schema that they show. No other row decides anything in it."""
+"""The schema that the training rows show. No held-out row decides anything in it."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from shuffled_sgd.datasets.dataset import Dataset
 from shuffled_sgd.errors import InputError
-from shuffled_sgd.inputs.label_coding import FEW_CLASSES
+from shuffled_sgd.inputs.label_coding import doubt_about_loss
+from shuffled_sgd.inputs.scratch import take_rows
+from shuffled_sgd.inputs.wild_values import TIMES_AS_FAR, wild_value, wild_values
 from shuffled_sgd.messages import Note, Option
-from shuffled_sgd.readers import arrays
-from shuffled_sgd.readers.cells import AMBIGUOUS_MARKS, MISSING, likeness
-from shuffled_sgd.readers.columns import Cells, as_matrix, labels_of
+from shuffled_sgd.readers import arrays, identifiers
+from shuffled_sgd.readers.categories import fit_categories, notes_on_marks
+from shuffled_sgd.readers.columns import Cells, as_matrix
 from shuffled_sgd.readers.formats import Reading
-from shuffled_sgd.readers.schema import Column, Schema
+from shuffled_sgd.readers.labels import (
+    are_class_names,
+    check_finite,
+    doubt_about_labels,
+    label_cells,
+    loss_questions,
+)
+from shuffled_sgd.readers.numeric import Numbers
+from shuffled_sgd.readers.questions import (
+    Answer,
+    Question,
+    column_option,
+    refusal,
+    with_marks_in_use,
+)
+from shuffled_sgd.readers.schema import ColumnSchema, Schema
 from shuffled_sgd.readers.table import Table, without
-from shuffled_sgd.words import INDEX_NAME, counted, listing, number, quote
-
-_SPLIT = 2**40  # the random order of this number splits the rows; no epoch gets that far
-_MANY_CATEGORIES, _RARE = 50, 5  # among more than 50, a category needs 5 rows to be stored
-_FEWEST_ROWS = 8  # fewer may differ, or count up, by chance
-_FIRST_ROWS = 16  # they rule out nearly every column, without a pass over the matrix
-_LONGEST_COUNT = 1.25  # times the file's rows, since some may have been deleted
-_ID_NAME = re.compile(r"(?i:(\b|_|user|customer|patient|row)id\b|^id_)|[a-z\d]I[dD]$")
-
-
-def held_out_rows(rows: Table | Dataset, how: Reading, share: float, seed: int) -> np.ndarray:
-    """For each row, whether it is held out. One row of each class stays for training."""
-    from shuffled_sgd.orders import permutation  # it loads numba
-
-    if isinstance(rows, Table):
-        labels = rows.frame.get(rows.named_columns()[0])
-    else:
-        k = arrays.named_columns(rows, how)[0]
-        labels = rows.labels if k is None else arrays.column(rows.matrix, k)
-    if labels is None or how.no_target:
-        raise InputError(f"{how.path}: has no labels; name them with ", Option("target"))
-    (codes, distinct), marks = pd.factorize(labels), how.marks or MISSING
-    n, shuffled = len(codes), permutation(len(codes), seed, _SPLIT)
-    count = round(share * n) if 0 < share < 1 else 0
-    named = len(distinct) <= FEW_CLASSES or number(str(distinct[0])) is None
-    if how.labels == "classes" or (how.labels is None and named and len(distinct) <= n - count):
-        # Its last row in this order, so that a held-out label seldom changes the choice.
-        is_gap = np.array([*(str(label).lower() in marks for label in distinct), True])
-        codes = codes[shuffled]
-        shuffled = shuffled[pd.Series(codes).duplicated(keep="last") | is_gap[codes]]
-    if not 0 < count <= min(len(shuffled), n - 1):
-        fault = f" of {n} rows leaves too few for training or for testing"
-        raise InputError(f"{how.path}: ", Option("holdout", share), fault)
-    return np.isin(np.arange(n), shuffled[:count])
+from shuffled_sgd.words import class_name, listing, quote
 
 
 def fit_schema(
@@ -60,7 +42,7 @@ def fit_schema(
     """`training` has the numbers of the training rows. The notes say what was decided."""
     notes: list[Note] = []
     if isinstance(rows, Table):
-        schema = _fit_table(rows, training, notes)
+        schema = _TableFit(rows, training, notes).schema()
     else:
         schema = _fit_matrix(rows, how, training)
     if schema.identifiers:
@@ -74,131 +56,297 @@ def fit_schema(
     return schema, notes
 
 
+class _TableFit:
+    """The steps from a table to its schema. They collect what the user must settle."""
+
+    def __init__(self, whole: Table, training: np.ndarray, notes: list[Note]) -> None:
+        self.whole = whole  # with the held-out rows, whose faults are refused as well
+        self.table = whole.rows(training)
+        self.how = whole.how
+        self.notes = notes
+        self.keep = whole.find_all(whole.how.keep)
+        self.questions: list[Question] = []
+
+        # The training rows as far as they are parsed: floats, or the names of categories.
+        self.values = self.table.frame.copy(deep=False)
+        self.features: dict[str, ColumnSchema] = {}
+        self.label: ColumnSchema | None = None
+        self.dropped: list[str] = []
+        self.identifiers: list[str] = []
+
+    def schema(self) -> Schema:
+        target = self._choose_columns()
+        self._parse_features()
+        if target:
+            self._parse_labels(target)
+        if self.how.training:
+            self._ask_about_wild_values()
+        self._leave_out_counters()
+        self._leave_out([n for n in self._text() if identifiers.names_its_rows(self.values[n])])
+        self._ask_about_text()
+        if target and self.how.training and self.how.training.needs_loss:
+            doubt = doubt_about_labels(self.table, self.values[target].dropna())
+            self.questions += loss_questions(f"column {quote(target)}", doubt)
+        self._refuse_open_questions()
+        self._learn_means_and_categories()
+
+        columns = tuple(self.features.values())
+        return Schema(
+            format=self.how.format,
+            options=self.how.given,
+            width=sum(len(each.categories or [each]) for each in columns),
+            columns=columns,
+            target=self.label,
+            dropped=tuple(self.dropped),
+            identifiers=tuple(self.identifiers),
+            header=self.table.header,
+            separator=self.table.separator,
+            decimal=self.table.decimal,
+        )
+
+    def _numeric(self) -> list[str]:
+        return [name for name, each in self.features.items() if each.categories is None]
+
+    def _text(self) -> list[str]:
+        return [name for name, each in self.features.items() if each.categories is not None]
+
+    def _leave_out(self, names: list[str]) -> None:
+        for name in without(names, self.keep):
+            self.identifiers.append(name)
+            del self.features[name]
+
+    def _choose_columns(self) -> str | None:
+        """Take all columns but the target, the dropped ones and named ids. Return the target."""
+        whole, how = self.whole, self.how
+        target, dropped = whole.named_columns()
+        if whole.frame.empty:
+            raise InputError(f"{how.path}: the table is empty")
+        if not (target or how.no_target):
+            fault = f"{how.path}: name the column of labels ({listing(list(whole.frame))}) with "
+            raise InputError(fault, Option("target"), ", or pass ", Option("no_target", True))
+
+        self.dropped = without([*dropped, *whole.blank], [target])
+        used = without(list(whole.frame), self.dropped)
+        whole.refuse_nested(used)
+        whole.refuse_row_of_units(used)
+        for name in without(used, [target]):
+            self.features[name] = ColumnSchema(name, grouped=bool(how.decimal))
+        self._leave_out([n for n in self.features if identifiers.is_named_id(self.table.frame, n)])
+        whole.refuse_summaries(self.identifiers, {})
+        return target
+
+    def _parse_features(self) -> None:
+        for name in self.table.unparsed(list(self.features)):
+            numbers = Numbers(Cells(self.table, name))
+            if name not in self.keep:
+                _refuse_libsvm_entries(numbers)
+            self.features[name] = self._parse(numbers, is_text=not numbers.are_most_cells())
+
+    def _parse_labels(self, name: str) -> None:
+        """Also leave out the rows without a label."""
+        if self.table.holds_floats(name):
+            self.label = ColumnSchema(name)
+            self.values[name] = self.values[name].astype(float)
+        else:
+            numbers = Numbers(label_cells(self.table, name))
+            self.label = self._parse(numbers, is_text=are_class_names(numbers))
+        labels = self.values[name]
+        check_finite(self.table, labels)
+        if labels.hasnans:
+            self.values = self.values[labels.notna()]
+        if self.label.categories is not None:
+            self.notes += notes_on_marks(labels.unique(), name)
+
+    def _parse(self, numbers: Numbers, is_text: bool) -> ColumnSchema:
+        """Put a column into `values`. `keep` makes one with faulty numbers a column of text."""
+        name = numbers.column.name
+        if not is_text:
+            of_all_rows = numbers
+            if self.table is not self.whole:
+                of_all_rows = Numbers(numbers.column.in_table(self.whole))
+            is_text = name in self.keep and bool(of_all_rows.words or of_all_rows.in_other_units)
+        if is_text:
+            self.values[name] = numbers.column.names()
+            return ColumnSchema(name, categories=())
+        self.questions += [*of_all_rows.word_questions(), *of_all_rows.format_questions()]
+        self.values[name] = numbers.floats()
+        return numbers.schema()
+
+    def _ask_about_wild_values(self) -> None:
+        """Each wild value then counts as missing, so that the later steps see what is left."""
+        names = self._numeric()
+        if self.label and self.label.categories is None:
+            names.append(self.label.name)
+        if self.values.empty or not names:
+            return
+        matrix = as_matrix(self.values, names)
+        exempt = set(self.keep)
+        if self.label and self.how.training and self.how.training.allows_wild_labels:
+            exempt.add(self.label.name)
+        for found in wild_values(matrix):
+            name = names[found.column]
+            value = None if name in exempt else found.value
+            while value is not None:
+                is_wild = self.values[name] == value
+                self.questions.append(self._wild_question(is_wild, value, matrix))
+                self.values[name] = self.values[name].mask(is_wild)
+                value = wild_value(self.values[name].to_numpy(float, na_value=np.nan))
+
+    def _wild_question(self, is_wild: pd.Series, value: float, matrix: np.ndarray) -> Question:
+        name, fault = is_wild.name, _wild_fault(value)
+        answers = [Answer("if it is real", column_option("keep", self.table, name))]
+        # `na` holds for every column, so it must not hit an ordinary value of another.
+        others = matrix[:, (matrix == value).any(axis=0)]
+        is_inner = (np.nanmin(others, axis=0) < value) & (value < np.nanmax(others, axis=0))
+        if is_inner.any() or (value == 0 and others.shape[1] > 1):
+            fault += "; if it marks a missing value, empty its cells"
+        else:
+            answers.insert(
+                0, Answer("if it marks a missing value", Option("na", class_name(value)))
+            )
+        return Question(self.table.cell(is_wild), fault, answers)
+
+    def _leave_out_counters(self) -> None:
+        """One that predicts the label may be a year, so the user must choose."""
+        names = self._numeric()
+        counters = identifiers.find_counters(
+            first_rows=as_matrix(self.values.head(identifiers.FIRST_ROWS), names),
+            column=lambda k: as_matrix(self.values, [names[k]]),
+            file_rows=len(self.whole.frame),
+            labelled=self.label is not None,
+        )
+        found = without([names[k] for k in counters], self.keep)
+        if found and self.label:
+            sample = self.values.iloc[identifiers.sample_rows(len(self.values))]
+            sample = sample.dropna(subset=self.label.name)
+            labels = sample[self.label.name].to_numpy()
+            others = [names[k] for k in identifiers.control_columns(len(names), counters)]
+            controls = as_matrix(sample, others)
+            for name in found:
+                if identifiers.predicts_label(as_matrix(sample, [name])[:, 0], labels, controls):
+                    question = identifiers.counter_question(
+                        f"column {quote(name)}",
+                        keep=column_option("keep", self.table, name),
+                        drop=column_option("drop", self.table, name),
+                    )
+                    self.questions.append(question)
+        self._leave_out(found)
+
+    def _ask_about_text(self) -> None:
+        text = self._text()
+        if text and not self.how.one_hot:
+            drop = ",".join(str(column_option("drop", self.table, name).value) for name in text)
+            answers = [
+                Answer(f"to leave out {listing(text)}", Option("drop", drop)),
+                Answer("to give each category a column", Option("one_hot", True)),
+            ]
+            place = self.table.cell(self.values[text[0]].notna())
+            self.questions.append(Question(place, "holds text", answers))
+
+    def _refuse_open_questions(self) -> None:
+        if not self.questions:
+            return
+        text, classes = self._text(), []
+        if self.label and self.label.categories is not None:
+            text.append(self.label.name)
+            classes = self.values[self.label.name].unique().tolist()
+        numeric = without(list(self.whole.frame), [*text, *self.dropped])
+        questions = with_marks_in_use(self.questions, self.whole, numeric, text, classes)
+        raise refusal(self.how, questions)
+
+    def _learn_means_and_categories(self) -> None:
+        """Also leave out the columns without any value or category."""
+        values, numeric = self.values, self._numeric()
+        may_be_empty = np.isnan(as_matrix(values.head(1), numeric)).all(axis=0)
+        empty = [numeric[k] for k in np.flatnonzero(may_be_empty) if not values[numeric[k]].count()]
+        empty += [name for name in self._text() if not values[name].count()]
+        if self.how.missing == "drop":
+            values = values.dropna(subset=without(self.features, empty))
+        if values.empty:
+            fault = f"{self.how.path}: every row lacks a label or a value; see "
+            raise InputError(fault, Option("missing"), " and ", Option("drop"))
+
+        # Skipping gaps is much slower, so only the columns with gaps do that.
+        for name, mean in values[without(numeric, empty)].mean(skipna=False).items():
+            mean = values[name].mean() if pd.isna(mean) else mean
+            self.features[name] = replace(self.features[name], mean=float(mean))
+        for name in without(self._text(), empty):
+            self.features[name] = fit_categories(values[name], name in self.keep, self.notes)
+            if not self.features[name].categories:
+                empty.append(name)
+        if empty:
+            self.notes.append(Note(f"Left out {listing(empty)}, with no values to learn from."))
+        for name in empty:
+            self.dropped.append(name)
+            del self.features[name]
+
+
+def _refuse_libsvm_entries(numbers: Numbers) -> None:
+    words = numbers.words
+    are_entries = words and all(re.fullmatch(r"\d+:[^:]+", word) for word in words)
+    if are_entries and numbers.table.separator == " ":
+        raise numbers.column.error(words, "if this is a LIBSVM file, leave out ", Option("target"))
+
+
+def _wild_fault(value: float) -> str:
+    distance = f"over {TIMES_AS_FAR} times as far from the median"
+    return f"{class_name(value)} is {distance} as any other value"
+
+
 def _fit_matrix(rows: Dataset, how: Reading, training: np.ndarray) -> Schema:
-    (n, d), (target, dropped) = rows.shape, arrays.named_columns(rows, how)
-    keep = arrays.find_all(rows, how, how.keep)
-    matrix, has_names = rows.matrix, how.is_array and isinstance(rows.matrix, np.ndarray)
-    first = matrix[training[:_FIRST_ROWS]] if has_names else ()
-    counters = _counters(first, lambda k: matrix[training, k], n)
-    found = [str(k + 1) for k in counters if k not in (target, *dropped, *keep)]
-    label = None if target is None else Column(str(target + 1))
-    unused = tuple(str(k + 1) for k in dropped), tuple(found)
-    kinds = {key: getattr(rows, key) for key in ("index_base", "image", "transposed")}
-    width = d - len(dropped) - len(found) - bool(label)
-    return Schema(how.format, how.given, width, (), label, *unused, **kinds)
+    target, dropped = arrays.named_columns(rows, how)
+    counters = []
+    if how.is_array and isinstance(rows.matrix, np.ndarray):
+        unused = [*dropped, *([] if target is None else [target])]
+        counters = _check_array(rows, how, training, unused)
+    return Schema(
+        format=how.format,
+        options=how.given,
+        width=rows.shape[1] - len(dropped) - len(counters) - (target is not None),
+        target=None if target is None else ColumnSchema(str(target + 1)),
+        dropped=tuple(str(k + 1) for k in dropped),
+        identifiers=tuple(str(k + 1) for k in counters),
+        index_base=rows.index_base,
+        image=rows.image,
+        transposed=rows.transposed,
+    )
 
 
-def _fit_table(whole: Table, training: np.ndarray, notes: list[Note]) -> Schema:
-    how, n, (target, dropped) = whole.how, len(whole.frame), whole.named_columns()
-    if whole.frame.empty:
-        raise InputError(f"{how.path}: the table is empty")
-    if not (target or how.no_target):
-        fault = f"{how.path}: name the column of labels ({listing(list(whole.frame))}) with "
-        raise InputError(fault, Option("target"), ", or pass ", Option("no_target", True))
-    table = replace(whole, frame=whole.frame.iloc[training] if len(training) < n else whole.frame)
-    keep, dropped = whole.find_all(how.keep), without([*dropped, *whole.blank], [target])
-    names = without(list(table.frame), [target, *dropped])
-    whole.refuse_nested([target, *names])
-    found = without([name for name in names if _is_named_id(table.frame, name)], keep)
-    whole.refuse_summaries(found, {})
+def _check_array(rows: Dataset, how: Reading, training: np.ndarray, unused: list[int]) -> list[int]:
+    """The counters to leave out of a dense array. Refuse doubtful ones, and wild values."""
+    matrix = np.asarray(rows.matrix)
+    settled = {*unused, *arrays.find_all(rows, how, how.keep)}
+    labels = None if how.no_target else arrays.labels_of(rows, how)
+    counters = identifiers.find_counters(
+        first_rows=matrix[training[: identifiers.FIRST_ROWS]],
+        column=lambda k: matrix[training, k],
+        file_rows=len(matrix),
+        labelled=labels is not None,
+    )
+    found = [k for k in counters if k not in settled]
 
-    names, values = without(names, found), table.frame.copy(deep=False)
-    columns = {name: Column(name, grouped=bool(how.decimal)) for name in names}
-    for name in table.unparsed(names):
-        columns[name], values[name] = _fit_feature(Cells(table, name), name in keep)
-    text = [name for name in names if columns[name].categories is not None]
-    numeric = without(names, text)
-    unique = [n for n in text if values[n].nunique() == values[n].count() >= _FEWEST_ROWS]
-    first = as_matrix(values.head(_FIRST_ROWS), numeric)
-    counters = [numeric[k] for k in _counters(first, lambda k: as_matrix(values, [numeric[k]]), n)]
-    found += without([*counters, *unique], keep)
-    if (text := without(text, found)) and not how.one_hot:
-        cure = Option("one_hot", True), ", or ", Option("drop"), f" for {listing(text)}"
-        raise InputError(f"{table.where(values[text[0]].notna())}: holds text; pass ", *cure)
-
-    label = _fit_target(table, target, target in keep) if target else None
-    if label:
-        labels = labels_of(table, label)
-        values = values[labels.notna()] if labels.hasnans else values
-        notes += _marks_among(labels.unique() if label.categories == () else (), label.name)
-    first_row = zip(numeric, as_matrix(values.head(1), numeric).T, strict=True)
-    empty = [name for name, cell in first_row if np.isnan(cell).all() and not values[name].count()]
-    if how.missing == "drop":
-        values = values.dropna(subset=without(names, [*found, *empty]))
-    if values.empty:
-        fault = f"{how.path}: every row lacks a label or a value; see "
-        raise InputError(fault, Option("missing"), " and ", Option("drop"))
-    for name, mean in values[numeric].mean(skipna=False).items():  # which is much faster
-        mean = values[name].mean() if pd.isna(mean) else mean
-        columns[name] = replace(columns[name], mean=None if name in empty else float(mean))
-    for name in text:
-        columns[name] = _fit_categories(values[name], name in keep, notes)
-    if empty := without([n for n in names if n in empty or columns[n].categories == ()], found):
-        notes.append(Note(f"Left out {listing(empty)}, with no values to learn from."))
-    features = tuple(columns[name] for name in without(names, [*found, *empty]))
-    width = sum(len(each.categories or [each]) for each in features)
-    schema = Schema(how.format, how.given, width, features, label, (*dropped, *empty), (*found,))
-    return replace(schema, header=table.header, separator=table.separator, decimal=table.decimal)
-
-
-def _is_named_id(frame: pd.DataFrame, name: str) -> bool:
-    """Whether its name says so, and its whole numbers or texts never repeat."""
-    if not (INDEX_NAME.fullmatch(name) or _ID_NAME.search(name)):
-        return False
-    values = frame[name].dropna()
-    is_index = name.startswith("Unnamed: ")  # pandas', which repeats where frames were joined
-    return is_index or (values.is_unique and not (values.dtype.kind == "f" and (values % 1).any()))
-
-
-def _counters(first_rows: Any, column: Callable[[int], Any], n: int) -> Iterator[int]:
-    """The columns of distinct whole numbers with few gaps between them, in any order."""
-
-    @np.errstate(all="ignore")
-    def are_counts(values: np.ndarray) -> np.ndarray:
-        ordered = np.sort(values, axis=0).astype(float)
-        short = ordered[-1] - ordered[0] < _LONGEST_COUNT * n - 1
-        return short & (ordered[1:] > ordered[:-1]).all(axis=0) & (ordered % 1 == 0).all(axis=0)
-
-    likely = np.flatnonzero(are_counts(first_rows)) if len(first_rows) >= _FEWEST_ROWS else ()
-    return (k for k in map(int, likely) if are_counts(column(k)))
-
-
-def _fit_feature(cells: Cells, keep: bool) -> tuple[Column, pd.Series]:
-    if not (cells.words and (keep or cells.are_categories())):
-        return cells.as_column(), cells.floats()
-    entries = all(re.fullmatch(r"\d+:[^:]+", word) for word in cells.words)
-    if entries and not keep and cells.table.separator == " ":
-        raise cells.error(cells.words, "if this is a LIBSVM file, leave out ", Option("target"))
-    if not keep and (unit := cells.measure()):
-        fault = f"if these are numbers, remove {quote(unit)} from them; if not, pass "
-        raise cells.error(cells.words, fault, Option("keep", cells.name))
-    return Column(cells.name, ()), cells.texts()
-
-
-def _fit_categories(values: pd.Series, keep: bool, notes: list[Note]) -> Column:
-    counts, name = values.value_counts(), quote(values.name)
-    rare = (counts < _RARE) & (len(counts) > _MANY_CATEGORIES and not keep)
-    if categories := sorted(counts.index[~rare]):
-        notes.append(Note(f"Column {name} became {counted(len(categories), 'column')}."))
-    if rare.any():
-        fact = f"Left out {rare.sum():,} categories of {name}, each in fewer than {_RARE} rows; "
-        notes.append(Note(fact, Option("keep", values.name), " keeps them."))
-    repeated = pd.Index([likeness(each, ".") for each in categories]).duplicated(keep=False)
-    if alike := [categories[k] for k in np.flatnonzero(repeated)]:
-        notes.append(Note(f"{listing(alike)} look alike, but stay separate categories."))
-    notes += _marks_among(categories, values.name)
-    return Column(values.name, tuple(categories), bool(rare.any()))
-
-
-def _marks_among(texts: Iterable[str], name: str) -> Iterator[Note]:
-    for mark in [text for text in texts if str(text).lower() in AMBIGUOUS_MARKS][:1]:
-        fact = f"{mark!r} is a category of {quote(name)}; if it marks a missing value, pass "
-        yield Note(fact, Option("na", mark), ".")
-
-
-def _fit_target(table: Table, name: str, keep: bool) -> Column:
-    if table.holds_floats(name):
-        return Column(name)
-    cells = Cells(table, name, truth={})
-    is_text = (keep and cells.words) or cells.are_class_names()
-    return Column(name, ()) if is_text else cells.as_column()
+    questions = []
+    if found and labels is not None:
+        sample = training[identifiers.sample_rows(len(training))]
+        others = identifiers.control_columns(matrix.shape[1], [*counters, *unused])
+        controls = matrix[np.ix_(sample, others)]
+        for k in found:
+            if identifiers.predicts_label(matrix[sample, k], labels[sample], controls):
+                keep, drop = Option("keep", str(k + 1)), Option("drop", str(k + 1))
+                questions.append(identifiers.counter_question(f"column {k + 1}", keep, drop))
+    if how.training:
+        trained_on = matrix if len(training) == len(matrix) else take_rows(matrix, training)
+        for wild in wild_values(trained_on):
+            if wild.column not in settled:
+                number = str(wild.column + 1)
+                answers = [
+                    Answer("to leave the column out", Option("drop", number)),
+                    Answer("if it is real", Option("keep", number)),
+                ]
+                place = f"row {training[wild.row] + 1}, column {number}"
+                questions.append(Question(place, _wild_fault(wild.value), answers))
+        if questions and labels is not None and how.training.needs_loss:
+            questions += loss_questions("the target", doubt_about_loss(labels[training]))
+    if questions:
+        raise refusal(how, questions)
+    return found

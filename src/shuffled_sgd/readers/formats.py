@@ -47,12 +47,21 @@ Labels = Literal["classes", "numbers", "unread"] | None
 
 
 class OptionForm(NamedTuple):
-    # "columns" is a list of texts. A flag is off unless given.
-    # A switch is on, off, or left at its default.
+    """How the command line and the config take an option."""
+
+    # "columns" is a list of texts. A flag is off unless given. A switch is on, off, or unset.
     kind: Literal["text", "columns", "flag", "switch"]
     help: str
     choices: tuple[str, ...] = ()
     metavar: str | None = None
+
+
+@dataclass(frozen=True)
+class Training:
+    """Marks a file that `train` fits a model to. Wild values in it are refused."""
+
+    needs_loss: bool  # the user named none, so the labels must show it
+    allows_wild_labels: bool  # the loss is robust to them
 
 
 def _option(default: Any, *arguments: Any, **keywords: Any) -> Any:
@@ -75,7 +84,10 @@ class Reading:
         (), "columns", "Leave out these columns, by name or number, as in id,3.", metavar="COLUMNS"
     )
     keep: tuple[str, ...] = _option(
-        (), "columns", "Keep these columns' identifiers, rare or odd categories.", metavar="COLUMNS"
+        (),
+        "columns",
+        "Keep these columns whole, even if they look like ids or faults.",
+        metavar="COLUMNS",
     )
     one_hot: bool = _option(True, "switch", "Give each category a 0/1 column, or refuse text.")
     missing: str = _option(
@@ -95,16 +107,22 @@ class Reading:
         None, "text", "The text's encoding if it is not UTF-8, such as cp1252.", metavar="NAME"
     )
     sheet: str | None = _option(
-        None, "text", "The sheet of a workbook, by name or by number from 1.", metavar="NAME"
+        None,
+        "text",
+        "A workbook's sheet, by name or number, if not the first visible.",
+        metavar="NAME",
     )
 
     labels: Labels = None
+    training: Training | None = None
     copy: tuple[str, ...] = ()  # columns whose text is wanted as it is
+    inherits_encoding: bool = False  # `encoding` is the training file's, and may not be this one's
 
     @property
     def given(self) -> dict[str, Any]:
-        """The options that differ from their defaults. A file of labels loses its folder."""
-        given = {n: v for n in OPTIONS if (v := getattr(self, n)) != getattr(Reading, n)}
+        """The options that differ from their defaults. Of a file of labels, only the name."""
+        values = {name: getattr(self, name) for name in OPTIONS}
+        given = {name: value for name, value in values.items() if value != getattr(Reading, name)}
         labels = self.target and labels_file(self.path, self.format, self.target)
         return given | {"target": labels.name} if labels else given
 
@@ -162,9 +180,9 @@ def checked_options(options: dict[str, Any]) -> dict[str, Any]:
 
 
 def format_of(path: Path, given: set[str]) -> str | None:
-    """The format that the name tells, under any compression, with the `given` options.
+    """The format that the file's ending tells, or None. LIBSVM files have no fixed ending.
 
-    LIBSVM files have no fixed ending, so None stands for them too.
+    An ending such as .txt means a table if one of the `given` options is only for tables.
     """
     if path.is_dir():
         files = (name.lower() for _, _, names in os.walk(path, followlinks=True) for name in names)

@@ -1,7 +1,6 @@
 """One entry to every file format: read the cells, split the rows, fit a schema, and apply it."""
 
 import warnings
-from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -12,14 +11,21 @@ from scipy import sparse
 
 from shuffled_sgd.datasets.dataset import Dataset, RowStream
 from shuffled_sgd.datasets.libsvm import read_libsvm
-from shuffled_sgd.datasets.text_files import blocks
 from shuffled_sgd.errors import InputError
 from shuffled_sgd.messages import Option
 from shuffled_sgd.readers import arrays, formats, image_files, table_files
 from shuffled_sgd.readers.delimited import read_delimited
 from shuffled_sgd.readers.features import Encoded, transform
-from shuffled_sgd.readers.fitting import fit_schema, held_out_rows
-from shuffled_sgd.readers.formats import FORMATS, Labels, Reading, checked_options, format_of
+from shuffled_sgd.readers.fitting import fit_schema
+from shuffled_sgd.readers.formats import (
+    FORMATS,
+    Labels,
+    Reading,
+    Training,
+    checked_options,
+    format_of,
+)
+from shuffled_sgd.readers.holdout import held_out_rows
 from shuffled_sgd.readers.schema import Schema
 from shuffled_sgd.readers.table import Table
 from shuffled_sgd.words import listing
@@ -51,17 +57,19 @@ def read_file(
     path: str | Path,
     labels: Labels = None,
     holdout: tuple[float, int] | None = None,
+    training: Training | None = None,
     /,
     **options: Any,
 ) -> Encoded:
-    """A training file. `holdout`, a share and a seed, sets rows aside before any fit."""
-    how = _reading(path, checked_options(options), labels)
+    """A file, with a schema of its own. `holdout`, a share and a seed, sets rows aside first."""
+    how = replace(_reading(path, checked_options(options), labels), training=training)
     rows = _in_memory(_cells(how))
     if holdout is None:
         return _fitted(rows, how)
     held = held_out_rows(rows, how, *holdout)
     dataset = _fitted(rows, how, np.flatnonzero(~held))
-    held = held[dataset.kept[rows.in_frame]] if isinstance(rows, Table) else held
+    if isinstance(rows, Table):
+        held = held[dataset.kept[rows.in_frame]]
     if not held.any():
         raise InputError(f"{path}: no held-out row can be scored; raise ", Option("holdout"))
     return replace(dataset, held_out=held)
@@ -70,7 +78,8 @@ def read_file(
 def read_source(path: str | Path, **options: Any) -> Dataset | RowStream:
     """As `read_file`, but images stay a stream, since they may not fit in memory."""
     how = _reading(path, checked_options(options), None)
-    return rows if isinstance(rows := _cells(how), RowStream) else _fitted(rows, how)
+    rows = _cells(how)
+    return rows if isinstance(rows, RowStream) else _fitted(rows, how)
 
 
 def read_like(
@@ -81,7 +90,8 @@ def read_like(
     `source` is a path, a pandas frame or a matrix. If the labels are "unread", a table's rows that
     cannot be scored are left out, and `kept` says which; an array keeps those that are not finite.
     """
-    copy, given = tuple(options.pop("copy", ())), checked_options(options)
+    copy = tuple(options.pop("copy", ()))
+    given = checked_options(options)
     if isinstance(source, str | Path):
         how = replace(_reading(source, given, labels, schema), copy=copy)
         rows = _in_memory(_cells(how, schema))
@@ -90,7 +100,8 @@ def read_like(
         if isinstance(source, pd.DataFrame):
             rows = table_files.frame_table(source, how, schema)
         else:
-            rows, how = Dataset(source), replace(how, format="npy", target=given.get("target"))
+            rows = Dataset(source)
+            how = replace(how, format="npy", target=given.get("target"))
     copied = _copied(rows, how)
     return transform(schema, rows, how, new=True), copied
 
@@ -106,12 +117,30 @@ def _fitted(rows: Table | Dataset, how: Reading, training: np.ndarray | None = N
 def _reading(
     source: str | Path, given: dict[str, Any], labels: Labels, schema: Schema | None = None
 ) -> Reading:
-    path, inherited = Path(source), _inherited(schema) if schema else {}
-    hints = {*given, *(["target"] if schema and schema.columns else [])}
-    format = given.pop("format", None) or format_of(path, hints)
-    format = format or (schema.format if schema else "libsvm")
-    taken = {"no_target", *FORMATS[format].options}
-    for name in sorted(set(given) - taken):
+    """How to read a file, from the `given` options and those of the training file's `schema`."""
+    path = Path(source)
+    format = given.pop("format", None) or _format(path, given, schema)
+    _check_file(path, format, given)
+    inherited = _inherited(schema) if schema else {}
+    inherited = {name: inherited[name] for name in FORMATS[format].options if name in inherited}
+    if schema and not schema.target and format in ("npz", "mat"):
+        array_of_labels = schema.options.get("target")
+        if not formats.is_labels_file(array_of_labels):
+            inherited["target"] = array_of_labels
+    inherits_encoding = "encoding" in inherited and "encoding" not in given
+    options = inherited | given
+    return Reading(path, format, **options, labels=labels, inherits_encoding=inherits_encoding)
+
+
+def _format(path: Path, given: dict[str, Any], schema: Schema | None) -> str:
+    if schema is None:
+        return format_of(path, set(given)) or "libsvm"
+    hints = {*given, "target"} if schema.columns else set(given)  # only a table takes a target
+    return format_of(path, hints) or schema.format
+
+
+def _check_file(path: Path, format: str, given: dict[str, Any]) -> None:
+    for name in sorted(set(given) - {"no_target", *FORMATS[format].options}):
         fault = "has its own labels and takes" if name == "target" else "takes"
         cure = "; for a table of text, pass ", Option("format", "csv")
         raise InputError(f"{path}: the format {format} {fault} no ", Option(name), *cure)
@@ -121,24 +150,17 @@ def _reading(
         raise InputError(f"{path}: the file is empty")
     if path.is_dir() != (format == "images") and format != "parquet":
         raise InputError(f"{path}: images need a folder, and no other format but Parquet takes one")
-    inherited = {name: value for name, value in inherited.items() if name in taken}
-    if schema and schema.strict and "encoding" in inherited:
-        with suppress(InputError):  # UTF-8 would pass for cp1252, and get other categories
-            if not any("\0" in block for block in blocks(path)):
-                del inherited["encoding"]
-    array = schema.options.get("target") if schema and not schema.target else None
-    if format in ("npz", "mat") and not formats.is_labels_file(array):  # that has training's labels
-        inherited["target"] = array
-    return Reading(path, format, **inherited | given, labels=labels)
 
 
 def _inherited(schema: Schema) -> dict[str, Any]:
-    """The training file's options that still have a say. The schema has settled the others."""
+    """The training file's options that also apply to new rows. The schema replaces the others."""
     names = ["missing", "na", "separator", "encoding", "sheet"]
-    names += ["header"] if schema.options.get("header") or schema.header is None else []
-    names += [] if schema.strict else ["decimal"]
+    if schema.options.get("header") or schema.header is None:
+        names.append("header")
     options = {name: schema.options[name] for name in names if name in schema.options}
-    return options if schema.columns else options | {"missing": "refuse"}  # it has no means
+    if not schema.columns:  # a matrix's schema has no means to fill in
+        options["missing"] = "refuse"
+    return options
 
 
 def _cells(how: Reading, schema: Schema | None = None) -> Table | Dataset | RowStream:

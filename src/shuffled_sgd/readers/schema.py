@@ -9,32 +9,34 @@ from shuffled_sgd.readers.formats import Reading
 
 
 @dataclass(frozen=True)
-class Column:
+class ColumnSchema:
+    """How one column of a table is read."""
+
     name: str  # or its number from 1, if the file has no names
     categories: tuple[str, ...] | None = None  # None for numbers; empty for labels that are text
-    has_rare: bool = False  # training had more categories, each in too few rows to be stored
+    has_rare: bool = False  # training had more values, too rare to be stored
     mean: float | None = None
-    unit: str | None = ""  # a percent or currency sign; None if it was not recorded
+    unit: str | None = ""  # such as "%", "kg" or "$ M"; None if it was not recorded
     grouped: bool = False  # its thousands were separated, so 1,200 is no surprise
 
 
 @dataclass(frozen=True)
 class Schema:
+    """How a whole file is read. A field is None if the file's format or the model lacks it."""
+
     format: str
     options: dict[str, Any]  # the reading options that the user gave
     width: int  # the number of features
-    columns: tuple[Column, ...] = ()  # a table's features, in the file's order
-    target: Column | None = None
+    columns: tuple[ColumnSchema, ...] = ()  # a table's features, in the file's order
+    target: ColumnSchema | None = None
     dropped: tuple[str, ...] = ()  # by the user, or for having no values to learn from
-    identifiers: tuple[str, ...] = ()
+    identifiers: tuple[str, ...] = ()  # left out for naming or counting the rows
     header: bool | None = None
     separator: str | None = None
     decimal: str | None = None
     index_base: int | None = None
     image: str | None = None
     transposed: bool = False
-    # False for a model of an earlier format, which recorded less, and reads rows as it did then.
-    strict: bool = True
     width_is_known: bool = True  # the oldest models omit a sparse matrix's last, empty columns
 
     @property
@@ -57,36 +59,61 @@ class Schema:
         def typed(kind: Any, fields: dict[str, Any]) -> Any:
             return kind(**{k: tuple(v) if isinstance(v, list) else v for k, v in fields.items()})
 
-        columns = [typed(Column, each) for each in record["columns"]]
-        target = record["target"] and typed(Column, record["target"])
+        columns = [typed(ColumnSchema, each) for each in record["columns"]]
+        target = record["target"] and typed(ColumnSchema, record["target"])
         return typed(cls, record | {"columns": columns, "target": target})
 
     def by_position(
         self, how: Reading, count: int, target: int | None, dropped: list[int]
     ) -> tuple[int | None, list[int]]:
-        """Of `count` nameless columns, the target and all that are no features, counted from 0.
+        """Among `count` nameless columns, find the target and all columns that are no features.
 
-        Besides those that the user names, their count tells which of training's the file has.
+        `target` and `dropped` are those that the user names. All places count from 0.
         """
         named = sorted({*dropped, *([] if target is None else [target])})
-        features, spare = len(self.columns) or self.width, [int(name) - 1 for name in self.spare]
-        label, unused = (spare[:1], spare[1:]) if self.target else ([], spare)
-        layouts = [spare, label] if how.labels != "unread" else [spare, unused, label, []]
-        layouts = [unused, []] if how.no_target or target is not None else layouts
-        extra = count - len(named) - features
-        if not (fitting := [each for each in layouts if len(each) == extra]):
-            whole = f", or all {features + len(spare)} of training" * bool(spare)
+        spare = [int(name) - 1 for name in self.spare]
+        labels_are_settled = how.no_target or target is not None
+        present = self._spare_present(how, count - len(named), labels_are_settled)
+        absent = set(spare).difference(present)
+
+        places = {}
+        for trained_place in present:
+            place = trained_place - sum(other < trained_place for other in absent)
+            for other in named:
+                if other <= place:  # a named column pushes the later ones to the right
+                    place += 1
+            places[trained_place] = place
+        if self.target:
+            target = places.get(spare[0], target)
+        return target, [*named, *places.values()]
+
+    def _spare_present(self, how: Reading, count: int, labels_are_settled: bool) -> list[int]:
+        """Which of training's spare columns a file has, judging by its `count` of columns."""
+        features = len(self.columns) or self.width
+        spare = [int(name) - 1 for name in self.spare]
+        label = spare[:1] if self.target else []
+        unused = spare[len(label) :]
+        may_lack_labels = how.labels == "unread" and not labels_are_settled
+        if labels_are_settled:
+            layouts = [unused, []]
+        elif may_lack_labels:
+            layouts = [spare, unused, label, []]
+        else:
+            layouts = [spare, label]
+
+        extra = count - features
+        fitting = [layout for layout in layouts if len(layout) == extra]
+        if not fitting:
+            fault = f"{how.path}: has {count} columns, but the model takes {features}"
+            if spare:
+                fault += f", or all {features + len(spare)} of training"
+            if extra <= 0:
+                raise InputError(fault)
             cure = "; name those to leave out with ", Option("target"), " or ", Option("drop")
-            fault = f"has {extra + features} columns, but the model takes {features}{whole}"
-            raise InputError(f"{how.path}: {fault}", *cure * (extra > 0))
-        if self.strict and len(layouts) > 2 and 0 < extra < len(spare) and min(spare) < features:
+            raise InputError(fault, *cure)
+        # If all spare columns follow the features, it does not matter which of them is absent.
+        if may_lack_labels and 0 < extra < len(spare) and min(spare) < features:
             fault = f"{how.path}: has no names, and fewer columns than training had; pass "
             either = Option("no_target", True), " if it lacks the labels, or else "
             raise InputError(fault, *either, Option("target"))
-        absent, places = set(spare) - set(fitting[0]), {}
-        for k in fitting[0]:
-            places[k] = k - sum(other < k for other in absent)
-            for other in named:
-                places[k] += other <= places[k]
-        target = places.get(label[0], target) if label else target
-        return target, [*named, *places.values()]
+        return fitting[0]

@@ -2,17 +2,18 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
 
 from shuffled_sgd.errors import InputError
 from shuffled_sgd.messages import Note, Option, Part
-from shuffled_sgd.readers.cells import is_number
+from shuffled_sgd.readers.cells import is_number, is_word
 from shuffled_sgd.readers.formats import Reading
 from shuffled_sgd.words import INDEX_NAME, listing, quote
 
+_FIRST_ROWS = 20  # enough to show that a column holds numbers
 _TOTALS = ("total", "totals", "total:", "grand total", "subtotal", "sum", "mean", "average")
 _SUMMARIES = [case(w) for w in _TOTALS for case in (str, str.upper, str.title, str.capitalize)]
 
@@ -22,7 +23,7 @@ class Table:
     how: Reading
     frame: pd.DataFrame  # with distinct names, and its rows numbered from 0
     in_frame: np.ndarray  # for each row of the file; the frame lacks those without any value
-    place: Callable[[int], str]
+    place: Callable[[int], str]  # where the file has a row of the frame, such as "line 7"
     decimal: str | None  # None if neither the options, the cells nor training show the mark
     shows_decimal: bool = False  # some cell can be read only with that mark
     header: bool = True
@@ -30,6 +31,8 @@ class Table:
     blank: Sequence[str] = ()  # columns with neither a name nor a value
     nested: Sequence[str] = ()  # columns whose cells are lists or records
     notes: list[Note] = field(default_factory=list)
+    # The marks of a missing value in some columns, where parsing has turned them into NaN.
+    marks_in: Callable[[list[int]], set[str]] | None = None
 
     def __post_init__(self) -> None:
         if codes := self.how.missing_codes:
@@ -40,9 +43,18 @@ class Table:
     def say(self, *parts: Part) -> None:
         self.notes.append(Note(*parts))
 
+    def rows(self, numbers: np.ndarray) -> "Table":
+        """The table with only these rows, which keep their numbers."""
+        if len(numbers) == len(self.frame):
+            return self
+        return replace(self, frame=self.frame.iloc[numbers])
+
+    def cell(self, mask: pd.Series) -> str:
+        """The line and column of the first cell for which a column's `mask` is true."""
+        return f"{self.place(mask.idxmax())}, column {quote(mask.name)}"
+
     def where(self, mask: pd.Series) -> str:
-        """The first cell of a column for which `mask` is true."""
-        return f"{self.how.path}, {self.place(mask.idxmax())}, column {quote(mask.name)}"
+        return f"{self.how.path}, {self.cell(mask)}"
 
     def find_all(self, texts: Sequence[str]) -> list[str]:
         """The columns that an option lists. A name may itself have a comma."""
@@ -56,6 +68,7 @@ class Table:
         return target, self.find_all(self.how.drop)
 
     def unparsed(self, names: list[str]) -> list[str]:
+        """Those of the columns whose cells are not all plain numbers."""
         others = {name for name, kind in self.frame.dtypes.items() if kind.kind not in "biuf"}
         return [name for name in names if name in others]
 
@@ -70,6 +83,23 @@ class Table:
             fault = f"column {quote(nested[0])} holds lists or records; split it up, or pass "
             raise InputError(f"{self.how.path}: {fault}", Option("drop", nested[0]))
 
+    def refuse_row_of_units(self, names: list[str]) -> None:
+        """Refuse a first row that has no number, but words above several columns of numbers."""
+        if len(self.unparsed(names)) < 2 or len(self.frame) < 2:
+            return
+        first = self.frame[names].iloc[0].dropna().map(str)
+        if any(map(is_number, first)):
+            return
+        units = []
+        for name, cell in first.items():
+            below = self.frame[name].iloc[1:_FIRST_ROWS].dropna().map(str)
+            if is_word(cell) and any(map(is_number, below)) and not any(map(is_word, below)):
+                units.append(cell)
+        # One word in each column, such as "unknown", may mark missing values instead.
+        if len(set(units)) > 1:
+            fault = f"{listing(units)} look like a row of units above the numbers; delete that row"
+            raise InputError(f"{self.how.path}, {self.place(0)}: {fault}")
+
     def refuse_summaries(
         self, identifiers: Sequence[str], categories: Mapping[str, Sequence[str] | None]
     ) -> None:
@@ -79,7 +109,8 @@ class Table:
         """
         index = list(filter(INDEX_NAME.fullmatch, identifiers))
         for name in self.frame.columns.intersection([self.frame.columns[0], *index]):
-            column, words = self.frame[name], set(_SUMMARIES).difference(categories.get(name) or ())
+            column = self.frame[name]
+            words = set(_SUMMARIES).difference(categories.get(name) or ())
             odd = column.isin(words if column.dtype.kind == "O" else [])
             if name not in index:
                 odd = ~column[odd].duplicated(keep=False)
@@ -89,21 +120,24 @@ class Table:
                 odd |= column.isna()
             if odd.any():
                 fault = f"{self.where(odd)}: the row looks like a summary or a note; delete it"
-                cure = ", or if it is none, pass ", Option("drop", name)
-                raise InputError(fault, *cure * (name in index))
+                if name in index:
+                    raise InputError(fault, ", or if it is none, pass ", Option("drop", name))
+                raise InputError(fault)
 
 
 def column_names(header: Sequence[str]) -> list[str]:
     """Distinct names. Nameless columns at the left edge are an index, and get pandas' names."""
-    edge, counts = next((k for k, name in enumerate(header) if name), 0), Counter(header)
+    first_named = next((k for k, name in enumerate(header) if name), 0)
+    counts = Counter(header)
     names, taken = list(header), set(header)
     for k, name in enumerate(header):
         if not name or counts[name] > 1:
-            index = k < edge or name.startswith("Unnamed: ")
+            index = k < first_named or name.startswith("Unnamed: ")
             names[k] = stem = f"Unnamed: {k}" if index else f"{name} (column {k + 1})".strip()
             copy = 0
             while names[k] in taken:  # as in a table that pandas saved, read and saved again
-                names[k] = f"{stem}.{(copy := copy + 1)}"
+                copy += 1
+                names[k] = f"{stem}.{copy}"
             taken.add(names[k])
     return names
 

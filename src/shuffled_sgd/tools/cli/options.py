@@ -99,21 +99,29 @@ def read(file: Path, options: dict[str, Any]) -> "Encoded":
     """Read the file, and take the reading options out of `options`."""
     from shuffled_sgd.readers.read import read_file
 
-    holdout = None if options.get("holdout") is None else (options["holdout"], options["seed"])
     given = {name: options.pop(name) for name in OPTIONS}
-    return read_file(file, label_role(options), holdout, **given)
+    return read_file(file, label_role(options["loss"], options["positive"]), **given)
 
 
-def label_role(options: dict[str, Any]) -> Labels:
-    loss = LOSSES.get(options["loss"])
-    if options["positive"] is not None or (loss and loss.classification):
+def label_role(loss: str | None, positive: object) -> Labels:
+    """What the user's options say that the labels are."""
+    if positive is not None or (loss and LOSSES[loss].classification):
         return "classes"
     return "numbers" if loss else None
 
 
+def default_loss(dataset: "Encoded", positive: object) -> str:
+    """The loss that the labels call for. The sub-folders of images are always classes."""
+    from shuffled_sgd.inputs.label_coding import loss_for
+
+    if dataset.labels is None:
+        raise InputError("the data has no labels: name them with --target")
+    return loss_for(dataset.labels, positive, are_classes=dataset.schema.format == "images")
+
+
 def what_was_read(file: Path, dataset: "Encoded") -> str:
-    (n, d), labels = dataset.shape, dataset.labels
-    count = 0 if labels is None else len(set(labels.tolist()))
+    n, d = dataset.shape
+    count = 0 if dataset.labels is None else len(set(dataset.labels.tolist()))
     held = {0: "no labels", 1: "labels with one value"}.get(count, f"labels with {count:,} values")
     size = f"{counted(n, 'row')}, {counted(d, 'column')} of features"
     return "\n".join([f"{file}: {size}, {held}.", *note_lines(dataset.notes)])
@@ -121,7 +129,7 @@ def what_was_read(file: Path, dataset: "Encoded") -> str:
 
 @contextmanager
 def naming_in_errors(file: Path) -> Iterator[None]:
-    """For code that knows only arrays."""
+    """Put the file's name before the errors of code that sees only arrays."""
     try:
         yield
     except InputError as error:

@@ -1,6 +1,7 @@
 """shuffled-sgd train"""
 
 from collections.abc import Iterator
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -10,6 +11,7 @@ from shuffled_sgd.definitions.choices import AVERAGES, SCALES
 from shuffled_sgd.definitions.losses import LOSSES
 from shuffled_sgd.definitions.step_rules import AUTO, STEP_RULES
 from shuffled_sgd.errors import InputError
+from shuffled_sgd.readers.formats import OPTIONS, Training
 from shuffled_sgd.tools.cli.flags import as_flag
 from shuffled_sgd.tools.cli.options import (
     COUNT,
@@ -17,9 +19,9 @@ from shuffled_sgd.tools.cli.options import (
     check_outputs,
     choice,
     data_options,
+    default_loss,
     label_role,
     naming_in_errors,
-    read,
     step_options,
     what_was_read,
 )
@@ -27,11 +29,28 @@ from shuffled_sgd.words import bound_at_printed_step, counted, down, up
 
 if TYPE_CHECKING:
     from shuffled_sgd.readers.features import Encoded
-    from shuffled_sgd.tools.fit import Fit
+    from shuffled_sgd.tools.fit import Fit, FitOptions
 
 TRAINED_FILES = ("weights.csv", "curve.csv", "curve.png", "run.json")
 # With a constant step, the run is the one that `analyze` finds its steps for.
-_WITHOUT_AUTO = {"ridge": 0.0, "epochs": 30}
+_CONSTANT_STEP_RIDGE, _CONSTANT_STEP_EPOCHS = 0.0, 30
+_ROBUST_LOSSES = [
+    name for name, loss in LOSSES.items() if not loss.classification and loss.bounded_derivative
+]
+
+
+@dataclass(frozen=True, kw_only=True)
+class _Request:
+    """What the user asked `train` for."""
+
+    file: Path
+    reading: dict[str, Any]  # the options of `read_file`
+    loss: str | None  # None leaves it to the labels
+    class_weight: str | None
+    holdout: float | None
+    test: Path | None
+    test_target: str | None
+    fit: "FitOptions"
 
 
 def _step_help() -> str:
@@ -98,7 +117,9 @@ def _step(_context: object, _option: object, text: str) -> str | float:
 @click.option("--force", is_flag=True, help="Overwrite an earlier run's files.")
 def train(
     file: Path,
-    step: str | float,
+    loss: str | None,
+    class_weight: str | None,
+    holdout: float | None,
     test: Path | None,
     test_target: str | None,
     output: Path,
@@ -106,42 +127,70 @@ def train(
     **options: Any,
 ) -> None:
     """Train a linear model on FILE by shuffled SGD, and save it for predict."""
+    if test and holdout is not None:
+        raise InputError("give --test or --holdout, not both")
+    if test_target and not test:
+        raise InputError("--test-target names the labels of --test, so give that too")
+    inputs = file, options["target"], test, test_target
+    check_outputs([output / name for name in TRAINED_FILES], inputs, force)
+    request = _Request(
+        file=file,
+        reading={name: options[name] for name in OPTIONS},
+        loss=loss,
+        class_weight=class_weight,
+        holdout=holdout,
+        test=test,
+        test_target=test_target,
+        fit=_fit_options({name: options[name] for name in options if name not in OPTIONS}),
+    )
+    _train_and_save(request, output)
+
+
+def _fit_options(given: dict[str, Any]) -> "FitOptions":
+    from shuffled_sgd.tools.fit import FitOptions
+
+    options = FitOptions(**given, progress=True)
+    if options.auto:
+        return options
+    return replace(
+        options,
+        ridge=_CONSTANT_STEP_RIDGE if options.ridge is None else options.ridge,
+        epochs=_CONSTANT_STEP_EPOCHS if options.epochs is None else options.epochs,
+    )
+
+
+def _train_and_save(request: _Request, output: Path) -> None:
     from shuffled_sgd.inputs.label_coding import Coding, as_labels
     from shuffled_sgd.tools.fit import fit
     from shuffled_sgd.tools.models.model import Model
     from shuffled_sgd.tools.models.saving import record_of, save
     from shuffled_sgd.tools.models.scores import HeldOut
 
-    inputs = file, options["target"], test, test_target
-    check_outputs([output / name for name in TRAINED_FILES], inputs, force)
-    if step != AUTO.name:
-        options |= {key: value for key, value in _WITHOUT_AUTO.items() if options[key] is None}
-    dataset, test_rows = _training_and_test_rows(file, test, test_target, options)
-    with naming_in_errors(file):
+    dataset, test_rows = _training_and_test_rows(request)
+    with naming_in_errors(request.file):
+        loss = _loss(request, dataset)
         labels = as_labels(dataset.labels, dataset.shape[0])
-        coding = Coding.fit(labels, LOSSES[options["loss"]], options["positive"])
-        weights = options["class_weight"] and coding.balanced_weights(labels)
-    with naming_in_errors(test or file):
-        held_out = test_rows and HeldOut(coding, test_rows)
+        coding = Coding.fit(labels, LOSSES[loss], request.fit.positive)
+        weights = coding.balanced_weights(labels) if request.class_weight else None
+    with naming_in_errors(request.test or request.file):
+        held_out = HeldOut(coding, test_rows) if test_rows else None
     if coding.positive is not None:
         click.echo(f"The positive class is {coding.positive!r}.")
     for note in held_out.notes if held_out else ():
         click.echo(note.line(as_flag))
-    with naming_in_errors(file):
-        given = {key: options[key] for key in options.keys() - {"class_weight", "holdout"}}
-        given |= {"sample_weight": weights, "places": dataset.kept.nonzero()[0]}
-        fitted = fit(dataset.matrix, labels, step=step, progress=True, **given)
 
+    with naming_in_errors(request.file):
+        places = dataset.kept.nonzero()[0]
+        fitted = fit(
+            dataset.matrix, labels, loss, request.fit, sample_weight=weights, places=places
+        )
     x = fitted.weights.reshape(len(fitted.weights), -1)
     model = Model(fitted.problem.loss, coding, fitted.preparation, x, dataset.schema)
     record = {
-        "file": file.absolute().name,
-        **options,
-        "step_rule": step if isinstance(step, str) else "given",
+        **_record_of_request(request, loss),
         **record_of(fitted),
         "columns": dataset.columns,
-        "test": test and test.absolute().name,
-        "held_out": held_out and held_out.scores(model, fitted.problem),
+        "held_out": held_out.scores(model, fitted.problem) if held_out else None,
     }
     save(fitted, model, record, output)
     click.echo("\n".join(_summary(fitted, record)))
@@ -150,30 +199,49 @@ def train(
         click.echo(f"{fitted.warning.line(as_flag)}.", err=True)
 
 
-def _training_and_test_rows(
-    file: Path, test: Path | None, test_target: str | None, options: dict[str, Any]
-) -> tuple["Encoded", "Encoded | None"]:
-    from shuffled_sgd.inputs.label_coding import loss_for
-    from shuffled_sgd.readers.read import read_like
+def _training_and_test_rows(request: _Request) -> tuple["Encoded", "Encoded | None"]:
+    from shuffled_sgd.readers.read import read_file, read_like
 
-    if test and options["holdout"] is not None:
-        raise InputError("give --test or --holdout, not both")
-    if test_target and not test:
-        raise InputError("--test-target names the labels of --test, so give that too")
-    whole = read(file, options)
-    click.echo(what_was_read(file, whole))
-    dataset = whole if (held := whole.held_out) is None else whole.rows(~held)
-    with naming_in_errors(file):
-        if dataset.labels is None:
-            raise InputError("the data has no labels: name them with --target")
-        if options["loss"] is None:
-            options["loss"] = loss_for(dataset.labels, options["positive"])
-            click.echo(f"These labels get {options['loss']} loss; --loss chooses another.")
-    if test:
-        test_rows, _ = read_like(dataset.schema, test, label_role(options), target=test_target)
-        click.echo(what_was_read(test, test_rows))
-        return dataset, test_rows
-    return dataset, None if held is None else whole.rows(held)
+    role = label_role(request.loss, request.fit.positive)
+    holdout = None if request.holdout is None else (request.holdout, request.fit.seed)
+    training = Training(needs_loss=role is None, allows_wild_labels=request.loss in _ROBUST_LOSSES)
+    whole = read_file(request.file, role, holdout, training, **request.reading)
+    click.echo(what_was_read(request.file, whole))
+    if whole.labels is None:
+        raise InputError(f"{request.file}: the data has no labels: name them with --target")
+    if whole.held_out is not None:
+        return whole.rows(~whole.held_out), whole.rows(whole.held_out)
+    if request.test is None:
+        return whole, None
+    test_rows, _ = read_like(whole.schema, request.test, role, target=request.test_target)
+    click.echo(what_was_read(request.test, test_rows))
+    return whole, test_rows
+
+
+def _loss(request: _Request, dataset: "Encoded") -> str:
+    if request.loss:
+        return request.loss
+    loss = default_loss(dataset, request.fit.positive)
+    click.echo(f"These labels get {loss} loss; --loss chooses another.")
+    return loss
+
+
+def _record_of_request(request: _Request, loss: str) -> dict[str, Any]:
+    """The keys of run.json that repeat the user's options. A file's folder is left out."""
+    options = request.fit
+    return {
+        "file": request.file.absolute().name,
+        "test": request.test.absolute().name if request.test else None,
+        "holdout": request.holdout,
+        "loss": loss,
+        "class_weight": request.class_weight,
+        "step_rule": options.step if isinstance(options.step, str) else "given",
+        "scheme": options.scheme,
+        "batch_size": options.batch_size,
+        "seed": options.seed,
+        "permutations": options.permutations,
+        "threads": options.threads,
+    }
 
 
 def _summary(fit: "Fit", record: dict[str, Any]) -> Iterator[str]:

@@ -1,4 +1,4 @@
-"""A linear model, with all that turned the training file into its features."""
+"""A linear model, with the schema and the scaling that turn a file's rows into its features."""
 
 import re
 import warnings
@@ -44,7 +44,7 @@ class Model:
         labels = {name: _as_label(name) for name in (*names, *self._coding.classes)}
         # If one label is text, such as 3+ or 007, so are all.
         is_text = any(isinstance(labels[name], str) for name in self._coding.classes)
-        return names if is_text and self._schema.strict else [labels[name] for name in names]
+        return names if is_text else [labels[name] for name in names]
 
     def predict(self, rows: Any, **options: Any) -> np.ndarray:
         """The predicted label or number of each row.
@@ -93,9 +93,13 @@ class Model:
     # The rest serves the commands.
 
     def prediction_table(self, rows: Any, **options: Any) -> tuple[pd.DataFrame, list[Note]]:
-        """What `shuffled-sgd predict` writes, and the notes that it prints."""
+        """What `shuffled-sgd predict` writes, and its notes. It fails if no row is scored."""
         outputs, copied, notes = self._read_outputs(rows, options)
-        table, names = {"prediction": outputs[:, 0]}, class_names(self._coding)
+        if np.isnan(outputs[:, 0]).all():
+            causes = (part for note in notes for part in ("\n", *note.parts))
+            raise InputError(f"{rows}: no row can be scored.", *causes)
+        names = class_names(self._coding)
+        table = {"prediction": outputs[:, 0]}
         if names:
             table["prediction"] = _chosen_labels(outputs, names)
         if self._loss.likelihood:
@@ -128,7 +132,8 @@ class Model:
             finite = np.isfinite(matrix.sum(axis=1))
             if finite.any():
                 outputs[places[finite]] = self.outputs(matrix if finite.all() else matrix[finite])
-        unscored, notes = ~np.isfinite(outputs).all(axis=1), list(dataset.notes)
+        unscored = ~np.isfinite(outputs).all(axis=1)
+        notes = list(dataset.notes)
         outputs[unscored] = np.nan
         if unscored.any():
             count = f"{unscored.sum():,} of {len(outputs):,} rows have no prediction"
@@ -184,7 +189,7 @@ def _chosen_labels(outputs: np.ndarray, classes: list[Any]) -> np.ndarray:
 
 
 def _as_label(name: str) -> str | float:
-    """A number, if that is spelt as the name is."""
+    """The class as a number, unless that would lose its spelling, as for 007 or 1.10."""
     if re.fullmatch(r"-?[1-9][0-9]*|0", name):
         return int(name)
     value = number(name)

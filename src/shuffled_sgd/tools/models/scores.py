@@ -21,7 +21,7 @@ _MOST_RECALLS_SHOWN = 20
 
 
 class HeldOut:
-    """Rows to score on. Their labels are checked at once, so that a fault costs no training."""
+    """Rows to score on. Their labels are checked before training, so that a fault shows early."""
 
     def __init__(self, coding: Coding, rows: Dataset) -> None:
         if rows.labels is None:
@@ -43,7 +43,7 @@ class HeldOut:
         labels, outputs = self._labels, model.outputs(self._matrix)
         if not np.isfinite(outputs).all():
             return None
-        # The loss of the outputs is the objective of a problem with them for its matrix.
+        # To reuse `Problem.objective`, take the outputs as the matrix and the identity as weights.
         plain = replace(problem, ridge=0.0, weights=None, offsets=None)
         on_outputs = replace(plain, matrix=np.ascontiguousarray(outputs), labels=labels)
         loss = on_outputs.objective(np.eye(problem.outputs).reshape(on_outputs.shape))
@@ -74,7 +74,7 @@ class HeldOut:
 
 
 def _unseen_labels(coding: Coding, labels: np.ndarray) -> list[Note]:
-    """Against a named positive class, any other label counts as negative. It may be misspelt."""
+    """Warn of test labels that training lacked, and refuse those that look misspelt."""
     if not coding.classes:
         return []
     texts = np.unique(labels).astype(str).tolist()
@@ -95,7 +95,7 @@ def _unseen_labels(coding: Coding, labels: np.ndarray) -> list[Note]:
 
 
 def _look_alike(*labels: str) -> bool:
-    """Whether they differ by a slip of a letter. Other digits name another class."""
+    """Whether two words differ by a typing error. Different digits mean different classes."""
     first, second = (re.sub(r"[\W_]", "", label.casefold()) for label in labels)
     close = SequenceMatcher(None, first, second).ratio() >= 0.75 or sorted(first) == sorted(second)
     same_digits = re.findall(r"\d", first) == re.findall(r"\d", second)
