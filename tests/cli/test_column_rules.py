@@ -128,6 +128,13 @@ def test_text_names_its_rows_if_over_half_of_them_occur_once(singles, columns):
     assert train(file, "--target y --keep a")["d"] == singles + 3
 
 
+def test_a_value_that_occurs_once_is_not_stored_whichever_rows_are_held_out():
+    text = [f"once{k}" for k in range(10)] + [f"twice{k // 2}" for k in range(10)] + ["u"] * 20
+    file = saved({"a": text, "y": np.arange(40) % 2})
+    for seed in range(3):
+        assert "once" not in str(train(file, f"--target y --holdout 0.3 --seed {seed}"))
+
+
 def test_unseen_categories_warn_even_if_training_had_rare_ones():
     train(saved({"a": [*"uuvvw"], "y": [0, 0, 1, 1, 1]}), "--target y")
     for cells, warns in ("uvz", False), ("uzz", True):

@@ -105,7 +105,7 @@ def saved(name="run.json"):
 
 
 def test_best_bound_saves_the_average_that_the_bound_is_about():
-    A, y = example(0, 400, "squared")
+    A, y = example(0, 4000, "squared")
     np.savez("many.npz", A=A, y=(y := y + A[:, 0]))
     run("train", "many.npz", *PLAIN, "--step", "best-bound")
     bound, record = ss.loss_bound(A, y, "squared", epochs=30), saved()

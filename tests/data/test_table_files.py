@@ -68,7 +68,7 @@ def test_na_among_words_is_a_category_in_parquet(tmp_path, kind):
     pytest.importorskip("pyarrow")
     frame = pd.DataFrame({"a": ["NA", "EU", None, "?"], "y": ["NA", "b", "b", "b"]})
     frame.astype(kind).to_parquet(tmp_path / "x.pq")
-    options = {"target": "y", "missing": "drop"}
+    options = {"target": "y", "missing": "drop", "keep": "a"}
     dataset = read_file(tmp_path / "x.pq", **options)
     assert (dataset.columns, dataset.labels.tolist()) == (("a=EU", "a=NA"), ["NA", "b"])
     assert read_file(tmp_path / "x.pq", na="NA,?", **options).columns == ("a=EU",)

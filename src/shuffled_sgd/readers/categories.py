@@ -18,24 +18,24 @@ GAP, UNSEEN = -1, -2  # stand in for a category's number
 _PANDAS_GAPS = {*cells.USUAL_MARKS, "n/a", "None"}  # `pandas.read_csv` turns them into NaN
 
 
-def fit_categories(values: pd.Series, keep: bool, notes: list[Note]) -> ColumnSchema:
-    """Each value that occurs twice or more is a category.
+def fit_categories(values: pd.Series, repeated: set[str] | None, notes: list[Note]) -> ColumnSchema:
+    """The training rows' `values` that are `repeated` in the file, or with None all of them.
 
-    The weight of a value that occurs once would give away its row's label. Only `keep` stores it.
+    The weight of a value that occurs once would give away its row's label.
     """
-    name, counts = values.name, values.value_counts()
-    is_rare = (counts == 1) & (not keep)
-    categories = sorted(counts.index[~is_rare])
+    name, distinct = values.name, values.dropna().unique()
+    categories = sorted(distinct if repeated is None else repeated.intersection(distinct))
+    rare = len(distinct) - len(categories)
     if categories:
         notes.append(Note(f"Column {quote(name)} became {counted(len(categories), 'column')}."))
-    if is_rare.any():
-        fact = f"Left out {counted(is_rare.sum(), 'value')} of {quote(name)}, seen only once; "
+    if rare:
+        fact = f"Left out {counted(rare, 'value')} of {quote(name)}, seen only once; "
         notes.append(Note(fact, Option("keep", name), " stores such values too."))
     has_twin = pd.Index([cells.likeness(each, ".") for each in categories]).duplicated(keep=False)
     if alike := [categories[k] for k in np.flatnonzero(has_twin)]:
         notes.append(Note(f"{listing(alike)} look alike, but stay separate categories."))
     notes += notes_on_marks(categories, name)
-    return ColumnSchema(name, tuple(categories), has_rare=bool(is_rare.any()))
+    return ColumnSchema(name, tuple(categories), has_rare=bool(rare))
 
 
 def notes_on_marks(categories: Iterable[str], name: str) -> list[Note]:

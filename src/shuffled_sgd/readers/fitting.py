@@ -1,4 +1,4 @@
-"""The schema that the training rows show. No held-out row decides anything in it."""
+"""The schema that the training rows show. Held-out rows give it no value, mean or label."""
 
 import re
 from dataclasses import replace
@@ -271,7 +271,8 @@ class _TableFit:
             mean = values[name].mean() if pd.isna(mean) else mean
             self.features[name] = replace(self.features[name], mean=float(mean))
         for name in without(self._text(), empty):
-            self.features[name] = fit_categories(values[name], name in self.keep, self.notes)
+            repeated = None if name in self.keep else self._repeated(values[name])
+            self.features[name] = fit_categories(values[name], repeated, self.notes)
             if not self.features[name].categories:
                 empty.append(name)
         if empty:
@@ -279,6 +280,16 @@ class _TableFit:
         for name in empty:
             self.dropped.append(name)
             del self.features[name]
+
+    def _repeated(self, text: pd.Series) -> set[str]:
+        """The values that occur twice or more in these training rows and the held-out ones.
+
+        So holding out three of a shop's four rows does not make that shop a rare value.
+        """
+        if self.table is not self.whole:
+            held_out = Cells(self.whole, text.name).names().drop(self.table.frame.index)
+            text = pd.concat([text, held_out])
+        return set(text[text.duplicated()].dropna())
 
 
 def _refuse_libsvm_entries(numbers: Numbers) -> None:

@@ -21,6 +21,7 @@ from shuffled_sgd.tools.cli.options import (
     check_outputs,
     choice,
     data_options,
+    default_loss,
     naming_in_errors,
     output_options,
     read,
@@ -153,7 +154,7 @@ def _epochs_to_replay(recorded: Path, recorded_epochs: int, epochs: int) -> int:
 
 def _problem_and_notes(dataset: "Encoded", options: dict[str, Any]) -> tuple["Problem", list[str]]:
     """The model that `train` fits, from the same start, and what the user should know of it."""
-    from shuffled_sgd.inputs.label_coding import as_labels, loss_for
+    from shuffled_sgd.inputs.label_coding import as_labels
     from shuffled_sgd.inputs.matrix import as_matrix
     from shuffled_sgd.tools.analysis.summary import problem_notes
     from shuffled_sgd.tools.fit import FitOptions, prepare
@@ -162,7 +163,7 @@ def _problem_and_notes(dataset: "Encoded", options: dict[str, Any]) -> tuple["Pr
         raise InputError("the data has no labels: name them with --target")
     loss, notes = options["loss"], []
     if loss is None:
-        loss = loss_for(dataset.labels, options["positive"])
+        loss = default_loss(dataset, options["positive"])
         notes.append(f"These labels get {loss} loss; --loss chooses another.")
     model = FitOptions(
         scale=options["scale"],

@@ -182,7 +182,13 @@ def _train_and_save(request: _Request, output: Path) -> None:
     with naming_in_errors(request.file):
         places = dataset.kept.nonzero()[0]
         fitted = fit(
-            dataset.matrix, labels, loss, request.fit, sample_weight=weights, places=places
+            dataset.matrix,
+            labels,
+            loss,
+            request.fit,
+            sample_weight=weights,
+            places=places,
+            column_names=dataset.columns,
         )
     x = fitted.weights.reshape(len(fitted.weights), -1)
     model = Model(fitted.problem.loss, coding, fitted.preparation, x, dataset.schema)
@@ -247,12 +253,18 @@ def _record_of_request(request: _Request, loss: str) -> dict[str, Any]:
 def _summary(fit: "Fit", record: dict[str, Any]) -> Iterator[str]:
     from shuffled_sgd.tools.models.scores import describe_scores
 
-    run, ridge, scale = fit.run, fit.problem.ridge, record["scale"]
+    run, ridge = fit.run, fit.problem.ridge
+    scale = record["scale"]
     yield (
         f"The training loss is the mean {record['loss']} loss"
         + (f", plus a ridge of {ridge:.3g} on the weights" if ridge else "")
         + (f", with the scale {scale}." if scale else ".")
     )
+    if cap := fit.spectrum_cap:
+        yield (
+            "The labels asked for so low a ridge. Along a principal direction of the scaled rows"
+            f" whose variance is above {cap:.3g}, it is multiplied by that variance over {cap:.3g}."
+        )
     if fit.chosen.plan.steered:
         yield f"The run chose its own steps, and took {counted(len(run.steps), 'epoch')}."
     else:
@@ -275,7 +287,7 @@ def _summary(fit: "Fit", record: dict[str, Any]) -> Iterator[str]:
 
 
 def _constant_step(fit: "Fit", rule: str) -> Iterator[str]:
-    from shuffled_sgd.theory.loss_bound import why_no_theorem
+    from shuffled_sgd.theory.coverage import why_no_theorem
 
     run, chosen, plan = fit.run, fit.chosen, fit.chosen.plan
     first, last = run.objective[[0, -1]]

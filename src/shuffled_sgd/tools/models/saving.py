@@ -41,6 +41,8 @@ def record_of(fit: Fit) -> dict[str, Any]:
         "scaling": problem.preparation.description,
         "intercept": fit.preparation.intercept,
         "ridge": problem.ridge,
+        "spectrum_cap": fit.spectrum_cap,
+        "training_loss": fit.loss,
         "epochs": plan.epochs,
         "tol": plan.tol,
         "step": None if plan.steered else fit.chosen.step,
