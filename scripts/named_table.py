@@ -26,13 +26,14 @@ with job(snakemake) as (inputs, outputs, params):
         print(f"{snakemake.wildcards.table}: {omission}", file=sys.stderr)
 
     table = case_ratios(samples, params.permutations, params.copies)
-    note = f"{omission} {params.lacking}".strip()
+    note = f"{omission} {params.lacking} {paper_captions.NAMED_TABLE_NOTE}"
     write_table(table, NAMED_TABLE, outputs.csv, outputs.md, outputs.tex, outputs.html, note=note)
     save_figure(named_table(table, params.width), outputs.pdf, outputs.png)
     write_caption(
         paper_captions.NAMED_TABLE_FIGURE,
         paper_captions.copies_note(table.dataset, params.copies),
-        note,
+        omission,
+        params.lacking,
         settings=paper_captions.named_table_settings(table),
         pdf=outputs.pdf,
         md=outputs.figure_md,

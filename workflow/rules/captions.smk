@@ -21,21 +21,21 @@ def caption(name):
 
 
 def lacking(wanted, datasets=settings.datasets):
-    """A sentence on the paper's datasets among `wanted` that `datasets(run)` does not list."""
+    """A params function: a sentence naming the paper's datasets in `wanted` that a run lacks."""
     papers = [name for name in dict.fromkeys(wanted) if name in settings.published]
 
     def sentence(wildcards):
-        absent = [name for name in papers if name not in datasets(wildcards.run)]
-        return f"It lacks these datasets of the paper: {', '.join(absent)}." if absent else ""
+        absent = ", ".join(name for name in papers if name not in datasets(wildcards.run))
+        return f"This result lacks these datasets of the paper: {absent}." if absent else ""
 
     return sentence
 
 
 def left_out(experiment):
-    """The same for a study or a named table, which the top-level `datasets` may narrow."""
+    """A sentence naming the datasets of a study or named table that `datasets` leaves out."""
     present = settings.study_datasets(experiment)
     absent = [name for name in experiment["datasets"] if name not in present]
-    return f"It lacks these of its datasets: {', '.join(absent)}." if absent else ""
+    return f"This result lacks these of its datasets: {', '.join(absent)}." if absent else ""
 
 
 def figure1_options(wildcards):

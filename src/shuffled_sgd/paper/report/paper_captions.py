@@ -1,4 +1,4 @@
-"""What the captions of the paper's figures, and of a named table's figure, say."""
+"""The captions and notes of the paper's figures, Table 2 and the named tables."""
 
 from collections.abc import Iterable, Mapping
 
@@ -31,6 +31,8 @@ NAMED_TABLE_FIGURE = (
     " random orders of the rows. The ratio is sampled, and is no bound for all orders. Fewer rows"
     " than a dataset has are a random subset of it, which is drawn before any scaling."
 )
+TABLE2_NOTE = "The batch size is 1, and every row's loss has the smoothness L_i = 1."
+NAMED_TABLE_NOTE = "Every row's loss has the smoothness L_i = 1."
 
 _UNIT_SMOOTHNESS = {"smoothness of each row's loss": "L_i = 1"}
 _CONSTANTS = {"l_hat": "L̂", "l_tilde": "L̃", "l_triangle": "L△", "l_hat_general": "L̂ᵍ"}
