@@ -17,7 +17,7 @@ from shuffled_sgd.solver.problem import Problem
 from shuffled_sgd.theory.problem_constants import ProblemConstants
 from shuffled_sgd.theory.step_choice import choose_step
 from shuffled_sgd.theory.step_size import step_size
-from shuffled_sgd.tools.fit import fit
+from shuffled_sgd.tools.fit import FitOptions, fit
 
 A, NOISE = example(0, 600, "squared")
 Y = np.sign(A[:, 0] + NOISE)
@@ -35,10 +35,11 @@ def test_every_interface_takes_the_same_best_bound_step(average, bounded):
     assert (chosen.basis, chosen.plan.average) == ("proved", bounded)
     options = {"epochs": 10, "average": average}
     model = ss.ShuffledSGDClassifier(step="best-bound", ridge=0, fit_intercept=False, **options)
+    fit_options = FitOptions(step="best-bound", ridge=0, intercept=False, **options)
     steps = [
         model.fit(X, y).step_,
         ss.analyze(X, y, "logistic", permutations=1, **options).step_best_bound,
-        fit(X, y, "logistic", step="best-bound", ridge=0, intercept=False, **options).chosen.step,
+        fit(X, y, "logistic", fit_options).chosen.step,
         Study(problem, ["rr"], ["best-bound"], runs=1, seed=0, **options).gaps().step.iloc[0],
     ]
     assert steps == approx([chosen.step] * 4, rel=1e-4)  # the search for the step is inexact
