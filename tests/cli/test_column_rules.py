@@ -257,6 +257,8 @@ def test_one_refusal_lists_everything_with_options_that_work_together(seed):
         ((CASES / "one_new.csv").read_text(), [2, np.nan, 4]),
         ("x\r\n\r\n1\r\n \r\n\r\n2\r\n\r\n\r\n", [np.nan, 2, np.nan, np.nan, 4]),
         ('\nx\n1\n""\n', [2, np.nan]),
+        ("A title\n\nX\n1\n\n2\n", [2, np.nan, 4]),
+        ("x,\n1,\n,\n2,\n", [2, np.nan, 4]),
         ("x,note\n1,a\n\n2,b\n", [2, 4]),
     ],
 )

@@ -182,6 +182,13 @@ def test_a_number_with_a_unit_may_leave_the_decimal_mark_in_doubt(read, mark):
     assert read(text, decimal=mark).matrix[0, 0] == 1.2
 
 
+def test_numbers_with_a_unit_may_have_another_decimal_mark_than_the_table(read):
+    train = read("a;y\n1.5 kg;0,5\n2.25 kg;1,5\n3 kg;2\n")
+    assert train.matrix.ravel().tolist() == [1.5, 2.25, 3]
+    with refusal("'1.200 kg' has a point that may mark decimals or thousands"):
+        read("a;y\n1.200 kg;0,5\n", like=train)
+
+
 def test_points_that_may_separate_thousands_are_refused_wherever_they_lie(read):
     for cells in (["1.200", "950"], ["7"] * 60 + ["1.200"], ["€1.200", "€950"]):
         with refusal("1.200' may mark decimals or thousands; pass --decimal"):

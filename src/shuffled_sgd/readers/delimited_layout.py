@@ -156,6 +156,13 @@ class Layout:
     def _skip_titles(self, how: Reading, schema: Schema | None, width: int) -> int:
         """Take any titles off the sample, and return the last one's line."""
         rows, line = self.sample, 0
+        has_one_column = _filled(rows[-1].cells) == 1
+        if has_one_column and schema and schema.header and len(schema.columns) == 1:
+            # In a table of one column, only the feature's name tells the header from a title.
+            first_cells = [row.cells[0].casefold() for row in rows]
+            if (name := schema.columns[0].name.casefold()) in first_cells:
+                del rows[: first_cells.index(name)]
+                return rows[0].line - 1
         may_lack_header = not schema or schema.header is False
         while len(rows) > 1 and _is_title(title := rows[0].cells, width):
             below = [row.cells[0] for row in rows[1:]]

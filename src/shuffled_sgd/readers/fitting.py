@@ -340,7 +340,7 @@ def _check_array(rows: Dataset, how: Reading, training: np.ndarray, unused: list
     if found and labels is not None:
         sample = training[identifiers.sample_rows(len(training))]
         others = identifiers.control_columns(matrix.shape[1], [*counters, *unused])
-        controls = matrix[np.ix_(sample, others)]
+        controls = matrix[np.ix_(sample, np.array(others, int))]
         for k in found:
             if identifiers.predicts_label(matrix[sample, k], labels[sample], controls):
                 keep, drop = Option("keep", str(k + 1)), Option("drop", str(k + 1))

@@ -61,9 +61,10 @@ class Numbers:
             units.add(self.trained.unit or "")
         found = {text: each for text, each in found.items() if each.unit in units}
 
-        marks = {cells.decimal_marks(each.digits) for each in found.values()}
-        if not (self.table.shows_decimal or self.table.how.decimal) and marks & {".", ","}:
-            self.decimal = "." if "." in marks else ","
+        # A spreadsheet saves such cells as text, so their decimal mark may differ from the table's.
+        shown = {cells.decimal_marks(each.digits) for each in found.values()} & {".", ","}
+        if len(shown) == 1 and not self.table.how.decimal:
+            self.decimal = shown.pop()
         for text, quantity in found.items():
             if (value := cells.as_number(quantity.digits, self.decimal)) is not None:
                 self._add(text, value, quantity)
@@ -217,10 +218,10 @@ class Numbers:
             return None
         if (grouped := self._grouped) and all(len(marks[text]) == 2 for text in grouped):
             # Among 1.5 and 0.25, the comma of 1,125 may be a typing error.
-            is_shown = table.shows_decimal and self.are_whole
+            is_shown = table.shows_decimal and self.are_whole and cells.is_number(grouped[0])
             is_known = self.trained and self.trained.grouped and table.decimal
             return None if is_shown or is_known else grouped[0]
-        # In a table that commas separate, 1.200 kg is 1.2 kg.
+        # 1.200 kg is 1.2 kg where points mark the table's decimals, or commas separate its cells.
         is_shown = any(len(each) == 1 for each in marks.values())
         if is_shown or table.decimal or table.separator in (",", None):
             return None
@@ -240,7 +241,8 @@ class Numbers:
         others = [Answer("if the column holds categories", keep), *self._leaving_out()]
         if len(self.values) > _FEW_VALUES:
             others.reverse()
-        has_digits = any(re.search(r"\d", text) for text in faulty)
+        # A cell with a digit is more likely a mistyped number, unless it is like #DIV/0!.
+        has_digits = any(re.search(r"\d", text) and text[0] != "#" for text in faulty)
         return [*others, *as_gaps] if has_digits else [*as_gaps, *others]
 
     def _leaving_out(self) -> list[Answer]:
