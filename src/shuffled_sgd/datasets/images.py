@@ -26,7 +26,7 @@ _HIDDEN = re.compile(r"(^|/)(\.[^/]|__MACOSX/)")
 
 
 def read_idx(images: Path, labels: Path | None = None) -> Dataset:
-    """MNIST's format, for unsigned bytes."""
+    """Images in MNIST's format, and any labels in a second such file."""
     pixels = _idx_array(images)
     classes = _idx_array(labels).astype(np.float64) if labels else None
     if classes is not None and classes.shape != pixels.shape[:1]:
@@ -103,6 +103,7 @@ def image_stream(source: Path, names: list[str], contents: Iterator[bytes]) -> R
 
 
 def _kind(pixels: np.ndarray, mode: str) -> str:
+    """Such as "28×28 grey of 8 bits". Models store this text, and compare new images by it."""
     return f"{pixels.shape[1]}×{pixels.shape[0]} {mode} of {8 * pixels.itemsize} bits"
 
 
@@ -111,8 +112,9 @@ def _pixels(where: str, content: bytes) -> tuple[np.ndarray, str]:
     # Pillow raises these on a damaged image, besides OSError.
     faults = SyntaxError, ValueError, Image.DecompressionBombError
     with _reading(where, *faults), Image.open(io.BytesIO(content), formats=_DECODERS) as image:
-        largest, is_pnm = _largest_value(image), image.format == "PPM"
-        # A palette's indices are not intensities.
+        largest = _largest_value(image)
+        is_pnm = image.format == "PPM"
+        # A palette's indices are not intensities, so such images are converted to colours.
         mode = {"P": "RGB", "PA": "RGBA", "1": "L"}.get(image.mode)
         array = np.asarray(image.convert(mode) if mode else image)
     if largest > 255 and array.dtype == np.uint8:

@@ -33,6 +33,8 @@ _INT32_MAX = 2**31 - 1
 
 
 class _Rows(NamedTuple):
+    """A block of rows, with each one's line number, label, and entries as one text."""
+
     lines: list[int]
     labels: list[str]
     entries: list[str]
@@ -63,9 +65,12 @@ def read_libsvm(
         fault = "no index:value entries, so not a LIBSVM file; for a table, pass "
         raise InputError(f"{path}: {fault}", Option("format", "csv"))
 
-    indices, notes = np.concatenate(index_blocks), []
-    lowest, highest = min(int(indices.min()), 1), int(indices.max())
-    width, n = highest + 1 - lowest, len(labels) - 1
+    indices = np.concatenate(index_blocks)
+    base = min(int(indices.min()), 1)
+    width = int(indices.max()) + 1 - base
+    notes = []
+
+    n = len(labels) - 1  # the number of rows, if the first line is a header
     if len(sizes) == 3 and (sizes[0] != n or sizes[1] < width) and sizes[1] == n:
         sizes = [n, sizes[2]]  # some programs put the number of classes first
     if len(sizes) > 1 and (sizes[0] != n or sizes[1] < width):
@@ -74,25 +79,29 @@ def read_libsvm(
             f" but the file has {n:,} and {width:,}"
         )
     # A lone number may also be the label of a row of zeros.
-    counting = sizes == [n] and n > 1 and labels.count(labels[0]) == 1
-    if len(sizes) > 1 or counting or (sizes and header):
-        doubt = ("; if it is a row, pass ", Option("header", False)) * (counting and not header)
-        notes.append(Note(f"Took line {lines[0]} for a header that gives the size", *doubt, "."))
+    counts_rows = sizes == [n] and n > 1 and labels.count(labels[0]) == 1
+    if len(sizes) > 1 or counts_rows or (sizes and header):
+        fact = f"Took line {lines[0]} for a header that gives the size"
+        if counts_rows and not header:
+            notes.append(Note(f"{fact}; if it is a row, pass ", Option("header", False), "."))
+        else:
+            notes.append(Note(f"{fact}."))
         del labels[0], lines[0], counts[0]
         width = max([width, *sizes[1:2]])
 
-    indices -= lowest
+    indices -= base
     starts = np.zeros(len(labels) + 1, np.int32 if len(values) <= _INT32_MAX else np.int64)
     np.cumsum(counts, out=starts[1:])
     matrix = csr_array((np.frombuffer(values), indices, starts), (len(labels), width))
     matrix.eliminate_zeros()
-    notes += [Note("Feature indices count from 0.")] * (not lowest)
+    if base == 0:
+        notes.append(Note("Feature indices count from 0."))
     parsed = _parse_labels(path, labels, lines) if labelled else None
-    return Dataset(matrix, parsed, tuple(notes), index_base=lowest)
+    return Dataset(matrix, parsed, tuple(notes), index_base=base)
 
 
 def _parse_labels(path: Path, texts: list[str], lines: Sequence[int]) -> np.ndarray:
-    """Floats if they hold every label, else the texts. A set of labels may be empty."""
+    """The labels as floats, unless that would lose something. A set of labels may be empty."""
     if not any(texts):
         fault = "no line has a label; if each starts with label:weight, remove the weights"
         raise InputError(f"{path}: {fault}, and otherwise pass ", Option("no_target", True))
@@ -132,7 +141,7 @@ def _blocks(path: Path, encoding: str | None) -> Iterator[_Rows]:
 
 
 def _take_sizes(rows: _Rows, header: bool | None) -> list[int]:
-    """The numbers on a first line that may be a header. It stays, as a row without entries."""
+    """The sizes on the first line, if it may be a header. That line is left without entries."""
     text = f"{rows.labels[0]} {rows.entries[0]}".strip()
     sizes = list(map(int, text.split())) if header is not False and _SIZES.fullmatch(text) else []
     if sizes:
@@ -145,6 +154,7 @@ def _parse(path: Path, rows: _Rows) -> tuple[list[int], np.ndarray, np.ndarray]:
     counts = [entries.count(":") for entries in rows.entries]
     if not any(rows.entries):
         return counts, np.zeros(0, np.int32), np.zeros(0)
+    # With one entry on each line, pandas can parse them as a table of two columns.
     text = " ".join(rows.entries).encode().translate(_ENTRY_TO_A_LINE)
     if text.translate(None, b"0123456789+-.eE:\n"):
         _refuse_first_fault(path, rows)
@@ -159,11 +169,11 @@ def _parse(path: Path, rows: _Rows) -> tuple[list[int], np.ndarray, np.ndarray]:
     if indices.min() < 0 or indices.max() >= 10**15 or not np.isfinite(values).all():
         _refuse_first_fault(path, rows)
 
-    owner = np.repeat(rows.lines, counts)
-    for k in np.flatnonzero((np.diff(indices) <= 0) & (np.diff(owner) == 0)):
+    lines = np.repeat(rows.lines, counts)  # of each entry
+    for k in np.flatnonzero((np.diff(indices) <= 0) & (np.diff(lines) == 0)):
         this, following = indices[k : k + 2]
         fault = "is repeated" if this == following else f"follows {this}: indices must be sorted"
-        raise InputError(f"{path}, line {owner[k]}: index {following} {fault}")
+        raise InputError(f"{path}, line {lines[k]}: index {following} {fault}")
     return counts, indices.astype(np.int32 if indices.max() < _INT32_MAX else np.int64), values
 
 

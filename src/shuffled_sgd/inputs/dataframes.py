@@ -18,7 +18,7 @@ def column_names(frame: Any) -> list[Any]:
 
 
 def split_labels(A: Any, y: Any) -> tuple[Any, Any]:
-    """Where y is the name of a column of A: the other columns, and that one."""
+    """If y names a column of A, return the other columns and that one. Otherwise, A and y."""
     if not isinstance(y, str):
         return A, y
     if not is_frame(A) or y not in column_names(A):
@@ -35,9 +35,10 @@ def frame_values(frame: Any) -> np.ndarray | sparse.sparray:
         return np.column_stack([_numbers(name, frame[name]) for name in names])
     if any(hasattr(kind, "fill_value") for kind in frame.dtypes):
         return _sparse(frame)
-    whole = frame.to_numpy() if len(set(frame.dtypes)) == 1 else None  # without a copy
-    if whole is not None and whole.dtype.kind in "biuf" and not np.isnan(whole.max(initial=0)):
-        return whole
+    if len(set(frame.dtypes)) == 1:
+        whole = frame.to_numpy()  # with one type, this needs no copy
+        if whole.dtype.kind in "biuf" and not np.isnan(whole.max(initial=0)):
+            return whole
     return np.column_stack([_numbers(name, column) for name, column in frame.items()])
 
 
@@ -46,17 +47,18 @@ def _is_pandas(frame: Any) -> bool:
 
 
 def _numbers(name: object, column: Any) -> np.ndarray:
+    missing = InputError(f"column {name!r} has a missing value")
     try:
         numbers = checks.real_array("it", column)
     except InputError:
         import pandas as pd
 
-        if not pd.isna(np.asarray(column)).any():
-            kind = getattr(column, "dtype", "text")
-            raise InputError(f"column {name!r} holds {kind}, not numbers") from None
-        numbers = np.array([np.nan])
+        if pd.isna(np.asarray(column)).any():
+            raise missing from None
+        kind = getattr(column, "dtype", "text")
+        raise InputError(f"column {name!r} holds {kind}, not numbers") from None
     if np.isnan(numbers).any():
-        raise InputError(f"column {name!r} has a missing value")
+        raise missing
     return numbers
 
 

@@ -31,6 +31,8 @@ def note_lines(notes: Iterable[Note]) -> list[str]:
 
 
 def together(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
+    """Several of click's decorators as one."""
+
     def decorate(command: Command) -> Command:
         for option in reversed(options):
             command = option(command)
@@ -40,11 +42,12 @@ def together(*options: Callable[[Any], Any]) -> Callable[[Command], Command]:
 
 
 def reading_flag(name: str) -> Callable[[Any], Any]:
-    option, choices = OPTIONS[name], OPTIONS[name].choices
+    """The flag for one of the options of reading a file."""
+    option = OPTIONS[name]
     values = (True, False) if option.kind == "switch" else (True,)
     return click.option(
         "/".join(as_flag(Option(name, value)) for value in values),
-        type=click.Choice(choices, case_sensitive=False) if choices else None,
+        type=click.Choice(option.choices, case_sensitive=False) if option.choices else None,
         metavar=option.metavar,
         help=option.help,
         **_KINDS[option.kind],

@@ -53,7 +53,8 @@ def predict(folder: Path, file: Path, output: Path | None, force: bool, **option
     """Predict each row of FILE, with the model that train saved in FOLDER.
 
     FILE is read as the training file was, unless an option below says otherwise. Its columns are
-    matched by name, and it needs no labels. A row that cannot be scored gets empty cells.
+    matched by name, and it needs no labels. A row that cannot be scored gets empty cells. If no
+    row can be scored, the command fails.
     """
     from shuffled_sgd.tidy import write_csv
     from shuffled_sgd.tools.models.folder import read_folder

@@ -90,7 +90,7 @@ class Model:
             )
         return _probabilities(self._outputs_with_warnings(rows, options))
 
-    # The rest serves the commands.
+    # The methods below serve the commands, and are not part of the public interface.
 
     def prediction_table(self, rows: Any, **options: Any) -> tuple[pd.DataFrame, list[Note]]:
         """What `shuffled-sgd predict` writes, and its notes. It fails if no row is scored."""

@@ -18,7 +18,8 @@ from shuffled_sgd.tools.models.model import Model
 
 def save(fit: Fit, model: Model, record: dict[str, Any], output: Path) -> None:
     """Replace the folder's files together. `record` becomes run.json."""
-    run, coding = fit.run, fit.problem.coding
+    run = fit.run
+    coding = fit.problem.coding
     weights = weights_table(fit.preparation, coding, fit.last, fit.average, record["columns"])
     curve = pd.DataFrame({"objective": run.objective, "objective_average": run.objective_average})
     curve = curve.reset_index(names="epoch")
@@ -35,7 +36,8 @@ def save(fit: Fit, model: Model, record: dict[str, Any], output: Path) -> None:
 
 def record_of(fit: Fit) -> dict[str, Any]:
     """The keys of run.json that say how the weights were made, and how to use them."""
-    problem, plan, run, bound = fit.problem, fit.chosen.plan, fit.run, fit.chosen.bound
+    problem, run = fit.problem, fit.run
+    plan, bound = fit.chosen.plan, fit.chosen.bound
     return {
         "scale": problem.preparation.scale,
         "scaling": problem.preparation.description,
