@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike
 from shuffled_sgd.errors import InputError
 from shuffled_sgd.kernels.own_methods import (
     BudgetSpent,
-    CompiledProblem,
+    GradientData,
     call_with_gradient,
     empty_state,
 )
@@ -58,15 +58,17 @@ class UpdateIterates(State):
             in_python = getattr(self._update, "py_func", self._update)
             return in_python(x, order, step, self._gradient, **arguments)
         left = np.array([self.gradients_left])
-        compiled = CompiledProblem(
+        data = GradientData(
             rows=problem.rows,
             targets=problem.targets,
             ridge=problem.ridge,
             shape=problem.shape,
+            order=order.copy(),  # the method may write to its own
+            position=np.zeros(1, np.int64),
             gradients_left=left,
         )
         by_position = [arguments.get(each.name, each.default) for each in self._parameters]
-        end = call_with_gradient(self._update, x, order, step, compiled, *by_position)
+        end = call_with_gradient(self._update, x, order, step, data, *by_position)
         self._count_gradients(self.gradients_left - int(left[0]))
         return end
 
