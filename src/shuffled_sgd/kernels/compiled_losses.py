@@ -1,12 +1,15 @@
 """The losses' records, compiled. A kernel names a loss by its code."""
 
+import math
 from collections.abc import Callable
+from types import FunctionType
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from shuffled_sgd.definitions.losses import LOSSES, Loss
+from shuffled_sgd.kernels.exponential import vector_exp
 from shuffled_sgd.kernels.jit import inline, kernel
 
 CODES = {name: code for code, name in enumerate(LOSSES)}
@@ -14,8 +17,13 @@ CODES = {name: code for code, name in enumerate(LOSSES)}
 Switch = Callable[[int, Any, float], Any]
 
 
-def _switch(field: str, multiclass: bool, otherwise: float | None) -> Switch:
-    """Choose among the records' functions by code: one kernel then serves every loss."""
+def _switch(
+    field: str, multiclass: bool, otherwise: float | None, exp: Callable[..., Any] = math.exp
+) -> Switch:
+    """A function of (code, z, t) that calls this field of the loss with that code.
+
+    One kernel then serves every loss. Within the losses' formulas, `exp` replaces `math.exp`.
+    """
 
     def case(code: int, function: Callable[..., Any], rest: Switch) -> Switch:
         return inline(lambda loss, z, t: function(z, t) if loss == code else rest(loss, z, t))
@@ -23,12 +31,15 @@ def _switch(field: str, multiclass: bool, otherwise: float | None) -> Switch:
     switch = inline(lambda loss, z, t: otherwise)
     for name, loss in reversed(LOSSES.items()):
         if (loss.labels == "multiclass") == multiclass:
-            switch = case(CODES[name], inline(getattr(loss, field)), switch)
+            formula = getattr(loss, field)
+            formula = FunctionType(formula.__code__, formula.__globals__ | {"exp": exp})
+            switch = case(CODES[name], inline(formula), switch)
     return switch
 
 
 value = _switch("value", multiclass=False, otherwise=np.nan)
 derivative = _switch("derivative", multiclass=False, otherwise=np.nan)
+vector_derivative = _switch("derivative", multiclass=False, otherwise=np.nan, exp=vector_exp)
 value_of_classes = _switch("value", multiclass=True, otherwise=np.nan)
 differentiate_classes = _switch("derivative", multiclass=True, otherwise=None)
 conjugate = _switch("conjugate", multiclass=False, otherwise=np.nan)

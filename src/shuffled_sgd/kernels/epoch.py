@@ -4,25 +4,39 @@ import numpy as np
 
 from shuffled_sgd.kernels.intrinsics import prefetch
 from shuffled_sgd.kernels.jit import inline, kernel
-from shuffled_sgd.kernels.outputs import Targets, add_offsets, move, predict, to_dual
+from shuffled_sgd.kernels.outputs import Targets, move, predict, to_duals
 from shuffled_sgd.kernels.rows import Rows, look_ahead
 
 # An iterate that is held as scale·x is multiplied out below this scale, long before x overflows.
 SMALLEST_SCALE = 1e-100
 
 
+@kernel
+def rates_of_outputs(steps: np.ndarray, b: int, classes: int, width: int) -> np.ndarray:
+    """η/b for each output, from the step of each run. The padding gets zero."""
+    rates = np.zeros(width)
+    for output in range(len(steps) * classes):
+        rates[output] = steps[output // classes] / b
+    return rates
+
+
 @inline
-def _multiply(y: np.ndarray, slot: int, run: int, classes: int, factor: float) -> None:
-    for output in range(run * classes, (run + 1) * classes):
-        y[slot, output] *= factor
+def any_too_small(scale: np.ndarray, width: int) -> bool:
+    """It is seldom true, and so is written without a branch for each output."""
+    found = False
+    for output in range(width):
+        found |= abs(scale[output]) < SMALLEST_SCALE
+    return found
 
 
 @kernel
-def _rescale(x: np.ndarray, run: int, classes: int, scale: np.ndarray) -> None:
+def _multiply_out(x: np.ndarray, scale: np.ndarray) -> None:
+    """Make x the iterate itself."""
     columns = x.reshape((len(x), -1))
     for j in range(len(x)):
-        _multiply(columns, j, run, classes, scale[run])
-    scale[run] = 1.0
+        for output in range(len(scale)):
+            columns[j, output] *= scale[output]
+    scale[:] = 1.0
 
 
 @kernel
@@ -38,16 +52,16 @@ def epoch(
     mean_duals: np.ndarray | None,
     share: float,
 ) -> None:
-    """Update x in place. A short last batch is still divided by b.
+    """Update x in place, with a step for each run. A short last batch is still divided by b.
 
-    Unless `duals` has no rows, it gets the y_i by position. Row i of `mean_duals` moves by
-    `share` of the way to y_i; for None, that code is not compiled.
+    Unless `duals` has no rows, its row p gets the dual y_i of the p-th row in the order.
+    Unless `mean_duals` is None, its row i moves by `share` of the way to y_i.
     """
     runs, classes, width = (1, 1, 1) if x.ndim == 1 else (len(steps), targets.classes, x.shape[-1])
-    rates = steps / b
+    rates = rates_of_outputs(steps, b, classes, width)
     y = np.empty((b, width))
     # The iterate is scale·x, so that ridge shrinks it without touching all d entries.
-    scale, factor = np.ones(runs), -rates
+    scale, factor = np.ones(width), -rates
     for first in range(0, len(order), b):
         size = min(b, len(order) - first)
 
@@ -57,13 +71,12 @@ def epoch(
             if mean_duals is not None:
                 prefetch(mean_duals, i * classes)
             predict(rows, i, x, y, slot)
-            # Only now, or these loads would hold up those of x.
+            # After `predict`, since prefetching would otherwise delay its loads of x.
             look_ahead(rows, targets.labels, order, first + slot, 1)
-            for run in range(runs):
-                if ridge:
-                    _multiply(y, slot, run, classes, scale[run])
-                add_offsets(targets, y, slot, run)
-                to_dual(targets, i, x, y, slot, run)
+            if ridge:
+                for output in range(width):
+                    y[slot, output] *= scale[output]
+            to_duals(targets, i, x, y, slot, runs)
             if len(duals):
                 for output in range(width):
                     duals[first + slot, output] = y[slot, output]
@@ -73,18 +86,18 @@ def epoch(
 
         # Primal step: x ← x − (η/b) Σ (y_i a_i + ridge·x).
         if ridge:
-            for run in range(runs):
-                scale[run] *= 1 - rates[run] * ridge * size
-                if abs(scale[run]) < SMALLEST_SCALE:
-                    _rescale(x, run, classes, scale)
-                factor[run] = -rates[run] / scale[run]
+            for output in range(width):
+                scale[output] *= 1 - rates[output] * ridge * size
+            if any_too_small(scale, width):
+                _multiply_out(x, scale)
+            for output in range(width):
+                factor[output] = -rates[output] / scale[output]
         for slot in range(size):
-            for run in range(runs):
-                _multiply(y, slot, run, classes, factor[run])
+            for output in range(width):
+                y[slot, output] *= factor[output]
             move(rows, order[first + slot], y, slot, x)
     if ridge:
-        for run in range(runs):
-            _rescale(x, run, classes, scale)
+        _multiply_out(x, scale)
 
 
 @kernel

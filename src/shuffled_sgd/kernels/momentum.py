@@ -18,7 +18,7 @@ from shuffled_sgd.kernels.intrinsics import (
     store_lanes,
 )
 from shuffled_sgd.kernels.jit import INLINE, inline, kernel
-from shuffled_sgd.kernels.outputs import Targets, add_offsets, move, predict, to_dual
+from shuffled_sgd.kernels.outputs import Targets, move, predict, to_duals
 from shuffled_sgd.kernels.rows import Rows, entry, look_ahead, span
 
 _NEGLIGIBLE = 1e-150  # smaller entries of Mᵏ become zero, since subnormal numbers are slow
@@ -96,9 +96,7 @@ def momentum_steps(
                 steps_of_column[j] = steps_taken
             predict(rows, i, x, y, slot)
             look_ahead(rows, targets.labels, order, first + slot, 1)
-            for run in range(runs):
-                add_offsets(targets, y, slot, run)
-                to_dual(targets, i, x, y, slot, run)
+            to_duals(targets, i, x, y, slot, runs)
             for output in range(width):
                 y[slot, output] *= 1 / b
             move(rows, i, y, slot, carried)

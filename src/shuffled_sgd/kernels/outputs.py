@@ -15,6 +15,7 @@ from shuffled_sgd.kernels.compiled_losses import (
     differentiate_classes,
     value,
     value_of_classes,
+    vector_derivative,
 )
 from shuffled_sgd.kernels.intrinsics import LANES, add_scaled, load_lanes, store_lanes, zero_lanes
 from shuffled_sgd.kernels.jit import INLINE, inline
@@ -106,3 +107,32 @@ def to_dual(targets: Targets, i: int, x: np.ndarray, z: np.ndarray, slot: int, r
         differentiate_classes(loss, own, labels[i])
         for c in range(classes):
             own[c] *= weight
+
+
+@inline
+def to_duals(targets: Targets, i: int, x: np.ndarray, z: np.ndarray, slot: int, runs: int) -> None:
+    """`add_offsets` and `to_dual` for every run. It may also overwrite the padding of z[slot]."""
+    if x.ndim == 2 and targets.classes == 1:
+        _to_scalar_duals(targets, i, z[slot])
+    else:
+        for run in range(runs):
+            add_offsets(targets, z, slot, run)
+            to_dual(targets, i, x, z, slot, run)
+
+
+@inline
+def _to_scalar_duals(targets: Targets, i: int, z: np.ndarray) -> None:
+    """For many runs of a scalar loss. The compiler vectorises these loops only if kept apart."""
+    if len(targets.offsets):
+        for run in range(len(z)):
+            z[run] += targets.offsets[0]
+    _differentiate(targets.loss, z, targets.labels[i])
+    if len(targets.weights):
+        for run in range(len(z)):
+            z[run] *= targets.weights[i]
+
+
+@inline
+def _differentiate(loss: int, z: np.ndarray, label: float) -> None:
+    for run in range(len(z)):
+        z[run] = vector_derivative(loss, z[run], label)

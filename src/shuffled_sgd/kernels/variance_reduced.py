@@ -7,11 +7,14 @@ columns of its rows, the iterate is held as scale·x + shift·mean during the ep
 
 import numpy as np
 
-from shuffled_sgd.kernels.epoch import SMALLEST_SCALE
+from shuffled_sgd.kernels.epoch import any_too_small, rates_of_outputs
 from shuffled_sgd.kernels.intrinsics import prefetch
 from shuffled_sgd.kernels.jit import kernel
-from shuffled_sgd.kernels.outputs import Targets, add_offsets, move, predict, to_dual
+from shuffled_sgd.kernels.outputs import Targets, move, predict, to_duals
 from shuffled_sgd.kernels.rows import Rows, look_ahead
+
+_TABLE_ROWS_AHEAD = 6
+_NUMBERS_IN_CACHE_LINE = 8
 
 
 @kernel
@@ -22,22 +25,21 @@ def fill_table(
     mean[:] = 0.0
     for i in range(len(table)):
         predict(rows, i, x, table, i)
-        for run in range(runs):
-            add_offsets(targets, table, i, run)
-            to_dual(targets, i, x, table, i, run)
+        to_duals(targets, i, x, table, i, runs)
         move(rows, i, table, i, mean)
     mean /= len(table)
 
 
 @kernel
-def _write_out(
-    x: np.ndarray, mean: np.ndarray, output: int, scale: np.ndarray, shift: np.ndarray
-) -> None:
-    """Make x the iterate itself, for one output."""
+def _multiply_out(x: np.ndarray, mean: np.ndarray, scale: np.ndarray, shift: np.ndarray) -> None:
+    """Make x the iterate itself."""
     columns, means = x.reshape((len(x), -1)), mean.reshape((len(x), -1))
     for j in range(len(x)):
-        columns[j, output] = scale[output] * columns[j, output] + shift[output] * means[j, output]
-    scale[output], shift[output] = 1.0, 0.0
+        for output in range(len(scale)):
+            columns[j, output] *= scale[output]
+            columns[j, output] += shift[output] * means[j, output]
+    scale[:] = 1.0
+    shift[:] = 0.0
 
 
 @kernel
@@ -59,9 +61,7 @@ def variance_reduced_epoch(
     """
     runs = 1 if x.ndim == 1 else len(steps)
     width = 1 if x.ndim == 1 else x.shape[-1]
-    rates = np.zeros(width)
-    for output in range(runs * targets.classes):
-        rates[output] = steps[output // targets.classes] / b
+    rates = rates_of_outputs(steps, b, targets.classes, width)
     scale, shift = np.ones(width), np.zeros(width)
     y, x_factors = np.zeros((b, width)), np.zeros((b, width))
     mean_products, mean_factors = np.zeros((1, width)), np.zeros((1, width))
@@ -72,17 +72,17 @@ def variance_reduced_epoch(
         # The duals, and how they differ from the table as it was before the batch.
         for slot in range(size):
             i = order[np.uint64(first + slot)]
-            prefetch(table, i * width)
-            prefetch(table, i * width + width - 1)
             predict(rows, i, x, y, slot)
             predict(rows, i, mean, mean_products, 0)
             look_ahead(rows, targets.labels, order, first + slot, 1)
+            soon = order[np.uint64(min(first + slot + _TABLE_ROWS_AHEAD, len(order) - 1))]
+            for output in range(0, width, _NUMBERS_IN_CACHE_LINE):
+                prefetch(table, soon * width + output)
+            prefetch(table, soon * width + width - 1)
             for output in range(width):
                 y[slot, output] *= scale[output]
                 y[slot, output] += shift[output] * mean_products[0, output]
-            for run in range(runs):
-                add_offsets(targets, y, slot, run)
-                to_dual(targets, i, x, y, slot, run)
+            to_duals(targets, i, x, y, slot, runs)
             for output in range(width):
                 x_factors[slot, output] = y[slot, output] - table[i, output]
 
@@ -91,10 +91,8 @@ def variance_reduced_epoch(
             shrinkage = 1 - rates[output] * ridge * size
             scale[output] *= shrinkage
             shift[output] = shrinkage * shift[output] - rates[output] * size
-        if ridge:
-            for output in range(width):
-                if abs(scale[output]) < SMALLEST_SCALE:
-                    _write_out(x, mean, output, scale, shift)
+        if ridge and any_too_small(scale, width):
+            _multiply_out(x, mean, scale, shift)
 
         # The part along the rows.
         for slot in range(size):
@@ -110,9 +108,4 @@ def variance_reduced_epoch(
                 change += shift[output] * mean_factors[0, output]
                 x_factors[slot, output] = -change / scale[output]
             move(rows, i, x_factors, slot, x)
-
-    columns, means = x.reshape((len(x), -1)), mean.reshape((len(x), -1))
-    for j in range(len(x)):
-        for output in range(width):
-            columns[j, output] *= scale[output]
-            columns[j, output] += shift[output] * means[j, output]
+    _multiply_out(x, mean, scale, shift)
