@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+import numba
 import numpy as np
 import pytest
 from literal import SMOOTH, Literal, example
@@ -11,6 +12,7 @@ from scipy import sparse
 from shuffled_sgd.definitions.choices import SCHEDULES
 from shuffled_sgd.definitions.methods import METHODS, method_named
 from shuffled_sgd.errors import InputError
+from shuffled_sgd.kernels.exponential import vector_exp
 from shuffled_sgd.optimum import infimum
 from shuffled_sgd.solver import baselines
 from shuffled_sgd.solver.general_problem import FiniteSum
@@ -139,7 +141,8 @@ def test_variance_reduction_reaches_the_verified_optimum(name, loss, scheme, b):
 @pytest.mark.parametrize("average", [None, "late"])
 def test_steps_that_share_a_pass_give_their_own_runs(name, loss, average):
     A, y = data(loss)
-    problem = Problem.of(sparse.csr_array(A), y, loss, 0.25)
+    problem = Problem.of(sparse.csr_array(A), y, loss, 0.25, sample_weight=np.linspace(0, 2, N))
+    problem = problem.shifted(np.linspace(0.3, 0.6, problem.outputs))
     plan = plan_of(name, "iid", 3, average=average, schedule=SCHEDULES["cosine"]).with_budget(10)
     steps = np.r_[np.geomspace(1e-3, 1, 22), 4.0, 1e200]  # at 4, ridge shrinks x to zero
     runs = [solve(problem, plan, step, average_objective=True) for step in steps[:-1]]
@@ -193,6 +196,31 @@ def test_a_finite_sum_is_tuned_like_the_linear_problem_that_it_equals():
     general = tune(as_finite_sum(A, y, "squared", 0.1), plan, FINITE_SUM_GRID, runs=2)
     assert general.step == linear.step
     assert general.objectives == approx(linear.objectives)
+
+
+@pytest.mark.parametrize("name", ["sgd", "saga"])
+def test_dropping_steps_that_are_far_behind_saves_runs_and_keeps_the_best(name):
+    A, y = data("logistic")
+    plan, general, taken = plan_of(name, "iid", 2), as_finite_sum(A, y, "logistic", 0.1), []
+
+    def counting(rows, x):
+        taken.append(len(rows))
+        return general.loss_gradient(rows, x)
+
+    steps = np.geomspace(0.01, 3, 16)
+    every_run = tune(Problem.of(A, y, "logistic", 0.1), plan, steps, runs=10)
+    fewer_runs = tune(replace(general, loss_gradient=counting), plan, steps, runs=10)
+    assert fewer_runs.step == every_run.step
+    assert fewer_runs.objectives.min() == approx(every_run.objectives.min())
+    assert sum(taken) < 0.75 * 10 * len(every_run.steps) * plan.gradients_after(EPOCHS)
+
+
+def test_the_exponential_of_sweeps_is_that_of_numpy():
+    exp = numba.njit(lambda numbers: [vector_exp(z) for z in numbers])
+    z = np.random.default_rng(0).uniform(-1, 1, 3000) * np.repeat([1e-9, 3, 700], 1000)
+    np.testing.assert_allclose(exp(z), np.exp(z), rtol=2.0**-51)
+    far = np.array([-np.inf, -1e300, -701, 701, 1e300, np.inf, np.nan])
+    np.testing.assert_equal(exp(far), [0, 0, 0, np.inf, np.inf, np.inf, np.nan])
 
 
 def test_tuning_goes_past_the_grid_although_the_objective_is_negative():

@@ -24,7 +24,7 @@ from shuffled_sgd.solver.sweep import sweep
 
 N = 23
 PAGE = (Path(__file__).parents[2] / "docs/methods.md").read_text(encoding="utf-8")
-IN_PYTHON, COMPILED, NETWORK = re.findall(r"^```python\n(.*?)^```", PAGE, re.MULTILINE | re.DOTALL)
+IN_PYTHON, COMPILED, MODEL = re.findall(r"^```python\n(.*?)^```", PAGE, re.MULTILINE | re.DOTALL)
 EVERY_SCHEME = [re.sub("[A-Z]+", "3", name) for name in SCHEMES]
 HEADER = "import math, numba\nimport numpy as np\n"
 
@@ -79,6 +79,8 @@ def test_a_compiled_method_is_counted_and_stopped_within_an_epoch(saved):
     code = HEADER + IN_PYTHON.replace("def svrg", "@numba.njit(cache=True)\ndef svrg")
     svrg = load_method(saved(code.replace("batch_size, n)", "batch_size, n, spare=2)"), "svrg"))
     assert_equal_runs(svrg, "svrg", problem_of(), ["iid"])
+    weighted = replace(problem_of(), weights=np.linspace(0, 2, N), offsets=np.array([0.4]))
+    assert_equal_runs(svrg, "svrg", weighted, ["rr"])
     steps = np.array([0.01, 0.1, 1e200])
     expected = sweep(problem_of(), plan_of(method_named("svrg")), steps)
     assert sweep(problem_of(), plan_of(svrg), steps) == approx(expected)
@@ -124,6 +126,7 @@ def test_bad_rows_and_points_are_refused(saved, decorator):
             solve(problem_of(), plan_of(method, b=b), 0.1)
 
 
+@pytest.mark.filterwarnings("ignore:.*unsafe cast")
 @pytest.mark.parametrize(
     ("body", "message"),
     [
@@ -142,21 +145,21 @@ def test_a_fault_in_a_compiled_method_gets_a_short_message(saved, body, message)
     assert "\n" not in str(raised.value)
 
 
-def test_the_manuals_network_has_its_own_gradient_and_the_studys_ridge(saved):
-    network = load_problem(saved(NETWORK, "build"), problem_of(), seed=0)
-    expected = approx_fprime(network.start, network.objective, 1e-7)
-    assert network.mean_gradient(np.arange(N), network.start) == approx(expected, abs=1e-6)
-    penalty = network.objective(network.start) - network.loss_value(network.start)
-    assert penalty == approx(0.1 / 2 * network.start @ network.start)
-    again, other = (load_problem(saved(NETWORK, "build"), problem_of(), seed) for seed in (0, 1))
-    assert again.start.tolist() == network.start.tolist() != other.start.tolist()
+def test_the_manuals_model_has_the_right_gradient_and_the_studys_ridge(saved):
+    model = load_problem(saved(MODEL, "build"), problem_of(), seed=0)
+    expected = approx_fprime(model.start, model.objective, 1e-7)
+    assert model.mean_gradient(np.arange(N), model.start) == approx(expected, abs=1e-6)
+    penalty = model.objective(model.start) - model.loss_value(model.start)
+    assert penalty == approx(0.1 / 2 * model.start @ model.start)
+    again, other = (load_problem(saved(MODEL, "build"), problem_of(), seed) for seed in (0, 1))
+    assert again.start.tolist() == model.start.tolist() != other.start.tolist()
 
 
 def test_own_methods_run_on_an_own_model(saved):
-    network = load_problem(saved(NETWORK, "build"), problem_of(), seed=0)
-    assert_equal_runs(load_method(saved(IN_PYTHON, "svrg")), "svrg", network, ["iid"])
+    model = load_problem(saved(MODEL, "build"), problem_of(), seed=0)
+    assert_equal_runs(load_method(saved(IN_PYTHON, "svrg")), "svrg", model, ["iid"])
     compiled = load_method(saved(COMPILED, "momentum"))
-    assert_equal_runs(compiled, "momentum:0.9", network, ["balanced"])
+    assert_equal_runs(compiled, "momentum:0.9", model, ["balanced"])
 
 
 def test_a_model_may_reuse_its_arrays(saved):

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 
 from shuffled_sgd.definitions.choices import AVERAGES, CONSTANT, Schedule, named
 from shuffled_sgd.definitions.methods import SGD, Method
-from shuffled_sgd.definitions.schemes import Scheme, Theorems
+from shuffled_sgd.definitions.schemes import Scheme
 from shuffled_sgd.errors import InputError
 from shuffled_sgd.inputs import checks
 from shuffled_sgd.orders import EpochOrders, PairSigns, SchemeLike
@@ -140,10 +140,6 @@ class Plan:
             return True
         first, second = ([hash(order.tobytes()) for order in self.orders()] for _ in range(2))
         return first == second
-
-    def has_fixed_orders(self) -> bool:
-        """Whether a proof takes the run's own orders. Uniform ones have a bound in expectation."""
-        return self.scheme.theorems == Theorems.ANY_ORDERS and self.orders_known_in_advance()
 
     @property
     def known_orders_sense(self) -> str:

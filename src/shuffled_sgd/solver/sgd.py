@@ -109,7 +109,7 @@ def sgd(
     on_all_columns(start := problem.point("x0", x0))  # refuses too many columns before the work
     if isinstance(step, str):
         if step != AUTO.name:
-            others = "`analyze` gives the steps of the other rules"
+            others = "`ss.step_size` gives the step of any other rule"
             raise InputError(f"step must be a number or 'auto', not {step!r}: {others}")
         plan, step = plan.with_steering(), StepScales(problem, plan.b, start).first
     each_epoch = callback and (lambda k, x: callback(k, on_all_columns(problem.unpacked(x))))

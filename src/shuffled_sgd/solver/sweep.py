@@ -56,19 +56,50 @@ def tune(
     """Sweep the rising steps, and go on past an edge while the best one lies there.
 
     With several `runs`, the result has their mean at the LANES steps around the first run's best.
+    Where steps must run one by one, a step that falls far behind has the mean of fewer runs.
     """
     found = _extended_sweep(problem, plan, steps, progress)
     if other_runs := plan.repetitions(runs)[1:]:
         first = max(int(found.objectives.argmin()) - LANES // 2, 0)
-        near = found.steps[first : first + LANES]
-        totals = found.objectives[first : first + LANES].copy()
-        for other in other_runs:
-            finite = np.isfinite(totals)  # a step that has diverged once needs no more runs
-            totals[finite] += sweep(problem, other, near[finite], progress)
-        found = Sweep(near, totals / (len(other_runs) + 1))
+        near = slice(first, first + LANES)
+        first_run = Sweep(found.steps[near], found.objectives[near])
+        share_passes = _runs_in_one_pass(problem, plan) > 1
+        repeat = _repeat_all if share_passes else _repeat_contenders
+        found = Sweep(first_run.steps, repeat(problem, other_runs, first_run, progress))
     if not np.isfinite(found.objectives).any():
         raise AllDivergedError("every run of the sweep diverged: scale the labels down")
     return found
+
+
+def _repeat_all(
+    problem: Problem | FiniteSum, plans: list[Plan], first_run: Sweep, progress: bool
+) -> np.ndarray:
+    """Each step's mean objective over the first run and the plans."""
+    others = [sweep(problem, plan, first_run.steps, progress) for plan in plans]
+    return np.mean([first_run.objectives, *others], axis=0)
+
+
+def _repeat_contenders(
+    problem: Problem | FiniteSum, plans: list[Plan], first_run: Sweep, progress: bool
+) -> np.ndarray:
+    """Like `_repeat_all`, but a step gets no more runs once it is too far behind the best mean.
+
+    It is too far behind if it would lose although each of its remaining runs matched the lowest
+    objective of any run so far. The steps take turns from the best first run to the worst.
+    """
+    means, runs = first_run.objectives.copy(), 1 + len(plans)
+    best_mean, lowest = np.inf, means.min()
+    for k in np.argsort(means, kind="stable"):
+        objectives = [means[k]]
+        for plan in plans:
+            mean_at_best = (sum(objectives) + (runs - len(objectives)) * lowest) / runs
+            if mean_at_best >= best_mean:
+                break
+            objectives.extend(sweep(problem, plan, first_run.steps[[k]], progress))
+            lowest = min(lowest, objectives[-1])
+        means[k] = np.mean(objectives)
+        best_mean = min(best_mean, means[k])
+    return means
 
 
 def _extended_sweep(
