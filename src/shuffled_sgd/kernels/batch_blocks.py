@@ -19,6 +19,7 @@ from shuffled_sgd.kernels.rows import Rows, clear
 
 @inline
 def _clear(rows: Rows, members: np.ndarray, running: np.ndarray) -> None:
+    """Zero what these rows have added to `running`, by whichever way touches less."""
     if len(running) <= 16 * len(members):
         running[:] = 0.0
     else:
@@ -28,7 +29,7 @@ def _clear(rows: Rows, members: np.ndarray, running: np.ndarray) -> None:
 
 @inline
 def _copy_block(gram: np.ndarray, members: np.ndarray, lower: np.ndarray) -> None:
-    """The block's lower triangle, row after row. That half stays in the cache for larger b."""
+    """Copy the block's lower triangle, row after row. Half a block fits the cache more often."""
     k = np.uint64(0)
     for p in range(len(members)):
         for r in range(np.uint64(p + 1)):
@@ -94,10 +95,8 @@ def top_block_eigenvalue(
             if is_test_due(beta, k):
                 if lanczos_polynomial(alpha, beta, k, best) < 0:
                     best = top_ritz_value(alpha, beta, k)
-                if (
-                    lanczos_polynomial(alpha, beta, k, best * (1 + TOLERANCE))
-                    >= np.sqrt(size) / RISK
-                ):
+                above_best = lanczos_polynomial(alpha, beta, k, best * (1 + TOLERANCE))
+                if above_best >= np.sqrt(size) / RISK:
                     break
         else:
             return np.nan

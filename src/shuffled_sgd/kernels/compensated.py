@@ -7,19 +7,37 @@ import numpy as np
 from shuffled_sgd.kernels.jit import kernel
 
 _SPLITTER = 2.0**27 + 1
+_SUM, _ERRORS, _SIZES = range(3)  # the columns of `sums`
+
+# Reordering would cancel the very rounding errors that these functions keep.
+_exact_kernel = partial(kernel, fastmath=False)
 
 
-@partial(kernel, fastmath=False)  # reordering would cancel the very errors that are kept
+@_exact_kernel
+def _split(number: float) -> tuple[float, float]:
+    """Its high and low halves. The product of two halves is exact."""
+    scaled = _SPLITTER * number
+    high = scaled - (scaled - number)
+    return high, number - high
+
+
+@_exact_kernel
 def accumulate(targets: np.ndarray, a: np.ndarray, b: np.ndarray, sums: np.ndarray) -> None:
-    """Add each a[k]·b[k] to sums[targets[k]]: a sum, its rounding errors, and the terms' sizes."""
+    """Add each a[k]·b[k] to row targets[k] of `sums`.
+
+    A row holds the sum, the rounding errors that it has lost, and the sum of the terms' sizes.
+    """
     for k in range(len(targets)):
-        a_high, b_high = _SPLITTER * a[k], _SPLITTER * b[k]
-        a_high, b_high = a_high - (a_high - a[k]), b_high - (b_high - b[k])
-        a_low, b_low, term = a[k] - a_high, b[k] - b_high, a[k] * b[k]
-        lost = a_low * b_low - (term - a_high * b_high - a_low * b_high - a_high * b_low)
+        term = a[k] * b[k]
+        a_high, a_low = _split(a[k])
+        b_high, b_low = _split(b[k])
+        product_error = a_low * b_low - (term - a_high * b_high - a_low * b_high - a_high * b_low)
+
         i = targets[k]
-        total = sums[i, 0] + term
-        added = total - sums[i, 0]
-        sums[i, 1] += (sums[i, 0] - (total - added)) + (term - added) + lost
-        sums[i, 0] = total
-        sums[i, 2] += abs(term)
+        total = sums[i, _SUM] + term
+        added = total - sums[i, _SUM]
+        sum_error = (sums[i, _SUM] - (total - added)) + (term - added)
+
+        sums[i, _SUM] = total
+        sums[i, _ERRORS] += sum_error + product_error
+        sums[i, _SIZES] += abs(term)

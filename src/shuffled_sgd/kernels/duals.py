@@ -75,8 +75,8 @@ def ascend(
 ) -> None:
     """Raise the lower bound by one pass of dual coordinate ascent. x is −Σ y_i a_i / (ridge·n).
 
-    Each dual moves towards ℓ_i′ at x, as far as is sure to help where ℓ* is `convexity`-strongly
-    convex. This is SDCA (Shalev-Shwartz and Zhang, 2013), with a step that needs no solver.
+    This is SDCA (Shalev-Shwartz and Zhang, 2013), with a step in closed form. Each dual moves
+    towards ℓ_i′ at x, by a share that must raise the bound if ℓ* is `convexity`-strongly convex.
     """
     classes, width = (1, 1) if x.ndim == 1 else (targets.classes, x.shape[-1])
     z, y = np.empty((1, width)), np.zeros((1, width))
@@ -96,7 +96,7 @@ def ascend(
             squared_distance += y[0, c] ** 2
         curvature = convexity / _weight(targets, i)
         share = (gap / squared_distance + curvature / 2) / (rate * norms[i] + curvature)
-        if share > 0:  # and not NaN, as for a row without weight
+        if share > 0:  # false for NaN, which a row without weight gives
             for c in range(classes):
                 duals[i, c] += min(share, 1.0) * y[0, c]
                 y[0, c] *= -rate * min(share, 1.0)

@@ -22,7 +22,7 @@ def rates_of_outputs(steps: np.ndarray, b: int, classes: int, width: int) -> np.
 
 @inline
 def any_too_small(scale: np.ndarray, width: int) -> bool:
-    """It is seldom true, and so is written without a branch for each output."""
+    """Whether any scale is below SMALLEST_SCALE. It has no branch, so that it vectorises."""
     found = False
     for output in range(width):
         found |= abs(scale[output]) < SMALLEST_SCALE
@@ -111,8 +111,9 @@ def sum_of_iterates(
 ) -> np.ndarray:
     """Write the sum of an epoch's iterates, one for each row, as r·start + Σ coefficient_i·a_i.
 
-    Adds to `coefficients` and returns r, for each output. An update is a part of every later
-    iterate of the epoch. Going backwards, `later` counts those, each shrunk by the ridge.
+    This adds to `coefficients` and returns r, for each output. A batch's update is a part of every
+    later iterate. The loop goes backwards, and `later` counts those iterates, each with the factor
+    by which ridge has shrunk the update by then.
     """
     later = np.zeros(len(rates))
     for first in range((len(order) - 1) // b * b, -1, -b):

@@ -1,4 +1,4 @@
-"""Passes over all rows at one point. The gradient of ℓ_i is its dual y_i times a_i."""
+"""Passes over the rows at one point. The gradient of ℓ_i is its dual y_i times a_i."""
 
 from typing import Any
 
@@ -89,11 +89,12 @@ def tail_sums(
     With the ‖a_i‖² in `norms` and the a_iᵀshift in `shift_products`, no row touches all d entries.
     """
     running, shift_square = np.zeros(len(shift)), np.sum(shift**2)
-    square = product = total = 0.0
+    square = product = total = 0.0  # ‖running‖², runningᵀshift, and Q_π so far
     for p in range(len(order) - 1, -1, -1):
         look_ahead(rows, duals, order, p, -1)
         i = order[p]
-        square += duals[i] * (2 * add(rows, i, duals[i], running)[0] + duals[i] * norms[i])
+        overlap, _ = add(rows, i, duals[i], running)
+        square += duals[i] * (2 * overlap + duals[i] * norms[i])
         product += duals[i] * shift_products[i]
         if p % b == 0:
             count = float(len(order) - p)
@@ -105,8 +106,11 @@ def tail_sums(
 def pair_signs(
     rows: Rows, targets: Targets, order: np.ndarray, x: np.ndarray, running: np.ndarray
 ) -> np.ndarray:
-    """For each pair of rows in the order, whether to add their difference of gradients to a running
-    sum or to subtract it, whichever keeps the sum shorter. `running` starts as zeros like x."""
+    """For each pair of rows in the order, whether its difference of gradients gets a plus sign.
+
+    Each sign keeps the running sum of the signed differences as short as it can. `running` holds
+    that sum, and starts as zeros in the shape of x.
+    """
     width = 1 if x.ndim == 1 else x.shape[-1]
     y, overlap = np.empty((2, width)), np.empty((1, width))
     plus = np.empty(len(order) // 2, np.bool_)
@@ -119,11 +123,13 @@ def pair_signs(
             add_offsets(targets, y, slot, 0)
             to_dual(targets, i, x, y, slot, 0)
             predict(rows, i, running, overlap, 0)
+            sign = 1 - 2 * slot  # the difference is the first row's gradient less the second's
             for output in range(width):
-                product += (1 - 2 * slot) * y[slot, output] * overlap[0, output]
+                product += sign * y[slot, output] * overlap[0, output]
         plus[pair] = product <= 0
         for slot in range(2):
+            sign = (1 - 2 * slot) * (1 if plus[pair] else -1)
             for output in range(width):
-                y[slot, output] *= (1 - 2 * slot) * (1 if plus[pair] else -1)
+                y[slot, output] *= sign
             move(rows, order[2 * pair + slot], y, slot, running)
     return plus

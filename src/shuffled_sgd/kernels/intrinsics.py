@@ -7,14 +7,14 @@ from numba import extending, types
 from numba.core import cgutils
 from numba.extending import models, register_model
 
-# Its type stubs take the typing context, the first parameter, for one that callers pass.
+# Typed as Any, since numba's stubs would make callers pass the typing context as an argument.
 intrinsic: Any = extending.intrinsic
 
-LANES = 16  # unless `lanes_of` gives another number
+LANES = 16  # numbers in a vector, except in one that `lanes_of` makes
 
 
 class _Lanes(types.Type):
-    """One row of a C-ordered array with `count` columns, in float64. float32 is only loaded."""
+    """A vector of `count` float64 numbers. A load may also convert float32."""
 
     def __init__(self, count: int) -> None:
         super().__init__(f"lanes{count}")
@@ -45,12 +45,12 @@ def _prefetch(locality: int) -> Any:
     return intrinsic(lambda _, array, offset: (types.void(array, types.intp), generate))
 
 
-# Into the first-level cache; and into the second, which leaves the first to the iterate.
-prefetch, prefetch_l2 = _prefetch(3), _prefetch(2)
+prefetch = _prefetch(locality=3)  # into the first-level cache
+prefetch_l2 = _prefetch(locality=2)  # into the second level, which leaves the first to the iterate
 
 
 def _row(context: Any, builder: Any, signature: Any, arguments: Any, lanes: Any) -> Any:
-    """A pointer to array[i], the first two arguments, as one vector."""
+    """For the arguments (array, i), a pointer to the array's i-th vector."""
     offset = builder.mul(arguments[1], arguments[1].type(lanes.count))
     address = _address(context, builder, signature.args[0], arguments[0], offset)
     element = context.get_data_type(signature.args[0].dtype)
@@ -125,7 +125,7 @@ def multiply_lanes(_: Any, left: Any, right: Any) -> Any:
 def dot_lanes(_: Any, left: Any, right: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         terms = builder.fmul(*arguments)
-        while (count := terms.type.count) > 1:
+        while (count := terms.type.count) > 1:  # add the upper half to the lower
             half = ir.VectorType(ir.IntType(32), count // 2)
             low, high = (half(list(range(first, first + half.count))) for first in (0, half.count))
             terms = builder.fadd(*(builder.shuffle_vector(terms, terms, m) for m in (low, high)))

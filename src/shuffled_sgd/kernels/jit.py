@@ -17,9 +17,9 @@ if config.DISABLE_JIT:  # type: ignore[attr-defined]
 # Sums may be reordered, so that they vectorise. NaN and infinity keep their meaning.
 OPTIONS: Any = {"fastmath": {"reassoc", "contract"}, "error_model": "numpy", "nogil": True}
 OPTIONS |= {"no_cfunc_wrapper": True}  # no kernel is passed around as a C function
-# For steps that allocate nothing. Counting references to their arrays would cost more than they do.
+# Inlined steps allocate nothing, so they need not count references to arrays, which is slow.
 INLINE: Any = OPTIONS | {"forceinline": True, "_nrt": False}
-# Only kernels call them, and a wrapper for Python takes longer to compile than the step itself.
+# Only kernels call them. A wrapper for Python would take longer to compile than the step itself.
 INLINE |= {"no_cpython_wrapper": True}
 
 _SOURCES = sorted(Path(__file__).parent.glob("*.py"))
@@ -28,14 +28,14 @@ _DIGEST = hashlib.sha256(b"".join(path.read_bytes() for path in _SOURCES)).hexdi
 
 
 class _FilePerSignature(IndexDataCacheFile):
-    """Names each file after what it holds, so that processes need no lock, on any file system.
+    """A cache that names each file after its signature, so that processes need no lock.
 
-    numba numbers the files in an index instead. Two processes that compile different signatures
-    at once take the same number, and one signature then loads the other's code for good.
+    numba's own cache numbers its files. Two processes that compile different signatures at once
+    can take the same number, and from then on one signature loads the other's code.
     """
 
     def save(self: Any, key: Any, data: Any) -> None:
-        with suppress(OSError):  # a full disk costs the next process a compilation, no more
+        with suppress(OSError):  # on a full disk, the next process compiles again
             self._save_data(self._name(key), data)  # written whole, and then renamed
 
     def load(self: Any, key: Any) -> Any:
@@ -49,8 +49,8 @@ class _FilePerSignature(IndexDataCacheFile):
 
 def kernel(function: Callable[..., Any], **options: Any) -> Callable[..., Any]:
     """Compile on first use, and keep the machine code on disk where that is possible."""
-    # numba misses edits to a function that a cached one calls from another file. It names cache
-    # files after __qualname__, so this makes an edit to any kernel recompile them all.
+    # numba does not notice an edit to a function that a cached one calls from another file.
+    # It names cache files after __qualname__, so with the digest any edit recompiles all kernels.
     function.__qualname__ += f"_{_DIGEST}"
     compiled: Any = njit(**OPTIONS | options)(function)
     with suppress(RuntimeError):  # no folder is writable

@@ -1,7 +1,7 @@
 """The Lanczos recurrence and the parts of its two stopping tests.
 
 After k steps, alpha[:k] and beta[:k-1] form a tridiagonal matrix T, and beta[k-1] is the norm of
-what is left. Neither test needs the Lanczos vectors to stay orthogonal, so only two are kept.
+the residual. Neither test needs the Lanczos vectors to stay orthogonal, so only two are kept.
 docs/constants.md has the proofs.
 """
 
@@ -10,7 +10,7 @@ import numpy as np
 from shuffled_sgd.kernels.jit import kernel
 
 TOLERANCE = 5e-7  # the relative error allowed in an eigenvalue
-# The chance that a random start hides an eigenvalue that the tolerance does not cover.
+# The allowed probability that a random start misses an eigenvalue beyond the tolerance.
 RISK = 1e-4
 # Chebyshev's bound says that no spectrum needs this many steps at TOLERANCE.
 MAX_STEPS = 30_000

@@ -30,15 +30,15 @@ def few_eigenvalues_above(
 ) -> bool:
     """Whether it is certain that at most `allowed` eigenvalues of M lie above `level`.
 
-    They are as many as the negative pivots in the elimination of level·I − M (Sylvester's law of
-    inertia). W has a row for each position.
+    Their number is that of the negative pivots in the elimination of level·I − M (Sylvester's law
+    of inertia). W has a row for each position.
     """
     rank, D = len(diagonal), lanes_of(diagonal)
     Q, stored_g = np.zeros((rank, rank)), np.zeros((1, rank))
     zero = g = load_like(Q, 0, D)
     inverse = 0.0
     for p in range(len(W)):
-        # Q takes in each g one row late, so that a row need not wait for the last one's division.
+        # Each g is added to Q one row late, so that no row waits for the previous division.
         w = load_like(W, p, D)
         h = add_scaled(zero, batch[p], multiply_lanes(D, w))
         for k in range(rank):

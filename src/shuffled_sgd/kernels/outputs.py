@@ -1,4 +1,4 @@
-"""A row against the iterate, written once for one output and for many.
+"""Products of a row with the iterate, and their losses, for one output and for many.
 
 The iterate x is a vector for one run of a scalar loss. Otherwise it has a column, or output, for
 each class of each run, padded with zeros to a multiple of LANES. Each entry of the data then
@@ -25,7 +25,7 @@ from shuffled_sgd.kernels.rows import Rows, add, dot, entry, span
 class Targets(NamedTuple):
     """What turns predictions into losses."""
 
-    loss: int
+    loss: int  # its code in `compiled_losses`
     classes: int  # outputs of one run: 1 for a scalar loss
     labels: np.ndarray
     weights: np.ndarray  # empty if all are 1

@@ -31,12 +31,14 @@ def add_m_product(
     for p in range(len(order)):
         look_ahead(rows, scale, order, p, 1)
         row_scale = scale[np.uint64(order[p])]
-        out[p] += row_scale * add(rows, order[p], row_scale * batch[p] * v[p], row_sum)[1]
+        _, with_own_term = add(rows, order[p], row_scale * batch[p] * v[p], row_sum)
+        out[p] += row_scale * with_own_term
     row_sum[:] = 0.0
     for p in range(len(order) - 1, -1, -1):
         look_ahead(rows, scale, order, p, -1)
         row_scale = scale[np.uint64(order[p])]
-        out[p] += row_scale * batch[p] * add(rows, order[p], row_scale * v[p], row_sum)[0]
+        without_own_term, _ = add(rows, order[p], row_scale * v[p], row_sum)
+        out[p] += row_scale * batch[p] * without_own_term
     row_sum[:] = 0.0
 
 
@@ -53,14 +55,14 @@ def add_u_product(
     """out += Uv, in one pass: (Uv)_p = c_pᵀ Σ v_q c_q over β_q ≥ β_p. Negated batches give Uᵀv."""
     n = len(order)
     first, stop, direction = (n - 1, -1, -1) if batch[0] > 0 else (0, n, 1)
-    waiting = first  # the positions from here to p need the rest of their batch in the sum
+    waiting = first  # positions from here to p wait until their whole batch is in the sum
     for p in range(first, stop, direction):
         look_ahead(rows, scale, order, p, direction)
         row_scale = scale[np.uint64(order[p])]
-        product = add(rows, order[p], row_scale * v[p], row_sum)[1]
+        _, product = add(rows, order[p], row_scale * v[p], row_sum)
         if p + direction == stop or batch[p + direction] != batch[p]:
             out[p] += row_scale * product
-            while waiting != p:  # a `range` would divide by its step, for every row
+            while waiting != p:  # not a `range`, which costs a division for every row
                 out[waiting] += scale[order[waiting]] * dot(rows, order[waiting], row_sum)
                 waiting += direction
             waiting += direction

@@ -25,10 +25,10 @@ class Csr(NamedTuple):
 Rows = np.ndarray | Csr
 
 _ROWS_AHEAD = 4
-_LINES_AHEAD = 32  # the processor follows a longer row by itself
+_LINES_AHEAD = 32  # the processor's own prefetcher loads the rest of a longer row
 _CACHE_LINE = 64
-_U1, _U2, _U3, _U4 = map(np.uint64, range(1, 5))
-# Sparse sums may not be reordered: the gathers that the compiler would make of them are slower.
+_U1, _U2, _U3, _U4 = map(np.uint64, range(1, 5))  # unsigned, so that k plus one stays unsigned
+# If it may reorder a sparse sum, the compiler uses gather instructions, which are slower.
 _IN_ORDER = INLINE | {"fastmath": {"contract"}}
 
 
@@ -53,8 +53,17 @@ def dot(rows: Rows, i: int, x: np.ndarray) -> float:
 
 
 def add(rows: Rows, i: int, factor: float, x: np.ndarray) -> tuple[float, float]:
-    """x += factor·(row i). Returns (row i)ᵀx before and after; an unused one costs nothing."""
+    """x += factor·(row i). Returns (row i)ᵀx before and after. The compiler drops an unused one."""
     raise NotImplementedError("for compiled code only")
+
+
+def _all_ones(rows: Any) -> bool:
+    """Whether this type of numba's is that of sparse rows without stored values."""
+    return not isinstance(rows, types.Array) and _field(rows, "data") == types.none
+
+
+def _field(rows: Any, name: str) -> Any:
+    return rows[Csr._fields.index(name)]
 
 
 @overload(span, jit_options=INLINE, strict=False)
@@ -68,16 +77,16 @@ def _span(rows: Any, i: Any) -> Any:
 def _entry(rows: Any, i: Any, k: Any) -> Any:
     if isinstance(rows, types.Array):
         return lambda rows, i, k: (k, np.float64(rows[np.uint64(i), k]))
-    if rows[2] == types.none:
+    if _all_ones(rows):
         return lambda rows, i, k: (rows.indices[k], 1.0)
     return lambda rows, i, k: (rows.indices[k], np.float64(rows.data[k]))
 
 
 @overload(prefetch_row, jit_options=INLINE, strict=False)
-def _request(rows: Any, i: Any, later: Any) -> Any:
-    is_dense = isinstance(rows, types.Array)
-    ones = not is_dense and rows[2] == types.none
-    per_line = 8 * _CACHE_LINE // (rows if is_dense else rows[1 if ones else 2]).dtype.bitwidth
+def _prefetch_row(rows: Any, i: Any, later: Any) -> Any:
+    is_dense, ones = isinstance(rows, types.Array), _all_ones(rows)
+    values = rows if is_dense else _field(rows, "indices" if ones else "data")
+    per_line = 8 * _CACHE_LINE // values.dtype.bitwidth
 
     def dense(rows: Any, i: Any, later: Any) -> None:
         width = rows.shape[1]
@@ -88,7 +97,7 @@ def _request(rows: Any, i: Any, later: Any) -> Any:
         prefetch(rows.indptr, later)
         start, stop = span(rows, i)
         first, last = np.intp(start), np.intp(stop)
-        if last - first <= 2 * per_line:  # without a loop, whose end would be mispredicted
+        if last - first <= 2 * per_line:  # no loop, since the processor mispredicts a short one
             prefetch(rows.indices, first)
             prefetch(rows.indices, last)
             if not ones:
@@ -159,7 +168,7 @@ def _dense_add(rows: Any, i: Any, factor: Any, x: Any) -> Any:
     return dense if isinstance(rows, types.Array) else None
 
 
-# Four loads and then four stores, since a row has no column twice. The compiler cannot know that.
+# A row has no column twice, so four loads may precede four stores. The compiler cannot know that.
 @overload(add, jit_options=_IN_ORDER, strict=False)
 def _sparse_add(rows: Any, i: Any, factor: Any, x: Any) -> Any:
     def sparse(rows: Any, i: Any, factor: Any, x: Any) -> tuple[float, float]:

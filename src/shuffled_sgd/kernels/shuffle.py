@@ -1,4 +1,4 @@
-"""Random bits into orders."""
+"""Orders of the rows, made from one random 64-bit number for each row."""
 
 import numpy as np
 
@@ -32,7 +32,7 @@ def with_replacement(bits: np.ndarray) -> np.ndarray:
 
 @kernel
 def through_buffer(bits: np.ndarray, size: int) -> np.ndarray:
-    """The stream 0, 1, … through a buffer: a random item leaves, and the next takes its place."""
+    """The order in which 0, 1, … leave a buffer: a random item goes, and the next replaces it."""
     order, buffer = np.empty(len(bits), np.int64), np.arange(size)
     for p in range(len(bits)):
         held = min(size, len(bits) - p)
