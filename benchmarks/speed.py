@@ -19,7 +19,7 @@ from scipy import sparse
 from threadpoolctl import threadpool_limits
 
 import shuffled_sgd as ss
-from benchmarks import auto_step, commands, peers
+from benchmarks import auto_step, certificate, commands, methods, peers
 from benchmarks import datasets as named
 from benchmarks.datasets import Datasets, two_classes
 from benchmarks.timing import Rows, digits, ms, print_table, race
@@ -182,7 +182,7 @@ HEADINGS = {
     reading: (["File"], ["Ours (ms)", "`pandas.read_csv` (ms)", "Times as long"]),
     threads: (["Data"], ["Two threads (ms)", "One (ms)", "Times as fast"]),
 }
-HEADINGS |= auto_step.HEADINGS | commands.HEADINGS
+HEADINGS |= methods.HEADINGS | certificate.HEADINGS | auto_step.HEADINGS | commands.HEADINGS
 
 if __name__ == "__main__":
     parts = {part.__name__: part for part in HEADINGS}
