@@ -178,6 +178,7 @@ def test_numbered_sub_folders_are_classes(form):
         (np.arange(90) % 30 * 2, False),
         (np.arange(90), False),
         ([f"{k % 4 + 1}.5 kg" for k in range(90)], True),
+        (["1.1", "1.10", "1.2"] * 30, True),
     ],
 )
 def test_labels_that_may_be_classes_or_quantities_need_a_loss(labels, asks):

@@ -84,6 +84,7 @@ def test_doubtful_numbers_are_never_categories(read, cells, options, cause, one_
     [
         ("1 2 3+", None),
         ("A B C 1", None),
+        ("true false maybe", None),
         ("A12 A7 A300 B5", None),
         ("01 02 03 X", None),
         ("4th 5th 6th 7th", None),

@@ -115,6 +115,8 @@ def doubt_about_loss(labels: np.ndarray) -> str | None:
     if labels.dtype.kind != "f" and _are_names(list(map(str, distinct))):
         return None
     values = np.unique(distinct.astype(float))
+    if 2 < len(distinct) <= FEW_CLASSES and len(values) < len(set(map(class_name, distinct))):
+        return "some labels differ only in their spelling, as 1.1 and 1.10 do"
     if len(values) <= 2 or (values % 1).any():
         return None
     if len(values) <= FEW_CLASSES:

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from functools import cache, partial
 
 import numpy as np
 import pandas as pd
@@ -183,22 +184,24 @@ class _TableFit:
         exempt = set(self.keep)
         if self.label and self.how.training and self.how.training.allows_wild_labels:
             exempt.add(self.label.name)
+        is_ordinary_elsewhere = cache(partial(_is_ordinary_in, matrix))
         for found in wild_values(matrix):
             name = names[found.column]
             value = None if name in exempt else found.value
             while value is not None:
                 is_wild = self.values[name] == value
-                self.questions.append(self._wild_question(is_wild, value, matrix))
+                self.questions.append(
+                    self._wild_question(is_wild, value, is_ordinary_elsewhere(value))
+                )
                 self.values[name] = self.values[name].mask(is_wild)
                 value = wild_value(self.values[name].to_numpy(float, na_value=np.nan))
 
-    def _wild_question(self, is_wild: pd.Series, value: float, matrix: np.ndarray) -> Question:
+    def _wild_question(
+        self, is_wild: pd.Series, value: float, is_ordinary_elsewhere: bool
+    ) -> Question:
         name, fault = is_wild.name, _wild_fault(value)
         answers = [Answer("if it is real", column_option("keep", self.table, name))]
-        # `na` holds for every column, so it must not hit an ordinary value of another.
-        others = matrix[:, (matrix == value).any(axis=0)]
-        is_inner = (np.nanmin(others, axis=0) < value) & (value < np.nanmax(others, axis=0))
-        if is_inner.any() or (value == 0 and others.shape[1] > 1):
+        if is_ordinary_elsewhere:  # `na` holds for every column, so it would remove real values
             fault += "; if it marks a missing value, empty its cells"
         else:
             answers.insert(
@@ -297,6 +300,13 @@ def _refuse_libsvm_entries(numbers: Numbers) -> None:
     are_entries = words and all(re.fullmatch(r"\d+:[^:]+", word) for word in words)
     if are_entries and numbers.table.separator == " ":
         raise numbers.column.error(words, "if this is a LIBSVM file, leave out ", Option("target"))
+
+
+def _is_ordinary_in(matrix: np.ndarray, wild: float) -> bool:
+    """Whether a column's wild value is a real one in another: a zero, or inside its range."""
+    columns = matrix[:, (matrix == wild).any(axis=0)]
+    is_inside = (np.nanmin(columns, axis=0) < wild) & (wild < np.nanmax(columns, axis=0))
+    return bool(is_inside.any()) or (wild == 0 and columns.shape[1] > 1)
 
 
 def _wild_fault(value: float) -> str:

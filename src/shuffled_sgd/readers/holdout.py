@@ -19,7 +19,7 @@ def held_out_rows(rows: Table | Dataset, how: Reading, share: float, seed: int) 
     from shuffled_sgd.orders import permutation  # it loads numba
 
     if isinstance(rows, Table):
-        labels = rows.frame.get(rows.named_columns()[0])
+        labels = rows.frame.get(rows.target)
     else:
         labels = arrays.labels_of(rows, how)
     if labels is None or how.no_target:

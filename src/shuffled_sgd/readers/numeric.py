@@ -128,7 +128,7 @@ class Numbers:
 
         def is_like_number(text: str) -> bool:
             if text in self.column.plain:
-                return not PADDED.fullmatch(text)
+                return not PADDED.fullmatch(text) and text.lower() not in cells.TRUTH
             if text in self.values:
                 unit = self._unit_of(text)
                 if unit in units or (unit == self.unit and not self.values[text].is_integer()):
@@ -248,7 +248,7 @@ class Numbers:
     def _leaving_out(self) -> list[Answer]:
         """`drop`, which takes neither the labels nor a trained model's feature."""
         name = self.column.name
-        if self.trained or name == self.table.named_columns()[0]:
+        if self.trained or name == self.table.target:
             return []
         return [Answer("to leave it out", column_option("drop", self.table, name))]
 

@@ -10,6 +10,8 @@ from shuffled_sgd.readers.cells import AMBIGUOUS_MARKS, MISSING
 from shuffled_sgd.readers.formats import OPTIONS, Reading
 from shuffled_sgd.readers.table import Table
 
+_MOST_SHOWN = 100  # a wide table may raise the same question for thousands of columns
+
 
 class Answer(NamedTuple):
     condition: str  # such as "if it marks a missing value"
@@ -41,8 +43,10 @@ def refusal(how: Reading, questions: Sequence[Question]) -> InputError:
     if len(questions) == 1:
         return InputError(f"{how.path}, ", *questions[0].parts)
     parts: list[Part] = [f"{how.path}: {len(questions)} things must be settled."]
-    for question in questions:
+    for question in questions[:_MOST_SHOWN]:
         parts += ["\n- ", *question.parts, "."]
+    if len(questions) > _MOST_SHOWN:
+        parts.append(f"\n- {len(questions) - _MOST_SHOWN:,} more, which the next line covers too.")
     first_answers = [question.answers[0].option for question in questions if question.answers]
     if first_answers:
         parts.append("\nTo take the first choice of each, pass")

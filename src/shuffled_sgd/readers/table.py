@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -62,10 +63,14 @@ class Table:
         parts = [part for text in texts for part in ([text] if text in names else text.split(","))]
         return list(dict.fromkeys(find_name(self.how, names, part) for part in parts))
 
+    @cached_property
+    def target(self) -> str | None:
+        """The column of the option `target`, by the name that the file gives it."""
+        return self.how.target and find_name(self.how, list(self.frame), self.how.target)
+
     def named_columns(self) -> tuple[str | None, list[str]]:
         """The columns of the options `target` and `drop`."""
-        target = self.how.target and find_name(self.how, list(self.frame), self.how.target)
-        return target, self.find_all(self.how.drop)
+        return self.target, self.find_all(self.how.drop)
 
     def unparsed(self, names: list[str]) -> list[str]:
         """Those of the columns whose cells are not all plain numbers."""
