@@ -58,8 +58,8 @@ def test_labels_that_are_words_get_a_command_that_trains():
         assert "Training needs labels" in run("analyze", "words.csv", *options).stdout
 
 
-def test_the_encoding_that_is_advised_reads_a_spreadsheets_unicode_text():
+def test_a_spreadsheets_unicode_text_needs_its_encoding():
     pd.DataFrame({"é": A[:, 0], "y": Y}).to_csv("wide.tsv", sep="\t", encoding="utf-16")
     arguments = "analyze", "wide.tsv", "--target=y"
-    advice = run(*arguments, status=1).stderr.split()[-2:]
-    assert "25 rows, 1 column" in run(*arguments, *advice).stdout
+    assert "--encoding" in run(*arguments, status=1).stderr
+    assert "25 rows, 1 column" in run(*arguments, "--encoding=utf-16").stdout

@@ -50,7 +50,7 @@ def blocks(path: Path, encoding: str | None = None) -> Iterator[str]:
                 block = file.read(_BLOCK)
         except UnicodeError:
             fault = f"{path}: not {encoding or 'UTF-8'} text; name its encoding with "
-            other = ", or give a file that is no text the ending of its format"
+            other = ", or if it is not text at all, give it the ending of its format"
             raise InputError(fault, Option("encoding"), other) from None
         except DAMAGE as error:
             raise InputError(f"{path}: the file is cut short or damaged ({error})") from None

@@ -18,10 +18,7 @@ def held_out_rows(rows: Table | Dataset, how: Reading, share: float, seed: int) 
     """For each row, whether it is held out."""
     from shuffled_sgd.orders import permutation  # it loads numba
 
-    if isinstance(rows, Table):
-        labels = rows.frame.get(rows.target)
-    else:
-        labels = arrays.labels_of(rows, how)
+    labels = rows.frame.get(rows.target) if isinstance(rows, Table) else arrays.labels_of(rows, how)
     if labels is None or how.no_target:
         raise InputError(f"{how.path}: has no labels; name them with ", Option("target"))
 
