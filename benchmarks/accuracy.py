@@ -101,7 +101,7 @@ def compare(cases: Iterator[Case], ours: Any, peer: Any) -> pd.DataFrame:
     rows = []
     for case in cases:
         with warnings.catch_warnings(action="ignore"):
-            clone(ours).set_params(epochs=1).fit(case.X, case.y)  # compile first
+            clone(ours).fit(case.X, case.y)  # so that no timed fit compiles
         splitter = StratifiedKFold if is_classifier(ours) else KFold
         folds = list(splitter(FOLDS, shuffle=True, random_state=0).split(case.X, case.y))
         for training, test in folds[: 1 if len(case.y) >= MANY_ROWS else FOLDS]:

@@ -7,6 +7,7 @@ from sklearn.linear_model import SGDClassifier
 
 
 def _top(operator: np.ndarray | LinearOperator) -> float:
+    """The largest eigenvalue, divided by n²."""
     # An eigenvalue's error is about the square of its residual, so 1e-4 is ample for 1e-6.
     # A small basis stops sooner than ARPACK's default of 20 products.
     n = operator.shape[0]
@@ -29,13 +30,13 @@ def dense_gram(A: sparse.csr_array) -> np.ndarray:
 def explicit_l_hat(gram: np.ndarray, order: np.ndarray) -> float:
     M = gram[np.ix_(order, order)]
     positions = np.arange(1.0, len(order) + 1)
-    for first in range(0, len(M), 256):  # no second n × n array
+    for first in range(0, len(M), 256):  # in blocks, to avoid a second n × n array
         M[first : first + 256] *= np.minimum.outer(positions[first : first + 256], positions)
     return _top(M)
 
 
 def sparse_l_hat(A: sparse.csr_array, order: np.ndarray) -> float:
-    """Two cumulative sums along the entries of each column."""
+    """L̂ without a Gram matrix: each product takes two cumulative sums along every column."""
     B = A[order].tocsc()
     n, rows, values = len(order), B.indices, B.data
     lengths = np.diff(B.indptr)
@@ -53,7 +54,7 @@ def sparse_l_hat(A: sparse.csr_array, order: np.ndarray) -> float:
 
 
 def dense_l_hat(A: np.ndarray, order: np.ndarray) -> float:
-    """Two cumulative sums down the rows."""
+    """L̂ without a Gram matrix: each product takes two cumulative sums over the rows."""
     B = A[order].astype(float)
 
     def multiply(v: np.ndarray) -> np.ndarray:

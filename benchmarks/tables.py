@@ -30,7 +30,6 @@ class Table:
     target: str
     has_classes: bool
     without: tuple[str, ...] = ()  # columns that neither side gets, such as other outcomes
-    flags: tuple[str, ...] = ()  # for `train`, where it refuses to guess
 
 
 TABLES = [
@@ -88,7 +87,6 @@ def _one_fold(table: Table, training: pd.DataFrame, test: pd.DataFrame) -> dict[
             f"--test={folder / 'test.csv'}",
             f"--target={table.target}",
             f"--output={folder}",
-            *table.flags,
         ]
         with redirect_stderr(io.StringIO()) as warnings:
             train.main(arguments, standalone_mode=False)

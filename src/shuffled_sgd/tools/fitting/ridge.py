@@ -76,7 +76,7 @@ def _with_duplicates_merged(problem: Problem, shares: np.ndarray) -> np.ndarray:
     They are then left out together. Otherwise each would be predicted from its own copy, and the
     lowest ridge would seem best.
     """
-    direction = np.random.default_rng(0).standard_normal(problem.matrix.shape[1])
+    direction = np.random.default_rng(0).standard_normal(problem.matrix.shape[1:])
     fingerprints = times(problem.matrix, direction)
     order = np.lexsort((fingerprints, problem.labels))
     has_same_label = np.diff(problem.labels[order]) == 0
