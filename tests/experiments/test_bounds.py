@@ -119,8 +119,12 @@ def test_the_figures_table_ends_at_those_bounds_and_shows_a_violation(per_epoch)
     for theory in ("prior", "paper", "ours"):
         last = shown[[f"{theory}_bound", f"{theory}_gap_mean"]].iloc[-1] + LEAST
         assert last.tolist() == approx(ends.loc[theory, ["f_bound", "f_mean"]].tolist())
-    first = ss.loss_bound(A, Y, "logistic", epochs=1, step=ends.step.ours).bound
-    assert shown.ours_bound.iloc[0] + LEAST == approx(first, rel=1e-2)
+    u = ss.loss_bound(A, Y, "logistic", epochs=EPOCHS).comparator
+    first = min(
+        ss.loss_bound(A, Y, "logistic", epochs=1, step=ends.step.ours, comparator=u * k / 10).bound
+        for k in range(1, 11)
+    )
+    assert shown.ours_bound.iloc[0] + LEAST == approx(first)
 
     broken = per_epoch.assign(bound=per_epoch.bound.where(per_epoch.theory != "ours", 0.0))
     assert (~bound_curves(broken).holds).sum() == EPOCHS

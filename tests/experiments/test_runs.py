@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from experiments.by_hand import LEAST, NORM, A, L, N, Y, gaps, reshuffled, run_seed
-from oracles import dense_l_hat
+from oracles import dense_l_hat, dense_l_triangle
 from pytest import approx
 
 import shuffled_sgd as ss
@@ -73,20 +73,26 @@ def test_the_schemes(problem):
 
 
 def test_the_sweep_over_steps(problem):
-    frame = step_sweep(problem, PER_ORDER, EPOCHS, SEED)
+    frame = step_sweep(problem, PER_ORDER, epochs=EPOCHS, runs=RUNS, seed=SEED)
     start = np.log(2) - LEAST
     assert frame.gap_at_start.tolist() == approx([start] * len(frame))
     calm = frame[frame.step < 4 / (L * NORM)]  # larger steps magnify rounding
-    expected = [gaps(reshuffled(SEED, EPOCHS), step)[-1] for step in calm.step]
+    runs = [reshuffled(run_seed(SEED, run), EPOCHS) for run in range(RUNS)]
+    ends = [[gaps(orders, step)[-1] for step in calm.step] for orders in runs]
+    expected = np.mean(ends, axis=0)
     assert calm.gap.tolist() == approx(expected)
+    assert calm.gap_std.tolist() == approx(np.std(ends, axis=0, ddof=1))
 
     marks = {name: row.step for row in frame.itertuples() for name in row.marks.split()}
     best = calm.step.iloc[np.argmin(expected)]
+    l_triangle = np.mean([dense_l_triangle(A, order) for order in reshuffled(SEED, 100)])
     assert marks == approx(
         {
             "prior": PRIOR,
             "guaranteed": cap(ss.upper_bounds(A).l_hat),
             "paper": PAPER,
+            "triangle": 1 / (sqrt(2) * N * L * l_triangle),
+            "triangle-guaranteed": 1 / (sqrt(2) * N * L * ss.upper_bounds(A).l_triangle),
             "best-bound": ss.loss_bound(A, Y, "logistic", epochs=EPOCHS).step,
             "inverse_l_max": 1 / (L * NORM),
             "best": best,
@@ -98,6 +104,7 @@ def test_the_sweep_over_steps(problem):
 
 def test_a_step_at_the_edge_is_not_called_the_best():
     separable = Problem.of(np.diag([1, 0.1, 0.1]), [1, -1, 1], "logistic")
-    marks = step_sweep(separable, PER_ORDER, 1, SEED).marks.str.split().explode().tolist()
+    frame = step_sweep(separable, PER_ORDER, epochs=1, runs=RUNS, seed=SEED)
+    marks = frame.marks.str.split().explode().tolist()
     assert "edge" in marks
     assert "best" not in marks

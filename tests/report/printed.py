@@ -36,14 +36,11 @@ def assert_printable(figure, width, named_rows=False):
         assert all(page.contains(*box.p0) and page.contains(*box.p1) for box in boxes)
         assert not any(a.overlaps(b) for a, b in combinations(boxes, 2))
 
-        powers = set()
         for axes in figure.axes:
             for axis in [axes.xaxis] if named_rows else [axes.xaxis, axes.yaxis]:
                 labels = _tick_labels(axis)
                 assert len({label.get_text() for label in labels}) == len(labels) >= 3
                 places = [label.get_window_extent().padded(-0.5) for label in labels]
                 assert not any(a.overlaps(b) for a, b in combinations(places, 2)), labels
-                if axis.get_scale() == "log":
-                    powers |= {"e" in label.get_text() for label in labels}
-        assert len(powers) < 2
+                assert not any(label.get_text().endswith("e0") for label in labels)
         assert min(_type_sizes(figure)) >= 7

@@ -26,20 +26,19 @@ rule run_figure1:
     params:
         problem=lambda wildcards: settings.problem(wildcards.dataset),
         options={
-            "schemes": ["rr"],
             "steps": ["prior", "sampled", "paper"],
             "epochs": settings["figure1"]["epochs"],
             "runs": settings["figure1"]["runs"],
             "seed": settings["seed"],
         },
         upstream=constants_version,
-        code=code_hash("run_comparison.py"),
+        code=code_hash("run_figure1.py"),
     script:
-        "../../scripts/run_comparison.py"
+        "../../scripts/run_figure1.py"
 
 
 rule run_triangle:
-    """Figure 1's runs once more, at the cap with the triangle constant."""
+    """Figure 1's runs once more, at the triangle cap: proved for every order, and sampled."""
     input:
         store="results/data/{dataset}.h5",
         per_order="results/constants/{dataset}.csv",
@@ -63,16 +62,15 @@ rule run_triangle:
     params:
         problem=lambda wildcards: settings.problem(wildcards.dataset),
         options={
-            "schemes": ["rr"],
-            "steps": ["triangle"],
+            "steps": ["triangle-guaranteed", "triangle"],
             "epochs": settings["figure1"]["epochs"],
             "runs": settings["figure1"]["runs"],
             "seed": settings["seed"],
         },
         upstream=constants_version,
-        code=code_hash("run_comparison.py"),
+        code=code_hash("run_figure1.py"),
     script:
-        "../../scripts/run_comparison.py"
+        "../../scripts/run_figure1.py"
 
 
 rule run_schemes:
@@ -107,13 +105,13 @@ rule run_schemes:
             "seed": settings["seed"],
         },
         upstream=constants_version,
-        code=code_hash("run_comparison.py"),
+        code=code_hash("run_schemes.py"),
     script:
-        "../../scripts/run_comparison.py"
+        "../../scripts/run_schemes.py"
 
 
 rule run_steps:
-    """One run of random reshuffling at each of many constant steps."""
+    """Runs of random reshuffling at each of many constant steps."""
     input:
         store="results/data/{dataset}.h5",
         per_order="results/constants/{dataset}.csv",
@@ -138,12 +136,48 @@ rule run_steps:
         problem=lambda wildcards: settings.problem(wildcards.dataset),
         options={
             "epochs": settings["beyond"]["epochs"],
+            "runs": settings["beyond"]["runs"],
             "seed": settings["seed"],
         },
         upstream=constants_version,
         code=code_hash("run_steps.py"),
     script:
         "../../scripts/run_steps.py"
+
+
+rule run_stability:
+    """The divergence step, the best step and the theorems' caps, at each batch size."""
+    input:
+        store="results/data/{dataset}.h5",
+        records=RECORDS_BEGAN,
+    output:
+        steps="results/runs/{dataset}/stability.csv",
+    log:
+        "logs/runs/{dataset}/stability.log",
+    benchmark:
+        "logs/runs/{dataset}/stability.tsv"
+    wildcard_constraints:
+        dataset=NAME,
+    priority: budgets.stability.priority
+    group:
+        budgets.stability.group
+    conda:
+        "../../envs/shuffled-sgd.yaml"
+    resources:
+        mem_mb=budgets.stability.mem_mb,
+        runtime=budgets.stability.runtime,
+    params:
+        options=lambda wildcards: {
+            "positive": settings.problem(wildcards.dataset)["positive"],
+            "rows": settings["beyond"]["stability_rows"].get(wildcards.dataset),
+            "epochs": settings["beyond"]["epochs"],
+            "permutations": settings["beyond"]["permutations"],
+            "seed": settings["seed"],
+        },
+        upstream=data_version,
+        code=code_hash("run_stability.py"),
+    script:
+        "../../scripts/run_stability.py"
 
 
 rule run_theorems:

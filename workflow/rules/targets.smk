@@ -6,7 +6,13 @@ def table_files(stem):
 
 
 def figure_files(stem):
-    return [f"{stem}.{ending}" for ending in ("csv", "md", "pdf", "png")]
+    return [f"{stem}.{ending}" for ending in ("csv", "md", "tex", "pdf", "png")]
+
+
+def table_and_figure_files(stem):
+    """The table has STEM.md and STEM.tex, so the figure's caption takes other names."""
+    figure = [f"{stem}{end}" for end in (".pdf", ".png", "_figure.md", "_figure.tex")]
+    return table_files(stem) + figure
 
 
 def all_files(run):
@@ -28,13 +34,15 @@ def figure1_files(run):
 def beyond_files(run):
     folder, problems = f"results/{run}/beyond", bounded_problems(run)
     constants, convergence = constants_datasets(run), convergence_datasets(run)
-    orders = [*table_files(f"{folder}/orders"), *figure_files(f"{folder}/orders")]
-    triangle = [f"{folder}/triangle{end}" for end in ("_runs.csv", "_runs.md", ".pdf", ".png")]
+    stability = table_and_figure_files(f"{folder}/stability")
+    triangle_endings = ("_runs.csv", "_runs.md", "_figure.tex", ".pdf", ".png")
+    triangle = [f"{folder}/triangle{end}" for end in triangle_endings]
     return [
         *figure_files(f"{folder}/growth"),
         *table_files(f"{folder}/triangle"),
-        *if_any(figure1_datasets(run), "Runs at our step", triangle),
-        *if_any(constants, "Range over orders", orders),
+        *if_any(figure1_datasets(run), "Runs at the triangle cap", triangle),
+        *if_any(stability_datasets(run), "Divergence step", stability),
+        *if_any(constants, "Range over orders", table_and_figure_files(f"{folder}/orders")),
         *if_any(constants, "Batch size", figure_files(f"{folder}/batches")),
         *if_any(convergence, "Schemes", figure_files(f"{folder}/schemes")),
         *if_any(convergence, "Step sizes", figure_files(f"{folder}/steps")),
@@ -48,7 +56,7 @@ def beyond_files(run):
 def named_table_files():
     files = []
     for name, table in settings.tables.items():
-        paths = table_files(f"results/tables/{name}")
+        paths = table_and_figure_files(f"results/tables/{name}")
         files += if_any(settings.study_datasets(table), f"The table {name}", paths)
     return files
 

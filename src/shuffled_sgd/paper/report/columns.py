@@ -1,8 +1,8 @@
 """What each table shows to a reader."""
 
 from shuffled_sgd.paper.report.tables import Column
-from shuffled_sgd.paper.report.wording import L_HAT, L_MAX
-from shuffled_sgd.words import up
+from shuffled_sgd.paper.report.wording import L_HAT, L_MAX, L_TILDE, LEVEL_GROWTH
+from shuffled_sgd.words import down, up
 
 
 def _digits(value: float) -> str:
@@ -10,9 +10,20 @@ def _digits(value: float) -> str:
     return f"{value:#.4g}".removesuffix(".")
 
 
-def _proved(bound: float) -> str:
-    """Rounded up, so that what is printed is a bound too."""
+def _rounded_up(bound: float) -> str:
+    """For an upper bound, so that what is printed is one too."""
     return _digits(float(up(bound, 4)))
+
+
+def _rounded_down(bound: float) -> str:
+    """For a lower bound, so that what is printed is one too."""
+    return _digits(float(down(bound)))
+
+
+def _ratio(value: float) -> str:
+    """Three significant digits, without an exponent."""
+    rounded = float(f"{value:.3g}")
+    return f"{rounded:,.0f}" if rounded >= 100 else f"{rounded:#.3g}"
 
 
 _DATASET, _COPY = Column("dataset", "Dataset"), Column("dataset", "Dataset", remark="copy")
@@ -92,17 +103,68 @@ TRIANGLE = (
     _N,
     Column(
         "gain_paper",
-        "Gain of Cai et al.",
-        r"Gain of\\Cai et al.",
+        "Cai et al. (sampled)",
+        r"Cai et al.\\(sampled)",
         _digits,
-        note="A gain is the cap on the step over that of the earlier theory, with b = 1. The"
-        " paper's is the square root of Table 2's ratio, and ours is L_max / L△. Both are sampled:"
-        " they use means over random orders, and are no bounds for all orders.",
+        note="Each gain is a cap on the step over that of the earlier theory, with b = 1 and"
+        " L_i = 1: √(L_max / L̂) for Cai et al., and L_max / L△ for the triangle cap. A proved gain"
+        " holds for every order. A sampled gain takes a mean over random orders: those of Table 2"
+        " for L̂, and those counted here for L△.",
     ),
-    Column("gain_triangle", "Our gain", format=_digits),
+    Column("gain_paper_proved", "Cai et al. (proved)", r"Cai et al.\\(proved)", _rounded_down),
+    Column("gain_triangle", "Triangle (sampled)", r"Triangle\\(sampled)", _digits),
     Column("gain_triangle_se", "Std. error", r"Std.\\error", "#.2g"),
     Column("permutations", "Orders", format="d"),
-    Column("step_ratio", "Our step / theirs", r"Our step\\/ theirs", ".2f"),
+    Column("gain_triangle_proved", "Triangle (proved)", r"Triangle\\(proved)", _rounded_down),
+)
+STABILITY = (
+    Column("name", "Dataset"),
+    Column(
+        "batch_size",
+        "b",
+        "$b$",
+        ",d",
+        note="Squared loss and random reshuffling, at b = 1, at the batch size where the divergence"
+        " step levels off, and at b = n.",
+    ),
+    Column(
+        "level_batch_size",
+        "Levels off at",
+        r"Levels\\off at",
+        ",d",
+        note=f"Past that batch size, none raises it by over {LEVEL_GROWTH:.0%}.",
+    ),
+    Column(
+        "divergence_step",
+        "Divergence step (measured)",
+        r"Divergence\\step\\(measured)",
+        "#.3g",
+        note="Past the divergence step, two runs with the same orders drift apart exponentially. It"
+        " is measured to about 2%, or 4% with only a few dozen rows.",
+    ),
+    Column(
+        "over_iid",
+        "Over that with replacement",
+        r"Over\\that with\\replacement",
+        _ratio,
+        note="The other columns divide it by another step.",
+    ),
+    Column("over_two_over_l_tilde", "Over 2/L̃", rf"Over\\$2/{L_TILDE}$", _ratio),
+    Column(
+        "over_step_best",
+        "Over the best step",
+        r"Over\\the best\\step",
+        _ratio,
+        note="The best step has the lowest mean loss at the last iterate, among steps 22% apart.",
+    ),
+    Column("over_cap_triangle", "Over the triangle cap", r"Over the\\triangle\\cap", _ratio),
+    Column(
+        "over_cap_paper",
+        "Over the cap of Cai et al.",
+        r"Over the\\cap of\\Cai et al.",
+        _ratio,
+        note="L̃ and both caps are sampled: they take means over random orders.",
+    ),
 )
 GUARANTEES = (
     _DATASET,
@@ -120,7 +182,7 @@ GUARANTEES = (
     ),
     Column("epochs", "Epochs", "$K$", "d"),
     Column("step", "Step", format=".1e", missing="no useful bound"),
-    Column("f_bound", "Bound (proved)", r"Bound\\(proved)", _proved),
+    Column("f_bound", "Bound (proved)", r"Bound\\(proved)", _rounded_up),
     Column("f_mean", "Runs (mean)", r"Runs\\(mean)", _digits),
     Column("f_start", "Loss at the start", "$f(0)$", _digits),
 )
@@ -130,7 +192,7 @@ ORDERS = (
     Column("mean_sampled", "Mean (sampled)", r"Mean\\(sampled)", _digits),
     Column("estimate", "Closed form (estimate)", r"Closed form\\(estimate)", _digits),
     Column("worst_found", "Worst found", r"Worst\\found", _digits),
-    Column("certificate", "Certificate (proved)", r"Certificate\\(proved)", _proved),
+    Column("certificate", "Certificate (proved)", r"Certificate\\(proved)", _rounded_up),
     Column("full_smoothness", "‖A‖²/n", r"$\|A\|^2/n$", _digits),
     Column("l_max", "L_max", f"${L_MAX}$", _digits),
 )

@@ -36,15 +36,29 @@ def case_ratios(
     return table[[*settings.split(), "l_max", "mean", "std", "ratio", "ratio_se", "copy"]]
 
 
-def triangle_gains(table2: pd.DataFrame, chunks: pd.DataFrame) -> pd.DataFrame:
-    """The paper's cap and the cap with L△, each over that of the earlier theory, for b = 1."""
-    checked = [first_orders(rows, len(rows)) for _, rows in chunks.groupby("dataset")]
-    names = {"mean": "l_triangle", "ratio": "gain_triangle", "ratio_se": "gain_triangle_se"}
-    ours = _ratios_of_means(pd.concat(checked), "l_triangle").rename(columns=names)
+def triangle_gains(table2: pd.DataFrame, per_order: pd.DataFrame) -> pd.DataFrame:
+    """The paper's cap and the triangle cap, each over the earlier theory's: sampled and proved.
+
+    With b = 1, L̃ is L_max, so the paper's gain is √(L_max / L̂).
+    """
     table = table2[["dataset", "n", "d", "copy", "seed", "l_max", "l_hat"]]
-    table = table.assign(gain_paper=np.sqrt(table2.ratio))  # since L̃ is L_max
-    table = table.merge(ours[["dataset", "permutations", *names.values()]])
-    return table.assign(step_ratio=table.gain_triangle / table.gain_paper)
+    triangle = per_order.merge(table[["dataset", "n", "d"]])
+    sampled = _ratios_of_means(triangle, "l_triangle").set_index("dataset")
+    bounds = per_order.groupby("dataset")[["l_hat_bound", "l_triangle_bound"]].first()
+    table = table.set_index("dataset").join(bounds)
+    table = table.assign(
+        permutations=sampled.permutations,
+        l_triangle=sampled["mean"],
+        gain_paper=np.sqrt(table.l_max / table.l_hat),
+        gain_paper_proved=np.sqrt(table.l_max / table.l_hat_bound),
+        gain_triangle=sampled.ratio,
+        gain_triangle_se=sampled.ratio_se,
+        gain_triangle_proved=table.l_max / table.l_triangle_bound,
+    )
+    return table.assign(
+        step_ratio=table.gain_triangle / table.gain_paper,
+        step_ratio_proved=table.gain_triangle_proved / table.gain_paper_proved,
+    ).reset_index()
 
 
 def _ratios_of_means(per_order: pd.DataFrame, constant: str) -> pd.DataFrame:

@@ -1,4 +1,4 @@
-"""Ticks for small panels: three to five on every axis, written one way throughout a figure."""
+"""Ticks for small panels: three to five on every axis."""
 
 from collections.abc import Iterator
 from math import ceil, floor, log10
@@ -10,20 +10,19 @@ from matplotlib.ticker import AutoLocator, MaxNLocator, NullLocator
 
 _FEWEST, _INTERVALS = 3, 4
 _LEAST_SPAN = 1.02  # of a logarithmic axis: a flat curve must look flat
-_DECIMAL = 1e-3, 1e5  # beyond these a decimal has too many zeros to read
+# Beyond these, a decimal has too many zeros to read.
+_SMALLEST_DECIMAL, _LARGEST_DECIMAL = 1e-3, 99_999
 
 
 def set_ticks(figure: Figure) -> None:
     """Call this when all is drawn. A linear axis whose ticks were set by hand keeps them."""
-    every = [axis for axes in figure.axes for axis in (axes.xaxis, axes.yaxis)]
-    for axis in every:
+    for axis in (axis for axes in figure.axes for axis in (axes.xaxis, axes.yaxis)):
         if isinstance(axis.get_major_locator(), AutoLocator):
             axis.set_major_locator(_linear_locator())
-    places = {axis: _log_ticks(axis) for axis in every if axis.get_scale() == "log"}
-    decimal = all(_DECIMAL[0] <= t[0] and t[-1] < _DECIMAL[1] for t in places.values())
-    for axis, ticks in places.items():
-        axis.set_ticks(ticks, [f"{tick:.10g}" if decimal else _scientific(tick) for tick in ticks])
-        axis.set_minor_locator(NullLocator())
+        if axis.get_scale() == "log":
+            ticks = _log_ticks(axis)
+            axis.set_ticks(ticks, _labels(ticks))
+            axis.set_minor_locator(NullLocator())
 
 
 def _linear_locator() -> MaxNLocator:
@@ -50,6 +49,14 @@ def _candidate_ticks(low: float, high: float) -> Iterator[np.ndarray]:
         yield np.outer(10.0**powers, leading).ravel()
     for bins in range(2, 20):
         yield np.asarray(MaxNLocator(bins, steps=[1, 2, 5, 10]).tick_values(low, high))
+
+
+def _labels(ticks: np.ndarray) -> list[str]:
+    """Decimals if they suit all the rising ticks. Otherwise exponents, except from 1 to 10."""
+    all_decimal = ticks[0] >= _SMALLEST_DECIMAL and ticks[-1] <= _LARGEST_DECIMAL
+    return [
+        f"{tick:.10g}" if all_decimal or 1 <= tick <= 10 else _scientific(tick) for tick in ticks
+    ]
 
 
 def _scientific(value: float) -> str:

@@ -11,6 +11,8 @@ L_TRIANGLE, L_HAT_G = r"L_{\triangle}", r"\hat{L}^g"
 SYMBOLS = {"l_hat": L_HAT, "l_tilde": L_TILDE, "l_triangle": L_TRIANGLE, "l_hat_general": L_HAT_G}
 
 NO_LABELS = "None of the chosen datasets has labels."
+# We say that the divergence step has levelled off once no larger batch raises it by more than this.
+LEVEL_GROWTH = 0.1
 
 
 def problem_name(row: Any) -> str:
