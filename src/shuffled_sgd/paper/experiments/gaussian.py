@@ -9,7 +9,7 @@ from shuffled_sgd.constants.sampling import sample_constants
 from shuffled_sgd.constants.smoothness import Smoothness
 from shuffled_sgd.orders import permutation
 
-_MATRICES = 12  # for the spread of Figure 2's exponents
+_MATRICES = 12  # to tell how much Figure 2's exponents vary from one matrix to another
 
 
 def gaussian(n: int, d: int, seed: int, draw: int = 0) -> np.ndarray:
@@ -34,7 +34,7 @@ def batch_sweep(A: np.ndarray, permutations: int, seed: int) -> pd.DataFrame:
 
 
 def gaussian_batches(n: int, d: int, permutations: int, seed: int) -> pd.DataFrame:
-    """Figure 2's matrix, which has the number 0, and one order of each fresh one."""
+    """`batch_sweep` of several matrices. Figure 2 shows matrix 0; the others get one order each."""
     counts = [permutations] + [1] * (_MATRICES - 1)
     return pd.concat(
         batch_sweep(gaussian(n, d, seed, draw), count, seed).assign(matrix=draw)

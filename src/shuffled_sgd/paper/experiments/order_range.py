@@ -15,7 +15,7 @@ from shuffled_sgd.paper.experiments.per_order import stored_smoothness
 def measure_orders(
     path: Path, per_order: pd.DataFrame, permutations: int, seed: int
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Both experiments on a stored dataset."""
+    """`order_range` and `against_batch_size` of a stored dataset."""
     with stored_smoothness(path, permutations) as smoothness:
         batches = against_batch_size(smoothness, permutations, seed)
         extremes = order_range(smoothness, per_order.l_hat.mean()).assign(seed=seed)
@@ -23,7 +23,7 @@ def measure_orders(
 
 
 def order_range(smoothness: Smoothness, sampled_mean: float) -> pd.DataFrame:
-    """One row, with b = 1 and L_i = 1."""
+    """One row with L̂ from the best order found to the bound for all, for b = 1 and L_i = 1."""
     row = {
         "best_found": search_best(smoothness, b=1).l_hat,
         "mean_sampled": sampled_mean,
@@ -42,9 +42,14 @@ def against_batch_size(smoothness: Smoothness, permutations: int, seed: int) -> 
     for b in np.unique(np.geomspace(1, smoothness.n, 9).round().astype(int)).tolist():
         sampled = sample(smoothness, range(permutations), b, seed)
         upper = bounds_for_all_orders(smoothness, b)
-        rows += [
-            (b, constant, values.mean(), values.std(), getattr(upper, constant), smoothness.l_max)
-            for constant, values in sampled.items()
-        ]
-    columns = ["batch_size", "constant", "mean_sampled", "std_sampled", "certificate", "l_max"]
-    return pd.DataFrame(rows, columns=columns).assign(seed=seed, permutations=permutations)
+        for constant, values in sampled.items():
+            rows.append(
+                {
+                    "batch_size": b,
+                    "constant": constant,
+                    "mean_sampled": values.mean(),
+                    "std_sampled": values.std(),
+                    "certificate": getattr(upper, str(constant)),
+                }
+            )
+    return pd.DataFrame(rows).assign(l_max=smoothness.l_max, seed=seed, permutations=permutations)

@@ -20,7 +20,7 @@ from shuffled_sgd.solver.run import run_epochs
 from shuffled_sgd.solver.sgd import solve
 from shuffled_sgd.theory.step_choice import choose_step
 
-_FIXED = ("paper", BEST_BOUND.name)
+_CONSTANT_STEP_RULES = ("paper", BEST_BOUND.name)
 
 
 def run_proved_gap(path: Path, problem: Mapping[str, Any], epochs: int, seed: int) -> pd.DataFrame:
@@ -28,7 +28,7 @@ def run_proved_gap(path: Path, problem: Mapping[str, Any], epochs: int, seed: in
     if (dataset := load(path)).labels is None:
         return pd.DataFrame()
     given = problem_of(dataset, **problem)
-    if not given.loss.smooth:  # neither fixed step nor the reference optimum exists with ridge
+    if not given.loss.smooth:  # with ridge, it has neither those steps nor a reference optimum
         return pd.DataFrame()
     return proved_gaps(replace(given, ridge=1 / given.n), epochs, seed)
 
@@ -40,7 +40,7 @@ def proved_gaps(problem: Problem, epochs: int, seed: int) -> pd.DataFrame:
     steered run would report if it ended there, and is empty for the other rules.
     """
     plan, optimal_value = Plan.of(problem.n, epochs, seed=seed), infimum(problem)
-    table = pd.concat([_steered(problem, plan), *_fixed(problem, plan)], ignore_index=True)
+    table = pd.concat([_steered(problem, plan), *_constant(problem, plan)], ignore_index=True)
     table.insert(0, "loss", problem.loss.name)
     return table.assign(
         gap=table.objective - optimal_value, ridge=problem.ridge, infimum=optimal_value
@@ -49,20 +49,22 @@ def proved_gaps(problem: Problem, epochs: int, seed: int) -> pd.DataFrame:
 
 def _steered(problem: Problem, plan: Plan) -> pd.DataFrame:
     chosen = choose_step(problem, plan, AUTO.name)
-    state, proved = SteeredIterates(problem, chosen.plan, np.zeros(problem.shape), chosen.step), []
+    state = SteeredIterates(problem, chosen.plan, np.zeros(problem.shape), chosen.step)
+    proved: list[float | None] = []
 
     def prove(*_: object) -> None:
-        # On a copy, since a proof ends a run. The copy shares the data.
-        proved.append(deepcopy(state, {id(problem): problem}).proof().gap)
+        # A proof ends a run, so it gets a copy of the state. The memo spares copying the data.
+        copy = deepcopy(state, memo={id(problem): problem})
+        proved.append(copy.proof().gap)
 
     run = run_epochs(state, chosen.plan, state.next_step, average_objective=True, callback=prove)
     curve = _curve(AUTO.name, chosen.plan, run.steps, run.objective_average)
     return curve.assign(proved_gap=[np.nan, *proved])
 
 
-def _fixed(problem: Problem, plan: Plan) -> Iterator[pd.DataFrame]:
+def _constant(problem: Problem, plan: Plan) -> Iterator[pd.DataFrame]:
     constants = constants_of(problem, None)
-    for rule in _FIXED:
+    for rule in _CONSTANT_STEP_RULES:
         chosen = choose_step(problem, plan, rule, constants)
         averaged = chosen.plan.average is not None
         run = solve(problem, chosen.plan, chosen.step, average_objective=averaged)
@@ -71,5 +73,12 @@ def _fixed(problem: Problem, plan: Plan) -> Iterator[pd.DataFrame]:
 
 
 def _curve(rule: str, plan: Plan, steps: np.ndarray, objective: Any) -> pd.DataFrame:
-    columns = {"step_rule": rule, "output": plan.average or "last", "epoch": range(len(objective))}
-    return pd.DataFrame(columns | {"step": [np.nan, *steps], "objective": objective})
+    return pd.DataFrame(
+        {
+            "step_rule": rule,
+            "output": plan.average or "last",
+            "epoch": range(len(objective)),
+            "step": [np.nan, *steps],  # epoch 0 is the start
+            "objective": objective,
+        }
+    )

@@ -7,28 +7,44 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator
 
-from shuffled_sgd.paper.report.plots import COLOURS, lines, palette, points
-from shuffled_sgd.paper.report.style import WIDTH, escaped, finish, panels, set_title, style
+from shuffled_sgd.paper.report.plots import Look, lines, palette, points
+from shuffled_sgd.paper.report.style import (
+    COLOURS,
+    WIDTH,
+    escaped,
+    figure_style,
+    finish,
+    panels,
+    set_title,
+)
 from shuffled_sgd.paper.report.wording import L_HAT, L_MAX, L_TILDE, SYMBOLS
 
 _DASHED: dict[str, Any] = {"color": "0.25", "linestyle": "--", "linewidth": 0.9}
-_ORDER_MARKS = {
-    "best_found": ("lowest found", "<"),
-    "mean_sampled": ("mean (sampled)", "o"),
-    "estimate": ("closed form (estimate)", "X"),
-    "worst_found": ("highest found", ">"),
-    "certificate": ("bound for all orders (proved)", "d"),
-    "full_smoothness": (r"$\|A\|^2/n$", "s"),
-    "l_max": (f"${L_MAX}$", "D"),
+_ORDER_LABELS = {
+    "best_found": "lowest found",
+    "mean_sampled": "mean (sampled)",
+    "estimate": "closed form (estimate)",
+    "worst_found": "highest found",
+    "certificate": "bound for all orders (proved)",
+    "full_smoothness": r"$\|A\|^2/n$",
+    "l_max": f"${L_MAX}$",
+}
+_ORDER_LOOKS = {
+    "best_found": Look(COLOURS[0], "<", area=20),
+    "mean_sampled": Look(COLOURS[1], "o", area=45),  # larger, since the estimate may lie on it
+    "estimate": Look(COLOURS[2], "X", area=20),
+    "worst_found": Look(COLOURS[3], ">", area=20),
+    "certificate": Look(COLOURS[4], "d", area=20),
+    "full_smoothness": Look(COLOURS[5], "s", area=20),
+    "l_max": Look(COLOURS[6], "D", area=20),
 }
 
 
-@style()
+@figure_style()
 def figure2(table: pd.DataFrame, width: float = WIDTH) -> Figure:
     """L_max / L̃ against the batch size on Gaussian data, with a panel for each n."""
     figure, grid = panels(table.n.nunique(), 4, (5, 6), width)
@@ -42,15 +58,24 @@ def figure2(table: pd.DataFrame, width: float = WIDTH) -> Figure:
     return figure
 
 
-@style()
+@figure_style()
 def figure3(table: pd.DataFrame, width: float = WIDTH) -> Figure:
     """A histogram of L_max / L̂ over random orders, for each dataset."""
+    import seaborn as sns  # here, as in `plots`, since it is slow to import
+
     figure, grid = panels(table.dataset.nunique(), 3, (4, 3), width)
     for axes, (name, rows) in zip(grid, table.groupby("dataset", sort=False), strict=True):
-        edges, first = [*rows.bin_left, rows.bin_right.iloc[-1]], rows.iloc[0]
-        bars = {"x": (rows.bin_left + rows.bin_right) / 2, "weights": rows.density, "bins": edges}
-        look = {"element": "step", "color": COLOURS[0], "linewidth": 0}
-        sns.histplot(**bars, **look, label="sampled random orders", ax=axes)
+        first = rows.iloc[0]
+        sns.histplot(
+            x=(rows.bin_left + rows.bin_right) / 2,
+            weights=rows.density,
+            bins=[*rows.bin_left, rows.bin_right.iloc[-1]],
+            element="step",
+            color=COLOURS[0],
+            linewidth=0,
+            label="sampled random orders",
+            ax=axes,
+        )
         axes.axvline(first.ratio_mean, label="their mean", **_DASHED)
         axes.set(xlabel="", ylabel="")
         mark = " (copy)" if pd.notna(first["copy"]) else ""
@@ -60,7 +85,7 @@ def figure3(table: pd.DataFrame, width: float = WIDTH) -> Figure:
     return figure
 
 
-@style()
+@figure_style()
 def growth(table: pd.DataFrame, width: float = WIDTH) -> Figure:
     """L_max / L̂ against n, on n × n Gaussian data."""
     figure, (axes,) = panels(1, width=width)
@@ -71,25 +96,22 @@ def growth(table: pd.DataFrame, width: float = WIDTH) -> Figure:
     return figure
 
 
-@style()
+@figure_style()
 def orders(table: pd.DataFrame, width: float = WIDTH) -> Figure:
     """How far the order moves L̂, with a row for each dataset."""
     figure, axes = _named_rows(table.dataset, width)
     place = np.arange(len(table))
-    relative = table[list(_ORDER_MARKS)].div(table.mean_sampled, axis=0)
+    relative = table[list(_ORDER_LABELS)].div(table.mean_sampled, axis=0)
     axes.hlines(place, relative.best_found, relative.worst_found, color="0.85", linewidth=4)
     marks = relative.assign(place=place).melt("place")
-    marks["label"] = [_ORDER_MARKS[key][0] for key in marks.variable]
-    looks = {
-        label: (colour, marker, 45 if marker == "o" else 20)  # the estimate lies on the mean
-        for (label, marker), colour in zip(_ORDER_MARKS.values(), COLOURS, strict=False)
-    }
+    marks["label"] = marks.variable.map(_ORDER_LABELS)
+    looks = {_ORDER_LABELS[column]: look for column, look in _ORDER_LOOKS.items()}
     points(axes, marks, "value", "place", "label", looks)
     finish(figure, rf"multiple of the sampled mean of ${L_HAT}_\pi$", columns=4)
     return figure
 
 
-@style()
+@figure_style()
 def batches(table: pd.DataFrame, width: float = WIDTH) -> Figure:
     """L̂ and L̃ against the batch size, with a panel for each dataset."""
     sampled = table.assign(
@@ -111,7 +133,7 @@ def batches(table: pd.DataFrame, width: float = WIDTH) -> Figure:
     return figure
 
 
-@style()
+@figure_style()
 def named_table(table: pd.DataFrame, width: float = WIDTH) -> Figure:
     """The ratio against the batch size, or else n. If neither varies, each case is a point.
 
@@ -123,31 +145,59 @@ def named_table(table: pd.DataFrame, width: float = WIDTH) -> Figure:
         scale=table.scale,
         size=table["size"].map("{} rows".format),
     )
-    varying = [key for key in (*words.columns[1:], "batch_size") if table[key].nunique() > 1]
-    along = varying.pop() if {"size", "batch_size"} & {*varying} else None
-    hue, *others = varying or ["constant"]
-    titles = words[["dataset", *others]].agg(", ".join, axis=1)
-    table = table.assign(label=words[hue], place=pd.factorize(titles)[0])
-    colours = palette(table.label)
-    ratio = rf"${L_MAX}$ / mean" + ("" if hue == "constant" else f" {words.constant.iloc[0]}")
-    if along:
-        x, name = ("n", "rows $n$") if along == "size" else (along, "batch size $b$")
-        figure, grid = panels(titles.nunique(), width=width)
-        for axes, title in zip(grid, titles.unique(), strict=True):
-            rows = table[titles == title].sort_values(x)
-            dashed: Any = {"style": "label", "style_order": list(colours)}  # curves may be equal
-            lines(axes, rows, x, "ratio", "label", colours, marker="o", markeredgewidth=0, **dashed)
-            axes.set(xscale="log", xlim=(table[x].min() / 1.2, table[x].max() * 1.2))
-            set_title(axes, title)
-        finish(figure, name, ratio)
-    else:
-        figure, axes = _named_rows(titles.unique(), width)
-        looks = {k: (c, m, 20) for (k, c), m in zip(colours.items(), cycle("os^v"))}
-        shifts = pd.factorize(table.label)[0] - (len(looks) - 1) / 2  # equal ratios stay visible
-        table["place"] += 0.5 * shifts / len(looks)
-        points(axes, table, "ratio", "place", "label", looks)
-        axes.grid(axis="y", color="0.9")
-        finish(figure, ratio)
+    settings = ("constant", "scale", "size", "batch_size")
+    varying = [key for key in settings if table[key].nunique() > 1]
+    x_setting = varying.pop() if "size" in varying or "batch_size" in varying else None
+    hue, *in_titles = varying or ["constant"]
+    cases = table.assign(
+        label=words[hue], title=words[["dataset", *in_titles]].agg(", ".join, axis=1)
+    )
+    ratio_label = rf"${L_MAX}$ / mean"
+    if hue != "constant":
+        ratio_label += f" {words.constant.iloc[0]}"
+    if x_setting == "batch_size":
+        return _ratio_curves(cases, "batch_size", "batch size $b$", ratio_label, width)
+    if x_setting == "size":
+        return _ratio_curves(cases, "n", "rows $n$", ratio_label, width)
+    return _ratio_points(cases, ratio_label, width)
+
+
+def _ratio_curves(cases: pd.DataFrame, x: str, x_label: str, y_label: str, width: float) -> Figure:
+    """A panel for each `title`, and a curve for each `label`."""
+    colours = palette(cases.label)
+    figure, grid = panels(cases.title.nunique(), width=width)
+    for axes, (title, rows) in zip(grid, cases.groupby("title", sort=False), strict=True):
+        lines(
+            axes,
+            rows.sort_values(x),
+            x,
+            "ratio",
+            "label",
+            colours,
+            marker="o",
+            markeredgewidth=0,
+            style="label",  # dashes too, since curves may be equal
+            style_order=list(colours),
+        )
+        axes.set(xscale="log", xlim=(cases[x].min() / 1.2, cases[x].max() * 1.2))
+        set_title(axes, str(title))
+    finish(figure, x_label, y_label)
+    return figure
+
+
+def _ratio_points(cases: pd.DataFrame, x_label: str, width: float) -> Figure:
+    """A row for each `title`, and a point for each `label`."""
+    figure, axes = _named_rows(cases.title.unique(), width)
+    looks = {
+        label: Look(colour, marker, area=20)
+        for (label, colour), marker in zip(palette(cases.label).items(), cycle("os^v"))
+    }
+    # Each label lies a little above or below its row, so that equal ratios stay visible.
+    shifts = pd.factorize(cases.label)[0] - (len(looks) - 1) / 2
+    places = pd.factorize(cases.title)[0] + 0.5 * shifts / len(looks)
+    points(axes, cases.assign(place=places), "ratio", "place", "label", looks)
+    axes.grid(axis="y", color="0.9")
+    finish(figure, x_label)
     return figure
 
 
@@ -161,7 +211,9 @@ def _named_rows(names: Collection[str], width: float) -> tuple[Figure, Axes]:
 
 
 def _ratio_and_fit(axes: Axes, rows: pd.DataFrame, x: str, fit_label: str, **look: Any) -> None:
-    rows, first = rows.assign(label="mean over sampled orders"), rows.iloc[0]
+    """The mean ratio against the column `x`, and the power law that was fitted to it."""
+    first = rows.iloc[0]
+    rows = rows.assign(label="mean over sampled orders")
     colours = palette(rows.label)
     look |= {"marker": "o", "markeredgewidth": 0}
     lines(axes, rows, x, "ratio_mean", "label", colours, "ratio_std", **look)

@@ -7,7 +7,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from shuffled_sgd.paper.report.plots import lines, points
+from shuffled_sgd.paper.report.plots import Look, lines, points
 from shuffled_sgd.paper.report.style import (
     COLOURS,
     FLOOR,
@@ -20,24 +20,17 @@ from shuffled_sgd.paper.report.style import (
 )
 from shuffled_sgd.paper.report.wording import NO_LABELS, problem_name, rule_label
 
-
-class _Mark(NamedTuple):
-    colour: str
-    marker: str
-    area: float
-
-
 # A larger mark shows behind a smaller one at the same step.
 _STEP_MARKS = {
-    "prior": _Mark(COLOURS[1], "v", area=25),
-    "guaranteed": _Mark(COLOURS[0], "s", area=18),
-    "paper": _Mark(COLOURS[6], "^", area=25),
-    "triangle-guaranteed": _Mark(COLOURS[3], "P", area=24),
-    "triangle": _Mark(COLOURS[7], "X", area=26),
-    "best-bound": _Mark(COLOURS[2], "o", area=80),
-    "inverse_l_max": _Mark(COLOURS[4], "D", area=18),
-    "best": _Mark("k", "*", area=55),
-    "edge": _Mark("k", ">", area=25),
+    "prior": Look(COLOURS[1], "v", area=25),
+    "guaranteed": Look(COLOURS[0], "s", area=18),
+    "paper": Look(COLOURS[6], "^", area=25),
+    "triangle-guaranteed": Look(COLOURS[3], "P", area=24),
+    "triangle": Look(COLOURS[7], "X", area=26),
+    "best-bound": Look(COLOURS[2], "o", area=80),
+    "inverse_l_max": Look(COLOURS[4], "D", area=18),
+    "best": Look("k", "*", area=55),
+    "edge": Look("k", ">", area=25),
 }
 _MEASURED_MARKS = {"best": "best in the sweep (measured)", "edge": "lowest, at the sweep's edge"}
 

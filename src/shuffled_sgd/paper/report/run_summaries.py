@@ -3,9 +3,7 @@
 import pandas as pd
 
 _PROBLEM = ["dataset", "loss"]
-_STUDY = [*_PROBLEM, "rows", "batch_size", "output", "scheme", "step_rule", "step"]
-_STUDY_IF_PRESENT = ["schedule", "method"]
-_PLOTTED = ("prior", "paper", "ours")
+_AGAINST_ANY_POINT = ("prior", "paper", "ours")  # the theories that need no minimiser
 
 _THEORIES = {
     "prior": "ours, with L_max",
@@ -34,31 +32,14 @@ def curves(per_epoch: pd.DataFrame, keys: list[str]) -> pd.DataFrame:
     return table[table.completed == table.runs].drop(columns="completed")
 
 
-def study_curves(per_epoch: pd.DataFrame) -> pd.DataFrame:
-    """A study's table. Where the infimum is unknown, the runs hold the loss and there is no gap.
-
-    `gradients`, if the runs have it, counts the rows' gradients evaluated so far, and `n` the rows.
-    """
-    keys = _STUDY + [key for key in _STUDY_IF_PRESENT if key in per_epoch]
-    each_run = per_epoch.drop_duplicates([*keys, "run"]).astype({"infimum": float})
-    means = each_run.groupby(keys, dropna=False)[["infimum", "l_hat", "drift"]].mean()
-    table = curves(per_epoch, keys).merge(means.reset_index(), on=keys)
-    if "gradients" in per_epoch:
-        by_epoch = per_epoch.groupby([*keys, "epoch"], as_index=False, dropna=False)
-        table = table.merge(by_epoch.agg(gradients=("gradients", "mean"), n=("n", "first")))
-    return table.assign(
-        f_mean=table.gap_mean + table.infimum.fillna(0),
-        gap_mean=table.gap_mean.where(table.infimum.notna()),
-    )
-
-
 def bound_curves(per_epoch: pd.DataFrame) -> pd.DataFrame:
     """Each epoch's gap and the bound of the paper's theorem, for each scheme and batch size.
 
     The theorem is the printed one, or our form against any point where there is no minimiser.
     The rows of RR with b = 1 also get the step, gap and bound of each theory that the figure shows.
     """
-    keys, measured = [*_PROBLEM, "batch_size", "scheme", "epoch"], ["gap_mean", "gap_std"]
+    keys = [*_PROBLEM, "batch_size", "scheme", "epoch"]
+    measured = ["gap_mean", "gap_std"]
     every = _theory_curves(per_epoch).query("epoch > 0")
     printed = every.theory == "printed"
     has_printed = printed.groupby([every.dataset, every.loss]).transform("any")
@@ -67,7 +48,7 @@ def bound_curves(per_epoch: pd.DataFrame) -> pd.DataFrame:
         comparator=table.theory.map({"printed": "minimiser", "paper": "any point"}),
         gap_at_start=table.f_start - table.infimum,
     )[[*keys, *measured, "runs", "diverged", "bound", "holds", "comparator", "gap_at_start"]]
-    for theory in _PLOTTED:
+    for theory in _AGAINST_ANY_POINT:
         own = every[every.theory == theory].set_index(keys)
         table = table.join(own[["step", *measured, "bound"]].add_prefix(f"{theory}_"), on=keys)
         table["holds"] &= ~(table[f"{theory}_gap_mean"] > table[f"{theory}_bound"])
@@ -79,8 +60,8 @@ def guarantees(per_epoch: pd.DataFrame) -> pd.DataFrame:
     every = _theory_curves(per_epoch).query("scheme == 'rr' and batch_size == 1")
     ends = every.drop_duplicates([*_PROBLEM, "theory"], keep="last")
     problem = ends.groupby(_PROBLEM, sort=False).ngroup()
-    # Against any point, no bound need exceed f(0). The search then ends at a step near zero.
-    useless = ends.theory.isin(_PLOTTED) & (ends.bound + ends.infimum >= ends.f_start)
+    # A theory whose bound cannot get below f(0) chooses a step near zero, which is not shown.
+    useless = ends.theory.isin(_AGAINST_ANY_POINT) & (ends.bound + ends.infimum >= ends.f_start)
     table = ends.assign(
         step=ends.step.mask(useless),
         problem=problem,
@@ -97,6 +78,7 @@ def guarantees(per_epoch: pd.DataFrame) -> pd.DataFrame:
 
 
 def _theory_curves(per_epoch: pd.DataFrame) -> pd.DataFrame:
+    """`curves` of each theory's runs, with its step, its bound, and whether that holds."""
     keys = [*_PROBLEM, "theory", "batch_size", "scheme"]
     given = per_epoch[[*keys, "epoch", "step", "output", "bound", "infimum", "f_start"]]
     table = curves(per_epoch, keys).merge(given.drop_duplicates(), on=[*keys, "epoch"])

@@ -12,7 +12,7 @@ from shuffled_sgd.paper.experiments.chunks import first_orders
 def ratios(
     per_order: pd.DataFrame, published: Mapping[str, float], copies: Mapping[str, str] = {}
 ) -> pd.DataFrame:
-    """Table 2."""
+    """Table 2: L_max over the mean of L̂, and that ratio as a power of n and of min(n, d)."""
     table = _ratios_of_means(per_order, "l_hat").rename(columns={"mean": "l_hat", "se": "l_hat_se"})
     table["ratio_published"] = table.dataset.map(published).astype(float)
     for name, base in (("exponent_n", table.n), ("exponent_min", np.minimum(table.n, table.d))):
@@ -32,8 +32,8 @@ def case_ratios(
         for case, chunks in samples
     ]
     table = pd.concat(rows, ignore_index=True).assign(copy=lambda t: t.dataset.map(copies.get))
-    settings = "dataset scale size n d batch_size constant permutations seed"
-    return table[[*settings.split(), "l_max", "mean", "std", "ratio", "ratio_se", "copy"]]
+    settings = ["dataset", "scale", "size", "n", "d", "batch_size", "constant", "permutations"]
+    return table[[*settings, "seed", "l_max", "mean", "std", "ratio", "ratio_se", "copy"]]
 
 
 def triangle_gains(table2: pd.DataFrame, per_order: pd.DataFrame) -> pd.DataFrame:
@@ -72,14 +72,16 @@ def _ratios_of_means(per_order: pd.DataFrame, constant: str) -> pd.DataFrame:
         std=(constant, "std"),
     )
     table.loc[table["std"] < 1e-9 * table["mean"], "std"] = 0.0  # the orders differ by rounding
-    ratio, se = table.l_max / table["mean"], table["std"] / np.sqrt(table.permutations)
+    ratio = table.l_max / table["mean"]
+    se = table["std"] / np.sqrt(table.permutations)
     return table.assign(se=se, ratio=ratio, ratio_se=ratio * se / table["mean"])
 
 
 def batch_ratios(per_order: pd.DataFrame) -> pd.DataFrame:
-    """Figure 2, from matrix 0, with two readings of the exponent α in b^α for each n.
+    """Figure 2, from matrix 0, with the exponent α in b^α for each n.
 
-    The other matrices give the standard deviation of each reading from draw to draw.
+    α is found twice: by a log-log fit, and from the value at b = n. The other matrices give the
+    standard deviation of each from one matrix to another.
     """
     table = _mean_ratios(per_order, "l_tilde", ["matrix", "n", "d", "batch_size"])
     for _, rows in table.groupby(["matrix", "n"]):
@@ -107,16 +109,24 @@ def histograms(per_order: pd.DataFrame, copies: Mapping[str, str] = {}) -> pd.Da
     frames = []
     for name, rows in per_order.groupby("dataset", sort=False):
         ratio = (rows.l_max / rows.l_hat).to_numpy()
-        margin = 1e-5 * ratio.mean()  # differences within the accuracy share a bin
+        margin = 1e-5 * ratio.mean()  # ratios that differ only by the solver's error share a bin
         bins = int(np.clip(np.sqrt(len(ratio)), 5, 30)) if np.ptp(ratio) > margin else 1
         extent = ratio.min() - margin, ratio.max() + margin
         density, edges = np.histogram(ratio, bins, extent, density=True)
-        columns = {"dataset": name, "permutations": len(ratio), "ratio_mean": ratio.mean()}
-        bars = {"bin_left": edges[:-1], "bin_right": edges[1:], "density": density}
-        frames.append(pd.DataFrame(columns | bars | {"copy": copies.get(str(name))}))
+        bars = {
+            "dataset": name,
+            "permutations": len(ratio),
+            "ratio_mean": ratio.mean(),
+            "bin_left": edges[:-1],
+            "bin_right": edges[1:],
+            "density": density,
+            "copy": copies.get(str(name)),
+        }
+        frames.append(pd.DataFrame(bars))
     return pd.concat(frames)
 
 
 def _mean_ratios(per_order: pd.DataFrame, constant: str, keys: list[str]) -> pd.DataFrame:
+    """The mean and standard deviation of L_max / constant, over the orders that share `keys`."""
     groups = per_order.assign(ratio=per_order.l_max / per_order[constant]).groupby(keys, sort=False)
     return groups.ratio.agg(ratio_mean="mean", ratio_std="std").reset_index()

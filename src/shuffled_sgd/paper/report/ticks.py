@@ -8,8 +8,8 @@ from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.ticker import AutoLocator, MaxNLocator, NullLocator
 
-_FEWEST, _INTERVALS = 3, 4
-_LEAST_SPAN = 1.02  # of a logarithmic axis: a flat curve must look flat
+_FEWEST_TICKS, _MOST_INTERVALS = 3, 4
+_LEAST_SPAN = 1.02  # top over bottom of a logarithmic axis, so that a flat curve looks flat
 # Beyond these, a decimal has too many zeros to read.
 _SMALLEST_DECIMAL, _LARGEST_DECIMAL = 1e-3, 99_999
 
@@ -26,23 +26,24 @@ def set_ticks(figure: Figure) -> None:
 
 
 def _linear_locator() -> MaxNLocator:
-    return MaxNLocator(_INTERVALS, steps=[1, 2, 5, 10], min_n_ticks=_FEWEST)
+    return MaxNLocator(_MOST_INTERVALS, steps=[1, 2, 5, 10], min_n_ticks=_FEWEST_TICKS)
 
 
 def _log_ticks(axis: Axis) -> np.ndarray:
+    """The coarsest candidates of which enough are in view. It widens an axis that is too narrow."""
     low, high = axis.get_view_interval()
     if high < _LEAST_SPAN * low:
         low, high = low / _LEAST_SPAN, high * _LEAST_SPAN
         axis.set_view_interval(low, high)
     visible = (ticks[(low <= ticks) & (ticks <= high)] for ticks in _candidate_ticks(low, high))
-    ticks = next(ticks for ticks in visible if len(ticks) >= _FEWEST)
-    return ticks[::2] if len(ticks[::2]) >= _FEWEST else ticks
+    ticks = next(ticks for ticks in visible if len(ticks) >= _FEWEST_TICKS)
+    return ticks[::2] if len(ticks[::2]) >= _FEWEST_TICKS else ticks
 
 
 def _candidate_ticks(low: float, high: float) -> Iterator[np.ndarray]:
     """Sets of ticks for a logarithmic axis, from the coarsest to the finest."""
     powers = np.arange(floor(log10(low)), floor(log10(high)) + 1)
-    for stride in range(max(ceil(len(powers) / _INTERVALS), 1), 0, -1):
+    for stride in range(max(ceil(len(powers) / _MOST_INTERVALS), 1), 0, -1):
         yield 10.0 ** powers[powers % stride == 0]
         yield 10.0 ** powers[1::stride]  # less round, but as far apart
     for leading in ([1, 3], [1, 2, 5]):
