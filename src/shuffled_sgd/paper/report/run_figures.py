@@ -24,7 +24,7 @@ from shuffled_sgd.paper.report.wording import NO_LABELS, problem_name, rule_labe
 _STEP_MARKS = {
     "prior": Look(COLOURS[1], "v", area=25),
     "guaranteed": Look(COLOURS[0], "s", area=18),
-    "paper": Look(COLOURS[6], "^", area=25),
+    "paper": Look(COLOURS[6], "^", area=50),
     "triangle-guaranteed": Look(COLOURS[3], "P", area=24),
     "triangle": Look(COLOURS[7], "X", area=26),
     "best-bound": Look(COLOURS[2], "o", area=80),
