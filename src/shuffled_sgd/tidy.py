@@ -18,8 +18,9 @@ _CHECKSUM, _BLANK = "file_crc32", "0" * 10
 
 
 def write_csv(frame: pd.DataFrame, path: str | Path, dataset: str | None = None) -> None:
-    """`dataset`, if given, becomes the first column."""
-    _write(_as_csv(frame, dataset), path)
+    """`dataset`, if given, becomes the first column. An ending such as .gz compresses the file."""
+    with atomic(path) as partial:
+        _guarded(frame, dataset).to_csv(partial, index=False, lineterminator="\n")
 
 
 def write_intermediate(frame: pd.DataFrame, path: str | Path, dataset: str | None = None) -> None:
@@ -27,8 +28,11 @@ def write_intermediate(frame: pd.DataFrame, path: str | Path, dataset: str | Non
 
     That column has the same value in every row: the CRC-32 of the file with zeros in its place.
     """
-    blank = _as_csv(frame.assign(**{_CHECKSUM: _BLANK}), dataset)
-    _write(blank.replace(f",{_BLANK}\n".encode(), f",{_checksum(blank)}\n".encode()), path)
+    if not frame.empty:  # so a header with this column and no rows is a file that was cut
+        frame = frame.assign(**{_CHECKSUM: _BLANK})
+    blank = _guarded(frame, dataset).to_csv(index=False, lineterminator="\n").encode()
+    with atomic(path) as partial:
+        partial.write_bytes(_with_last_column(blank, _BLANK.encode(), _checksum(blank)))
 
 
 def read_csv(*paths: str | Path) -> pd.DataFrame:
@@ -39,21 +43,14 @@ def read_csv(*paths: str | Path) -> pd.DataFrame:
     return frame.assign(**{name: frame[name].map(unguard) for name in text})
 
 
-def _as_csv(frame: pd.DataFrame, dataset: str | None) -> bytes:
+def _guarded(frame: pd.DataFrame, dataset: str | None) -> pd.DataFrame:
     if dataset is not None:
         frame = frame.assign(dataset=dataset)[["dataset", *frame]]
-    if frame.empty:  # so a header with a checksum and no rows is a file that was cut
-        frame = frame.drop(columns=_CHECKSUM, errors="ignore")
     text = frame.select_dtypes(exclude=["number", "bool"]).columns
     guarded = frame.copy(deep=False)
     for name in text:  # `map` would turn whole numbers beside gaps into floats
         guarded[name] = pd.Series(map(_guard, frame[name]), frame.index, object)
-    return guarded.rename(columns=_guard).to_csv(index=False, lineterminator="\n").encode()
-
-
-def _write(content: bytes, path: str | Path) -> None:
-    with atomic(path) as partial:
-        partial.write_bytes(content)
+    return guarded.rename(columns=_guard)
 
 
 def _read(path: str | Path) -> pd.DataFrame:
@@ -76,12 +73,15 @@ def _is_whole(content: bytes) -> bool:
     if _CHECKSUM.encode() not in header:
         return True
     stated = content[-len(_BLANK) - 1 : -1]
-    blank = content.replace(b"," + stated + b"\n", f",{_BLANK}\n".encode())
-    return stated == _checksum(blank).encode()
+    return stated == _checksum(_with_last_column(content, stated, _BLANK.encode()))
 
 
-def _checksum(content: bytes) -> str:
-    return f"{zlib.crc32(content):010d}"
+def _with_last_column(content: bytes, old: bytes, new: bytes) -> bytes:
+    return content.replace(b"," + old + b"\n", b"," + new + b"\n")
+
+
+def _checksum(content: bytes) -> bytes:
+    return b"%010d" % zlib.crc32(content)
 
 
 def _guard(value: Any) -> Any:

@@ -246,8 +246,8 @@ def test_an_added_shell_rule_reruns_when_its_command_changes(project):
 
 
 def test_snakemakes_own_listings_agree_with_the_plan(project):
-    config = ("--config", "permutations=2")
-    listed = project.run("table2", "--list-changes", "params", *config)
+    config = ("--config", "permutations=30")
+    listed = project.run("table2", "--list-changes", "input", *config)
     assert ("results/constants/tiny.csv" in listed, CHUNK in listed) == (True, False)
     summary = project.run("table2", "--summary", *config)
     assert re.search(r"results/paper/table2.csv\t.*update pending", summary)
