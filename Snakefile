@@ -35,11 +35,13 @@ include: "workflow/rules/studies.smk"
 include: "workflow/rules/tables.smk"
 include: "workflow/rules/paper.smk"
 include: "workflow/rules/beyond.smk"
+include: "workflow/rules/findings.smk"
 
 
 rule all:
     """Every table and figure, in results/paper/, and every study and named table."""
     input:
+        "results/paper/README.md",
         lambda _: all_files("paper"),
         lambda _: study_files(),
         lambda _: named_table_files(),
@@ -48,6 +50,7 @@ rule all:
 rule demo:
     """The same tables and figures on data that needs no download, in results/demo/."""
     input:
+        "results/demo/README.md",
         lambda _: all_files("demo"),
 
 

@@ -135,17 +135,13 @@ def chunk_tables(wildcards):
     return settings.chunk_files(name, Case(settings["seed"]), settings.permutations(name))
 
 
-def triangle_chunks(wildcards):
-    """L△ is slower than L̂ and varies less, so it gets fewer orders: only 3 on a large dataset."""
-    case, files = Case(settings["seed"], constant="l_triangle"), []
-    for name in settings.datasets(wildcards.run):
-        orders = 0 if settings.entry(name).get("large") else settings.permutations(name) // 10
-        files += settings.chunk_files(name, case, max(orders, 3))
-    return files
-
-
 def figure1_table(wildcards):
     return f"results/{wildcards.run}/figure1.csv" if figure1_datasets(wildcards.run) else []
+
+
+def stability_table(wildcards):
+    path = f"results/{wildcards.run}/beyond/stability.csv"
+    return path if stability_datasets(wildcards.run) else []
 
 
 def table_cases(wildcards):
