@@ -6,7 +6,7 @@ from itertools import combinations
 
 import matplotlib as mpl
 
-from shuffled_sgd.paper.report.style import style
+from shuffled_sgd.paper.report.style import figure_style
 from shuffled_sgd.paper.report.ticks import set_ticks
 
 
@@ -26,7 +26,7 @@ def _type_sizes(figure):
 
 def assert_printable(figure, width, named_rows=False):
     """With `named_rows`, the y axis lists names, of which there may be fewer than three."""
-    with style():
+    with figure_style():
         set_ticks(figure)
         figure.draw_without_rendering()
         assert figure.get_figwidth() == width

@@ -11,7 +11,7 @@ from report.printed import assert_printable
 
 from shuffled_sgd.paper.report import columns, constants_figures, run_figures, study_figure, tables
 from shuffled_sgd.paper.report.study_caption import study_note, study_settings
-from shuffled_sgd.paper.report.style import panels, set_title, style
+from shuffled_sgd.paper.report.style import figure_style, panels, set_title
 from shuffled_sgd.tidy import read_csv
 
 REFERENCE = Path(__file__).parents[2] / "results" / "reference"
@@ -98,7 +98,7 @@ def test_a_proved_step_is_not_said_to_bound_the_last_iterate():
 
 
 @pytest.mark.slow
-@style()
+@figure_style()
 def test_any_range_gets_three_ticks_and_any_name_fits():
     rng = np.random.default_rng(0)
     figure, grid = panels(24, 3)

@@ -185,11 +185,6 @@ def test_a_proved_bound_is_printed_rounded_up(table):
     assert text.replace("|", " ").split()[-2:] == ["3.231", "0.5000"]
 
 
-def test_a_caption_has_its_notes_as_text(tmp_path):
-    tables.write_caption(tmp_path / "x.md", "A figure.\n", "", "It has <b>_.")
-    assert (tmp_path / "x.md").read_text() == "A figure.\n\nIt has \\<b\\>\\_.\n"
-
-
 def test_the_line_in_figure_3_is_the_mean_of_the_ratios():
     table = summaries.histograms(orders("x", [10.0, 10.0, 2.5]))  # ratios 2, 2 and 8
     (line,) = constants_figures.figure3(table).axes[0].lines

@@ -14,12 +14,6 @@ def report_item(category, title, caption="figure.rst"):
     return {"caption": f"../report/{caption}", "category": category, "subcategory": subcategory}
 
 
-def caption(name):
-    """The text of workflow/report/NAME.rst. A figure's script adds the notes of its own run."""
-    text = (ROOT / "workflow" / "report" / f"{name}.rst").read_text(encoding="utf-8")
-    return lambda _: text  # as a plain string, its braces would be read as wildcards
-
-
 def lacking(wanted, datasets=settings.datasets):
     """A params function: a sentence naming the paper's datasets in `wanted` that a run lacks."""
     papers = [name for name in dict.fromkeys(wanted) if name in settings.published]

@@ -72,15 +72,29 @@ def lines(
 
 
 def points(
-    axes: Axes, table: pd.DataFrame, x: str, y: str, hue: str, looks: Mapping[str, tuple[Any, ...]]
+    axes: Axes, table: pd.DataFrame, x: str, y: str, hue: str, looks: Mapping[str, Look]
 ) -> None:
-    """`looks` has a colour, a marker and an area for each value of the column `hue`."""
+    """A point for each row, drawn as `looks` says for its value in the column `hue`."""
     import seaborn as sns
 
-    colours, markers, areas = ({label: look[k] for label, look in looks.items()} for k in range(3))
+    areas = {label: look.area for label, look in looks.items()}
+    # Small points come last, so that no large one hides them.
     largest_first = table.sort_values(hue, key=lambda labels: -labels.map(areas), ignore_index=True)
-    options: dict[str, Any] = {"palette": colours, "markers": markers, "sizes": areas}
-    for role in ("hue", "style", "size"):
-        options |= {role: hue, f"{role}_order": list(looks)}
-    sns.scatterplot(largest_first, x=x, y=y, ax=axes, zorder=3, linewidth=0.3, **options)
+    sns.scatterplot(
+        largest_first,
+        x=x,
+        y=y,
+        hue=hue,
+        hue_order=list(looks),
+        palette={label: look.colour for label, look in looks.items()},
+        style=hue,
+        style_order=list(looks),
+        markers={label: look.marker for label, look in looks.items()},
+        size=hue,
+        size_order=list(looks),
+        sizes=areas,
+        zorder=3,
+        linewidth=0.3,
+        ax=axes,
+    )
     axes.set(xlabel="", ylabel="")

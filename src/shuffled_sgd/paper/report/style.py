@@ -90,9 +90,6 @@ def figure_style(width: float = WIDTH) -> Iterator[None]:
         yield
 
 
-style = figure_style
-
-
 def panels(
     count: int, columns: int = 3, shape: tuple[float, float] = (8, 7), width: float = WIDTH
 ) -> tuple[Figure, list[Axes]]:

@@ -52,12 +52,6 @@ def write_table(
             _write(path, form(frame, columns, note))
 
 
-def write_caption(path: str | Path, caption: str, *notes: str) -> None:
-    """A figure's caption in Markdown. Snakemake's report reads the same text as reST."""
-    paragraphs = [caption.strip(), *(as_markdown(note) for note in notes if note)]
-    _write(path, "\n\n".join(paragraphs) + "\n")
-
-
 def markdown(frame: pd.DataFrame, columns: Sequence[Column], note: str = "") -> str:
     shown = _shown(frame, columns, note, as_markdown)
     titles = [column.title for column in shown.columns]
