@@ -1,7 +1,12 @@
 from pipeline.job import job
 from shuffled_sgd.paper.report.captions import write_caption
 from shuffled_sgd.paper.report.paper_captions import copies_note
-from shuffled_sgd.paper.report.study_caption import study_description, study_note, study_settings
+from shuffled_sgd.paper.report.study_caption import (
+    steps_sentence,
+    study_description,
+    study_note,
+    study_settings,
+)
 from shuffled_sgd.paper.report.study_figure import study
 from shuffled_sgd.paper.report.study_tables import study_curves, study_summary, write_summary
 from shuffled_sgd.paper.report.style import save_figure
@@ -16,6 +21,7 @@ with job(snakemake) as (inputs, outputs, params):
     write_caption(
         study_description(table),
         study_note(table, labels),
+        steps_sentence(table, labels),
         data_note,
         settings=study_settings(table, labels),
         pdf=outputs.pdf,

@@ -8,7 +8,12 @@ from report.drawn import band, curves, legend, runs, starts
 from report.printed import assert_printable
 
 from shuffled_sgd.paper.report.captions import settings_sentence
-from shuffled_sgd.paper.report.study_caption import study_description, study_note, study_settings
+from shuffled_sgd.paper.report.study_caption import (
+    steps_sentence,
+    study_description,
+    study_note,
+    study_settings,
+)
 from shuffled_sgd.paper.report.study_figure import study
 from shuffled_sgd.paper.report.study_tables import study_curves
 
@@ -114,6 +119,17 @@ def test_a_negative_loss_is_drawn_as_it_is():
     (axes,) = drawn(runs([-8, -16], loss="m.py:build", infimum=None)).axes
     assert curves(axes)[0][:, 1].tolist() == [-12, -6, -3, -1.5]
     assert (axes.get_yscale(), axes.get_ylabel()) == ("linear", "$f(x_k)$")
+
+
+def test_the_caption_lists_the_steps_by_the_settings_that_they_depend_on():
+    frames = [
+        runs(scheme=scheme, method=method, step=step)
+        for scheme in ("rr", "iid")
+        for method, step in [("sgd", 0.01234), ("saga", 0.5)]
+    ]
+    assert steps_sentence(table(*frames)) == "The steps are 0.0123 for SGD; 0.5 for SAGA."
+    assert steps_sentence(table(*frames[::2])) == "The step is 0.0123."
+    assert steps_sentence(table(runs(step_rule="fixed"))) == ""
 
 
 @pytest.mark.parametrize(

@@ -8,6 +8,7 @@ from shuffled_sgd.definitions.choices import AVERAGES, CONSTANT, SCALES
 from shuffled_sgd.definitions.methods import SGD
 from shuffled_sgd.definitions.step_rules import AUTO, MEASURED, TUNING_RUNS
 from shuffled_sgd.definitions.studies import (
+    FIXED,
     ROWS,
     SEARCHED_ORDERS,
     STUDY_STEP_RULES,
@@ -20,6 +21,7 @@ from shuffled_sgd.paper.report.captions import BAND
 from shuffled_sgd.paper.report.study_words import NO_RENAMING, StudyWords
 
 _OUTPUTS = {"last": "the last iterate"} | AVERAGES
+_MOST_STEPS_LISTED = 12
 
 
 def study_description(table: pd.DataFrame) -> str:
@@ -40,7 +42,40 @@ def study_description(table: pd.DataFrame) -> str:
 
 def study_note(table: pd.DataFrame, labels: Mapping[str, str] = NO_RENAMING) -> str:
     """How the steps were tuned, and what a reader might mistake."""
-    return "" if table.empty else " ".join(caveats(StudyWords(table, labels=labels)))
+    if table.empty:
+        return ""
+    words = StudyWords(table, labels=labels)
+    sentences = _tuning(words.table)
+    if words.table.scheme.isin(SEARCHED_ORDERS).any():
+        sentences.append("“Best” and “worst” refer to L̂, not to the loss.")
+    return " ".join([*sentences, *_limits_of_proofs(words)])
+
+
+def steps_sentence(table: pd.DataFrame, labels: Mapping[str, str] = NO_RENAMING) -> str:
+    """The steps that the rules gave, each with the settings that tell it from the others."""
+    words = StudyWords(table, labels=labels)
+    from_rule = ~words.table.step_rule.isin([FIXED, AUTO.name])
+    steps = words.table.step[from_rule].map("{:.3g}".format)
+    if steps.empty:
+        return ""
+    cases = words.of_setting[from_rule]
+    needed = list(cases)
+    for setting in cases:
+        others = [key for key in needed if key != setting]
+        if _determines(cases[others], steps):
+            needed = others
+    if not needed:
+        return f"The step is {steps.iloc[0]}."
+    listed = (steps + " for " + cases[needed].agg(", ".join, axis="columns")).unique()
+    if len(listed) > _MOST_STEPS_LISTED:
+        return "The summary table lists the step of each curve."
+    return f"The steps are {'; '.join(listed)}."
+
+
+def _determines(settings: pd.DataFrame, steps: pd.Series) -> bool:
+    """Whether rows that agree in these settings have the same step."""
+    combinations = set(map(tuple, settings.to_numpy()))
+    return len(settings.assign(size=steps).drop_duplicates()) == len(combinations)
 
 
 def study_settings(
@@ -60,10 +95,14 @@ def study_settings(
     def by_dataset(column: pd.Series) -> dict[str, object]:
         return dict(zip(datasets, column.astype(object).where(column.notna(), None), strict=True))
 
-    losses = table.loss.map(words.loss_in_words).str.removesuffix(" loss")
+    objective: dict[str, object]
+    if has_model:
+        objective = {"model": table.loss.map(lambda name: words.labels.get(name, name))}
+    else:
+        objective = {"loss": by_dataset(table.loss.str.replace("_", " "))}
     return {
         "dataset": _values(words, "dataset"),
-        "model" if has_model else "loss": by_dataset(losses),
+        **objective,
         "positive class": by_dataset(table.positive) if "positive" in table else None,
         "ridge": table.ridge,
         "scaling": table.scale.map(_scale_in_words),
@@ -82,14 +121,6 @@ def study_settings(
     }
 
 
-def caveats(words: StudyWords) -> list[str]:
-    table = words.table
-    sentences = _tuning(table)
-    if table.scheme.isin(SEARCHED_ORDERS).any():
-        sentences.append("“Best” and “worst” refer to L̂, not to the loss.")
-    return sentences + _limits_of_proofs(words)
-
-
 def _tuning(table: pd.DataFrame) -> list[str]:
     rules = {step_multiple(name).rule for name in table.step_rule.unique()}
     if not rules & {TUNED, MEASURED.name}:
@@ -100,6 +131,8 @@ def _tuning(table: pd.DataFrame) -> list[str]:
     ]
     if MEASURED.name in rules:
         sentences.append("The sweep is made for each curve.")
+        if not all(study_scheme(name).seeded for name in table.scheme.unique()):
+            sentences.append("A fixed order needs only one trial run.")
     if TUNED in rules and (table.scheme != "rr").any():
         sentences.append("A step tuned for reshuffling is not tuned again for the other schemes.")
     return sentences
@@ -125,15 +158,10 @@ def _limits_of_proofs(words: StudyWords) -> list[str]:
 def _values(words: StudyWords, setting: str) -> list[str]:
     """A setting's values. A label is followed by what it stands for, which may hold a number."""
     values = []
-    for name in words.names[setting].unique():
-        # The setting's name comes first in the caption, so "step 0.1" needs only its number.
-        default = words.default_words(setting, name).removeprefix(f"{setting} ")
-        if name not in words.labels:
-            values.append(default)
-        elif own_function(name):
-            values.append(words.labels[name])
-        else:
-            values.append(f"{words.labels[name]} ({default})")
+    for name, text in words.of_values(setting).items():
+        if name in words.labels and not own_function(name):
+            text += f" ({words.default_words(setting, name)})"
+        values.append(text.removeprefix(f"{setting} "))  # or it would read "step step 0.1"
     if len(values) > 1 and any(", " in value for value in values):
         return [f"“{value}”" for value in values]
     return values

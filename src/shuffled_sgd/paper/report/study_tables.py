@@ -6,9 +6,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from shuffled_sgd.definitions.step_rules import AUTO
 from shuffled_sgd.paper.report.captions import settings_sentence
 from shuffled_sgd.paper.report.run_summaries import curves
-from shuffled_sgd.paper.report.study_caption import caveats, study_settings
+from shuffled_sgd.paper.report.study_caption import study_note, study_settings
 from shuffled_sgd.paper.report.study_words import NO_RENAMING, StudyWords
 from shuffled_sgd.paper.report.tables import Column, write_table
 from shuffled_sgd.tidy import write_csv
@@ -133,14 +134,15 @@ def write_summary(
 
     # Under their columns' titles, numbers need no words.
     numbers = {key: summary[key].map("{:.10g}".format) for key in ("ridge", "batch_size")}
-    shown = words.of_setting.assign(**numbers)[words.varying or words.curves]
+    schedule = words.of_setting.schedule.mask(summary.step_rule == AUTO.name, "–")
+    shown = words.of_setting.assign(**numbers, schedule=schedule)[words.varying or words.curves]
     has_gap = bool(summary.infimum.notna().all())
     completed = summary.diverged == 0
     cells = shown.assign(
         step_size=summary.step,
         passes=(summary.gradients / summary.n).where(completed),
         result=[_result(row, has_gap) for row in summary.itertuples()],
-        error=summary.gap_se.where(~(summary.gap_mean < summary.infimum_error)),
+        error=summary.gap_se.mask(has_gap & (summary.gap_mean < summary.infimum_error)),
     )
     columns = [
         *_word_columns(shown),
@@ -151,7 +153,7 @@ def write_summary(
     ]
     notes = [
         *_explanations(summary, has_gap),
-        *caveats(words),
+        study_note(summary, labels),
         settings_sentence(study_settings(summary, labels)),
         note,
     ]
@@ -197,6 +199,6 @@ def _explanations(summary: pd.DataFrame, has_gap: bool) -> list[str]:
             f" budget, {passes} passes: each at its last epoch within that budget. Tuning and"
             " schedules were for the full number of epochs."
         )
-    if (summary.gap_mean < summary.infimum_error).any():
+    if has_gap and (summary.gap_mean < summary.infimum_error).any():
         sentences.append("A gap after < is too small to be told from zero.")
     return sentences

@@ -1,5 +1,6 @@
 """A study's settings in words, which its figure, its caption and its summary share."""
 
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from types import MappingProxyType
 
@@ -74,19 +75,20 @@ class StudyWords:
         return ["scheme" if "scheme" in self.varying else "step"]
 
     def _in_words(self, setting: str) -> pd.Series:
-        names = self.names[setting]
-        words = pd.Series(
-            {
-                name: self.labels.get(name) or self.default_words(setting, name)
-                for name in names.unique()
-            }
-        )
-        # Two files may each have a function of the same name. Their curves must stay apart.
-        ambiguous = words.duplicated(keep=False)
-        words[ambiguous] = words.index[ambiguous].astype(str)
+        words = self.names[setting].map(self.of_values(setting))
         if setting == "dataset":
-            return names.map(words) + ", " + self.table.loss.map(self.loss_in_words)
-        return names.map(words)
+            return words + ", " + self.table.loss.map(self._loss_in_words)
+        return words
+
+    def of_values(self, setting: str) -> dict[str, str]:
+        """The words for each of a setting's values, by its name."""
+        words = {
+            name: self.labels.get(name) or self.default_words(setting, name)
+            for name in self.names[setting].unique()
+        }
+        # Two files may each have a function of the same name. Their curves must stay apart.
+        uses = Counter(words.values())
+        return {name: text if uses[text] == 1 else str(name) for name, text in words.items()}
 
     def default_words(self, setting: str, name: str | float) -> str:
         """The words for one value of a setting, if the user gives it no label."""
@@ -107,7 +109,7 @@ class StudyWords:
                 return f"rows {ROWS[str(name)]}"
         return str(name)
 
-    def loss_in_words(self, loss: str) -> str:
+    def _loss_in_words(self, loss: str) -> str:
         """The column `loss` names a loss, or the function that builds a user's model."""
         if own_function(loss):
             return self.labels.get(loss, loss)
