@@ -54,10 +54,12 @@ class _Size:
 
     @property
     def stored(self) -> int:
+        """The bytes of the matrix. A sparse entry has a value and a column number."""
         return self.entries * (self.pixel_bytes or 12)
 
     @property
     def streamed(self) -> bool:
+        """Whether the matrix is too large for memory, and is read from disk in blocks."""
         return bool(self.pixel_bytes) and self.stored > limits.DENSE_BYTES_IN_MEMORY
 
     @property
@@ -74,9 +76,9 @@ class _Size:
         return self.entries * (1e-9 if self.pixel_bytes else 1e-8) + self.n * 2e-7
 
     def cost(self, bytes: float = 0, seconds: float = 0, threads: int = 1) -> Cost:
-        """A small dataset's jobs take seconds each. A large one's go first, not last and alone."""
+        """A small dataset's jobs take seconds each, so they are grouped. Large ones start first."""
         group = "small" if self.entries < 1_000_000 else None
-        return Cost(bytes, seconds, group, self.entries, threads)
+        return Cost(bytes, seconds, group=group, priority=self.entries, threads=threads)
 
 
 @dataclass(frozen=True)
@@ -132,13 +134,9 @@ class Budgets:
     def _chunk(self, name: str, case_name: str, orders: int) -> Cost:
         """Only a streamed Gram matrix takes threads: other chunks do better side by side."""
         size, case = self._size(name), Case.named(case_name)
-        if not case.is_table2s:  # a scaled copy may be dense, and L△ takes more passes than L̂
-            dense = min(size.n * size.d, 2**27) * (case.scale == "standardise")
-            copy = 8 * max(size.entries, dense) * (case.scale != "none" and not size.streamed)
-            subset = 2 * limits.DENSE_BYTES_IN_MEMORY * (size.streamed and case.size != ALL)
-            gram = 8 * size.n**2 * (size.streamed and size.n <= limits.GRAM_ROWS_ON_DISK)
+        if not case.is_table2s:  # its constant may be L△, which takes more passes than L̂
             seconds = (60 * orders + 200) * size.pass_seconds
-            return size.cost(size.held + 2 * copy + subset + gram, seconds)
+            return size.cost(size.held + _bytes_for_a_named_table(size, case), seconds)
         if size.streamed and size.n <= min(limits.GRAM_ROWS_ON_DISK, 200 * orders):
             seconds = size.n * (size.entries * 5e-11 + size.n * orders * 1e-8)
             return size.cost(size.held + 8 * size.n**2, seconds, threads=_GRAM_THREADS)
@@ -181,6 +179,7 @@ class Budgets:
         return replace(cost, seconds=cost.seconds + python_epochs * epoch_seconds)
 
     def _size(self, name: str) -> _Size:
+        """From the catalogue, or else a guess from the size of the user's files."""
         entry = self._settings.entry(name)
         if "n" in entry and "d" in entry:
             entries = entry.get("entries", entry["n"] * entry["d"])
@@ -196,6 +195,18 @@ class Budgets:
         entries = entry.get("entries", local.stat().st_size // 2 if known else _UNKNOWN_ENTRIES)
         side = isqrt(entries) + 1
         return _Size(entry.get("n", side), entry.get("d", side), entries, None)
+
+
+def _bytes_for_a_named_table(size: _Size, case: Case) -> float:
+    """What a case needs beside the dataset: a Gram matrix, a subset of rows or a scaled copy."""
+    if size.streamed:
+        gram = 8 * size.n**2 if size.n <= limits.GRAM_ROWS_ON_DISK else 0
+        subset = 0 if case.size == ALL else 2 * limits.DENSE_BYTES_IN_MEMORY
+        return gram + subset
+    if case.scale == "none":
+        return 0
+    dense_entries = min(size.n * size.d, 2**27) if case.scale == "standardise" else 0
+    return 2 * 8 * max(size.entries, dense_entries)
 
 
 def _epochs(experiment: Any) -> int:

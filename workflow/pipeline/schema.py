@@ -52,28 +52,34 @@ _Loader.add_constructor("!list", lambda _, node: _LISTS[node.value])
 
 
 def validated(config: Mapping[str, Any], catalogue: Iterable[str]) -> dict[str, Any]:
-    """The config in its proper types. Text of the format `dataset` must name one."""
+    """The config with its values in their proper types, or an InputError that names the key."""
     _check_names(config)
     schema = _schema()
     clean = _coerced(config, schema)
     datasets = [*catalogue, *(clean["sources"] if isinstance(clean["sources"], dict) else ())]
+    # A schema writes `format: dataset` for text that must be the name of a dataset.
     formats = FormatChecker(())
     formats.checks("dataset")(lambda name: not isinstance(name, str) or name in datasets)
     error = best_match(Draft202012Validator(schema, format_checker=formats).iter_errors(clean))
-    if error is None:
-        return clean
-    where = "".join(f"{key}: " for key in error.absolute_path if isinstance(key, str))
+    if error is not None:
+        keys = "".join(f"{key}: " for key in error.absolute_path if isinstance(key, str))
+        raise InputError(keys + _explained(error, datasets))
+    return clean
+
+
+def _explained(error: Any, datasets: Iterable[str]) -> str:
+    """jsonschema's error in our words, with a guess at what a misspelt name should be."""
     if error.validator == "additionalProperties":
         known = error.schema["properties"]
         stray = next(key for key in error.instance if key not in known)
-        raise InputError(where + unknown("key", stray, known))
+        return unknown("key", stray, known)
     if error.validator == "format":
-        raise InputError(where + unknown("dataset", error.instance, datasets))
+        return unknown("dataset", error.instance, datasets)
     if error.validator == "enum" and isinstance(error.instance, str):
         kind = "key" if "propertyNames" in error.schema_path else "value"
-        raise InputError(where + unknown(kind, error.instance, map(str, error.validator_value)))
+        return unknown(kind, error.instance, map(str, error.validator_value))
     hint = "; put a word like yes or no in quotes" if isinstance(error.instance, bool) else ""
-    raise InputError(where + error.message + hint)
+    return error.message + hint
 
 
 def _check_names(config: Mapping[str, Any]) -> None:
@@ -85,11 +91,9 @@ def _check_names(config: Mapping[str, Any]) -> None:
 
 
 def _schema() -> dict[str, Any]:
-    schema, experiments = (
-        yaml.load((_SCHEMAS / f"{name}.schema.yaml").read_text(encoding="utf-8"), _Loader)
-        for name in ("config", "experiments")
-    )
-    schema["properties"] |= experiments["properties"]
+    """Both schema files as one, with the readers' options among the keys of a source."""
+    schema = _schema_file("config")
+    schema["properties"] |= _schema_file("experiments")["properties"]
     source = schema["properties"]["sources"]["additionalProperties"]["properties"]
     for name, option in OPTIONS.items():
         choices = {"enum": list(option.choices)}
@@ -97,7 +101,12 @@ def _schema() -> dict[str, Any]:
     return schema
 
 
+def _schema_file(name: str) -> dict[str, Any]:
+    return yaml.load((_SCHEMAS / f"{name}.schema.yaml").read_text(encoding="utf-8"), _Loader)
+
+
 def unknown(kind: str, name: str, known: Iterable[str]) -> str:
+    """A message on a name that is not among the `known` ones."""
     known = list(known)
     close = get_close_matches(name.lower(), known, 1)
     hint = f"did you mean {close[0]!r}?" if close else f"choose from {', '.join(known)}"
@@ -105,7 +114,11 @@ def unknown(kind: str, name: str, known: Iterable[str]) -> str:
 
 
 def _coerced(value: Any, schema: Mapping[str, Any]) -> Any:
-    """--config passes most values as text, and YAML reads a name like 2024 as a number."""
+    """The value in the type that the schema asks for, where it can be read as one.
+
+    --config passes most values as text, and YAML reads a name like 2024 as a number. A single value
+    stands for a list of one.
+    """
     kinds = schema.get("type", "")
     if value is None:
         return {} if kinds == "object" and "properties" not in schema else None
@@ -127,4 +140,6 @@ def _coerced(value: Any, schema: Mapping[str, Any]) -> Any:
             if math.isfinite(number := float(text)):
                 return int(number) if "integer" in kinds and number.is_integer() else number
         return text
-    return text.lower() if "enum" in schema else text if "string" in kinds else value
+    if "enum" in schema:
+        return text.lower()
+    return text if "string" in kinds else value

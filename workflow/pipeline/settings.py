@@ -28,7 +28,7 @@ def with_defaults(config: Mapping[str, Any]) -> dict[str, Any]:
 
 
 class Settings:
-    """Raises an InputError that names the faulty key."""
+    """The config, once checked. A mistake in it raises an InputError that names the key."""
 
     raw: RawFiles  # data.smk sets it, once the paths are known
 
@@ -134,7 +134,11 @@ class Settings:
         return [(first, stop) for first, stop in pairwise(ends) if first < wanted]
 
     def chunk_files(self, name: str, case: Case, wanted: int) -> list[str]:
-        """Table 2's case has Table 2's chunks. Others are many, so they get no more than needed."""
+        """The files that hold the first `wanted` orders of a named table's case.
+
+        A case with Table 2's settings shares its whole chunks. For any other, the last chunk ends
+        at `wanted`, since a table can have many cases.
+        """
         if not case.fits(self._rows(name)):
             return []
         exact = pairwise([*range(0, wanted, self._chunk_size(name)), wanted])
@@ -169,7 +173,7 @@ class Settings:
         return self.tables[name]
 
     def study_datasets(self, study: StudyConfig | NamedTable) -> list[str]:
-        """A study may use any dataset, unless `datasets` is a list."""
+        """The datasets of a study or table that are run. A top-level list narrows them."""
         if self.only_available:
             return [name for name in study["datasets"] if self.is_at_hand(name)]
         narrowed = self["datasets"] != ["all"]

@@ -11,7 +11,7 @@ from matplotlib.figure import Figure
 from shuffled_sgd.definitions.step_rules import AUTO
 from shuffled_sgd.definitions.studies import STUDY_STEP_RULES
 from shuffled_sgd.paper.report.plots import lines, palette
-from shuffled_sgd.paper.report.study_words import NO_RENAMING, StudyWords
+from shuffled_sgd.paper.report.study_words import NO_RENAMING, UPDATE_SETTINGS, StudyWords
 from shuffled_sgd.paper.report.style import (
     FLOOR,
     WIDTH,
@@ -105,7 +105,7 @@ def _as_entry(text: str) -> str:
 def _with_auto_beside_each_step(points: pd.DataFrame, words: StudyWords) -> pd.DataFrame:
     """`auto` has no methods or schedules to compare, so its curve joins the other steps' panels."""
     is_auto = words.table.step_rule == AUTO.name
-    others = [key for key in words.curves if key not in ("method", "schedule")]
+    others = [key for key in words.curves if key not in UPDATE_SETTINGS]
     compares_updates = others != words.curves and "step" not in words.curves
     if not compares_updates or is_auto.all() or not is_auto.any():
         return points

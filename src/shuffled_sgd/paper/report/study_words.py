@@ -21,6 +21,7 @@ from shuffled_sgd.definitions.studies import (
 from shuffled_sgd.paper.report.markup import one_line
 
 NO_RENAMING: Mapping[str, str] = MappingProxyType({})
+UPDATE_SETTINGS: tuple[str, ...] = ("method", "schedule")  # they change SGD's update
 
 # The tables of the paper's figures leave out the settings that have these values.
 _DEFAULTS = {
@@ -70,7 +71,7 @@ class StudyWords:
         self.legend = self.of_setting[self.curves].agg(", ".join, axis="columns")
 
     def _default_curves(self) -> list[str]:
-        if updates := [key for key in ("method", "schedule") if key in self.varying]:
+        if updates := [key for key in UPDATE_SETTINGS if key in self.varying]:
             return updates
         return ["scheme" if "scheme" in self.varying else "step"]
 
