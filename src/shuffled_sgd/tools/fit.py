@@ -124,10 +124,9 @@ def fit(
     sample_weight: np.ndarray | None = None,
     places: np.ndarray | None = None,
     column_names: Sequence[object] | None = None,
-    **loose_options: Any,
 ) -> Fit:
     """Train a linear model. `places` and `column_names` say how warnings name a cell."""
-    options = options or FitOptions(**loose_options)
+    options = options or FitOptions()
     matrix = as_matrix(A)
     prepared = prepare(matrix, y, loss, options, sample_weight=sample_weight, places=places)
     chosen, run = _run_sgd(prepared.clipped, options)
