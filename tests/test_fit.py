@@ -160,14 +160,14 @@ def test_a_model_of_unit_rows_scales_new_rows_too():
         ([f"c{k}" for k in range(50)], "softmax"),
         ([1, 2, 2.5], "squared"),
         (range(21), "squared"),
-        ([*map(str, range(21)), "unknown"], "squared"),
+        (["01", "02", "03"], "softmax"),
     ],
 )
 def test_the_labels_decide_the_loss(labels, loss):
     assert loss_for(np.array(labels)) == loss
 
 
-@pytest.mark.parametrize("labels", [range(3), range(20), ["01", "02", "03"]])
+@pytest.mark.parametrize("labels", [range(3), range(20)])
 def test_few_whole_numbers_decide_nothing(labels):
     with pytest.raises(InputError, match="whole numbers"):
         loss_for(np.array(labels))
