@@ -11,7 +11,10 @@ from scipy.optimize import brentq
 import shuffled_sgd as ss
 from shuffled_sgd.orders import permutation
 from shuffled_sgd.solver.divergence import divergence_step
+from shuffled_sgd.solver.growth import ChangingOrderTrials
 from shuffled_sgd.solver.iterates import Iterates
+from shuffled_sgd.solver.plan import Plan
+from shuffled_sgd.solver.problem import Problem
 
 
 def matrix(kind, seed=0, n=40, d=12):
@@ -75,6 +78,14 @@ def test_one_column_diverges_where_the_mean_logarithm_of_the_factors_is_zero(sch
     a = np.random.default_rng(0).uniform(1, 2, 20_000)
     exact = brentq(lambda step: np.log(np.abs(1 - step * a**2)).mean(), 0.7, 2)
     assert divergence_step(a[:, None], scheme=scheme) == approx(exact, rel=tolerance)
+
+
+@np.errstate(all="ignore")
+def test_a_point_whose_squared_length_underflows_has_not_grown():
+    trials = ChangingOrderTrials(
+        Problem.of(np.ones((200, 1)), np.ones(200), "squared"), Plan.of(200, 9)
+    )
+    assert not trials.grows(0.9, epochs=3)  # an epoch multiplies x by 1e-200
 
 
 @pytest.mark.parametrize("scheme", ["rr", "ig"])
