@@ -27,14 +27,14 @@ from shuffled_sgd.solver.sgd import solve
 
 MANUAL = Path(__file__).parents[1] / "docs/methods.md"
 BUILT_IN = "sgd", "momentum:0.9", "nasg", "svrg", "saga"
-EPOCHS, PYTHON_EPOCHS, RIDGE = 20, 4, 1e-4
+EPOCHS, RIDGE = 20, 1e-4
 
 _race = partial(race, clock=time.process_time)
 
 
-def _run(problem: Problem, method: Method, epochs: int = EPOCHS) -> Run:
+def _run(problem: Problem, method: Method) -> Run:
     """With replacement, as scikit-learn's SAGA draws its rows."""
-    plan = replace(Plan.of(problem.n, epochs, "iid"), method=method)
+    plan = replace(Plan.of(problem.n, EPOCHS, "iid"), method=method)
     run = solve(problem, plan, step=0.1 / problem.norms.max())
     assert run.status == "finished"
     return run
@@ -86,11 +86,11 @@ def compiled(data: Datasets) -> Rows:
         for function in ("svrg", "plain"):
             decorated = code.replace(f"def {function}", f"@numba.njit\ndef {function}")
             (fast, ours), (slow, theirs) = _race(
-                partial(_run, problem, _load(decorated, function), PYTHON_EPOCHS),
-                partial(_run, problem, _load(code, function), PYTHON_EPOCHS),
+                partial(_run, problem, _load(decorated, function)),
+                partial(_run, problem, _load(code, function)),
             )
             np.testing.assert_allclose(ours.objective, theirs.objective, rtol=1e-9)
-            times = ms(fast / PYTHON_EPOCHS), ms(slow / PYTHON_EPOCHS)
+            times = ms(fast / EPOCHS), ms(slow / EPOCHS)
             yield f"`{function}`", name, *times, digits(slow / fast)
 
 

@@ -135,6 +135,7 @@ def test_bad_rows_and_points_are_refused(saved, decorator):
         ("return gradient(order > 3, x)", r"compile .* in line 5: gradient\(\) needs a list of"),
         ("return x + missing", "compile .*name 'missing' is not defined"),
         ("state['t'] = 1.0; return x", r"compile .* in line 5: .*state holds only arrays"),
+        ("state['t'] = np.eye(2); return x", "compile .*state holds only arrays"),
         ("x -= gradient(order, x)", "failed: it must return the new x.* not None"),
     ],
 )

@@ -14,7 +14,6 @@ from typing import Any
 
 import numba
 import numpy as np
-from numba.core.errors import NumbaError, UnsupportedBytecodeError
 from numba.extending import is_jitted
 
 from shuffled_sgd.definitions.methods import OPTIONAL_ARGUMENTS, Method, users_method
@@ -137,29 +136,32 @@ def _naming_faults(own: OwnFunction) -> Iterator[None]:
         yield
     except BudgetSpent:
         raise
-    except (NumbaError, UnsupportedBytecodeError) as error:
-        print(traceback.format_exc())
-        raise InputError(_compilation_message(own, str(error))) from None
     except Exception as error:
         print(traceback.format_exc())
         frames = traceback.extract_tb(error.__traceback__)
+        # numba's compiler raises errors of many kinds, and all of them pass through this function.
+        if any(frame.name == "_compile_for_args" for frame in frames):
+            raise InputError(_compilation_message(own, error, frames)) from None
         lines = [frame.lineno for frame in frames if frame.filename == own.file]
         where = f" in line {lines[-1]}" if lines else ""
         kind = "" if isinstance(error, InputError) else f"{type(error).__name__}: "
         raise InputError(f"{own} failed{where}: {kind}{error}") from None
 
 
-def _compilation_message(own: OwnFunction, report: str) -> str:
+def _compilation_message(own: OwnFunction, error: Exception, frames: traceback.StackSummary) -> str:
     """The line and the cause, out of numba's report of many paragraphs."""
-    places = re.findall(rf'{re.escape(Path(own.file).name)}", line (\d+)', report)
-    where = f" in line {places[0]}" if places else ""
+    report = str(error)
+    place = re.search(rf'{re.escape(Path(own.file).name)}", line (\d+)', report)
+    where = f" in line {place[1]}" if place else ""
+    # Storing an array of another type fails an assertion in numba, which has no text.
+    stores_other_array = frames[-1].name == "array_to_array"
     if about_gradient := re.search(r"gradient\(\) needs .*", report):
         cause = about_gradient[0]
-    elif "DictType[unicode_type,array(float64" in report:
-        cause = "its state holds only arrays of float64 with as many dimensions as x"
+    elif stores_other_array or "DictType[unicode_type,array(float64" in report:
+        cause = "its state holds only arrays like x: contiguous, float64, with as many dimensions"
     else:
         lines = [line.strip() for line in report.splitlines() if "nopython mode" not in line]
-        cause = next(line for line in lines if line).rstrip(".:")
+        cause = next((line for line in lines if line), repr(error)).rstrip(".:")
     return (
         f"numba cannot compile {own}{where}: {cause}. The job's log has numba's whole report."
         " Without numba.njit, the function runs in Python"
