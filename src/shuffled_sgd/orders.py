@@ -84,8 +84,10 @@ class EpochOrders:
         return np.concatenate(streams)[np.argsort(turns, kind="stable")]
 
     def balanced(self) -> np.ndarray:
-        """The last order's pairs, split between the front and the reversed back. After Lu, Guo and
-        De Sa (2022), in the pairwise form of Cooper et al. (2023)."""
+        """Send one row of each pair in the last order to the front, and the other to the back.
+
+        This follows Lu, Guo and De Sa (2022), in the pairwise form of Cooper et al. (2023).
+        """
         if self._pair_signs is None:
             raise InputError(f"the orders of {self.scheme.name!r} exist only within a run of SGD")
         plus = self._pair_signs(self._last)
@@ -100,7 +102,8 @@ class EpochOrders:
         return checks.order(() if order is None else order, self.n, name)
 
     def _shuffled_blocks(self, k: int) -> np.ndarray:
-        return permutation(-(-self.n // self._block_rows), self.seed, k)
+        blocks = (self.n + self._block_rows - 1) // self._block_rows
+        return permutation(blocks, self.seed, k)
 
     def _rows_of(self, blocks: np.ndarray) -> np.ndarray:
         """Each block keeps its rows in their order. The last block of the data may be short."""
@@ -148,7 +151,8 @@ class Sampler:
 
     def __iter__(self) -> Iterator[int]:
         # A generator, so that an iterator which a DataLoader makes and discards uses up no epoch.
-        orders = EpochOrders(self._n, *self._arguments, batch_size=self._batch_size)
+        scheme, seed, order = self._arguments
+        orders = EpochOrders(self._n, scheme, seed, order, batch_size=self._batch_size)
         self._epoch += 1
         yield from map(int, orders.order_for(self._epoch - 1))
 

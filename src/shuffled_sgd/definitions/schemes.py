@@ -45,6 +45,12 @@ def _loader(name: str, label: str, method: str) -> Scheme:
     return Scheme(name, label, order, Theorems.ANY_ORDERS, from_given=True)
 
 
+def _flip_flop(orders: Any, epoch: int) -> Any:
+    """A new shuffle in each even epoch, and its reverse in the next."""
+    shuffled = orders.shuffled(epoch // 2)
+    return shuffled[::-1] if epoch % 2 else shuffled
+
+
 _RECORDS = (
     Scheme(
         "rr",
@@ -77,7 +83,7 @@ _RECORDS = (
     Scheme(
         "flipflop",
         "flip-flop",
-        lambda orders, epoch: orders.shuffled(epoch // 2)[:: -1 if epoch % 2 else 1],
+        _flip_flop,
         Theorems.ANY_ORDERS,
     ),
     _loader("buffer:SIZE", "a shuffle buffer of SIZE", "through_buffer"),
@@ -120,6 +126,7 @@ def scheme_named(name: object) -> Scheme:
 
 
 def _with_numbers(name: str, parts: list[str]) -> Scheme:
+    """The record for parts such as "blocks:100" and "buffer:10", with their numbers filled in."""
     matches = [match for part in parts if (match := _PART.fullmatch(part))]
     record = SCHEMES.get("+".join(f"{match[1]}:{_PLACEHOLDERS[match[1]]}" for match in matches))
     if record is None or len(matches) < len(parts):

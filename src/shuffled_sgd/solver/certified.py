@@ -11,11 +11,11 @@ from shuffled_sgd.solver.problem import Problem, length
 from shuffled_sgd.solver.run import divergence_limit
 from shuffled_sgd.solver.steering import StepScales, step_factor
 
-# Measuring the gap costs about an epoch, so the wait for the next measurement grows by one epoch
-# for every so many that have passed.
+# Measuring the gap costs about an epoch, so measurements get rarer. The wait between two of them
+# grows by one epoch for every _SPACING epochs that have passed.
 _SPACING = 4
 _TIGHTENING = 1.5  # `DualBound.prove` usually divides the estimated gap by more than this
-_RESTARTS = 6
+_RESTARTS = 6  # after so many, only divergence causes another
 
 
 class CertifiedIterates(Iterates):
@@ -27,7 +27,8 @@ class CertifiedIterates(Iterates):
         self.bound = DualBound(problem)
         self._proof: Proof | None = None  # once it meets the tolerance
         self._epochs, self._late_weight = 0, 0.0
-        self._averaged = self._measured = 0  # epochs in the average: now, and when last measured
+        self._averaged = 0  # the epochs in the average
+        self._measured = 0  # the epochs that were in it when its gap was last measured
 
     def _update(self, order: np.ndarray, steps: np.ndarray) -> None:
         self._epochs, self._averaged = self._epochs + 1, self._averaged + 1
@@ -53,14 +54,17 @@ class CertifiedIterates(Iterates):
         model = self.average()
         if self._measured < self._averaged:
             self.bound.measure(model)
-        if not (self._plan.steered and self._problem.ridge):  # there the pass gains next to nothing
+        # For a steered run with ridge, the duals at the model hardly improve the bound.
+        if not (self._plan.steered and self._problem.ridge):
             self.bound.measure(model, duals_at_x=True)
         return self.bound.prove(model)
 
     def _is_due(self) -> bool:
-        """The last epoch is always measured, and so none shortly before it."""
-        wait, left = 1 + self._measured // _SPACING, self._plan.epochs - self._epochs
-        return not left or (self._averaged - self._measured >= wait and 2 * left >= wait)
+        """Whether to measure the gap now: after the wait or the last epoch, but not just before."""
+        wait = 1 + self._measured // _SPACING
+        epochs_left = self._plan.epochs - self._epochs
+        has_waited = self._averaged - self._measured >= wait
+        return not epochs_left or (has_waited and 2 * epochs_left >= wait)
 
     def _try_to_stop(self, loss: float) -> None:
         tol = self._plan.tol
@@ -87,12 +91,13 @@ class SteeredIterates(CertifiedIterates):
         return self._step
 
     def advance(self, order: np.ndarray, steps: np.ndarray) -> None:
-        """One epoch and what follows from it, so that a restart forestalls any divergence."""
+        """Make an epoch and steer at once, so that a diverging run restarts before it is ended."""
         super().advance(order, steps)
         mix(self._late.ravel(), self.x.ravel(), self._share)
         self._mean_step += self._share * (steps[0] - self._mean_step)
         before, self._length = self._length, length(self.x)
-        if self._is_due() or not self._length <= 10 * before:
+        grows_fast = not self._length <= 10 * before  # also true for NaN
+        if self._is_due() or grows_fast:
             self._steer()
 
     def accept(self, order: np.ndarray, steps: np.ndarray, weight: float) -> None:
@@ -108,7 +113,7 @@ class SteeredIterates(CertifiedIterates):
         if parts.loss < self._lowest:
             self._lowest, self._model[:] = parts.loss, self._late
         self._try_to_stop(self._lowest)
-        # A start near the optimum is seldom beaten, and must not shrink the step for ever.
+        # A run seldom beats a start near the optimum. Endless restarts would take its step to zero.
         limit = self._at_start if self._restarts < _RESTARTS else divergence_limit(self._at_start)
         if not parts.loss <= limit:
             self._restart()

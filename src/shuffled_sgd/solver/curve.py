@@ -7,8 +7,8 @@ import numpy as np
 from shuffled_sgd.kernels.intrinsics import LANES
 from shuffled_sgd.solver.problem import Problem, length
 
-_MOST_WAITING = 2**21  # numbers, which are held twice: 32 MiB
-_LEAST_WORK = 10**7  # entries times epochs. Less saves milliseconds, and compiles for a second.
+_MOST_WAITING = 2**21  # numbers in the waiting points. They are held twice, in 32 MiB.
+_LEAST_WORK = 10**7  # entries times epochs. Below it, compiling costs more than sharing saves.
 _NO_OVERFLOW = 1e290  # an f whose sum over the rows is still finite
 
 
@@ -30,7 +30,7 @@ class Curve:
 
 
 class DeferredCurve(Curve):
-    """Points of one output wait until LANES of them can share a pass over the data."""
+    """Collects LANES points of a scalar loss, and evaluates them in one pass over the data."""
 
     def __init__(self, problem: Problem, start: np.ndarray, at_start: float) -> None:
         super().__init__(lambda packed: problem.objectives(packed, self._count), at_start)
@@ -41,10 +41,10 @@ class DeferredCurve(Curve):
 
     @staticmethod
     def is_faster(problem: Problem, epochs: int) -> bool:
-        """A shared pass costs about four others, if the points are few beside the data."""
-        few = LANES * problem.shape[0] <= min(problem.matrix.size, _MOST_WAITING)
-        long = epochs >= LANES // 2 and problem.matrix.size * epochs >= _LEAST_WORK
-        return few and long and problem.outputs == 1
+        """A shared pass costs about four single ones, as long as the points are small."""
+        small_points = LANES * problem.shape[0] <= min(problem.matrix.size, _MOST_WAITING)
+        long_run = epochs >= LANES // 2 and problem.matrix.size * epochs >= _LEAST_WORK
+        return small_points and long_run and problem.outputs == 1
 
     def append(self, x: np.ndarray) -> None:
         if self._count == LANES:
@@ -53,8 +53,9 @@ class DeferredCurve(Curve):
         self._count += 1
 
     def ends_below(self, limit: float) -> bool:
+        # An upper bound on f usually answers this without a pass over the data.
         # Within r of the start x₀, a smooth f ≥ 0 is at most 2f(x₀) + (L_max + ridge)·r²,
-        # since ‖∇f‖² ≤ 2Lf. With G² for L_max and 1 more, so is a G-Lipschitz loss with ridge.
+        # since ‖∇f‖² ≤ 2Lf. For a G-Lipschitz loss, this holds with L_max = G² and 1 added.
         r = self._start_length + length(self._waiting[self._count - 1])
         if 2 * self._values[0] + 1 + self._l_max * r**2 < min(limit, _NO_OVERFLOW):
             return True

@@ -20,7 +20,7 @@ from shuffled_sgd.solver.problem import Problem, inner, length
 MAX_DUALS = 2**27  # rows times outputs. Two arrays of that size take 2 GiB.
 
 _EPSILON = float(np.finfo(float).eps)  # twice the relative rounding of one operation
-_UNDERFLOW = 1e-150  # added to a length, it is more than the squares below 1e-308 can have lost
+_UNDERFLOW = 1e-150  # added to a length, to cover the squares that underflow to zero
 
 
 class Proof(NamedTuple):
@@ -66,7 +66,7 @@ class DualBound:
 
     @property
     def estimate(self) -> float:
-        """The best duals' bound with ridge, before rounding is charged."""
+        """The best duals' bound with ridge, without its rounding errors."""
         return self._c - inner(self._w, self._w) / (2 * self._problem.ridge)
 
     def measure(self, x: np.ndarray, duals_at_x: bool = False) -> GapParts:
@@ -78,37 +78,51 @@ class DualBound:
         loss, c = self._sums(x, self.mean, w, duals_at_x)
         xx, wx, ww = inner(x, x), inner(w, x), inner(w, w)
         # c is concave in the duals and w is linear, so mixing both underestimates the new bound.
-        if (share := self._best_share(c, ww, 2 * np.sqrt(xx))) > 0:  # not NaN, as after divergence
+        share = self._best_share(c, ww, radius=2 * np.sqrt(xx))
+        if share > 0:  # false for NaN, which a run that diverged gives
             mix(self._best.ravel(), self.mean.ravel(), share)
             mix(self._w.ravel(), w.ravel(), share)
             self._c += share * (c - self._c)
         residual = np.sqrt(max(ww + ridge * (2 * wx + ridge * xx), 0.0))
-        return GapParts(loss + ridge / 2 * xx, loss - c - wx, residual, np.sqrt(xx))
+        return GapParts(
+            loss=loss + ridge / 2 * xx, noise=loss - c - wx, residual=residual, length=np.sqrt(xx)
+        )
 
     def prove(self, x: np.ndarray) -> Proof:
-        """Tighten the best duals, and work out their bound afresh, with all rounding charged."""
+        """Tighten the best duals, and work out their bound afresh, less all rounding errors."""
         problem, ridge = self._problem, self._problem.ridge
         if ridge:
             convexity = 1 / problem.loss.constant if problem.loss.smooth else 0.0
             self._w /= -ridge
-            data = problem.rows, problem.targets, problem.norms
-            ascend(*data, ridge, convexity, self._best, self._w)
+            ascend(
+                rows=problem.rows,
+                targets=problem.targets,
+                norms=problem.norms,
+                ridge=ridge,
+                convexity=convexity,
+                duals=self._best,
+                x=self._w,
+            )
         loss, self._c = self._sums(x, self._best, self._w)
         c_error, w_error = _dual_rounding(problem, self._best)
         slope = (length(self._w) + w_error) * (1 + _rounding(problem, x.size))
         radius = np.inf if ridge else 2 * length(x)
-        lower = self._c - c_error - (slope * (slope / (2 * ridge)) if ridge else slope * radius)
-        if not lower > 0:  # or NaN
-            self._best[:], self._c, self._w[:], lower = 0.0, 0.0, 0.0, 0.0
+        # The most by which wᵀx + (ridge/2)‖x‖² can be negative within the radius.
+        descent = slope * (slope / (2 * ridge)) if ridge else slope * radius
+        lower = self._c - c_error - descent
+        if not lower > 0:  # then zero duals give a better bound, also in place of NaN
+            self._best[:] = self._w[:] = 0.0
+            self._c = lower = 0.0
         gap = _rounded_up(problem, loss, length(x)) - lower
         dual = self._best if problem.outputs > 1 else self._best[:, 0]
-        return Proof(float(lower), float(gap), float(radius), dual)
+        return Proof(lower_bound=float(lower), gap=float(gap), radius=float(radius), dual=dual)
 
     def _sums(
         self, x: np.ndarray, duals: np.ndarray, w: np.ndarray, at_x: bool = False
     ) -> tuple[float, float]:
         """The mean loss at x without ridge, and the duals' c. Their w is written in place."""
-        problem, w[:] = self._problem, 0.0
+        problem = self._problem
+        w[:] = 0.0
         sums = dual_sums(problem.rows, problem.targets, x, duals, at_x, w)
         w /= problem.n
         return sums
@@ -125,7 +139,7 @@ class DualBound:
 
 @np.errstate(all="ignore")
 def loss_at_most(problem: Problem, x: np.ndarray) -> float:
-    """An upper bound on f at a point in the user's layout, with all rounding charged."""
+    """An upper bound on f at a point in the user's layout, with all rounding errors added."""
     packed = problem.packed(x)
     no_duals = np.empty((0, packed[0].size))
     (loss,) = mean_loss(problem.rows, problem.targets, 1, packed, no_duals, packed)

@@ -16,7 +16,7 @@ from shuffled_sgd.errors import InputError
 from shuffled_sgd.inputs import checks
 from shuffled_sgd.orders import EpochOrders, PairSigns, SchemeLike
 
-SEEDS_APART = 2**20  # more than any number of repetitions
+SEEDS_APART = 2**20  # the seeds that each plan has for its repetitions
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,10 +27,10 @@ class Plan:
     b: int  # the batch size
     seed: int
     order: np.ndarray | None  # in place of the given order of the rows
-    average: str | None  # the output that counts; None is the last iterate
+    average: str | None  # the average that is the run's result; None for the last iterate
     certify: bool = False  # the run proves its gap
-    tol: float | None = None  # and stops once that is at most this share of the loss
-    steered: bool = False  # and corrects its step by it: the step rule "auto"
+    tol: float | None = None  # the run stops once its proved gap is at most this share of the loss
+    steered: bool = False  # the run corrects its step by its gap: the step rule "auto"
     schedule: Schedule = CONSTANT
     method: Method = SGD
     budget: int | None = None  # the most gradients that a run may take: see `with_budget`
@@ -51,7 +51,8 @@ class Plan:
         tol: float | None = None,
     ) -> Self:
         """Check a user's arguments. `tol` always takes the proof and the late average."""
-        b, orders = checks.batch_size(batch_size, n), EpochOrders(n, scheme, seed, order)
+        b = checks.batch_size(batch_size, n)
+        orders = EpochOrders(n, scheme, seed, order)  # which checks the other three
         if average is not None:
             named("average", average, AVERAGES)
         given = None if order is None else orders.given
@@ -60,7 +61,17 @@ class Plan:
         if tol is not None:
             tol, certify, average = checks.positive("tol", tol), True, "late"
         epochs = checks.count("epochs", epochs)
-        return cls(n, epochs, orders.scheme, b, orders.seed, given, average, bool(certify), tol)
+        return cls(
+            n=n,
+            epochs=epochs,
+            scheme=orders.scheme,
+            b=b,
+            seed=orders.seed,
+            order=given,
+            average=average,
+            certify=bool(certify),
+            tol=tol,
+        )
 
     def with_steering(self) -> Self:
         """The plan of the step rule "auto", which always takes the proof and the late average."""
@@ -120,12 +131,19 @@ class Plan:
         return [replace(self, seed=self.seed * SEEDS_APART + number) for number in numbers]
 
     def for_tuning(self) -> Self:
-        """The plan with a seed that none of its repetitions has, so that tuning favours none."""
+        """The plan with a seed that no repetition has, so that tuning sees other orders."""
         return replace(self, seed=(self.seed + 1) * SEEDS_APART - 1)
 
     def orders(self, pair_signs: PairSigns | None = None) -> Iterator[np.ndarray]:
         """The order of each epoch."""
-        orders = EpochOrders(self.n, self.scheme, self.seed, self.order, pair_signs, self.b)
+        orders = EpochOrders(
+            self.n,
+            self.scheme,
+            self.seed,
+            order=self.order,
+            pair_signs=pair_signs,
+            batch_size=self.b,
+        )
         return islice(orders, self.epochs)
 
     def distinct_orders(self) -> Iterator[np.ndarray]:
@@ -143,7 +161,7 @@ class Plan:
 
     @property
     def known_orders_sense(self) -> str:
-        """How a bound from the known orders holds. A user's function might look at the run."""
+        """The words that say when a bound from the known orders holds."""
         if self.scheme.users_own:
             return "provided that the function depends on the epoch alone"
         return "for this run's orders"

@@ -68,7 +68,15 @@ class Problem:
         if sample_weight is not None:
             weights = checks.weights(sample_weight, matrix.shape[0], "sample_weight")
         preparation, matrix = Preparation.fit(matrix, scale, intercept, all_columns, weights)
-        problem = cls(matrix, np.empty(0), chosen, ridge, weights, preparation, Coding())
+        problem = cls(
+            matrix=matrix,
+            labels=np.empty(0),
+            loss=chosen,
+            ridge=ridge,
+            weights=weights,
+            preparation=preparation,
+            coding=Coding(),
+        )
         problem = problem.labelled(y, positive) if needs_labels else problem
         longest = np.sqrt(problem.norms.max())
         if longest or has_entries(matrix):  # a tiny row's squared length underflows to zero
@@ -86,11 +94,11 @@ class Problem:
     def shifted(self, constant: np.ndarray) -> Self:
         """The problem whose predictions are a_iᵀx + constant, with an entry for each output.
 
-        Its zero is that constant prediction: runs start there, and ridge draws them towards it.
+        At x = 0 it predicts the constant. So runs start from the constant, and ridge favours it.
         """
         if self.loss.classification:
             return replace(self, offsets=constant)
-        return replace(self, labels=self.labels - constant)  # which keeps more digits
+        return replace(self, labels=self.labels - constant)  # this rounds less than offsets do
 
     @property
     def n(self) -> int:
@@ -106,7 +114,8 @@ class Problem:
     @property
     def shape(self) -> tuple[int, ...]:
         """The shape of a point x."""
-        return (self.matrix.shape[1], self.outputs)[: 1 if self.outputs == 1 else 2]
+        d = self.matrix.shape[1]
+        return (d,) if self.outputs == 1 else (d, self.outputs)
 
     @lazy
     def rows(self) -> Rows:
@@ -127,7 +136,13 @@ class Problem:
     def targets(self) -> Targets:
         weights = np.empty(0) if self.weights is None else self.weights
         offsets = np.empty(0) if self.offsets is None else self.offsets
-        return Targets(CODES[self.loss.name], self.outputs, self.labels, weights, offsets)
+        return Targets(
+            loss=CODES[self.loss.name],
+            classes=self.outputs,
+            labels=self.labels,
+            weights=weights,
+            offsets=offsets,
+        )
 
     @property
     def start(self) -> np.ndarray:
@@ -197,7 +212,7 @@ class Problem:
 
 
 def inner(a: np.ndarray, b: np.ndarray) -> float:
-    return np.einsum("i,i", a.ravel(), b.ravel())  # BLAS would wake its threads in every epoch
+    return np.einsum("i,i", a.ravel(), b.ravel())  # not BLAS, whose threads are slow to start
 
 
 def length(x: np.ndarray) -> float:

@@ -1,4 +1,4 @@
-"""What every variant of SGD shares: the loop over the epochs, its steps, and divergence."""
+"""What every method shares: the loop over the epochs, its steps, and divergence."""
 
 import warnings
 from collections.abc import Callable, Iterator
@@ -23,7 +23,7 @@ Step = float | ArrayLike | Callable[[np.ndarray], float]
 Callback = Callable[[int, np.ndarray], object]
 
 _BLOW_UP = 1e12
-_SCHEDULE = (
+_STEP_BY_NUMBER = (
     "a function given as step gets the epoch's order, but this one is written for its number;"
     " pass a schedule as a list: step=[schedule(k) for k in range(epochs)]"
 )
@@ -80,8 +80,10 @@ class Run:
         """What to tell the user of a run that went wrong."""
         if self.status == "diverged":
             return f"the run diverged in epoch {len(self.objective)}: take a smaller step"
-        if self.gap_warning or self.steered:  # whose model is never worse than its start
-            return spelled(self.gap_warning.parts) if self.gap_warning else None
+        if self.gap_warning:
+            return spelled(self.gap_warning.parts)
+        if self.steered:  # its model is never worse than its start
+            return None
         first, last = self.objective[[0, -1]]
         if last > first + 1e-9 * abs(first):
             return (
@@ -203,6 +205,7 @@ def _step_function(step: Step | None, epochs: int) -> Callable[[int, np.ndarray]
 
 
 def _step_of_order(function: Callable[[Any], float], order: np.ndarray) -> float:
+    """The user's step for this order. A function of the epoch's number is a common mistake."""
     try:
         return checks.positive("step", function(order.copy()))
     except Exception:
@@ -210,5 +213,5 @@ def _step_of_order(function: Callable[[Any], float], order: np.ndarray) -> float
         with suppress(Exception):
             takes_a_number = isinstance(step := function(1), Real) and float(step) > 0
         if takes_a_number:
-            raise InputError(_SCHEDULE) from None
+            raise InputError(_STEP_BY_NUMBER) from None
         raise

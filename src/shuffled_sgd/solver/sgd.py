@@ -100,20 +100,35 @@ def sgd(
         With a RuntimeWarning if it diverged, ended above its start, ran out of epochs before
         `tol`, or proved only a gap of over a tenth of its loss.
     """
-    options: dict[str, Any] = {"scale": scale, "positive": positive, "all_columns": x0 is not None}
-    problem = Problem.of(A, y, loss, ridge, intercept, **options)
-    proof: dict[str, Any] = {"certify": certify, "tol": tol}
-    plan = Plan.of(problem.n, epochs, scheme, batch_size, seed, order, average, **proof)
+    problem = Problem.of(
+        A, y, loss, ridge, intercept, scale=scale, positive=positive, all_columns=x0 is not None
+    )
+    plan = Plan.of(
+        problem.n, epochs, scheme, batch_size, seed, order, average, certify=certify, tol=tol
+    )
     checks.function("callback", callback)
     on_all_columns = problem.preparation.on_all_columns
-    on_all_columns(start := problem.point("x0", x0))  # refuses too many columns before the work
+    start = problem.point("x0", x0)
+    on_all_columns(start)  # if the result would have too many columns, fail before the run
     if isinstance(step, str):
         if step != AUTO.name:
             others = "`ss.step_size` gives the step of any other rule"
             raise InputError(f"step must be a number or 'auto', not {step!r}: {others}")
         plan, step = plan.with_steering(), StepScales(problem, plan.b, start).first
-    each_epoch = callback and (lambda k, x: callback(k, on_all_columns(problem.unpacked(x))))
-    run = solve(problem, plan, step, start, average_objective, each_epoch, progress)
+
+    def after_epoch(epoch: int, packed: np.ndarray) -> None:
+        assert callback is not None
+        callback(epoch, on_all_columns(problem.unpacked(packed)))
+
+    run = solve(
+        problem,
+        plan,
+        step,
+        start,
+        average_objective=average_objective,
+        callback=after_epoch if callback else None,
+        progress=progress,
+    )
     x, x_average = on_all_columns(run.x), on_all_columns(run.x_average)
     return with_warning(replace(run, x=x, x_average=x_average))
 

@@ -11,7 +11,7 @@ from shuffled_sgd.solver.run import Run
 from shuffled_sgd.solver.steering import StepScales
 
 _WIDE = 0.1  # of the model's loss
-_NEGLIGIBLE = 1e-3  # of the loss at the start, as when the model fits all but exactly
+_NEGLIGIBLE = 1e-3  # of the loss at the start; a smaller gap needs no warning
 _SMALL_STEP = 1 / 30  # of the first step of the rule "auto"
 _SMALL_RIDGE = 0.01  # of one over the number of rows
 _MANY_ROWS = 20  # among fewer, one may outweigh the others by chance
@@ -20,7 +20,7 @@ _SORTED = 0.5  # the correlation between the labels of neighbouring rows
 
 
 def gap_warning(problem: Problem, plan: Plan, run: Run) -> Note | None:
-    """That a certified run missed its tolerance or proved little, with the likely cause."""
+    """A warning with the likely cause, if a certified run missed its tolerance or proved little."""
     assert run.gap is not None and run.lower_bound is not None
     if run.status == "diverged" or not (loss := run.lower_bound + run.gap):
         return None
