@@ -128,7 +128,7 @@ def test_the_duals_are_the_late_average_of_the_runs_own():
 def test_coordinate_ascent_tightens_the_bound(monkeypatch):
     A, t = example(4, 300, "hinge", d=5)
     tightened = ss.sgd(A, t, "hinge", "auto", 10, ridge=1 / 300)
-    monkeypatch.setattr(dual_bound, "ascend", lambda *_: None)
+    monkeypatch.setattr(dual_bound, "ascend", lambda **_: None)
     assert tightened.gap < 0.8 * ss.sgd(A, t, "hinge", "auto", 10, ridge=1 / 300).gap
 
 

@@ -57,7 +57,7 @@ def _mean_loss_gradient(rows: Rows, targets: Targets, chosen: Any, x: np.ndarray
     gradient = np.zeros(x.shape)
     dual = np.empty((1, 1 if x.ndim == 1 else x.shape[-1]))
     for row in chosen:
-        i = np.intp(row)
+        i: Any = np.intp(row)
         predict(rows, i, x, dual, 0)
         add_offsets(targets, dual, 0, 0)
         to_dual(targets, i, x, dual, 0, 0)

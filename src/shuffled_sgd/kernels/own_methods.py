@@ -3,9 +3,8 @@
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba import njit, types
+from numba import extending, njit, types
 from numba.core.errors import TypingError
-from numba.extending import overload_method
 
 from shuffled_sgd.errors import InputError
 from shuffled_sgd.kernels.compiled_losses import derivative
@@ -14,6 +13,8 @@ from shuffled_sgd.kernels.jit import OPTIONS, inline, kernel
 from shuffled_sgd.kernels.outputs import Targets
 from shuffled_sgd.kernels.references import Reference, dereference, reference_to
 from shuffled_sgd.kernels.rows import Rows, add, dot, look_ahead
+
+overload_method: Any = extending.overload_method  # whose type stubs lack its options
 
 _BAD_ROWS = "gradient() needs a list of row numbers, from 0 to n - 1"
 _BAD_POINT = "gradient() needs an x of the shape that the method was given"
@@ -36,6 +37,7 @@ class GradientData(NamedTuple):
     gradients_left: np.ndarray
 
 
+# Inlined, so that the compiler knows the result's length and vectorises the method's sums.
 @overload_method(Reference, "gradient", jit_options=OPTIONS | {"forceinline": True}, strict=False)
 def _gradient(reference: Any, rows: Any, x: Any) -> Any:
     if not _lists_integers(rows):

@@ -68,4 +68,4 @@ class Iterates(State):
 
     def finite_runs(self) -> np.ndarray:
         sums = np.ravel(self.x.sum(axis=0))[: self._runs * self._problem.outputs]
-        return np.isfinite(sums.reshape(self._runs, -1)).all(axis=1)
+        return np.isfinite(sums.reshape(self._runs, -1).sum(axis=1))
