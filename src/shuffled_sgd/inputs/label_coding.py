@@ -127,6 +127,20 @@ def doubt_about_loss(labels: np.ndarray) -> str | None:
     return None
 
 
+def refuse_words_among_numbers(labels: np.ndarray) -> None:
+    """A few words among many numbers may mark missing quantities, so they are not plain classes."""
+    if labels.dtype.kind == "f":
+        return
+    texts = [str(label) for label in np.unique(labels)]
+    words = [text for text in texts if number(text) is None]
+    if words and len(texts) - len(words) > max(FEW_CLASSES, len(words)):
+        raise InputError(
+            f"the labels are mostly numbers, but also {listing(words)}: remove those rows if the"
+            " labels are quantities; if they are classes, pass ",
+            Option("loss", "softmax"),
+        )
+
+
 def _are_names(texts: list[str]) -> bool:
     return any(number(text) is None or PADDED.fullmatch(text) for text in texts)
 

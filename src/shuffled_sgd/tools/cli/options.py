@@ -112,11 +112,15 @@ def label_role(loss: str | None, positive: object) -> Labels:
 
 def default_loss(dataset: "Encoded", positive: object) -> str:
     """The loss that the labels call for. The sub-folders of images are always classes."""
-    from shuffled_sgd.inputs.label_coding import loss_for
+    from shuffled_sgd.inputs.label_coding import loss_for, refuse_words_among_numbers
 
     if dataset.labels is None:
         raise InputError("the data has no labels: name them with --target")
-    return loss_for(dataset.labels, positive, are_classes=dataset.schema.format == "images")
+    are_classes = dataset.schema.format == "images"
+    is_table = bool(dataset.schema.columns)  # its reader has already asked about such words
+    if positive is None and not are_classes and not is_table:
+        refuse_words_among_numbers(dataset.labels)
+    return loss_for(dataset.labels, positive, are_classes=are_classes)
 
 
 def what_was_read(file: Path, dataset: "Encoded") -> str:
