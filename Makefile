@@ -38,7 +38,7 @@ demo: .venv/has-runtime
 	@set -o pipefail; $(WORKFLOW) demo 2>&1 | tee logs/demo.log \
 		| { grep --line-buffered -E '^([0-9]+0 of [0-9]+ steps|Nothing to be done|Error)' || true; } \
 		|| { tail -n 15 logs/demo.log; echo "The demo failed. See logs/demo.log."; exit 1; }
-	@echo "Done. Open results/demo/table2.md and results/demo/figure1.png; the rest is beside them."
+	@echo "Done. Open results/demo/README.md; the tables and figures are beside it."
 
 test: install .venv/has-dev
 	$(PYTEST)

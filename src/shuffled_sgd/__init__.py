@@ -5,7 +5,7 @@
 
 import lazy_loader
 
-__version__ = "0.4.0"
+__version__ = "0.5.0"
 
 # Imported on first use: numba takes a second, which `--help` and the Snakefile must not pay.
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

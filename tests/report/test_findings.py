@@ -22,7 +22,15 @@ def tables():
             ("a1a", "iid", 1, 99.0, 8.0, 0.01, 0.0001),
             ("sonar", "rr", 1, 0.3, 20.0, None, 0.01),
         ],
-        columns="dataset scheme batch_size divergence_step l_tilde step_best cap_paper".split(),
+        columns=[
+            "dataset",
+            "scheme",
+            "batch_size",
+            "divergence_step",
+            "l_tilde",
+            "step_best",
+            "cap_paper",
+        ],
     )
     gains = {"step_ratio": [1.51, 3.96], "step_ratio_proved": [1.2, 1.21]}
     return RunTables(

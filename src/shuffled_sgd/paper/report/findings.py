@@ -74,7 +74,8 @@ def _claims(claims: pd.DataFrame) -> Iterator[str]:
         yield "This run could check none of the paper's numerical claims."
         return
     counts = _listed(f"{(checked.verdict == key).sum()} {word}" for key, word in _VERDICTS.items())
-    yield f"This run checks {len(checked)} of the {len(claims)} claims that we list, and finds {counts}."
+    share = f"{len(checked)} of the {len(claims)} claims that we list"
+    yield f"This run checks {share}, and finds {counts}."
     yield markdown(checked, CLAIMS)
 
 
@@ -114,7 +115,7 @@ def _practice(stability: pd.DataFrame | None) -> Iterator[str]:
     over_limit = rows.divergence_step * rows.l_tilde / 2
     points.append(f"Over all batch sizes, the divergence step is {_range(over_limit)} times 2/L̃.")
     yield "\n".join(f"- {point}" for point in points)
-    yield "The cap and L̃ are sampled over random orders. [The table](beyond/stability.md) has each ratio."
+    yield "The cap and L̃ are sampled. [The table](beyond/stability.md) has each ratio."
     description = "The divergence step and the caps, against the batch size."
     yield _figure("Stability", "beyond/stability", description, "beyond/stability_figure.md")
 
@@ -133,9 +134,7 @@ def _triangle(triangle: pd.DataFrame, has_runs: bool) -> Iterator[str]:
     yield "[The table](beyond/triangle.md) has each dataset."
     if has_runs:
         description = "Figure 1, with runs at the triangle cap added."
-        yield _figure(
-            "The triangle cap", "beyond/triangle", description, "beyond/triangle_runs.md"
-        )
+        yield _figure("The triangle cap", "beyond/triangle", description, "beyond/triangle_runs.md")
 
 
 def _not_run(tables: RunTables, papers_datasets: Collection[str]) -> Iterator[str]:
