@@ -35,7 +35,7 @@ beyond:
   constants: [a1a, a9a, sonar, duke, leu, mnist, breast_cancer, digits, generated_sparse]
   convergence: [sonar, duke, leu, a9a, breast_cancer, diabetes]
   proved_gap: [a9a, breast_cancer]
-  stability: [a1a, a9a, sonar, duke, leu, mnist, breast_cancer, diabetes]
+  stability: [a1a, a9a, sonar, duke, leu, mnist, diabetes]
   stability_rows: {mnist: 1024} # a random subset of so many rows, in place of all
   bounds: # and Table 1, for the problems that have a minimiser
     squared: [a1a, a9a, sonar, duke, leu, breast_cancer, diabetes]
