@@ -1,6 +1,7 @@
 # Cai, Lin and Diakonikolas (NeurIPS 2024), from the raw data to the tables and figures.
 # docs/pipeline.md has a table of the rules, and shows how another workflow imports them.
 
+from copy import deepcopy
 from pathlib import Path
 
 from snakemake.utils import min_version
@@ -8,6 +9,7 @@ from snakemake.utils import min_version
 min_version("9.27")
 ROOT = Path(str(workflow.current_basedir))
 IMPORTED = not ROOT.samefile(workflow.basedir)
+GIVEN = deepcopy(config)  # by --config and --configfile
 
 
 configfile: ROOT / "config.yaml"

@@ -76,7 +76,9 @@ def test_tables_of_other_settings_are_set_aside_and_their_config_makes_them_agai
     assert contents(full / "paper") == before
     assert read_csv(paper / "table2.csv").dataset.tolist() == ["tiny"]
 
-    (project.folder / "config.yaml").unlink()
+    config = yaml.safe_load((project.folder / "config.yaml").read_text())
+    config["sources"]["mine"]["n"] = 7  # which the recorded file must not inherit
+    (project.folder / "config.yaml").write_text(yaml.safe_dump(config))
     project.run("table2", "--configfile", full / "paper/config.yaml")
     assert contents(paper) == before
     project.run(
@@ -115,6 +117,44 @@ def test_a_new_address_is_downloaded_once_and_the_earlier_file_stays(project):
     project.run(STORE)
     assert (store.load(project.folder / STORE).matrix == before).all()
     assert len(server.ranges) == asked + 1
+
+
+def test_so_is_one_for_a_file_that_an_earlier_release_downloaded(project):
+    shutil.rmtree(project.folder / "resources/.origins")
+    assert "fetch" not in project.planned(STORE)[0]
+    moved = f"sources={{tiny: {{file: '{project.server.url}/new/tiny'}}}}"
+    assert "fetch" in project.planned(STORE, "--config", moved)[0]
+
+
+def test_a_password_stays_out_of_the_results(project):
+    address = project.server.url.replace("//", "//me:secret@")
+    text = project.run("table2", "--config", f"sources={{tiny: {{file: '{address}/tiny'}}}}")
+    assert "rule fetch" not in text
+    assert [
+        name for name, c in contents(project.folder / "results").items() if b"secret" in c
+    ] == []
+
+
+def test_results_from_another_folder_are_made_again(project, tmp_path):
+    (other := tmp_path / "other").mkdir()
+    for name in ("config.yaml", "mine"):
+        shutil.copy(project.folder / name, other)
+    elsewhere = Project(project.code, other, project.server)
+    elsewhere.run("table2", "--dry-run")
+    for name in ("resources", "results"):
+        shutil.copytree(project.folder / name, other / name)
+    now = time.time()
+    for path in other.glob("res*/**/*"):
+        os.utime(path, (now, now))
+    assert "constants_chunk" in elsewhere.planned("table2")[0]
+
+
+def test_a_file_put_by_hand_while_its_download_waits_is_used(project):
+    (raw := project.folder / RAW).unlink()
+    edit = f"onstart:\n    Path({RAW!r}).write_text({OTHER!r})\n"
+    with project.edited(project.code / "Snakefile", edit.encode()):
+        project.run(RAW)
+    assert raw.read_text() == OTHER
 
 
 def test_a_failed_job_does_not_leave_its_earlier_results_in_use(project):
@@ -268,5 +308,8 @@ def test_with_a_storage_provider_and_no_shared_inputs(finished, tmp_path):
     assert not (folder / "results").exists()
     assert project.planned("table2", *storage) == (set(), set())
     assert "fetch" not in project.planned("table2", "--forceall", *storage)[0]
-    project.run("table2", *storage, "--config", "permutations=2")
+    (bucket / CHUNK).write_text("cut")
+    run_the_last_line(
+        project, project.run("table2", *storage, "--config", "permutations=2", fails=True)
+    )
     assert read_csv(bucket / "results/paper/table2.csv").permutations.tolist() == [2, 2]

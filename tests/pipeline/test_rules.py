@@ -1,10 +1,12 @@
 """Each rule is complete, and docs/pipeline.md shows the workflow as it is."""
 
+import os
 import re
 import shlex
 import subprocess
 import sys
 from pathlib import Path
+from unittest.mock import patch
 from xml.etree import ElementTree
 
 import pytest
@@ -20,7 +22,7 @@ PAGE = (ROOT / "docs/pipeline.md").read_text(encoding="utf-8")
 
 @pytest.fixture(scope="module")
 def workflow(tmp_path_factory):
-    with SnakemakeApi() as api:
+    with SnakemakeApi() as api, patch.dict(os.environ):  # which the Snakefile adds to
         folder = tmp_path_factory.mktemp("empty")
         yield api.workflow(
             ResourceSettings(cores=1), snakefile=ROOT / "Snakefile", workdir=folder

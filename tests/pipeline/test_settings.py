@@ -55,11 +55,11 @@ def test_one_job_builds_the_large_gram_matrix_and_declares_it():
     assert full.chunks("bbbc005") == [(0, 20), (20, 1000)]
     budget = budgets.Budgets(full).chunk
     short, long = (
-        budget.cost(SimpleNamespace(dataset="bbbc005", case="seed0", first=first, stop=stop))
+        SimpleNamespace(dataset="bbbc005", case="seed0", first=first, stop=stop)
         for first, stop in full.chunks("bbbc005")
     )
-    assert short.mem_mb < 1000 < 8 * 19200**2 / 1e6 < long.mem_mb < 4000
-    assert short.threads == 1 < long.threads
+    assert budget.mem_mb(short, 1) < 1000 < 8 * 19200**2 / 1e6 < budget.mem_mb(long, 1) < 4000
+    assert budget.threads(short) == 1 < budget.threads(long)
 
 
 def test_an_array_may_have_a_file_of_labels():
@@ -100,6 +100,7 @@ def test_own_datasets_join_the_paper_but_not_the_demo():
         ({"sources": {"../x": {"file": "x"}}}, "cannot be a name"),
         (yaml.safe_load("sources: {2024_01: {file: x}}"), "as 202401; put the name in quotes"),
         ({"datasets": "available", "sources": {"x": {"file": "gone"}}}, "there is no file gone"),
+        (yaml.safe_load("sources: {x: {file: x, drop: [1.10]}}"), "1.1; put the name in quotes"),
         ({"datasets": "available", "mirror": "gone"}, "there is no folder gone"),
     ],
 )

@@ -151,7 +151,7 @@ def test_a_method_or_model_in_python_gets_time_to_match():
         job = SimpleNamespace(dataset="a9a", study="x", batch_size="1")
         return Budgets(settings).study.runtime(job, attempt=1)
 
-    assert minutes() < 15
+    assert minutes() < 20
     least = 58 * 50 / 60  # 58 runs of 50 epochs, at a second each
     assert minutes(methods=[OWN], steps=["2*tuned"]) > least
     assert minutes(problem=OWN) > least

@@ -15,6 +15,8 @@ from shuffled_sgd import errors
 
 SCRIPTS = ROOT / "scripts"
 LIBRARY = Path(errors.__file__).parent
+_EXPERIMENTS = ("preprocess", "constants*", "gaussian_*", "measure_*", "run_*")
+_RULES_OF_EXPERIMENTS = ("constants", "gaussian", "convergence")
 _HASHED_AT = "SHUFFLED_SGD_HASHED_AT"  # an environment variable, which jobs inherit
 
 
@@ -26,9 +28,10 @@ def code_hash(script: str) -> str:
 
 @cache
 def numerical_code_hash() -> str:
-    """The hash of all the library's code that the experiments run."""
-    paper = LIBRARY / "paper"
-    return hash_of(with_imports([*paper.glob("experiments/*.py"), paper / "ingest.py"]))
+    """The hash of the experiments: their rules, their scripts, and all that those import."""
+    scripts = [file for pattern in _EXPERIMENTS for file in SCRIPTS.glob(f"{pattern}.py")]
+    rules = [ROOT / f"workflow/rules/{name}.smk" for name in _RULES_OF_EXPERIMENTS]
+    return hash_of([*with_imports(scripts), *rules])
 
 
 def users_code_hash(files: Iterable[str]) -> str:
@@ -43,8 +46,8 @@ def users_code_hash(files: Iterable[str]) -> str:
 
 
 def note_the_time() -> None:
-    """The Snakefile calls this before it takes any hash."""
-    os.environ[_HASHED_AT] = str(time.time())
+    """The Snakefile calls this before it takes any hash. A cluster's job keeps the run's time."""
+    os.environ.setdefault(_HASHED_AT, str(time.time()))
 
 
 def library_was_edited() -> bool:

@@ -34,7 +34,8 @@ def job(snakemake: Any) -> Iterator[tuple[Any, Any, Any]]:
         except Exception:
             traceback.print_exc(file=log)
             raise
-    if library_was_edited():  # Snakemake would record the hash of code that did not run
+    # Snakemake would record the hash of code that did not run.
+    if snakemake.params.get("code") and library_was_edited():
         sys.exit("Error: the code was edited during the run; run the command again")
 
 

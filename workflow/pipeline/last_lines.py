@@ -2,6 +2,7 @@
 
 import atexit
 import json
+import re
 import shlex
 import shutil
 import sys
@@ -74,7 +75,9 @@ def _damaged(remarks: Sequence[Remark], settings: Any) -> Iterator[str]:
         # No rule makes a stored dataset whose raw files are gone, until it is deleted.
         yield f"  {shlex.join(['rm', *paths])} && {_command(sys.argv[1:])}"
     else:
-        yield f"  {_command(_with_option(sys.argv[1:], ['--forcerun', *paths]))}"
+        # With a storage provider, a job reads a local copy of the file that the workflow names.
+        named = [re.sub(r"^\.snakemake/.*/(?=results/)", "", path) for path in paths]
+        yield f"  {_command(_with_option(sys.argv[1:], ['--forcerun', *named]))}"
 
 
 def _datasets_without(failed: Collection[str], settings: Any) -> str | None:

@@ -78,6 +78,8 @@ def _explained(error: Any, datasets: Iterable[str]) -> str:
     if error.validator == "enum" and isinstance(error.instance, str):
         kind = "key" if "propertyNames" in error.schema_path else "value"
         return unknown(kind, error.instance, map(str, error.validator_value))
+    if error.validator_value == "string" and isinstance(error.instance, float):
+        return f"YAML has read a name as the number {error.instance}; put the name in quotes"
     hint = "; put a word like yes or no in quotes" if isinstance(error.instance, bool) else ""
     return error.message + hint
 
@@ -129,6 +131,8 @@ def _coerced(value: Any, schema: Mapping[str, Any]) -> Any:
         items = value if isinstance(value, list) else [value]
         return [_coerced(item, schema["items"]) for item in items]
     if isinstance(value, Mapping | list | bool):
+        return value
+    if kinds == "string" and isinstance(value, float):  # 1.10 has become 1.1, another name
         return value
     text = str(value)
     if "null" in kinds and text.lower() in ("null", "none", ""):

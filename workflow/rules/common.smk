@@ -7,21 +7,13 @@ from dataclasses import asdict
 from functools import cache
 from itertools import product
 
-import yaml
-
 sys.path.insert(0, str(ROOT / "workflow"))
 
-from pipeline import last_lines
+from pipeline import last_lines, recorded_config, records
 from pipeline.budgets import Budgets
-from pipeline.code_hash import (
-    code_hash,
-    hash_of,
-    note_the_time,
-    numerical_code_hash,
-    users_code_hash,
-    with_imports,
-)
-from pipeline.raw_files import RawFiles, digest
+from pipeline.code_hash import code_hash, note_the_time, numerical_code_hash, users_code_hash
+from pipeline.origins import digest, source_name
+from pipeline.raw_files import RawFiles
 from pipeline.settings import Settings, with_defaults
 from pipeline.sources import has_own_format
 from pipeline.tables import Case
@@ -41,7 +33,8 @@ def checking_the_config():
 
 with checking_the_config():
     # Snakemake skips `configfile:` in a module that is given a config.
-    settings = Settings(with_defaults(config) if IMPORTED else config)
+    merged = with_defaults(config) if IMPORTED else config
+    settings = Settings(recorded_config.without_later_additions(merged, GIVEN))
 
 budgets = Budgets(settings)
 note_the_time()
@@ -55,10 +48,12 @@ onstart:
 
 
 onsuccess:
+    records.update_marker(RESULTS)
     last_lines.print_at_exit(settings)
 
 
 onerror:
+    records.update_marker(RESULTS)
     last_lines.print_at_exit(settings)
 
 

@@ -15,14 +15,14 @@ rule run_figure1:
         "logs/runs/{dataset}/figure1.tsv"
     wildcard_constraints:
         dataset=NAME,
-    priority: budgets.figure1.priority
+    priority: budgets.training.priority
     group:
-        budgets.figure1.group
+        budgets.training.group
     conda:
         "../../envs/shuffled-sgd.yaml"
     resources:
-        mem_mb=budgets.figure1.mem_mb,
-        runtime=budgets.figure1.runtime,
+        mem_mb=budgets.training.mem_mb,
+        runtime=budgets.training.runtime,
     params:
         problem=lambda wildcards: settings.problem(wildcards.dataset),
         options={
@@ -51,14 +51,14 @@ rule run_triangle:
         "logs/runs/{dataset}/triangle.tsv"
     wildcard_constraints:
         dataset=NAME,
-    priority: budgets.figure1.priority
+    priority: budgets.training.priority
     group:
-        budgets.figure1.group
+        budgets.training.group
     conda:
         "../../envs/shuffled-sgd.yaml"
     resources:
-        mem_mb=budgets.figure1.mem_mb,
-        runtime=budgets.figure1.runtime,
+        mem_mb=budgets.training.mem_mb,
+        runtime=budgets.training.runtime,
     params:
         problem=lambda wildcards: settings.problem(wildcards.dataset),
         options={
@@ -87,14 +87,14 @@ rule run_schemes:
         "logs/runs/{dataset}/schemes.tsv"
     wildcard_constraints:
         dataset=NAME,
-    priority: budgets.schemes.priority
+    priority: budgets.training.priority
     group:
-        budgets.schemes.group
+        budgets.training.group
     conda:
         "../../envs/shuffled-sgd.yaml"
     resources:
-        mem_mb=budgets.schemes.mem_mb,
-        runtime=budgets.schemes.runtime,
+        mem_mb=budgets.training.mem_mb,
+        runtime=budgets.training.runtime,
     params:
         problem=lambda wildcards: settings.problem(wildcards.dataset),
         options={
@@ -158,14 +158,14 @@ rule run_stability:
         "logs/runs/{dataset}/stability.tsv"
     wildcard_constraints:
         dataset=NAME,
-    priority: budgets.stability.priority
+    priority: budgets.training.priority
     group:
-        budgets.stability.group
+        budgets.training.group
     conda:
         "../../envs/shuffled-sgd.yaml"
     resources:
-        mem_mb=budgets.stability.mem_mb,
-        runtime=budgets.stability.runtime,
+        mem_mb=budgets.training.mem_mb,
+        runtime=budgets.training.runtime,
     params:
         options=lambda wildcards: {
             "positive": settings.problem(wildcards.dataset)["positive"],

@@ -1,17 +1,21 @@
 # From a dataset's source to its HDF5 file.
 
-# Only a rule's paths show the prefix that an importing workflow has given. With a storage provider
-# they start in .snakemake/ instead.
-PREFIX = rules.gaussian_square.output.per_order.removesuffix("results/gaussian/square.csv")
-if not IMPORTED or PREFIX.startswith(".snakemake/"):
-    PREFIX = ""
-settings.raw = RawFiles(settings.entries, lambda path: exists(path), PREFIX)
+# Which files exist decides what the rules below match, so we must know where they are. A rule's
+# paths show it: they start with an importing workflow's prefix, or with a storage provider's folder.
+START = rules.gaussian_square.output.per_order.removesuffix("results/gaussian/square.csv")
+IN_STORAGE = START.startswith(".snakemake/") if IMPORTED else bool(START)
+PREFIX = "" if IN_STORAGE else START
+RESULTS = None if IN_STORAGE else Path(PREFIX, "results")
+
+records.update_marker(RESULTS)
+# `exists` works only if it is called from a Snakefile, hence the lambda.
+settings.raw = RawFiles(settings.entries, lambda path: exists(path), PREFIX, IN_STORAGE)
 
 
 rule fetch:
     """Download a raw file that is absent. On a cluster this runs on the login node."""
     output:
-        raw="resources/{download}",
+        raw=update("resources/{download}"),  # so that a file put here during the run is kept
         origin=directory("resources/.origins/{download}"),
     log:
         "logs/fetch/{download}.log",

@@ -13,14 +13,14 @@ rule gaussian_batches:
         "logs/gaussian/batches_n{n}.tsv"
     wildcard_constraints:
         n=NUMBER,
-    priority: budgets.gaussian_batches.priority
+    priority: budgets.gaussian.priority
     group:
-        budgets.gaussian_batches.group
+        "gaussian"
     conda:
         "../../envs/shuffled-sgd.yaml"
     resources:
-        mem_mb=budgets.gaussian_batches.mem_mb,
-        runtime=budgets.gaussian_batches.runtime,
+        mem_mb=budgets.gaussian.mem_mb,
+        runtime=budgets.gaussian.runtime,
     params:
         options={
             "d": settings["figure2"]["d"],
@@ -42,14 +42,14 @@ rule gaussian_square:
         "logs/gaussian/square.log",
     benchmark:
         "logs/gaussian/square.tsv"
-    priority: budgets.gaussian_square.priority
+    priority: budgets.gaussian.priority
     group:
-        budgets.gaussian_square.group
+        "gaussian"
     conda:
         "../../envs/shuffled-sgd.yaml"
     resources:
-        mem_mb=budgets.gaussian_square.mem_mb,
-        runtime=budgets.gaussian_square.runtime,
+        mem_mb=budgets.gaussian.mem_mb,
+        runtime=budgets.gaussian.runtime,
     params:
         options={
             "sizes": sorted(settings["beyond"]["gaussian_n"]),

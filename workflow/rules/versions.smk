@@ -1,17 +1,12 @@
 # What a result depends on that Snakemake cannot see by itself. docs/pipeline.md has the cases.
 
-# Snakemake trusts a result of which it has no record. So every experiment takes this empty file as
-# an input: it is as old as the records, and a result from before them is made again.
-RECORDS_BEGAN = local(".snakemake/records_began")
-if not Path(RECORDS_BEGAN).exists():
-    Path(RECORDS_BEGAN).parent.mkdir(exist_ok=True)
-    Path(RECORDS_BEGAN).touch()
+RECORDS_BEGAN = local(records.MARKER)  # an input of every experiment: see pipeline/records.py
 
 
 @cache
 def source_version(name):
     """Changes with a dataset's files, whatever their dates, and with its options for reading."""
-    files = [file.sha256 or file.places for file in settings.files(name)]
+    files = [source_name(file) for file in settings.files(name)]
     options = sorted(reading_options(settings.entry(name)).items())
     return digest([files, options, settings.raw.fingerprints(name)])
 
@@ -37,7 +32,7 @@ def constants_version(wildcards):
 def run_settings(wildcards):
     """The text of results/{run}/config.yaml."""
     datasets = settings.datasets(wildcards.run)
-    return settings_text(datasets, settings.protocol() | {"sources": settings["sources"]})
+    return settings_text(datasets, settings.protocol())
 
 
 def table_settings(wildcards):
@@ -54,19 +49,15 @@ def study_settings(wildcards):
 
 def shared_settings():
     """The top-level keys on which a study or a named table depends."""
-    keys = {key: settings[key] for key in ("seed", "chunk_size", "figure_width")}
-    return keys | {"sources": settings["sources"]}
+    return {key: settings[key] for key in ("seed", "chunk_size", "figure_width")}
 
 
 def settings_text(datasets, keys, own_code=None):
     """A config file, whose comments make it change with the data and the numerical code too."""
     data = digest([(source_version(name), settings.problem(name)) for name in datasets])
     code = digest([numerical_code_hash(), own_code])
-    return (
-        "# Give this file to --configfile to make the results beside it again.\n"
-        f"# data: {data[:16]}\n"
-        f"# code: {code[:16]}\n"
-    ) + yaml.safe_dump({"datasets": list(datasets)} | keys, allow_unicode=True)
+    keys = {"datasets": list(datasets)} | keys
+    return recorded_config.as_text(keys, settings["sources"], data=data[:16], code=code[:16])
 
 
 @cache

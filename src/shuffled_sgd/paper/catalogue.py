@@ -1,5 +1,6 @@
 """Where each dataset comes from. The Snakefile imports this, so it needs no NumPy."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
@@ -35,6 +36,19 @@ class File:
 
 def is_address(place: str) -> bool:
     return place.lower().startswith(("http://", "https://"))
+
+
+def without_password(place: str) -> str:
+    """An address without its `user:password@`, which must not get into results that are shared."""
+    return re.sub(r"//[^/?#]*@", "//", place, count=1) if is_address(place) else place
+
+
+def without_passwords(entry: Mapping[str, Any]) -> Entry:
+    clean = dict(entry)
+    for prefix in ("", "labels_"):
+        if f"{prefix}file" in entry:
+            clean[f"{prefix}file"] = [*map(without_password, _file(entry, prefix).places)]
+    return clean
 
 
 def load_catalogue() -> dict[str, dict[str, Entry]]:

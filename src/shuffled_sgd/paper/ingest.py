@@ -13,7 +13,7 @@ from shuffled_sgd.datasets.images import read_cifar, read_idx, read_tiff_zip
 from shuffled_sgd.datasets.libsvm import read_libsvm
 from shuffled_sgd.errors import InputError
 from shuffled_sgd.messages import as_key
-from shuffled_sgd.paper.catalogue import Entry, files
+from shuffled_sgd.paper.catalogue import Entry, files, without_passwords
 from shuffled_sgd.paper.integrity import checksum
 
 # A sparse file does not state its width, and its last columns may be empty (4 of a1a's 123).
@@ -56,7 +56,7 @@ def ingest(
         cure = "scale the columns in the file"
         warnings = dominance_notes(dataset.matrix, columns.__getitem__, cure)
         dataset = replace(dataset, notes=(*dataset.notes, *warnings))
-    store.save(destination, dataset, checksums, entry)
+    store.save(destination, dataset, checksums, without_passwords(entry))
     return tuple(note.line(as_key) for note in dataset.notes)
 
 

@@ -133,8 +133,9 @@ def _triangle(triangle: pd.DataFrame, has_runs: bool) -> Iterator[str]:
     )
     yield "[The table](beyond/triangle.md) has each dataset."
     if has_runs:
-        description = "Figure 1, with runs at the triangle cap added."
-        yield _figure("The triangle cap", "beyond/triangle", description, "beyond/triangle_runs.md")
+        description = "Figure 1, with runs at the triangle caps added."
+        caption = "beyond/triangle_runs.md"
+        yield _figure("The triangle cap", "beyond/triangle", description, caption)
 
 
 def _not_run(tables: RunTables, papers_datasets: Collection[str]) -> Iterator[str]:
