@@ -3,6 +3,7 @@
 import re
 import time
 import warnings
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -20,9 +21,9 @@ from benchmarks.timing import Rows, digits, ms, race
 from shuffled_sgd.definitions.methods import Method, method_named
 from shuffled_sgd.definitions.studies import OwnFunction
 from shuffled_sgd.paper.experiments.own_functions import load_method
+from shuffled_sgd.solver.methods import start_runs
 from shuffled_sgd.solver.plan import Plan
 from shuffled_sgd.solver.problem import Problem
-from shuffled_sgd.solver.run import Run
 from shuffled_sgd.solver.sgd import solve
 
 MANUAL = Path(__file__).parents[1] / "docs/methods.md"
@@ -32,12 +33,15 @@ EPOCHS, RIDGE = 20, 1e-4
 _race = partial(race, clock=time.process_time)
 
 
-def _run(problem: Problem, method: Method) -> Run:
+def _run(problem: Problem, method: Method) -> None:
     """With replacement, as scikit-learn's SAGA draws its rows."""
     plan = replace(Plan.of(problem.n, EPOCHS, "iid"), method=method)
-    run = solve(problem, plan, step=0.1 / problem.norms.max())
+    run = solve(problem, plan, _step(problem))
     assert run.status == "finished"
-    return run
+
+
+def _step(problem: Problem) -> float:
+    return 0.1 / problem.norms.max()
 
 
 def _problem(A: Any, labels: np.ndarray) -> Problem:
@@ -79,19 +83,30 @@ def methods(data: Datasets) -> Rows:
 
 
 def compiled(data: Datasets) -> Rows:
-    """The manual's functions as they stand, and under `numba.njit`. Compiling is not timed."""
+    """One call of the manual's functions, under `numba.njit` and as they stand."""
     code = re.findall(r"^```python\n(.*?)^```", MANUAL.read_text("utf-8"), re.M | re.S)[0]
     for name, A, labels in data.each(named.A9A):
         problem = _problem(A, labels)
         for function in ("svrg", "plain"):
             decorated = code.replace(f"def {function}", f"@numba.njit\ndef {function}")
-            (fast, ours), (slow, theirs) = _race(
-                partial(_run, problem, _load(decorated, function)),
-                partial(_run, problem, _load(code, function)),
+            (fast, compiled_x), (slow, python_x) = _race(
+                _one_epoch(problem, _load(decorated, function)),
+                _one_epoch(problem, _load(code, function)),
             )
-            np.testing.assert_allclose(ours.objective, theirs.objective, rtol=1e-9)
-            times = ms(fast / EPOCHS), ms(slow / EPOCHS)
-            yield f"`{function}`", name, *times, digits(slow / fast)
+            np.testing.assert_allclose(compiled_x, python_x, rtol=1e-6)
+            yield f"`{function}`", name, ms(fast), ms(slow), digits(slow / fast)
+
+
+def _one_epoch(problem: Problem, method: Method) -> Callable[[], np.ndarray]:
+    """A function that makes the next epoch of a run, without evaluating the loss."""
+    plan = replace(Plan.of(problem.n, 1), method=method)
+    state, order = start_runs(problem, plan, problem.start), next(plan.orders())
+
+    def advance() -> np.ndarray:
+        state.advance(order, np.array([_step(problem)]))
+        return state.x
+
+    return advance
 
 
 def _load(code: str, function: str) -> Method:
@@ -104,5 +119,5 @@ def _load(code: str, function: str) -> Method:
 HEADINGS = {
     saga: (["An epoch of SAGA"], ["Ours (ms)", "scikit-learn's (ms)", "Times as fast"]),
     methods: (["An epoch"], [f"`{method}` (ms)" for method in BUILT_IN]),
-    compiled: (["Your own method", "Data"], ["Compiled (ms)", "Python (ms)", "Times as fast"]),
+    compiled: (["An epoch of your own", "Data"], ["Compiled (ms)", "Python (ms)", "Times as fast"]),
 }
