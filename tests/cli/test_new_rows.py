@@ -371,24 +371,24 @@ def predictions_of(folder, new, *options):
 
 
 @pytest.mark.parametrize(
-    ("name", "options", "misread"),
+    ("name", "misread"),
     [
-        ("13444f8_array", ["--no-target"], []),
-        ("13444f8_headerless", ["--no-target"], []),
-        ("13444f8_gaps", [], [1]),
-        ("13444f8_table", [], [1]),
-        ("a5090d3_table", [], []),
+        ("13444f8_array", []),
+        ("13444f8_headerless", []),
+        ("13444f8_gaps", [1]),
+        ("13444f8_table", [1]),
+        ("a5090d3_table", []),
+        ("v3_table", []),
     ],
 )
-def test_a_released_folder_predicts_what_its_release_did(name, options, misread):
+def test_a_released_folder_predicts_what_its_release_did(name, misread):
     """Each release trained its folder, and wrote predictions.csv from the file beside it.
 
     13444f8 did not take `Basic` for the category `basic`. That row is now read as by any model.
-    It also guessed which nameless column was absent, which now takes an option.
     """
     folder = RELEASED / "trained" / name
     (new,) = folder.glob("new.*")
-    found, recorded = predictions_of(folder, new, *options), pd.read_csv(folder / "predictions.csv")
+    found, recorded = predictions_of(folder, new), pd.read_csv(folder / "predictions.csv")
     pd.testing.assert_frame_equal(found.drop(misread), recorded.drop(misread), rtol=1e-14)
     if misread:
         write("mended.csv", new.read_text().replace("Basic", "basic"))

@@ -38,6 +38,8 @@ class Schema:
     image: str | None = None
     transposed: bool = False
     width_is_known: bool = True  # the oldest models omit a sparse matrix's last, empty columns
+    # The one column that a file without names may lack, unasked. In format 1 it was the target.
+    optional_column: str | None = None
 
     @property
     def feature_names(self) -> tuple[str, ...]:
@@ -112,7 +114,9 @@ class Schema:
             cure = "; name those to leave out with ", Option("target"), " or ", Option("drop")
             raise InputError(fault, *cure)
         # If all spare columns follow the features, it does not matter which of them is absent.
-        if may_lack_labels and 0 < extra < len(spare) and min(spare) < features:
+        absent = [name for name in self.spare if int(name) - 1 not in fitting[0]]
+        is_in_doubt = 0 < extra < len(spare) and min(spare) < features
+        if may_lack_labels and is_in_doubt and absent != [self.optional_column]:
             fault = f"{how.path}: has no names, and fewer columns than training had; pass "
             either = Option("no_target", True), " if it lacks the labels, or else "
             raise InputError(fault, *either, Option("target"))

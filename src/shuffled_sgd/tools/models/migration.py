@@ -62,9 +62,15 @@ def schema_of_version_1(record: dict[str, Any], weights: pd.DataFrame) -> Schema
         is_whole = len(weights) == schema.width + bool(record["intercept"])
         require(is_whole, "weights.csv lacks some features")
     if "features" in old:
-        return _with_table_columns(schema, old, record["columns"])
+        schema = _with_table_columns(schema, old, record["columns"])
+    else:
+        require("categories" not in old, "'features' is missing")
+        schema = _with_array_columns(schema)
+    return replace(schema, optional_column=schema.target.name if schema.target else None)
 
-    require("categories" not in old, "'features' is missing")
+
+def _with_array_columns(schema: Schema) -> Schema:
+    options = schema.options
     target = options.get("target", "")
     dropped = {part.strip() for text in options.get("drop", ()) for part in text.split(",")}
     label = ColumnSchema(target) if target.isdecimal() else None
