@@ -274,3 +274,109 @@ def test_predict_fails_if_it_can_score_no_row():
     done = run("predict", "trained", str(CASES / "all_bad.csv"), "--output=out.csv", status=1)
     assert re.search("no row can be scored.*\n.*line 2, column 'x': 'abc', 'def'", done.stderr)
     assert not Path("out.csv").exists()
+
+
+def regression(form=str, n=60):
+    """A table whose label is twice the number that `form` writes in the column w."""
+    w = np.random.default_rng(0).uniform(-4, 9, n).round(2)
+    return {"w": [form(each) for each in w], "y": 2 * w}
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "{} l/100km".format,
+        "{} m/s2".format,
+        "{} out of 10 stars".format,
+        "{} per 1000".format,
+        "{} (kg)".format,
+        "{}‰".format,
+        "~{}".format,
+        '="{}"'.format,
+        lambda w: f"{100 * w:.0f} g CO2/km",
+        lambda w: f"AED {100 * w:.0f}",
+        lambda w: f"{w} inch" if w < 1 else f"{w} inches",
+        lambda w: str(w).replace("-", "–"),
+        lambda w: "".join(chr(ord(each) + 0xFEE0) for each in str(w)),  # full-width
+        lambda w: f"${w}M" if w > 0 else f"(${-w}M)",
+    ],
+)
+def test_numbers_that_all_carry_the_same_text_are_numbers(form):
+    table = regression(form)
+    train(saved(table), "--target y")
+    assert predictions("x.csv") == approx(table["y"], abs=0.1)
+
+
+@pytest.mark.parametrize("form", ["{} May 2020", "{}May20", "{}/5/10", "{}/10/2020", "{}h 30m"])
+def test_a_cell_with_a_second_number_has_no_unit(form):
+    table = regression() | {"when": [form.format(k % 12 + 1) for k in range(60)]}
+    assert len(train(saved(table), "--target y")["columns"]) == 1 + 12
+
+
+def test_labels_that_name_their_rows_are_not_stored_unasked():
+    file = saved(regression() | {"y": [f"p{k}@example.org" for k in range(60)]})
+    assert "most labels occur once" in refusal(file, "--target y")
+    assert len(train(file, "--target y --loss softmax")["classes"]) == 60
+
+
+@pytest.mark.parametrize("word", ["Total", "Total sales", "Gesamt", None])
+@pytest.mark.parametrize("form", ["{:.2f}", "${:,.2f}", "{:.2f} kg"])
+def test_a_row_of_totals_is_refused_in_training_and_gets_no_prediction(word, form):
+    w, z = np.random.default_rng(0).uniform(1, 90, (2, 30))
+    table = pd.DataFrame({"w": w, "z": z, "y": w + z})
+    table.loc[30] = table.sum()
+    table["w"] = table.w.map(form.format)
+    table.insert(1, "shop", [*"ab" * 15, word])
+    assert "line 32: the row looks like a summary" in refusal(saved(table), "--target y")
+
+    train(saved(table[:30], "clean.csv"), "--target y")
+    result = run("predict", "trained", "x.csv", "--copy", "shop")
+    assert "line 32: the row looks like a summary" in result.stderr
+    found = pd.read_csv(io.StringIO(result.stdout), skip_blank_lines=False).prediction.tolist()
+    assert found == approx([*predictions("clean.csv"), np.nan], nan_ok=True)
+
+
+def test_a_large_last_row_that_is_no_sum_is_data():
+    table = pd.DataFrame(np.random.default_rng(0).uniform(1, 9, (30, 3)), columns=["w", "z", "y"])
+    table.loc[30] = 1.01 * table.sum()
+    assert len(ss.load_data(saved(table), target="y")[1]) == 31
+
+
+def test_a_fault_below_a_subtotal_is_named_by_its_own_line():
+    train(saved(regression("{}kg".format)), "--target y")
+    Path("new.csv").write_text("shop,w\na,1kg\nSubtotal,1kg\nb,2kg\nc,heavy\n")
+    result = run("predict", "trained", "new.csv")
+    assert "line 5, column 'w': 'heavy'" in result.stderr
+    assert [line == '""' for line in result.stdout.splitlines()[1:]] == [False, True, False, True]
+
+
+def test_the_company_total_is_data_but_subtotals_are_not():
+    firms = [f"firm {letter}" for letter in "abcdefghijklmnopqrst"]
+    firms[7] = "Total"
+    train(saved({"firm": firms} | regression(n=20)), "--target y")
+    assert not np.isnan(predictions("x.csv")).any()
+    firms[7] = firms[12] = "Subtotal"
+    assert "line 9: the row" in refusal(saved({"firm": firms} | regression(n=20)), "--target y")
+
+
+@pytest.mark.parametrize("first", [["a", "b"] * 5, np.arange(10) / 4])
+@pytest.mark.parametrize("index", [False, True])
+def test_a_header_that_is_repeated_in_joined_files_is_refused(first, index):
+    part = pd.DataFrame({"c": first, "y": ["yes", "no"] * 5}).to_csv(index=index)
+    Path("x.csv").write_text(part + part)
+    assert "line 12: the row repeats the header" in refusal("x.csv", "--target y --header")
+
+
+def test_keeping_a_year_does_not_make_categories_of_it_once_it_holds_a_word():
+    file = saved({"year": ["unknown", *range(1951, 2010)], "y": np.arange(60) / 4})
+    message = refusal(file, "--target y --keep year")
+    assert "--na unknown" in message
+    assert "--keep" not in message
+    assert train(file, "--target y --keep year --na unknown")["columns"] == ["year"]
+
+
+def test_infinity_is_asked_about_with_the_rest():
+    table = regression() | {"ratio": [np.inf, -np.inf, *np.linspace(1, 2, 58)]}
+    table["w"][5] = "unknown"
+    options = refusal(saved(table), "--target y").split("first choice of each, pass")[1]
+    assert train("x.csv", f"--target y {options}")["columns"] == ["w", "ratio"]

@@ -20,24 +20,36 @@ OTHER_MARK = {".": ",", ",": "."}
 COMMA_NUMBER = re.compile(r"\s*[-+]?\d*,\d+([eE][-+]?\d+)?\s*")
 # A dollar sign may name its country. The range is Unicode's block of currency signs.
 _CURRENCY_SIGN = "(?:US|[ACR])?[$]|[¢£¥\u20a0-\u20c0]"
-_CURRENCY_NAME = r"(?:Rs|Rp|[Kk]r)\.?|USD|EUR|GBP|JPY|CNY|INR|CHF|CAD|AUD|BRL|MXN|SEK|NOK|DKK|PLN"
+_CURRENCY_NAME = (
+    r"(?:Rs|Rp|[Kk]r)\.?|USD|EUR|GBP|JPY|CNY|INR|CHF|CAD|AUD|BRL|MXN|SEK|NOK|DKK|PLN"
+    "|AED|CZK|EGP|HKD|HUF|IDR|KES|KRW|MYR|NGN|NZD|PKR|RUB|SAR|SGD|THB|ZAR"
+)
 CURRENCY = re.compile(f"{_CURRENCY_SIGN}|{_CURRENCY_NAME}")
 SIGN = re.compile(f"(?:{_CURRENCY_SIGN}|%)")  # the units that spreadsheets format numbers with
+# The minus signs of typeset tables, and the full-width characters of East Asian keyboards.
+_AS_ASCII = str.maketrans("−–－＋．，０１２３４５６７８９", "---+.,0123456789")
 
 _LETTER = r"[^\W\d_]"
+# The digits that a unit may hold. Any others, as in 5 May 2020 or 1h 30m, are a second number.
+_DIGITS_IN_UNIT = rf"""
+    (?:
+        (?<={_LETTER})[23]  # m2, CO2
+        |(?:(?<=/)|(?<=of\s)|(?<=per\s))(?:5|10|100|1000)(?!/)  # /100km, out of 5
+    )(?!\d)
+"""
 _QUANTITY = re.compile(
     rf"""
-    (?P<minus>[-−])?
-    (?P<before>(?:{_LETTER}|{_CURRENCY_SIGN}|[.:\ ]){{1,12}}(?<![\ ])(?<!^[.]))?
+    (?P<minus>-)?
+    (?P<before>(?:{_LETTER}|{_CURRENCY_SIGN}|[.:~≈="'\ ]){{1,12}}(?<![\ ])(?<!^[.]))?
     \s*
     (?P<digits>
-        [-+−]?(?:\d(?:[\d.,'’\s]{{0,30}}\d)?|[.,]\d+)
+        [-+]?(?:\d(?:[\d.,'’\s]{{0,30}}\d)?|[.,]\d+)
         (?(before)|(?:[eE][-+]?\d+)?)  # no exponent after letters: E3E3 is a genotype
     )
     \s*
     (?P<after>
-        (?:{_LETTER}|{_CURRENCY_SIGN}|[%°/"'])\D{{0,20}}(?:(?<=[mtn])[23])?  # kg, °C, m2
-        |/(?:5|10|100)  # a rating
+        (?:{_LETTER}|{_CURRENCY_SIGN}|[%‰°/"'″′*×(])  # kg, °C, /10, m/s2, l/100km
+        (?:\D|{_DIGITS_IN_UNIT}){{0,30}}
     )?
     """,
     re.VERBOSE,
@@ -72,7 +84,7 @@ def cell_value(
 
 def formatted_number(text: str, decimal: str) -> float | None:
     """A number as a spreadsheet shows it, such as 1,200.50, $8, 50% or ($3.25); else None."""
-    bare, units = SIGN.subn("", text.replace("−", "-"))
+    bare, units = SIGN.subn("", text.translate(_AS_ASCII))
     bare = bare.strip()
     if bare[:1] + bare[-1:] == "()" and (units or not bare[1:-1].isdecimal()):
         bare = f"-{bare[1:-1].strip()}"  # accountants' negative numbers
@@ -89,13 +101,18 @@ def formatted_number(text: str, decimal: str) -> float | None:
 
 def split_quantity(text: str) -> Quantity | None:
     """The parts of a number with text beside it, such as 1.89kg, Rs. 1.89 or $1.89M."""
+    text = text.translate(_AS_ASCII)
+    if text[:1] + text[-1:] == "()" and CURRENCY.search(text):
+        text = f"-{text[1:-1].strip()}"  # accountants' negative amounts
     match = _QUANTITY.fullmatch(text)
     if not match or not (match["before"] or match["after"]):
         return None
     before, after = match["before"] or "", match["after"] or ""
-    digits = f"{match['minus'] or ''}{match['digits']}".replace("−", "-")
-    singular = re.sub("(?<=[a-z][a-rt-z])s$", "", after)  # 1 day and 2 days have one unit
-    follows_letters = bool(before) and not CURRENCY.fullmatch(before)
+    digits = f"{match['minus'] or ''}{match['digits']}"
+    singular = re.sub(
+        "(?<=ch)es$|(?<=[a-z][a-rt-z])s$", "", after
+    )  # 1 day and 2 days have one unit
+    follows_letters = bool(before.strip("~≈")) and not CURRENCY.fullmatch(before)
     is_ordinal = bool(re.match(r"\d+(st|nd|rd|th)\b", text))
     return Quantity(
         digits=digits,

@@ -22,6 +22,7 @@ from shuffled_sgd.readers.numeric import Numbers
 from shuffled_sgd.readers.questions import refusal, with_marks_in_use
 from shuffled_sgd.readers.schema import ColumnSchema, Schema
 from shuffled_sgd.readers.table import Table, without
+from shuffled_sgd.readers.totals import refuse_totals, rows_of_totals
 from shuffled_sgd.words import INDEX_NAME, counted, listing
 
 _SPARSE_WIDENING = 10  # a table is stored sparse if one-hot columns widen it more
@@ -46,7 +47,10 @@ class Encoded(Dataset):
 def transform(schema: Schema, rows: Table | Dataset, how: Reading, new: bool) -> Encoded:
     """Rows that are `new` come from another file than the training rows, and are matched first."""
     if isinstance(rows, Table):
-        return _encode(_match(schema, rows) if new else schema, rows, new)
+        schema = _match(schema, rows) if new else schema
+        if how.labels == "unread":
+            rows = _without_totals(schema, rows)
+        return _encode(schema, rows, new)
     if new:
         rows = arrays.conformed(rows, how, schema)
         how = replace(how, no_target=how.no_target or rows.labels is not None)
@@ -84,8 +88,26 @@ def _match(schema: Schema, table: Table) -> Schema:
         raise InputError(f"{how.path}: {fault}. Its first row must name them")
     table.refuse_nested(features)
     if how.labels != "unread":
-        table.refuse_summaries(schema.identifiers, {c.name: c.categories for c in schema.columns})
+        refuse_totals(table, schema.identifiers, schema.columns)
     return schema
+
+
+def _without_totals(schema: Schema, table: Table) -> Table:
+    """The rows to predict. A row of totals keeps its place in the output, without a prediction."""
+    totals = rows_of_totals(table, schema.columns).to_numpy()
+    if not totals.any():
+        return table
+    place = f"{table.how.path}, {table.place(int(totals.argmax()))}"
+    table.notes.append(Note(f"{place}: the row looks like a summary.", is_warning=True))
+    others = np.flatnonzero(~totals)
+    in_frame = table.in_frame.copy()
+    in_frame[table.in_frame] = ~totals
+    return replace(
+        table,
+        frame=table.frame.iloc[others].reset_index(drop=True),
+        in_frame=in_frame,
+        place=lambda row: table.place(int(others[row])),
+    )
 
 
 def _is_nameless(table: Table) -> bool:

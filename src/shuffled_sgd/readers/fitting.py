@@ -3,6 +3,7 @@
 import re
 from dataclasses import replace
 from functools import cache, partial
+from itertools import compress
 
 import numpy as np
 import pandas as pd
@@ -20,8 +21,8 @@ from shuffled_sgd.readers.formats import Reading
 from shuffled_sgd.readers.labels import (
     are_class_names,
     check_finite,
-    doubt_about_labels,
     label_cells,
+    label_questions,
     loss_questions,
 )
 from shuffled_sgd.readers.numeric import Numbers
@@ -34,6 +35,7 @@ from shuffled_sgd.readers.questions import (
 )
 from shuffled_sgd.readers.schema import ColumnSchema, Schema
 from shuffled_sgd.readers.table import Table, without
+from shuffled_sgd.readers.totals import refuse_totals
 from shuffled_sgd.words import class_name, listing, quote
 
 
@@ -80,14 +82,14 @@ class _TableFit:
         self._parse_features()
         if target:
             self._parse_labels(target)
+        self._ask_about_infinity()
         if self.how.training:
             self._ask_about_wild_values()
         self._leave_out_counters()
         self._leave_out([n for n in self._text() if identifiers.names_its_rows(self.values[n])])
         self._ask_about_text()
         if target and self.how.training and self.how.training.needs_loss:
-            doubt = doubt_about_labels(self.table, self.values[target].dropna())
-            self.questions += loss_questions(f"column {quote(target)}", doubt)
+            self.questions += label_questions(self.table, self.values[target].dropna())
         self._refuse_open_questions()
         self._learn_means_and_categories()
 
@@ -130,10 +132,11 @@ class _TableFit:
         used = without(list(whole.frame), self.dropped)
         whole.refuse_nested(used)
         whole.refuse_row_of_units(used)
+        whole.refuse_repeated_header(used)
         for name in without(used, [target]):
             self.features[name] = ColumnSchema(name, grouped=bool(how.decimal))
         self._leave_out([n for n in self.features if identifiers.is_named_id(self.table.frame, n)])
-        whole.refuse_summaries(self.identifiers, {})
+        refuse_totals(whole, self.identifiers)
         return target
 
     def _parse_features(self) -> None:
@@ -159,19 +162,34 @@ class _TableFit:
             self.notes += notes_on_marks(labels.unique(), name)
 
     def _parse(self, numbers: Numbers, is_text: bool) -> ColumnSchema:
-        """Put a column into `values`. `keep` makes one with faulty numbers a column of text."""
+        """Put a column into `values`. `keep` makes categories of numbers mixed with words."""
         name = numbers.column.name
         if not is_text:
             of_all_rows = numbers
             if self.table is not self.whole:
                 of_all_rows = Numbers(numbers.column.in_table(self.whole))
-            is_text = name in self.keep and bool(of_all_rows.words or of_all_rows.in_other_units)
+            if name in self.keep and (of_all_rows.words or of_all_rows.in_other_units):
+                is_text = of_all_rows.may_be_categories
         if is_text:
             self.values[name] = numbers.column.names()
             return ColumnSchema(name, categories=())
         self.questions += [*of_all_rows.word_questions(), *of_all_rows.format_questions()]
         self.values[name] = numbers.floats()
         return numbers.schema()
+
+    def _ask_about_infinity(self) -> None:
+        """It then counts as missing, so that the later steps see what is left."""
+        names = self._numeric()
+        for name in compress(names, np.isinf(as_matrix(self.values, names)).any(axis=0)):
+            rows = np.isinf(self.values[name])
+            marks = ",".join(map(str, self.values[name][rows].unique()))
+            answers = [
+                Answer("if it marks a missing value", Option("na", marks)),
+                Answer("to leave the column out", column_option("drop", self.table, name)),
+            ]
+            fault = "the number is not finite"
+            self.questions.append(Question(self.table.cell(rows), fault, answers))
+            self.values[name] = self.values[name].mask(rows)
 
     def _ask_about_wild_values(self) -> None:
         """Each wild value then counts as missing, so that the later steps see what is left."""

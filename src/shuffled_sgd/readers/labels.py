@@ -5,12 +5,14 @@ import pandas as pd
 
 from shuffled_sgd.errors import InputError
 from shuffled_sgd.inputs.label_coding import FEW_CLASSES, LOSS_CHOICES, PADDED, doubt_about_loss
+from shuffled_sgd.messages import Option
 from shuffled_sgd.readers import cells
 from shuffled_sgd.readers.columns import Cells
+from shuffled_sgd.readers.identifiers import names_its_rows
 from shuffled_sgd.readers.numeric import Numbers
 from shuffled_sgd.readers.questions import Answer, Question
 from shuffled_sgd.readers.table import Table
-from shuffled_sgd.words import class_name, number
+from shuffled_sgd.words import class_name, number, quote
 
 
 def label_cells(table: Table, name: str) -> Cells:
@@ -44,13 +46,25 @@ def are_class_names(numbers: Numbers) -> bool:
     return any(name != class_name(value) for name, value in names.items())
 
 
-def doubt_about_labels(table: Table, labels: pd.Series) -> str | None:
+def _doubt_about_labels(table: Table, labels: pd.Series) -> str | None:
     """As `doubt_about_loss`. A few numbers with a unit may be classes or quantities too."""
     if labels.dtype.kind != "f" and 2 < labels.nunique() <= FEW_CLASSES:
         numbers = Numbers(label_cells(table, labels.name))
         if numbers.unit and not numbers.words and numbers.are_most_cells():
             return f"the labels are {labels.nunique()} numbers with a unit"
     return doubt_about_loss(labels.to_numpy())
+
+
+def label_questions(table: Table, labels: pd.Series) -> list[Question]:
+    """What `train` must ask before it chooses a loss for these labels."""
+    place = f"column {quote(labels.name)}"
+    are_words = labels.dtype.kind != "f" and any(map(cells.is_word, labels.unique()))
+    if are_words and labels.nunique() > FEW_CLASSES and names_its_rows(labels):
+        # The model would store them all, with weights that describe each one's row.
+        fault = "most labels occur once, so they look like names; check the target"
+        answer = Answer("if they are classes", Option("loss", "softmax"))
+        return [Question(place, fault, [answer])]
+    return loss_questions(place, _doubt_about_labels(table, labels))
 
 
 def loss_questions(place: str, doubt: str | None) -> list[Question]:

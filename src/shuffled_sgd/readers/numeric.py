@@ -10,6 +10,7 @@ from shuffled_sgd.inputs.label_coding import PADDED
 from shuffled_sgd.messages import Note, Option
 from shuffled_sgd.readers import cells
 from shuffled_sgd.readers.columns import Cells
+from shuffled_sgd.readers.identifiers import names_its_rows
 from shuffled_sgd.readers.questions import Answer, Question, column_option
 from shuffled_sgd.readers.schema import ColumnSchema
 from shuffled_sgd.readers.table import without
@@ -105,6 +106,11 @@ class Numbers:
             if unit != self.unit and (unit or (value and not may_be_bare)):
                 odd.append(text)
         return odd
+
+    @property
+    def may_be_categories(self) -> bool:
+        """Many numbers that mostly occur once, such as years or incomes, are no categories."""
+        return len(self.values) <= _FEW_VALUES or not names_its_rows(self.column.names().dropna())
 
     def are_most_cells(self) -> bool:
         """Whether the column is mostly numbers: by its rows, or by its distinct values."""
@@ -237,8 +243,10 @@ class Numbers:
         if self.trained:
             return as_gaps
 
-        keep = column_option("keep", self.table, self.column.name)
-        others = [Answer("if the column holds categories", keep), *self._leaving_out()]
+        others = self._leaving_out()
+        if self.may_be_categories:
+            keep = column_option("keep", self.table, self.column.name)
+            others.insert(0, Answer("if the column holds categories", keep))
         if len(self.values) > _FEW_VALUES:
             others.reverse()
         # A cell with a digit is more likely a mistyped number, unless it is like #DIV/0!.

@@ -1,7 +1,7 @@
 """The cells of a table of any format, under the names of its columns."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -15,8 +15,6 @@ from shuffled_sgd.readers.formats import Reading
 from shuffled_sgd.words import INDEX_NAME, listing, quote
 
 _FIRST_ROWS = 20  # enough to show that a column holds numbers
-_TOTALS = ("total", "totals", "total:", "grand total", "subtotal", "sum", "mean", "average")
-_SUMMARIES = [case(w) for w in _TOTALS for case in (str, str.upper, str.title, str.capitalize)]
 
 
 @dataclass
@@ -88,6 +86,17 @@ class Table:
             fault = f"column {quote(nested[0])} holds lists or records; split it up, or pass "
             raise InputError(f"{self.how.path}: {fault}", Option("drop", nested[0]))
 
+    def refuse_repeated_header(self, names: list[str]) -> None:
+        """Refuse a row that holds the columns' names, as where two files were joined."""
+        names = [name for name in names if not INDEX_NAME.fullmatch(name)]
+        if not self.header or len(names) < 2 or self.unparsed(names) != names:
+            return
+        rows = self.frame[self.frame[names[0]] == names[0]]
+        repeats = (rows[names] == names).all(axis=1)
+        if repeats.any():
+            place = f"{self.how.path}, {self.place(repeats.idxmax())}"
+            raise InputError(f"{place}: the row repeats the header; delete it")
+
     def refuse_row_of_units(self, names: list[str]) -> None:
         """Refuse a first row that has no number, but words above several columns of numbers."""
         if len(self.unparsed(names)) < 2 or len(self.frame) < 2:
@@ -104,30 +113,6 @@ class Table:
         if len(set(units)) > 1:
             fault = f"{listing(units)} look like a row of units above the numbers; delete that row"
             raise InputError(f"{self.how.path}, {self.place(0)}: {fault}")
-
-    def refuse_summaries(
-        self, identifiers: Sequence[str], categories: Mapping[str, Sequence[str] | None]
-    ) -> None:
-        """Refuse a row of totals: it has a word like Total in its first cell, or no index.
-
-        A word that recurs, or is among training's `categories`, names a category instead.
-        """
-        index = list(filter(INDEX_NAME.fullmatch, identifiers))
-        for name in self.frame.columns.intersection([self.frame.columns[0], *index]):
-            column = self.frame[name]
-            words = set(_SUMMARIES).difference(categories.get(name) or ())
-            odd = column.isin(words if column.dtype.kind == "O" else [])
-            if name not in index:
-                odd = ~column[odd].duplicated(keep=False)
-            elif column.dtype.kind == "O" and is_number(str(column.iloc[0])):
-                odd |= ~column.map(lambda cell: is_number(str(cell)))
-            else:
-                odd |= column.isna()
-            if odd.any():
-                fault = f"{self.where(odd)}: the row looks like a summary or a note; delete it"
-                if name in index:
-                    raise InputError(fault, ", or if it is none, pass ", Option("drop", name))
-                raise InputError(fault)
 
 
 def column_names(header: Sequence[str]) -> list[str]:

@@ -137,7 +137,7 @@ class Model:
         outputs[unscored] = np.nan
         if unscored.any():
             count = f"{unscored.sum():,} of {len(outputs):,} rows have no prediction"
-            cause = "since a value is missing or is not a finite number"
+            cause = "since they lack a value or a finite number, or hold totals"
             first = f"The first is row {unscored.argmax() + 1:,}."
             notes.append(Note(f"{count}, {cause}. {first}", is_warning=True))
         return outputs, copied, notes
