@@ -1,4 +1,4 @@
-"""Whole commands, from start to exit. They are parts of benchmarks.speed."""
+"""The parts of benchmarks.speed that time whole commands, from start to exit."""
 
 import os
 import subprocess
@@ -27,7 +27,7 @@ SGDClassifier("log_loss").fit(scale(table.drop(columns="target")), table.target)
 
 
 def start_up(_: Datasets) -> Rows:
-    """In CPU time, on one thread."""
+    """`analyze` and `train` against a scikit-learn script, in CPU time on one thread."""
     run = partial(_run, OMP_NUM_THREADS="1")
     with TemporaryDirectory() as folder:
         table = f"{folder}/tumours.csv"
@@ -46,7 +46,7 @@ def start_up(_: Datasets) -> Rows:
 
 
 def demo(_: Datasets) -> Rows:
-    """Once, with compilation. The variable BASELINE may name a checkout to compare with."""
+    """One run of the demo, with compilation. BASELINE may name a checkout to compare with."""
     ours, baseline = _demo_seconds(CHECKOUT), os.environ.get("BASELINE")
     if baseline:
         theirs = _demo_seconds(Path(baseline))
@@ -58,7 +58,7 @@ def demo(_: Datasets) -> Rows:
 def source_of(checkout: Path) -> str:
     """What to put on PYTHONPATH to run that checkout's code."""
     source = checkout.resolve() / "src"
-    if not (source / "shuffled_sgd").is_dir():  # or the installed copy would run in its place
+    if not (source / "shuffled_sgd").is_dir():  # the installed copy would be timed by mistake
         raise SystemExit(f"{checkout} is not a checkout of shuffled-sgd")
     return str(source)
 

@@ -1,4 +1,4 @@
-"""The composed schemes against real loaders under PyTorch's DataLoader, on rows sorted by label.
+"""Do our schemes with shards, buffers and workers match real loaders? Rows are sorted by label.
 
 python -m benchmarks.loaders DATA_FOLDER SCRATCH_FOLDER
 
@@ -29,7 +29,8 @@ SHARD, BUFFER, BATCH = 50, 50, 4  # rows
 EPOCHS, SEEDS, STEP = 3, 100, 0.05
 
 Shards = dict[str, range]  # each tar file with the numbers of its rows
-Loader = Callable[[Shards, int], Iterator[Any]]  # from the shards and a seed, each epoch's dataset
+# A loader takes the shards and a seed, and yields each epoch's dataset.
+Loader = Callable[[Shards, int], Iterator[Any]]
 
 
 def write_shards(n: int, folder: Path) -> Shards:
@@ -75,6 +76,7 @@ def hugging_face(shards: Shards, seed: int) -> Iterator[Any]:
         yield dataset
 
 
+# The loaders that are tried with each number of workers.
 CASES = {1: [webdataset_pipeline], 4: [webdataset_pipeline, webdataset_class, hugging_face]}
 
 
@@ -84,6 +86,7 @@ def order_of(dataset: Any, workers: int) -> np.ndarray:
 
 
 def recorded(loader: Loader, workers: int, shards: Shards, seed: int, folder: Path) -> np.ndarray:
+    """A real loader's order in each epoch."""
     path = folder / f"{loader.__name__}_{workers}_{seed}.npy"
     if not path.exists():
         np.save(path, [order_of(each, workers) for each in islice(loader(shards, seed), EPOCHS)])
@@ -91,6 +94,7 @@ def recorded(loader: Loader, workers: int, shards: Shards, seed: int, folder: Pa
 
 
 def modelled(n: int, scheme: str, seed: int) -> list[list[int]]:
+    """Our scheme's order in each epoch."""
     sampler, orders = ss.Sampler(n, scheme, seed, BATCH), []
     for epoch in range(EPOCHS):
         sampler.set_epoch(epoch)
@@ -99,11 +103,11 @@ def modelled(n: int, scheme: str, seed: int) -> list[list[int]]:
 
 
 def compare(A: Any, y: np.ndarray, shards: Shards, folder: Path) -> pd.DataFrame:
-    """Means and standard deviations over the seeds, and how well they fit the model's.
+    """Means and standard deviations over the seeds, and how well they match those of our scheme.
 
     z is the difference of the means in standard errors. p is from Kolmogorov and Smirnov's test.
     """
-    near_optimum = ss.sgd(A, y, "logistic", 0.01, 100).x
+    near_optimum = ss.sgd(A, y, "logistic", step=0.01, epochs=100).x
 
     def measure(orders: Any) -> dict[str, float]:
         drifts = [ss.drift(A, y, "logistic", order, BATCH, near_optimum) for order in orders]
@@ -133,7 +137,7 @@ def compare(A: Any, y: np.ndarray, shards: Shards, folder: Path) -> pd.DataFrame
 
 
 def turns_are_equal(n: int, shards: Shards, workers: int, seed: int) -> bool:
-    """Given our order of the shards and no buffer, the real loader must give our very order."""
+    """Given our order of the shards and no buffer, the real loader must give exactly our order."""
     paths = np.array(list(shards))[permutation(len(shards), seed, 0)].tolist()
     stages = wds.split_by_worker, wds.tarfile_to_samples(), wds.map(row_number)
     real = order_of(wds.DataPipeline(wds.SimpleShardList(paths), *stages), workers)
@@ -141,7 +145,7 @@ def turns_are_equal(n: int, shards: Shards, workers: int, seed: int) -> bool:
 
 
 def sampler_difference(A: Any, y: np.ndarray, scheme: str) -> float:
-    """How far PyTorch's SGD on our sampler ends from `sgd`, in the largest weight's difference."""
+    """The largest difference between the weights of `sgd` and of PyTorch's SGD on our sampler."""
     sampler = ss.Sampler(len(y), scheme, 7, BATCH)
     rows = torch.utils.data.TensorDataset(torch.tensor(A.toarray()), torch.tensor(y))
     loader = DataLoader(rows, BATCH, sampler=sampler, num_workers=2)

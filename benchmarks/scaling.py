@@ -30,7 +30,7 @@ def dense(n: int, rng: np.random.Generator) -> np.ndarray:
 
 
 def flat(n: int, rng: np.random.Generator) -> sparse.csr_array:
-    """No direction stands out, so every order takes the slow route."""
+    """A sparse matrix whose top eigenvalues are close, so that no order gets a warm start."""
     columns, starts = rng.integers(50_000, size=10 * n), 10 * np.arange(n + 1)
     return sparse.csr_array((rng.standard_normal(10 * n), columns, starts), (n, 50_000))
 

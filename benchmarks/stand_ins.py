@@ -12,6 +12,7 @@ import tarfile
 import zipfile
 from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from PIL import Image
@@ -21,15 +22,21 @@ from sklearn.preprocessing import normalize
 from shuffled_sgd.atomic import atomic
 from shuffled_sgd.paper.catalogue import files, load_catalogue
 
+
+class Vocabulary(NamedTuple):
+    """How the words of a text dataset are drawn."""
+
+    zipf: float  # the exponent with which a word's frequency falls with its rank
+    topical: float  # the share of a row's words that come from its topic; see TOPIC_SIZES
+
+
 CATALOGUE = load_catalogue()["paper"]
-# How fast a word's frequency falls with its rank, and the share of a row's words that come from
-# its topic, which is set for the spectrum below.
 TEXT = {
-    "rcv1": (1.2, 0.55),
-    "news20": (0.97, 0.84),
-    "real-sim": (1.07, 0.62),
-    "e2006train": (1.1, 0.84),
-    "tmc2007": (1.2, 0.75),
+    "rcv1": Vocabulary(zipf=1.2, topical=0.55),
+    "news20": Vocabulary(zipf=0.97, topical=0.84),
+    "real-sim": Vocabulary(zipf=1.07, topical=0.62),
+    "e2006train": Vocabulary(zipf=1.1, topical=0.84),
+    "tmc2007": Vocabulary(zipf=1.2, topical=0.75),
 }
 STAND_INS = (*TEXT, "gisette", "cifar10", "bbbc005", "bbbc010")
 HEIGHT, WIDTH = 520, 696
@@ -39,7 +46,7 @@ TOPIC_SIZES = np.r_[1, 0.6, 0.26, 0.26, 0.22 * (np.arange(5, 21) / 5) ** -0.8]
 
 
 def text_matrix(name: str, rows: int | None = None) -> sparse.csr_array:
-    """Unit rows of uneven length. Some of each one's words come from its topic."""
+    """Documents as unit rows, with few or many words. Some words come from the row's topic."""
     entry, rng = CATALOGUE[name], np.random.default_rng(0)
     n, d = rows or entry["n"], entry["d"]
     zipf, topical = TEXT[name]
@@ -52,6 +59,7 @@ def text_matrix(name: str, rows: int | None = None) -> sparse.csr_array:
     while counts.nnz < 0.99 * wanted:  # a repeated word adds no entry
         row = np.repeat(np.arange(n), rng.poisson(lengths / lengths.sum() * (wanted - counts.nnz)))
         rank = np.searchsorted(ranks, rng.random(len(row)) * ranks[-1])
+        # A topic makes other words frequent, by shifting the ranks.
         shift = (rng.random(len(row)) < topical) * 900 * (1 + topic[row])
         counts += sparse.csr_array(
             (np.ones(len(row)), (row, column_of[(rank + shift) % d])), (n, d)
@@ -124,6 +132,7 @@ def write_libsvm(path: Path, matrix: sparse.csr_array, labels: Iterable[str]) ->
 
 
 def write_tiffs(path: Path, images: Iterable[tuple[str, np.ndarray]], stray: str) -> None:
+    """`stray` names a member that is no image, as the real archives have."""
     with zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
         archive.writestr(stray, "not an image")
         for name, pixels in images:

@@ -13,24 +13,29 @@ Rows = Iterator[tuple[str, ...]]
 def race(
     *works: Callable[[], Any], clock: Callable[[], float] = time.perf_counter
 ) -> list[tuple[float, Any]]:
-    """The least seconds and the result of each, run in turns so that a busy spell hits all alike.
+    """For each work, its shortest time in seconds and its result.
 
-    There are at least two rounds, since the first may have to compile.
+    The works take turns, so that a busy machine slows them all alike. There are at least two
+    rounds, since the first may have to compile.
     """
-    outcomes, began = [(float("inf"), None)] * len(works), time.perf_counter()
+    shortest = [float("inf")] * len(works)
+    results = [None] * len(works)
+    began = time.perf_counter()
     for done in range(ROUNDS):
         if done >= 2 and time.perf_counter() - began > PATIENCE:
             break
         for k, work in enumerate(works):
             start = clock()
             result = work()
-            outcomes[k] = min(outcomes[k][0], clock() - start), result
-    return outcomes
+            shortest[k] = min(shortest[k], clock() - start)
+            results[k] = result
+    return list(zip(shortest, results, strict=True))
 
 
 def digits(number: float) -> str:
-    """About three of them."""
-    return f"{number:,.{2 - (number >= 10) - (number >= 100)}f}"
+    """The number with about three significant digits."""
+    decimals = 2 - (number >= 10) - (number >= 100)
+    return f"{number:,.{decimals}f}"
 
 
 def ms(seconds: float) -> str:
@@ -38,7 +43,10 @@ def ms(seconds: float) -> str:
 
 
 def print_table(words: list[str], numbers: list[str], rows: Iterable[Iterable[str]]) -> None:
-    """Each row appears as soon as it is measured."""
+    """A Markdown table, in which each row appears as soon as it is measured.
+
+    `words` are the headings of its columns of text, and `numbers` those of its columns of numbers.
+    """
     print("\n|", " | ".join(words + numbers), "|")
     print("|" + "---|" * len(words) + "--:|" * len(numbers))
     for row in rows:

@@ -55,7 +55,7 @@ def run(checkout: Path, scratch: Path, config: list[str]) -> float:
 
 
 def usage(logs: Path) -> pd.DataFrame:
-    """For each stage: its time, its largest job, and the most that a job used of its budget."""
+    """For each rule: its total time, its peak memory, and the largest share of a budget used."""
     jobs = pd.concat(pd.read_csv(path, sep="\t") for path in logs.rglob("*.tsv")).reset_index()
     declared = pd.DataFrame(map(ast.literal_eval, jobs.resources))
     columns = {
