@@ -7,5 +7,6 @@ import lazy_loader
 
 __version__ = "0.5.0"
 
-# Imported on first use: numba takes a second, which `--help` and the Snakefile must not pay.
+# Each name is imported on first use. numba takes a second to load, and neither `--help` nor the
+# Snakefile needs it.
 __getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

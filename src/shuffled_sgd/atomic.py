@@ -27,10 +27,11 @@ def atomic(path: str | Path) -> Iterator[Path]:
 
 @contextmanager
 def atomic_files(folder: Path, last: str) -> Iterator[Path]:
-    """Yield an empty folder, whose files replace their namesakes in `folder` once all are written.
+    """Yield an empty folder. If the block succeeds, the files in it move to `folder`.
 
-    The old file `last` goes first and the new one comes last, so it never stands beside files of
-    another run. Other files in `folder` are kept.
+    `last` names the file that marks a complete set. Its old version is deleted before any file
+    moves, and its new version moves last. So it never stands beside the files of another run.
+    Files in `folder` that have no new version are kept.
     """
     existed = folder.exists()
     folder.mkdir(parents=True, exist_ok=True)

@@ -29,6 +29,7 @@ class NotConvergedError(RuntimeError):
     """A solver could not reach the promised accuracy, or could not verify that it had."""
 
 
+# Users see these as a one-line message, without a traceback.
 EXPECTED = (InputError, OSError, MemoryError, NotConvergedError)
 
 

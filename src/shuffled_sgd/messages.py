@@ -1,4 +1,8 @@
-"""Messages that name an option. Python, the command line and the config each spell it their way."""
+"""Messages that name an option.
+
+The same option is `scale='none'` in Python, `--scale none` on the command line, and `scale: 'none'`
+in the config. So a message is kept as a list of parts, and is spelled out where it is shown.
+"""
 
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -17,6 +21,7 @@ Spelling = Callable[[Option], str]
 
 
 def as_keyword(option: Option) -> str:
+    """As in a call from Python."""
     return f"`{option.name}`" if option.value is None else f"{option.name}={option.value!r}"
 
 
@@ -29,6 +34,7 @@ def as_key(option: Option) -> str:
 
 
 def spelled(parts: Iterable[Part], spelling: Spelling = as_keyword) -> str:
+    """The text of a message."""
     return "".join(spelling(part) if isinstance(part, Option) else str(part) for part in parts)
 
 
@@ -40,7 +46,7 @@ class Note:
     is_warning: bool
 
     def __init__(self, *parts: Part, is_warning: bool = False) -> None:
-        vars(self).update(parts=parts, is_warning=is_warning)
+        vars(self).update(parts=parts, is_warning=is_warning)  # the class is frozen
 
     def line(self, spelling: Spelling = as_keyword) -> str:
         """The note as a terminal or a log shows it."""

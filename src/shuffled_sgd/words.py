@@ -1,13 +1,17 @@
-"""Between text and numbers: a user's cells and names, and values in messages."""
+"""Reading numbers from text, and writing numbers and names in messages."""
 
 import re
 from decimal import ROUND_CEILING, ROUND_FLOOR, Context
 
+# The names of columns that only number the rows. pandas calls a saved index "Unnamed: 0".
 INDEX_NAME = re.compile(r"unnamed: \d+(\.\d+)?|id|index|idx|row|#", re.IGNORECASE)
+
+_WHOLE_NUMBER = re.compile(r"\+?(?P<nonzero>-?[1-9][0-9]*)(\.0*)?|[-+]?0(\.0*)?")
+_WITH_EXPONENT = re.compile(r"[-+]?[0-9]+(\.[0-9]*)?[eE][-+][0-9]+")
 
 
 def number(text: str) -> float | None:
-    """The number that `text` spells, if any."""
+    """The number that `text` spells, if any. Unlike Python, this takes 1_000 for no number."""
     try:
         return None if "_" in text else float(text)
     except ValueError:
@@ -15,14 +19,18 @@ def number(text: str) -> float | None:
 
 
 def class_name(label: str | float) -> str:
-    """One spelling for 1, +1, 1.0 and 1e+00. The texts 01 and 1.10 are not those of 1 and 1.1."""
+    """The name of a label's class, which is "1" for all of 1, +1, 1.0 and 1e+00.
+
+    Texts such as 01 and 1.10 may be codes, so they keep their spelling.
+    """
     if isinstance(label, str):
         label = label.strip()
-        if whole := re.fullmatch(r"\+?(-?[1-9][0-9]*)(\.0*)?|[-+]?0(\.0*)?", label):
-            return whole[1] or "0"
-        if not re.fullmatch(r"[-+]?[0-9]+(\.[0-9]*)?[eE][-+][0-9]+", label):
+        if whole := _WHOLE_NUMBER.fullmatch(label):
+            return whole["nonzero"] or "0"
+        if not _WITH_EXPONENT.fullmatch(label):
             return label
-    return repr(float(label) + 0.0).removesuffix(".0")
+    value = float(label) + 0.0  # adding zero turns -0.0 into 0.0
+    return repr(value).removesuffix(".0")
 
 
 def counted(count: int, noun: str) -> str:
@@ -31,7 +39,7 @@ def counted(count: int, noun: str) -> str:
 
 
 def quote(text: str) -> str:
-    """For a one-line message."""
+    """The text in quotes, cut short to fit a one-line message."""
     return repr(text if len(text) <= 40 else f"{text[:37]}...")
 
 
@@ -42,7 +50,8 @@ def listing(texts: list[str], most: int = 8) -> str:
 
 def down(value: float) -> str:
     """Rounded down, so that a printed step or lower bound is still proved."""
-    return f"{float(Context(4, ROUND_FLOOR).create_decimal(repr(float(value)))):.4g}"
+    rounded = Context(4, ROUND_FLOOR).create_decimal(repr(float(value)))
+    return f"{float(rounded):.4g}"
 
 
 def up(value: float, digits: int = 5) -> str:
@@ -52,5 +61,9 @@ def up(value: float, digits: int = 5) -> str:
 
 
 def bound_at_printed_step(bound: float, step: float) -> str:
-    """The bound for the step rounded down. A step smaller by a factor raises it by at most that."""
-    return up(bound * step / float(down(step)), 4)
+    """A printed bound that still holds for the printed step, which is rounded down.
+
+    Dividing the step by some factor multiplies the bound by at most that factor.
+    """
+    printed_step = float(down(step))
+    return up(bound * step / printed_step, digits=4)

@@ -51,18 +51,24 @@ class WarmStart:
         """Column j of W is near Γ's j-th eigenvector, with a squared length near spectrum[j]."""
         # Every order copies W, so it is kept small. The bound still holds, since s is found for
         # the rounded W.
-        W, rank = W.astype(np.float32), W.shape[1]
-        top, second, next_value = spectrum[[0, 1, rank]]
+        W = W.astype(np.float32)
+        rank = W.shape[1]
+        top, second, first_left_out = spectrum[[0, 1, rank]]
         diagonal = shares_above_the_rest(spectrum, rank)
-        self._W, self._diagonal, self._top = W, tuple(diagonal.tolist()), top
-        # A looser s takes fewer products to find, but narrows the gap that can be proved under λ₁.
-        slack = np.clip((top - second - 0.8 * next_value) / 12, 0.005 * top, 0.04 * top)
+        self._W = W
+        self._diagonal = tuple(diagonal.tolist())
+        self._top = top
+
+        # s may be too high by `slack`. More slack saves products, but loosens the bound on λ₂, so
+        # it grows with the gap under Γ's top eigenvalue. The bound holds for any slack.
+        slack = np.clip((top - second - 0.8 * first_left_out) / 12, 0.005 * top, 0.04 * top)
         self._s = remainder_bound(gram, W * np.sqrt(diagonal), slack, seed=20240607)
+
         # The power steps are shifted by Chebyshev's roots for [0, λ₂/λ₁], which damps the other
-        # eigenvectors most. Even for equal rows, λ₂/λ₁ is 1/9.
+        # eigenvectors most. Γ's ratio serves as a guess of λ₂/λ₁, which is 1/9 even for equal rows.
         angles = (np.arange(power_steps) + 0.5) * np.pi / power_steps
         self._shifts = max(second / top, 1 / 9) * (1 + np.cos(angles)) / 2
-        self._typical_ratios: dict[int, float] = {}
+        self._typical_ratios: dict[int, float] = {}  # by batch size
 
     def lanczos(self, order: np.ndarray, b: int) -> Lanczos | None:
         """A search for this order, or None if no gap between λ₁ and λ₂ can be proved."""

@@ -14,10 +14,10 @@ class Dataset:
     """A finite matrix with one row per sample, and its labels as the file gives them."""
 
     matrix: np.ndarray | csr_array
-    # float64, or str for words, codes such as "007" and sets such as "1,2,5"; None without labels.
+    # Numbers are float64. Words, codes such as "007" and sets such as "1,2,5" are str.
     labels: np.ndarray | None = None
     notes: tuple[Note, ...] = ()  # what the reader decided or left out
-    # The features: names that `drop` takes, or "name=category". None if the format has none.
+    # The name of each column, if the format has names. A one-hot column is "name=category".
     columns: tuple[str, ...] | None = None
     index_base: int | None = None  # the index of a LIBSVM file's first column
     image: str | None = None  # the size, colour mode and depth of the images that the rows hold

@@ -1,4 +1,4 @@
-"""The averages, scalings and schedules that a user can name, and the look-up of any record."""
+"""The averages, scales and step schedules that a user can name, and the look-up of a name."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
@@ -24,9 +24,12 @@ SCALES = {
 
 @dataclass(frozen=True)
 class Schedule:
+    """How the step changes from epoch to epoch."""
+
     name: str
     label: str
-    factor: Callable[[float], float]  # on the step, from k/K in epoch k of K, counted from 0
+    # What the step is multiplied by, given the share of the run that is done (from 0 to 1).
+    factor: Callable[[float], float]
 
 
 CONSTANT = Schedule("constant", "constant step", lambda _: 1.0)

@@ -1,1 +1,1 @@
-"""From what a user passes to checked matrices, labels and numbers. It knows no files."""
+"""Checks and prepares the matrices, labels and numbers that a user passes. It reads no files."""

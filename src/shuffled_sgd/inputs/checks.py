@@ -1,4 +1,8 @@
-"""Checks of the arguments that the public functions share. Each returns a clean value."""
+"""Checks of the arguments that the public functions share.
+
+Each raises an InputError that names the argument. Most return the value as a plain int, float or
+array.
+"""
 
 from decimal import Decimal
 from numbers import Integral, Real
@@ -12,8 +16,9 @@ _NUMBER = (Real, Decimal, np.bool_)
 
 MAX_COUNT = 10**7  # of epochs or orders
 MAX_RIDGE = 1e150  # its square is still finite
-# The bounds multiply up to six sizes of the data, and a sum over the rows. Within this range no
-# such product underflows, which could make a bound false, and none overflows.
+# The supported range of a row's length and of a label. A term of a bound is a product of up to six
+# such sizes, summed over the rows. Within this range it cannot overflow. Nor can it underflow,
+# which could make the bound false.
 SMALLEST_SIZE, LARGEST_SIZE = 1e-40, 1e40
 
 
@@ -53,7 +58,7 @@ def array(name: str, values: object) -> np.ndarray:
 
 
 def real_array(name: str, values: object) -> np.ndarray:
-    """Python's own numbers become float64. Other types are kept."""
+    """An array of real numbers. It keeps its dtype, except that Python objects become float64."""
     numbers = array(name, values)
     if numbers.dtype == object and all(isinstance(each, _NUMBER) for each in numbers.flat):
         return numbers.astype(np.float64)
@@ -82,6 +87,7 @@ def batch_size(value: object, n: int) -> int:
 
 
 def vector(name: str, values: ArrayLike, *shape: int) -> np.ndarray:
+    """A finite float64 array of the given shape."""
     numbers = real_array(name, values)
     if numbers.shape != shape:
         raise InputError(f"{name} must have the shape {shape}, not {numbers.shape}")
@@ -112,17 +118,19 @@ def order(values: ArrayLike | None, n: int, name: str = "order") -> np.ndarray:
 
 
 def size_in_range(what: str, size: float, remedy: str) -> None:
-    """Refuse data whose largest size is outside the supported range. Zeros need no check."""
+    """Refuse a size outside the supported range. The caller skips data that is all zeros."""
     if not SMALLEST_SIZE <= size <= LARGEST_SIZE:
         side = f"below {SMALLEST_SIZE:g}" if size < 1 else f"above {LARGEST_SIZE:g}"
         raise InputError(f"{what} is {side}, where results would leave float64's range: {remedy}")
 
 
 def largest_in_range(name: str, values: ArrayLike) -> None:
+    """Refuse values whose largest is outside the supported range, unless all are zero."""
     if largest := np.abs(values).max(initial=0):
         size_in_range(f"the largest absolute value of {name}", largest, "change its unit")
 
 
 def representable(results: ArrayLike) -> None:
+    """Refuse results that overflowed."""
     if not np.isfinite(results).all():
         raise InputError("the result is out of float64's range: scale the data towards 1")

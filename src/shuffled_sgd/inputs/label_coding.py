@@ -24,7 +24,7 @@ LOSS_CHOICES = {
 
 @dataclass(frozen=True)
 class Coding:
-    """How labels become t, for the training rows and for any others."""
+    """How labels become the numbers t that a loss takes, in the training rows and in new ones."""
 
     classes: tuple[str, ...] = ()  # in rising order; none for regression
     positive: str | None = None  # the class that is told from all others
@@ -68,18 +68,22 @@ class Coding:
         return cls(tuple(names), names[-1])
 
     def encode(self, labels: np.ndarray) -> np.ndarray:
+        """Each row's t: its number, the index of its class, or 1 against `negative`."""
         if not self.classes:
             return _real(labels)
-        members, rows = _members(labels, self.classes)
-        places = {name: place for place, name in enumerate(self.classes)}
-        unseen = sorted({name for each in members for name in each} - set(places))
+        # Each distinct label is encoded once. It is a list of classes, usually of one.
+        distinct, label_of_row = _members(labels, self.classes)
+        index_of = {name: index for index, name in enumerate(self.classes)}
+        unseen = sorted({name for label in distinct for name in label} - set(index_of))
         # With one class against several others, a new class is negative too. With only two
         # classes, a third is likely a mistake.
         if unseen and (self.positive is None or len(self.classes) == 2):
             raise InputError(f"the classes {listing(unseen)} are not among the training labels")
         if self.positive is None:
-            return np.array([places[name] for (name,) in members], np.float64)[rows]
-        return np.array([1.0 if self.positive in each else self.negative for each in members])[rows]
+            t = np.array([index_of[name] for (name,) in distinct], np.float64)
+        else:
+            t = np.array([1.0 if self.positive in label else self.negative for label in distinct])
+        return t[label_of_row]
 
     def balanced_weights(self, labels: np.ndarray) -> np.ndarray:
         """The weights that give every class the same total. Their mean is 1."""

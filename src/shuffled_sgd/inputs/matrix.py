@@ -1,4 +1,4 @@
-"""The user's matrix, checked and laid out for the kernels. It is never changed or widened."""
+"""The user's matrix, checked and laid out for the kernels. The original is never changed."""
 
 from collections.abc import Iterator
 from typing import Any, TypeAlias
@@ -9,16 +9,19 @@ from scipy import sparse
 from shuffled_sgd.errors import InputError
 from shuffled_sgd.inputs import checks
 from shuffled_sgd.inputs.dataframes import frame_values, is_frame
-from shuffled_sgd.inputs.scratch import blank, row_blocks
+from shuffled_sgd.inputs.scratch import empty_matrix, row_blocks
 from shuffled_sgd.kernels.rows import Csr, Rows, sums_of_squares
 
 Matrix: TypeAlias = np.ndarray | sparse.csr_array
 
-# Columns read at a time: so many of 20,000 images stay in the cache while the orders take turns.
+# How many columns are read at a time. A panel of 20,000 images then stays in the processor's
+# cache while it is multiplied for one order after another.
 PANEL = 512
 
-_CACHED_COLUMNS = 2**17  # a vector this long stays near the processor anyway
+_CACHED_COLUMNS = 2**17  # a vector with so many entries fits in the processor's cache
+# The kernels read these dtypes directly, so that 8-bit pixels need no float64 copy.
 _KEPT_TYPES = ("f8", "f4", "u1", "i1", "u2", "i2")
+_CONVERTED_TYPES = {"b1": "u1", "f2": "f4"}  # any other dtype becomes float64
 
 
 def as_matrix(A: Any) -> Matrix:
@@ -31,26 +34,32 @@ def as_matrix(A: Any) -> Matrix:
     if matrix.dtype.kind not in "biuf":
         raise InputError(f"A must hold real numbers, not {matrix.dtype}")
     matrix = _canonical(matrix) if sparse.issparse(matrix) else _contiguous(matrix)
-    values: Any = matrix.data if sparse.issparse(matrix) else matrix
-    if (
-        values.dtype.kind == "f"
-        and not np.isfinite([values.min(initial=0), values.max(initial=0)]).all()
-    ):
+    if not _is_finite(matrix):
         raise InputError("A holds NaN or infinity")
     return matrix
 
 
+def _is_finite(matrix: Any) -> bool:
+    values = matrix.data if sparse.issparse(matrix) else matrix
+    if values.dtype.kind != "f":
+        return True
+    # Any NaN or infinity shows in the extremes, which need no temporary array.
+    return bool(np.isfinite([values.min(initial=0), values.max(initial=0)]).all())
+
+
 def _contiguous(array: np.ndarray) -> np.ndarray:
-    code = array.dtype.str[1:]
-    kind = code if code in _KEPT_TYPES else {"b1": "u1", "f2": "f4"}.get(code, "f8")
-    if array.flags.c_contiguous and array.dtype == kind:
+    """The array in C order, with a dtype that the kernels read."""
+    code = array.dtype.str[1:]  # without the mark of the byte order
+    dtype = code if code in _KEPT_TYPES else _CONVERTED_TYPES.get(code, "f8")
+    if array.flags.c_contiguous and array.dtype == dtype:
         return array
-    copy = blank(array.shape, kind, array)
+    copy = empty_matrix(array.shape, dtype, like=array)
     copy[:] = array
     return copy
 
 
 def _canonical(matrix: Any) -> sparse.csr_array:
+    """A float64 CSR matrix whose rows have sorted indices and no duplicates."""
     csr = sparse.csr_array(matrix).astype(np.float64, copy=False)
     try:
         csr.check_format()  # the kernels do not check indices
@@ -63,12 +72,14 @@ def _canonical(matrix: Any) -> sparse.csr_array:
 
 
 def as_rows(matrix: Matrix) -> Rows:
+    """The matrix as the kernels take it."""
     if not sparse.issparse(matrix):
         return matrix
     csr: Any = matrix
-    index = np.min_scalar_type(max(csr.shape[1] - 1, 256))
+    # Short indices are faster to read. They have at least 16 bits, so fewer variants are compiled.
+    index_type = np.min_scalar_type(max(csr.shape[1] - 1, 256))
     data = np.ascontiguousarray(csr.data)
-    return Csr(csr.indptr.astype(np.uint64), csr.indices.astype(index), data)
+    return Csr(csr.indptr.astype(np.uint64), csr.indices.astype(index_type), data)
 
 
 def panels(matrix: Any, width: int = PANEL) -> Iterator[np.ndarray]:
@@ -90,7 +101,10 @@ def has_entries(matrix: Any) -> bool:
 
 
 def compact_columns(A: Any) -> tuple[Matrix, np.ndarray]:
-    """A sparse A on the columns that it uses, and which those are, in O(non-zeros) memory."""
+    """A without its unused columns, and the original number of each column that is left.
+
+    This takes O(non-zeros) memory, however wide A is. A dense or narrow A is returned as it is.
+    """
     n, d = A.shape
     if not sparse.issparse(A):
         return A, np.arange(d)
@@ -98,7 +112,7 @@ def compact_columns(A: Any) -> tuple[Matrix, np.ndarray]:
         return sparse.csr_array((n, 1)), np.arange(1)
     if d <= min(A.nnz, _CACHED_COLUMNS):
         return A, np.arange(d)
-    if d > A.nnz:
+    if d > A.nnz:  # a count for each of the d columns would take more memory than the data
         columns, indices = np.unique(A.indices, return_inverse=True)
     else:
         columns, indices = np.arange(d), A.indices

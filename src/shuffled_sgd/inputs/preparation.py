@@ -12,7 +12,7 @@ from scipy import sparse
 from shuffled_sgd.definitions.choices import SCALES, named
 from shuffled_sgd.errors import InputError
 from shuffled_sgd.inputs.matrix import Matrix, as_matrix, compact_columns, squared_norms, times
-from shuffled_sgd.inputs.scratch import blank, row_blocks
+from shuffled_sgd.inputs.scratch import empty_matrix, row_blocks
 from shuffled_sgd.messages import Option
 
 MAX_WEIGHTS = 2**27  # 1 GiB for each copy of the iterate
@@ -175,7 +175,8 @@ class Preparation:
         else:
             offset = self._by_column(self.offset, 0.0, np.arange(d))
             divisor = self._by_column(self.divisor, 1.0, np.arange(d))
-        result = blank((n, d + self.intercept), np.float64 if self.scale else matrix.dtype, matrix)
+        dtype = np.float64 if self.scale else matrix.dtype
+        result = empty_matrix((n, d + self.intercept), dtype, like=matrix)
         for rows in row_blocks(matrix):
             block = matrix[rows]
             if self.scale:

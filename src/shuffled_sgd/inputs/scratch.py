@@ -18,15 +18,15 @@ def row_blocks(matrix: Any) -> Iterator[slice]:
     return (slice(first, min(first + size, n)) for first in range(0, n, size))
 
 
-def blank(shape: tuple[int, ...], dtype: DTypeLike, like: np.ndarray) -> np.ndarray:
-    """Room for a dense matrix made from `like`: in a scratch file if that is memory-mapped."""
+def empty_matrix(shape: tuple[int, ...], dtype: DTypeLike, like: np.ndarray) -> np.ndarray:
+    """A matrix for the caller to fill. If `like` is memory-mapped, it is in a scratch file."""
     source: Any = like
     while isinstance(source, np.ndarray):
         source = source.base
     if not isinstance(source, mmap):
         return np.empty(shape, dtype)
     with TemporaryFile() as scratch:
-        # Written, not just mapped: a full disk is then an error and not a crash.
+        # The zeros are written out, so that a full disk raises an error now and not a crash later.
         for rows in row_blocks(np.broadcast_to(0, shape)):
             scratch.write(np.zeros((rows.stop - rows.start, shape[1]), dtype).data)
         return np.asarray(np.memmap(scratch, dtype, "r+", shape=shape))
@@ -36,7 +36,7 @@ def take_rows(matrix: Any, chosen: np.ndarray) -> Any:
     """matrix[chosen], in a scratch file if the matrix is memory-mapped."""
     if not isinstance(matrix, np.ndarray):
         return matrix[chosen]
-    taken = blank((len(chosen), matrix.shape[1]), matrix.dtype, matrix)
+    taken = empty_matrix((len(chosen), matrix.shape[1]), matrix.dtype, like=matrix)
     for rows in row_blocks(taken):
         taken[rows] = matrix[chosen[rows]]
     return taken

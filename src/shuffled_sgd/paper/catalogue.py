@@ -1,4 +1,4 @@
-"""Where each dataset comes from. The Snakefile imports this, so it needs no NumPy."""
+"""Where each dataset comes from. The Snakefile imports this, so it must not load NumPy."""
 
 import re
 from collections.abc import Mapping
@@ -13,15 +13,15 @@ Entry = dict[str, Any]
 
 ARCHIVE_FORMATS = ("cifar", "tiff_zip")  # which only the pipeline reads
 _FILE_KEYS = ("file", "sha256", "labels_file", "labels_sha256")
-# These matter only after a dataset is stored.
+# These keys affect the experiments on a dataset, but not what is stored.
 _LATER_KEYS = ("chunk_scale", "copy", "entries", "large", "loss", "positive", "published_ratio")
 
 
 @dataclass(frozen=True)
 class File:
-    """One file of a dataset: the path of a file or folder, or addresses to try in turn."""
+    """One raw file or folder of a dataset."""
 
-    places: tuple[str, ...]
+    places: tuple[str, ...]  # its path, or the addresses to try in turn
     sha256: str | None = None
 
     @property
@@ -67,7 +67,10 @@ def reading_options(entry: Mapping[str, Any]) -> Entry:
 
 
 def overridden(entry: Mapping[str, Any], changes: Mapping[str, Any]) -> Entry:
-    """A checksum belongs to a file name, so it lapses when that changes."""
+    """The entry with a user's changes. A change to None removes the key.
+
+    If a file gets another name, the entry's checksum no longer applies to it.
+    """
     merged = {**entry, **changes}
     for prefix in ("", "labels_"):
         if f"{prefix}file" in entry and _file(entry, prefix).name != _file(merged, prefix).name:
@@ -77,5 +80,7 @@ def overridden(entry: Mapping[str, Any], changes: Mapping[str, Any]) -> Entry:
 
 def _file(entry: Mapping[str, Any], prefix: str) -> File:
     places = entry[f"{prefix}file"]
+    if isinstance(places, str):
+        places = [places]
     digest = entry.get(f"{prefix}sha256")
-    return File((places,) if isinstance(places, str) else tuple(places), digest and digest.lower())
+    return File(places=tuple(places), sha256=digest and digest.lower())

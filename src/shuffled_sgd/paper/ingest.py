@@ -17,6 +17,7 @@ from shuffled_sgd.paper.catalogue import Entry, files, without_passwords
 from shuffled_sgd.paper.integrity import checksum
 
 # A sparse file does not state its width, and its last columns may be empty (4 of a1a's 123).
+# A file with at least this share of the expected columns is padded with empty ones.
 _LEAST_WIDTH = 0.95
 
 Reader = Callable[[], Dataset | RowStream]
@@ -27,37 +28,54 @@ def ingest(
 ) -> tuple[str, ...]:
     """Store the dataset, and return the reader's notes.
 
-    `paths` are the entry's `files` on disk. They are checked again: users add some by hand.
-    `read` is for a format that none of the paper's datasets has.
+    `paths` are the entry's `files` on disk. `read` replaces the readers of the paper's formats.
     """
+    checksums = _checksums(entry, paths)
+    dataset = read() if read else _read(name, entry, paths)
+    n, d = dataset.shape
+    expected_n, expected_d = entry.get("n", n), entry.get("d", d)
+    # Such an entry has the width that its publisher states, from which the file may differ.
+    any_width = entry.get("declared_width")
+    if any_width:
+        expected_d = max(expected_d, d)
+
+    if isinstance(dataset, Dataset) and not isinstance(dataset.matrix, np.ndarray):
+        if d < expected_d and (any_width or d >= _LEAST_WIDTH * expected_d):
+            dataset.matrix.resize(n, expected_d)
+        if dataset.matrix.nnz > n * d / 2:  # dense is then smaller and faster
+            dataset = replace(dataset, matrix=dataset.matrix.toarray())
+    if dataset.shape != (expected_n, expected_d):
+        raise InputError(
+            f"{paths[0]}: has {n} rows and {d} columns, but {name} has {expected_n} and"
+            f" {expected_d}; mend its source, or replace or delete the file"
+        )
+
+    if isinstance(dataset, Dataset):
+        dataset = _with_scale_warnings(dataset)
+    store.save(destination, dataset, checksums, without_passwords(entry))
+    return tuple(note.line(as_key) for note in dataset.notes)
+
+
+def _checksums(entry: Entry, paths: Sequence[Path]) -> dict[str, str]:
+    """The SHA-256 of each file. Pinned ones are checked again, since users add files by hand."""
     checksums = {}
     for file, path in zip(files(entry), paths, strict=True):
         try:
             checksums[file.name] = checksum(path, file.sha256)
         except InputError as error:
             raise InputError(f"{path}: {error}; replace or delete the file") from None
-    dataset = read() if read else _read(name, entry, paths)
-    n, d = dataset.shape
-    declared = entry.get("declared_width")  # by its publisher, and not to be relied on
-    expected = entry.get("n", n), max(entry.get("d", d), d if declared else 0)
-    if isinstance(dataset, Dataset) and not isinstance(matrix := dataset.matrix, np.ndarray):
-        if d < expected[1] and (declared or d >= _LEAST_WIDTH * expected[1]):
-            matrix.resize(n, expected[1])
-        if matrix.nnz > n * d / 2:  # dense is then smaller and faster
-            dataset = replace(dataset, matrix=matrix.toarray())
-    if dataset.shape != expected:
-        raise InputError(
-            f"{paths[0]}: has {n} rows and {d} columns, but {name} has {expected[0]} and"
-            f" {expected[1]}; mend its source, or replace or delete the file"
-        )
-    if isinstance(dataset, Dataset) and (columns := dataset.columns):
-        from shuffled_sgd.inputs.dominance import dominance_notes  # it loads numba
+    return checksums
 
-        cure = "scale the columns in the file"
-        warnings = dominance_notes(dataset.matrix, columns.__getitem__, cure)
-        dataset = replace(dataset, notes=(*dataset.notes, *warnings))
-    store.save(destination, dataset, checksums, without_passwords(entry))
-    return tuple(note.line(as_key) for note in dataset.notes)
+
+def _with_scale_warnings(dataset: Dataset) -> Dataset:
+    """Warn if a table's columns differ much in size, since the pipeline does not scale them."""
+    if not dataset.columns:
+        return dataset
+    from shuffled_sgd.inputs.dominance import dominance_notes  # it loads numba
+
+    remedy = "scale the columns in the file"
+    warnings = dominance_notes(dataset.matrix, dataset.columns.__getitem__, remedy)
+    return replace(dataset, notes=(*dataset.notes, *warnings))
 
 
 def _read(name: str, entry: Entry, paths: Sequence[Path]) -> Dataset | RowStream:

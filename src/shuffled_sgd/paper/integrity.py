@@ -1,4 +1,4 @@
-"""Whether a file is the one that was meant, and whole."""
+"""Checks that a raw file is the right one, and is complete."""
 
 import hashlib
 import os
@@ -11,7 +11,7 @@ from shuffled_sgd.paper.catalogue import File
 
 
 def members(folder: Path) -> list[str]:
-    """The sorted paths of the files under a folder, but for hidden ones."""
+    """The sorted paths of the files under a folder, except hidden ones."""
     names = []
     for parent, folders, files in os.walk(folder, followlinks=True):
         folders[:] = [name for name in folders if not name.startswith(".")]
@@ -23,7 +23,7 @@ def members(folder: Path) -> list[str]:
 def checksum(path: Path, pinned: str | None = None) -> str:
     """The SHA-256, which must be the pinned one if there is one.
 
-    A folder's is that of the lines which `sha256sum` prints for its members.
+    For a folder, this is the SHA-256 of the lines that `sha256sum` prints for its members.
     """
     if path.is_dir():
         lines = "".join(f"{checksum(path / name)}  {name}\n" for name in members(path))
@@ -37,7 +37,10 @@ def checksum(path: Path, pinned: str | None = None) -> str:
 
 
 def verify(path: Path, file: File) -> None:
-    """Refuse what cannot be `file`. An unpinned archive is read to its end."""
+    """Refuse a download that is empty, is a web page, or does not have the pinned checksum.
+
+    If no checksum is pinned, an archive is unpacked to its end to see that it is complete.
+    """
     with path.open("rb") as stream:
         start = stream.read(1024).decode("utf-8-sig", "replace")
     if not start:

@@ -17,7 +17,7 @@ from scipy import sparse
 from shuffled_sgd.datasets.dataset import Dataset
 from shuffled_sgd.datasets.text_files import DAMAGE, lines
 from shuffled_sgd.errors import InputError
-from shuffled_sgd.inputs.scratch import blank, row_blocks
+from shuffled_sgd.inputs.scratch import empty_matrix, row_blocks
 from shuffled_sgd.messages import Note, Option
 from shuffled_sgd.readers.formats import Reading, is_labels_file
 from shuffled_sgd.readers.schema import Schema
@@ -284,7 +284,7 @@ def _dense_columns(matrix: np.ndarray, kept: list[slice], width: int) -> np.ndar
     dtype = matrix.dtype if matrix.dtype in _KEPT_TYPES else np.float64
     if len(kept) == 1 and matrix.dtype == dtype and matrix.flags.c_contiguous:
         return matrix
-    features = blank((len(matrix), width), dtype, matrix)
+    features = empty_matrix((len(matrix), width), dtype, like=matrix)
     for rows in row_blocks(matrix):
         np.concatenate([matrix[rows, part] for part in kept], axis=1, out=features[rows])
     return features

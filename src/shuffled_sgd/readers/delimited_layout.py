@@ -91,14 +91,16 @@ class Layout:
         return lines(self.path, self.encoding) if self.text is None else io.StringIO(self.text)
 
     def _raw_rows(self) -> Iterator[Row]:
-        text, line = self.lines(), 1
+        """Every row, even an empty one, with the number of the line on which it starts."""
+        text = self.lines()
         if self.separator == " ":
             text = (each.replace("\t", " ").strip() for each in text)
         reader = csv.reader(text, delimiter=self.separator, skipinitialspace=True)
+        line = 1
         try:
             for cells in reader:
                 yield Row(line, cells)
-                line = reader.line_num + 1
+                line = reader.line_num + 1  # a quoted cell may span several lines
         except csv.Error as error:
             raise self.error(line, f"{error}; is a quote open?") from None
 

@@ -119,7 +119,7 @@ def _is_nameless(table: Table) -> bool:
 def _target_and_spare(
     schema: Schema, table: Table, blank: Sequence[str] = ()
 ) -> tuple[int | None, list[int]]:
-    """The places of the target, and of all columns that are no features."""
+    """The position of the target, and the positions of all columns that are not features."""
     names = list(table.frame)
     target, dropped = table.named_columns()
     left_out = [*filter(INDEX_NAME.fullmatch, names), *dropped, *blank]
@@ -132,7 +132,10 @@ def _target_and_spare(
 
 
 def _with_columns_of(table: Table, schema: Schema) -> Schema:
-    """The schema of a matrix, for a table that holds that matrix's columns in order."""
+    """Fill in the schema of a model that was trained on a matrix, and so has no column names.
+
+    The table's feature columns are taken to be that matrix's columns, in order.
+    """
     names = list(table.frame)
     target, spare = _target_and_spare(schema, table, table.blank)
     table.say("The model has no column names, so it takes the columns in order.")

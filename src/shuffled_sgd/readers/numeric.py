@@ -21,6 +21,7 @@ _MOST_MARKS = 20  # more different words are hardly marks of a missing value
 # In 12 High St or 2WD the text is no unit. A unit stands beside several numbers, and a column
 # has few units.
 _NUMBERS_OF_A_UNIT, _MOST_UNITS = 3, 5
+_LETTER_OR_DIGIT = re.compile(r"[^\W_]")
 _BAND = re.compile(r"[<>≤≥]=? ?\d+|\d+\+|\d+-\d+")  # such as 3+
 _STARTS_WITH_FRACTION = re.compile(r"[<>≤≥~≈]?=? ?[-+]?\d+[.,]\d++(?![.,]\d)")  # 3.2±0.1, <0.5
 
@@ -114,18 +115,21 @@ class Numbers:
 
     def are_most_cells(self) -> bool:
         """Whether the column is mostly numbers: by its rows, or by its distinct values."""
-        texts = [*self.values, *(word for word in self.words if re.search(r"[^\W_]", word))]
+        # Cells without a letter or a digit, such as - and *, count for neither side.
+        texts = [*self.values, *filter(_LETTER_OR_DIGIT.search, self.words)]
+        if not texts:
+            return not self.words  # an empty column counts as numbers; one of symbols does not
         if all(text in self.column.plain or _has_number_form(text) for text in texts):
-            # There are no other words than the likes of - and *.
-            return bool(texts) or not self.words
-        are_bands = self.words and all(map(_BAND.fullmatch, self.words))
-        if are_bands and self.are_whole and len(self.values) <= _FEW_VALUES:
+            return True
+        words_are_bands = self.words and all(map(_BAND.fullmatch, self.words))
+        if words_are_bands and self.are_whole and len(self.values) <= _FEW_VALUES:
             return False  # 1, 2 and 3+ can only be categories
         numbers = self._like_numbers()
         if len(numbers) < 2:
             return False
-        rows = self.column.rows
-        return 2 * len(numbers) > len(texts) or 2 * rows(numbers).sum() > rows(texts).sum()
+        if 2 * len(numbers) > len(texts):
+            return True
+        return 2 * self.column.rows(numbers).sum() > self.column.rows(texts).sum()
 
     def _like_numbers(self) -> list[str]:
         """The cells that are meant as numbers, even if they cannot be read. 007 is a code."""

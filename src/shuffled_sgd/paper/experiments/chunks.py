@@ -1,4 +1,7 @@
-"""The stored format of per-order results. The jobs that only read them need no compiled code."""
+"""The stored format of per-order results. A chunk holds the orders that one job computed.
+
+This is apart from `per_order`, so that jobs which only read the results do not load numba.
+"""
 
 import pandas as pd
 
@@ -8,7 +11,7 @@ FORMAT_VERSION = 1
 
 
 def first_orders(chunks: pd.DataFrame, permutations: int) -> pd.DataFrame:
-    """The first orders of a dataset's chunks, which must leave none out."""
+    """The first `permutations` rows of a dataset's joined chunks. No order may be missing."""
     frame = chunks.head(permutations)
     if (frame.format_version != FORMAT_VERSION).any():
         raise InputError("its chunks have another format version; upgrade shuffled-sgd")

@@ -1,1 +1,1 @@
-"""Tables and figures, drawn from tidy frames alone."""
+"""Tables, figures and captions. They are made from the experiments' frames alone."""

@@ -106,15 +106,17 @@ def panels(
 
 
 def set_title(axes: Axes, *lines: str) -> None:
-    """A title of plain text, broken to the panel's width. The figure grows to hold it."""
+    """A title of plain text, wrapped to the panel's width. The figure grows to hold it."""
     figure: Any = axes.figure
 
     def most_breaks() -> int:
+        """The line breaks of the tallest title, for which every row of panels has room."""
         return max(each.get_title().count("\n") for each in figure.axes)
 
     rows, columns = _grid_shape(axes)
     breaks_before = most_breaks()
-    _wrap(axes.title, lines, pixels=figure.bbox.width / columns - _Y_LABELS_WIDTH * figure.dpi)
+    panel_width = figure.bbox.width / columns - _Y_LABELS_WIDTH * figure.dpi
+    _wrap(axes.title, lines, pixels=panel_width)
     added_lines = (most_breaks() - breaks_before) * rows
     figure.set_figheight(figure.get_figheight() + added_lines * _TITLE_LINE)
 

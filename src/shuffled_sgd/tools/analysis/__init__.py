@@ -1,1 +1,1 @@
-"""From a user's own data to a step size."""
+"""Advice on a user's own data: which step to take, and whether the order of its rows hurts."""

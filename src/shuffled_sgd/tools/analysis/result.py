@@ -335,6 +335,7 @@ def _steps_explained(found: Analysis) -> Iterator[str]:
 
 
 def _constants_explained(found: Analysis) -> Iterator[str]:
+    """The sentences that say what the constants in the printed table mean."""
     smooth = LOSSES[found.loss].smooth
     letter = "L" if smooth else "G"
     yield (

@@ -1,4 +1,4 @@
-"""The entry point."""
+"""The entry point of the command `shuffled-sgd`."""
 
 import atexit
 import gc
@@ -18,7 +18,8 @@ from shuffled_sgd.tools.cli.workflow import workflow
 
 COMPILING = "Compiling for first use, which takes a few seconds. Later runs skip this."
 
-# Around the commands' bodies alone, so that --help does not import numba.
+# Tell the user when numba starts to compile. Only the commands' bodies are wrapped, so that --help
+# does not import numba.
 for command in (analyze, orders, predict, train):
     assert command.callback
     announcing = on_first_compilation(lambda: click.echo(COMPILING, err=True))
@@ -26,11 +27,13 @@ for command in (analyze, orders, predict, train):
 
 
 class _Commands(click.Group):
+    """Shows an expected error as one line, without a traceback."""
+
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)
         except BrokenPipeError:
-            raise  # click leaves quietly
+            raise  # as after `| head`; click then exits without a message
         except EXPECTED as error:
             raise click.ClickException(message(error, as_flag)) from None
 
@@ -40,7 +43,7 @@ class _Commands(click.Group):
 @click.version_option(__version__)
 def main() -> None:
     """Provable step sizes for shuffled SGD, from your data."""
-    # Imports and compilation make many objects that live to the end. Searching them for garbage,
-    # meanwhile and at exit, would take a quarter of a small command's time.
+    # Imports and compilation make many objects that live until the exit. The garbage collector
+    # would spend a quarter of a small command's time on them, so it runs seldom, and not at exit.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)

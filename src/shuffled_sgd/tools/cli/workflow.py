@@ -1,4 +1,4 @@
-"""shuffled-sgd workflow"""
+"""`shuffled-sgd workflow`: run Snakemake on our Snakefile, from any folder."""
 
 import os
 import sys
@@ -22,15 +22,16 @@ def workflow(arguments: tuple[str, ...]) -> None:
     """Run the paper's pipeline here. Takes Snakemake's arguments."""
     bundled = _PACKAGE / "bundled"
     root = bundled if bundled.is_dir() else _PACKAGE.parents[1]  # a wheel, or a checkout
+    # Outside a checkout, `--profile profiles/slurm` means the profile that comes with the package.
     if not Path(_SLURM).exists():
         arguments = tuple(str(root / word) if word == _SLURM else word for word in arguments)
-    _find_a_cache()
+    _ensure_writable_cache()
     command = [sys.executable, "-m", "snakemake", "--snakefile", str(root / "Snakefile")]
     os.execv(sys.executable, [*command, *arguments])
 
 
-def _find_a_cache() -> None:
-    """Snakemake does not start unless it can write to the user's cache, which the home holds."""
+def _ensure_writable_cache() -> None:
+    """Snakemake needs a cache. If the home folder is read-only, use the working folder for it."""
     cache = platformdirs.user_cache_path("snakemake")
     try:
         cache.mkdir(parents=True, exist_ok=True)

@@ -1,4 +1,4 @@
-"""The run.json of earlier releases, converted once on loading. Their rows are then read as any."""
+"""Converts the run.json of an earlier release to today's format when a model is loaded."""
 
 from dataclasses import replace
 from typing import Any

@@ -66,10 +66,12 @@ class Model:
         if not self.classes:
             return outputs[:, 0]
         labels = _chosen_labels(outputs, self.classes)
-        # Text stays as objects, and so do whole numbers that a float cannot hold.
+        # `labels` holds Python objects. Text stays so, as do whole numbers too large for a float.
         if any(isinstance(label, str) or abs(label) > 2**53 for label in self.classes):
             return labels
-        return labels.astype(float) if np.isnan(outputs).any() else np.array(labels.tolist())
+        if np.isnan(outputs).any():
+            return labels.astype(float)  # None becomes NaN
+        return np.array(labels.tolist())  # NumPy chooses the dtype, so whole numbers stay whole
 
     def predict_proba(self, rows: Any, **options: Any) -> np.ndarray:
         """The probability of each class, for the logistic and the softmax loss.
