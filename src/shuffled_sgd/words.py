@@ -48,13 +48,13 @@ def listing(texts: list[str], most: int = 8) -> str:
     return ", ".join(map(quote, texts[:most])) + (", ..." if len(texts) > most else "")
 
 
-def down(value: float) -> str:
+def round_down(value: float) -> str:
     """Rounded down, so that a printed step or lower bound is still proved."""
     rounded = Context(4, ROUND_FLOOR).create_decimal(repr(float(value)))
     return f"{float(rounded):.4g}"
 
 
-def up(value: float, digits: int = 5) -> str:
+def round_up(value: float, digits: int = 5) -> str:
     """Rounded up, so that a printed upper bound is still proved."""
     rounded = Context(digits, ROUND_CEILING).create_decimal(repr(float(value)))
     return f"{float(rounded):.{digits}g}"
@@ -65,5 +65,5 @@ def bound_at_printed_step(bound: float, step: float) -> str:
 
     Dividing the step by some factor multiplies the bound by at most that factor.
     """
-    printed_step = float(down(step))
-    return up(bound * step / printed_step, digits=4)
+    printed_step = float(round_down(step))
+    return round_up(bound * step / printed_step, digits=4)

@@ -2,7 +2,7 @@
 
 from shuffled_sgd.paper.report.tables import Column
 from shuffled_sgd.paper.report.wording import L_HAT, L_MAX, L_TILDE, LEVEL_GROWTH
-from shuffled_sgd.words import down, up
+from shuffled_sgd.words import round_down, round_up
 
 
 def _digits(value: float) -> str:
@@ -12,12 +12,12 @@ def _digits(value: float) -> str:
 
 def _rounded_up(bound: float) -> str:
     """For an upper bound, so that what is printed is one too."""
-    return _digits(float(up(bound, 4)))
+    return _digits(float(round_up(bound, 4)))
 
 
 def _rounded_down(bound: float) -> str:
     """For a lower bound, so that what is printed is one too."""
-    return _digits(float(down(bound)))
+    return _digits(float(round_down(bound)))
 
 
 def _ratio(value: float) -> str:

@@ -13,7 +13,7 @@ from shuffled_sgd.paper.report.study_caption import study_note, study_settings
 from shuffled_sgd.paper.report.study_words import NO_RENAMING, StudyWords
 from shuffled_sgd.paper.report.tables import Column, write_table
 from shuffled_sgd.tidy import write_csv
-from shuffled_sgd.words import up
+from shuffled_sgd.words import round_up
 
 # The columns that tell a study's curves apart.
 _CURVE = [
@@ -166,7 +166,7 @@ def _result(row: pd.Series, has_gap: bool) -> str:
     if not has_gap:
         return f"{row.f_mean:#.4g}"
     if row.gap_mean < row.infimum_error:  # the true gap is then below twice that error
-        return f"< {up(2 * row.infimum_error, digits=1)}"
+        return f"< {round_up(2 * row.infimum_error, digits=1)}"
     return f"{row.gap_mean:.2e}"
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from shuffled_sgd.definitions.losses import Loss
 from shuffled_sgd.inputs.label_coding import Coding
 from shuffled_sgd.inputs.preparation import Preparation
-from shuffled_sgd.words import down, number
+from shuffled_sgd.words import number, round_down
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -98,7 +98,7 @@ def _scikit_learn(recipe: Recipe) -> Iterator[str]:
     yield from _labels(recipe.coding, loss)
     if recipe.stays_sparse:
         yield "A = sparse.csr_matrix((A.data, A.indices, A.indptr), A.shape)  # with 32-bit indices"
-    step = down(recipe.step)
+    step = round_down(recipe.step)
     yield f'model = {model}({loss.scikit_learn}, learning_rate="constant", eta0={step},'
     yield (
         f"    {penalty}, fit_intercept=False, max_iter={recipe.epochs}, tol=None,"
@@ -118,7 +118,7 @@ def _torch(recipe: Recipe) -> Iterator[str]:
     yield f"A, labels = torch.tensor({dense}), torch.tensor({labels})"
     yield f"model = torch.nn.Linear(A.shape[1], {outputs}, bias=False).double()"
     yield "torch.nn.init.zeros_(model.weight)"
-    yield f"optimiser = torch.optim.SGD(model.parameters(), lr={down(recipe.step)})"
+    yield f"optimiser = torch.optim.SGD(model.parameters(), lr={round_down(recipe.step)})"
     yield from _torch_loop(recipe)
 
 

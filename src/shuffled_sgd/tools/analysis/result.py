@@ -17,7 +17,7 @@ from shuffled_sgd.inputs.matrix import Matrix
 from shuffled_sgd.inputs.preparation import Preparation
 from shuffled_sgd.messages import Note, Option, Part, Spelling, as_keyword, spelled
 from shuffled_sgd.tools.analysis.recipes import Recipe, code_for
-from shuffled_sgd.words import bound_at_printed_step, counted, down, up
+from shuffled_sgd.words import bound_at_printed_step, counted, round_down, round_up
 
 Sentence = str | tuple[Part, ...]
 
@@ -203,7 +203,7 @@ def _training_elsewhere(found: Analysis, recipe: Recipe | None) -> Iterator[Sent
         yield "To train with other software, measure a constant step with ", tune, "."
         yield from _why_no_bound(found)
         return
-    step = f"{down(recipe.step)} ({recipe.rule})"
+    step = f"{round_down(recipe.step)} ({recipe.rule})"
     yield f"To train with other software, take the constant step {step}."
     output = AVERAGES[recipe.average] if recipe.average else "the last iterate"
     if recipe.rule == "measured":
@@ -283,9 +283,11 @@ def _step_cells(found: Analysis) -> Iterator[_Cell]:
     """Steps are rounded down and the bound up, so that what is printed stays proved."""
     for name, rule in STEP_RULES.items():
         step = getattr(found, f"step_{name.replace('-', '_')}", None)
-        yield _Cell(f"{name} step", found.bases.get(name, rule.basis), down(step) if step else None)
+        yield _Cell(
+            f"{name} step", found.bases.get(name, rule.basis), round_down(step) if step else None
+        )
     step = found.step_nonexpansive
-    yield _Cell("nonexpansive step", "proved", down(step) if step else None)
+    yield _Cell("nonexpansive step", "proved", round_down(step) if step else None)
     bound = None
     if found.loss_bound is not None and found.step_best_bound:
         bound = bound_at_printed_step(found.loss_bound, found.step_best_bound)
@@ -297,14 +299,14 @@ def _constant_cells(found: Analysis) -> Iterator[_Cell]:
     smooth = LOSSES[found.loss].smooth
     letter = "L" if smooth else "G"
     general = "^g" if smooth and found.ridge else ""
-    yield _Cell(f"{letter}_max", "exact", up(found.l_max))
+    yield _Cell(f"{letter}_max", "exact", round_up(found.l_max))
     for name, upper, mean, std in (
         ("hat", found.l_hat_upper, found.l_hat_mean, found.l_hat_std),
         ("tilde", found.l_tilde_upper, found.l_tilde_mean, found.l_tilde_std),
     ):
-        yield _Cell(f"{letter}_{name}{general}, at most", "proved", up(upper))
+        yield _Cell(f"{letter}_{name}{general}, at most", "proved", round_up(upper))
         yield _Cell(f"{letter}_{name}{general}, mean ± s.d.", "sampled", f"{mean:.5g} ± {std:.2g}")
-    yield _Cell(f"{letter}_triangle{general}, at most", "proved", up(found.l_triangle_upper))
+    yield _Cell(f"{letter}_triangle{general}, at most", "proved", round_up(found.l_triangle_upper))
     yield _Cell(f"gain over {letter}_max", "proved", f"{found.gain_guaranteed:.3g}x")
     yield _Cell(f"gain over {letter}_max", "sampled", f"{found.gain_sampled:.3g}x")
 

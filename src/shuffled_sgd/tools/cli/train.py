@@ -25,7 +25,7 @@ from shuffled_sgd.tools.cli.options import (
     step_options,
     what_was_read,
 )
-from shuffled_sgd.words import bound_at_printed_step, counted, down, up
+from shuffled_sgd.words import bound_at_printed_step, counted, round_down, round_up
 
 if TYPE_CHECKING:
     from shuffled_sgd.readers.features import Encoded
@@ -270,16 +270,18 @@ def _summary(fit: "Fit", record: dict[str, Any]) -> Iterator[str]:
     else:
         yield from _constant_step(fit, record["step_rule"])
     if run.lower_bound is not None and run.radius is not None:
-        lower, loss = down(run.lower_bound), fit.loss
+        loss = fit.loss
         if ridge:
-            gap = record["gap"]
+            gap = round_up(record["gap"], digits=2)
+            percent = round_up(100 * record["gap"] / (loss or 1), digits=3)
             yield (
-                f"Proved: the model's training loss, {loss:.6g}, is at most {up(gap, 2)} above the"
-                f" lowest possible. That gap is {up(100 * gap / (loss or 1), 3)}% of the loss."
+                f"Proved: the model's training loss, {loss:.6g}, is at most {gap} above the"
+                f" lowest possible. That gap is {percent}% of the loss."
             )
         else:
+            radius, lower = round_down(run.radius), round_down(run.lower_bound)
             yield (
-                f"Proved: no weights shorter than {down(run.radius)} have a loss below {lower}."
+                f"Proved: no weights shorter than {radius} have a loss below {lower}."
                 f" The model's training loss is {loss:.6g}, and longer weights may do better."
             )
     if scores := record["held_out"]:
@@ -293,7 +295,7 @@ def _constant_step(fit: "Fit", rule: str) -> Iterator[str]:
     first, last = run.objective[[0, -1]]
     if reason := why_no_theorem(fit.problem, plan):
         yield reason
-    yield f"Step {down(chosen.step)} ({rule}): the loss went from {first:.6g} to {last:.6g}."
+    yield f"Step {round_down(chosen.step)} ({rule}): the loss went from {first:.6g} to {last:.6g}."
     if chosen.sweep and chosen.sweep.at_edge:
         yield "That is the largest or smallest step tried, so one beyond it may do better."
     if len(run.steps) < plan.epochs:
