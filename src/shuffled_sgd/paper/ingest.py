@@ -34,7 +34,7 @@ def ingest(
     dataset = read() if read else _read(name, entry, paths)
     n, d = dataset.shape
     expected_n, expected_d = entry.get("n", n), entry.get("d", d)
-    # Such an entry has the width that its publisher states, from which the file may differ.
+    # With `declared_width`, d is only what the publisher states, and the file's width may differ.
     any_width = entry.get("declared_width")
     if any_width:
         expected_d = max(expected_d, d)
