@@ -42,7 +42,7 @@ def tables():
         .assign(claim=["one", "two", "three"], verdict=["agrees", "differs", "not run"]),
         triangle=pd.DataFrame(gains | {"gain_triangle_proved": [3, 18.3]}),
         figure1=None,
-        stability=stability.assign(subset=None),
+        stability=stability.assign(n=[9, 9, 9, 5], n_dataset=9),
     )
 
 
@@ -54,6 +54,7 @@ def tables():
         "L_max is 4.0 to 100 times",
         "the paper's cap is therefore 2.0 to 10 times",
         "the divergence step is 30 to 5,000 times the paper's cap",
+        "on a1a and 5 random rows of sonar.",
         "the best step of a sweep is 100 times that cap",
         "the divergence step is 1.0 to 3.0 times 2/L̃",
         "- 1.2 times the paper's, when both are *proved*",

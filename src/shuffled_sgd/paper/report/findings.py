@@ -101,7 +101,7 @@ def _practice(stability: pd.DataFrame | None) -> Iterator[str]:
     rows = stability[stability.scheme == "rr"]
     single = rows[rows.batch_size == 1]
     names = [
-        f"{row.dataset} ({row.subset})" if pd.notna(row.subset) else row.dataset
+        f"{row.n:,} random rows of {row.dataset}" if row.n < row.n_dataset else row.dataset
         for row in single.itertuples()
     ]
     yield (
@@ -125,11 +125,11 @@ def _triangle(triangle: pd.DataFrame, has_runs: bool) -> Iterator[str]:
         "The paper's proof also works with a smaller constant of ours, L△, in place of √(L̂L̃)."
         " With b = 1, its cap is:"
     )
+    proved, sampled = _range(triangle.step_ratio_proved), _range(triangle.step_ratio)
     yield (
-        f"- {_range(triangle.step_ratio_proved)} times the paper's, when both are *proved* for every"
-        f" order. That is {_range(triangle.gain_triangle_proved)} times the earlier theory's.\n"
-        f"- {_range(triangle.step_ratio)} times the paper's, when both are *sampled* over random"
-        " orders."
+        f"- {proved} times the paper's, when both are *proved* for every order."
+        f" That is {_range(triangle.gain_triangle_proved)} times the earlier theory's.\n"
+        f"- {sampled} times the paper's, when both are *sampled* over random orders."
     )
     yield "[The table](beyond/triangle.md) has each dataset."
     if has_runs:
