@@ -25,9 +25,10 @@ def jacobian(x):
     """Row i is the gradient of the network's output for example i, with respect to x."""
     W, v = layers(x)
     hidden = np.tanh(A @ W)
-    at_hidden = v * (1 - hidden**2)
+    at_hidden = v * (1 - hidden**2)  # the output's derivative by each hidden unit's input
     for_W = A[:, :, None] * at_hidden[:, None, :]
-    return np.hstack([for_W.reshape(n, -1), hidden])
+    for_v = hidden
+    return np.hstack([for_W.reshape(n, -1), for_v])
 
 
 def constants(x, order):

@@ -34,7 +34,7 @@ def measure(batch_size):
         "l_hat": means.l_hat,
         "l_tilde": means.l_tilde,
         "cap_prior": step_of("prior"),
-        "cap_paper": step_of("guaranteed"),
+        "cap_paper": step_of("guaranteed"),  # the rule "paper" is a larger, unproved step
         "cap_triangle": step_of("triangle-guaranteed"),
         "two_over_l_tilde": 2 / means.l_tilde,
         "divergence_step": ss.divergence_step(A, batch_size=batch_size),
