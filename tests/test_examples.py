@@ -93,11 +93,11 @@ def test_own_features(tmp_path):
     shown = pd.read_csv(io.StringIO(printed), sep=r"\s+", index_col="batch_size")
     pd.testing.assert_frame_equal(table, shown, rtol=0.02, atol=0)
 
-    assert (table.cap_paper / table.cap_prior).between(2, 2.5).all()
-    triangle_gain = table.cap_triangle / table.cap_paper
+    assert (table.guaranteed / table.prior).between(2, 2.5).all()
+    triangle_gain = table.triangle_guaranteed / table.guaranteed
     assert triangle_gain[1] == pytest.approx(1.4, abs=0.05)
     assert triangle_gain[1024] == pytest.approx(1, abs=0.005)
-    assert table.divergence_step[1] / table.cap_paper[1] == pytest.approx(2000, rel=0.1)
+    assert table.divergence_step[1] / table.guaranteed[1] == pytest.approx(2000, rel=0.1)
     assert (table.divergence_step / table.two_over_l_tilde).between(1, 1.6).all()
     level = table.divergence_step.loc[4:]
     assert level.max() < 1.1 * level.min()

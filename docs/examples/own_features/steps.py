@@ -15,9 +15,9 @@ BATCH_SIZES = [1, 4, 16, 64, 256, 1024]
 LEGEND = {
     "divergence_step": "divergence step (measured)",
     "two_over_l_tilde": r"$2/\tilde L_\pi$ (sampled)",
-    "cap_triangle": "triangle cap (proved)",
-    "cap_paper": "the paper's cap (proved)",
-    "cap_prior": "earlier theory's cap (proved)",
+    "triangle_guaranteed": "triangle cap (proved)",
+    "guaranteed": "the paper's cap (proved)",
+    "prior": "earlier theory's cap (proved)",
 }
 
 
@@ -33,9 +33,9 @@ def measure(batch_size):
         "l_max": ss.l_max(A),
         "l_hat": means.l_hat,
         "l_tilde": means.l_tilde,
-        "cap_prior": step_of("prior"),
-        "cap_paper": step_of("guaranteed"),  # the rule "paper" is a larger, unproved step
-        "cap_triangle": step_of("triangle-guaranteed"),
+        "prior": step_of("prior"),
+        "guaranteed": step_of("guaranteed"),  # the rule "paper" is a larger, unproved step
+        "triangle_guaranteed": step_of("triangle-guaranteed"),
         "two_over_l_tilde": 2 / means.l_tilde,
         "divergence_step": ss.divergence_step(A, batch_size=batch_size),
     }
