@@ -83,8 +83,13 @@ def figure_style(width: float = WIDTH) -> Iterator[None]:
 
     Parameters
     ----------
-    width
+    width : float
         The figure's width in inches, as it will be printed. The default fits a NeurIPS page.
+
+    Returns
+    -------
+    context manager
+        It also works as a decorator.
     """
     with mpl.rc_context(_SETTINGS | {"figure.figsize": (width, _TALLEST)}):
         yield
