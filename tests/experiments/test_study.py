@@ -115,6 +115,16 @@ def test_a_measured_step_is_the_schemes_own():
     assert ends.gap.measured < ends.gap.tuned
 
 
+def test_a_best_step_at_the_edge_of_the_sweep_is_marked():
+    # Each row has a column of its own, so every larger step lowers the logistic loss.
+    rows = np.diag(np.geomspace(1, 0.01, N))
+    separable = study(["rr"], ["tuned", 0.1], Problem.of(rows, Y, "logistic"))
+    assert separable.groupby("step_rule").at_edge.all().to_dict() == {"fixed": False, "tuned": True}
+    noisy = study(["rr"], ["tuned"])
+    assert not noisy.at_edge.any()
+    assert noisy.step_spacing.unique() == approx([(2000 * N) ** (1 / 47)])
+
+
 def test_no_run_is_the_one_that_tuned_its_step(monkeypatch):
     seeds, tune = [], step_choice.tune
 

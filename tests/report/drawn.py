@@ -18,6 +18,8 @@ _CASE = {
     "step_rule": "tuned",
     "step": 0.1,
     "basis": "measured",
+    "step_spacing": 1.25,
+    "at_edge": False,
     "schedule": "constant",
     "method": "sgd",
     "epochs": 3,

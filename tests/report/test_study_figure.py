@@ -81,6 +81,34 @@ def test_the_panels_of_one_problem_share_their_axes_and_others_do_not():
     assert low < 20 / 2**8 < 20 < high
 
 
+def test_without_shared_axes_a_small_fall_fills_its_panel():
+    frames = runs([1], length=1), runs([1], length=30, scheme="iid")
+    small, large = drawn(*frames, curves=["method"], share_axes=False).axes
+    assert small.get_ylim()[0] > 0.4
+    assert large.get_ylim()[0] < 1e-9
+
+
+def test_the_caption_names_the_curves_whose_best_step_was_at_the_edge():
+    frames = [
+        runs(scheme=scheme, method=method, at_edge=method == "saga")
+        for scheme in ("rr", "iid")
+        for method in ("sgd", "saga")
+    ]
+    assert "a step beyond it may do better: SAGA." in study_note(table(*frames))
+    assert "The best step was at the edge" in study_note(table(*frames[1::2]))
+    assert "edge" not in study_note(table(*frames[::2]))
+    assert "about 25% apart" in study_note(table(*frames))
+
+
+@pytest.mark.parametrize(
+    ("scheme", "output", "has_bound"),
+    [("rr", "late", False), ("so", "steps", False), ("rr", "steps", True), ("so", "epochs", True)],
+)
+def test_the_caption_says_if_a_proved_step_bounds_another_average(scheme, output, has_bound):
+    frame = runs(step_rule="guaranteed", basis="proved", scheme=scheme, output=output)
+    assert ("not for the one shown" in study_note(table(frame))) != has_bound
+
+
 def test_a_label_stays_text_and_two_functions_of_one_name_stay_apart():
     frames = [runs(method=name) for name in ("a.py:f", "b.py:f", "c.py:g", "c.py:h")]
     figure = drawn(*frames, labels={"c.py:g": r"$\bad{$", "c.py:h": "_ours"})
@@ -106,6 +134,7 @@ def test_auto_stands_beside_the_schedules_of_each_step():
     assert legend(figure) == ["constant step", "linear decay", "automatic step (steered)"]
     measured_at = study_settings(table(auto, *others))["measured at"]
     assert measured_at.startswith("the last iterate, but for the automatic step the average")
+    assert "not counted" in study_note(table(auto, *others))
 
 
 def test_a_gap_is_not_drawn_below_the_error_of_the_infimum():

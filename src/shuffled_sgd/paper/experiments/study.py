@@ -39,7 +39,7 @@ from shuffled_sgd.paper.experiments.runs import constants_of, data_for_model, ga
 from shuffled_sgd.solver.general_problem import FiniteSum
 from shuffled_sgd.solver.plan import Plan
 from shuffled_sgd.solver.problem import Problem
-from shuffled_sgd.solver.sweep import FINITE_SUM_GRID, AllDivergedError, tune
+from shuffled_sgd.solver.sweep import FINITE_SUM_GRID, AllDivergedError, Sweep, tune
 from shuffled_sgd.theory.point import TermsAtPoint
 from shuffled_sgd.theory.problem_constants import ProblemConstants
 from shuffled_sgd.theory.step_choice import ChosenStep, choose_step
@@ -82,7 +82,7 @@ class Study:
     per_order: pd.DataFrame | None = None  # the dataset's sampled constants, if they apply
 
     def __post_init__(self) -> None:
-        self._tuned_steps: dict[_Case, float] = {}
+        self._sweeps: dict[_Case, Sweep] = {}
 
     def gaps(self) -> pd.DataFrame:
         """A row for each case, run and epoch. Run k has the same seed in all cases."""
@@ -201,10 +201,11 @@ class Study:
     def _step_from_rule(self, case: _Case) -> ChosenStep:
         factor, rule = step_multiple(case.step_rule)
         basis: Basis
+        sweep = None
         if rule in TUNING_RULES:
             scheme = "rr" if rule == TUNED else case.scheme
-            step = self._tuned_step(case._replace(scheme=scheme, step_rule=MEASURED.name))
-            basis = MEASURED.basis
+            sweep = self._sweep(case._replace(scheme=scheme, step_rule=MEASURED.name))
+            step, basis = sweep.step, MEASURED.basis
         else:
             # The other rules come from theorems, which are about SGD at a constant step.
             plain_sgd = _Case(case.scheme, case.step_rule)
@@ -213,23 +214,25 @@ class Study:
             basis = chosen.basis if case == plain_sgd else "heuristic"
         if factor != 1:
             basis = "heuristic"
-        return ChosenStep(step=factor * step, basis=basis, plan=self._plan(case))
+        return ChosenStep(step=factor * step, basis=basis, plan=self._plan(case), sweep=sweep)
 
-    def _tuned_step(self, case: _Case) -> float:
-        """The step with the lowest mean loss in trial runs, which have the budget of the runs."""
-        if case not in self._tuned_steps:
+    def _sweep(self, case: _Case) -> Sweep:
+        """The trial runs that tune the case's step. They have the budget of the runs."""
+        if case not in self._sweeps:
             plan = self._plan(case).for_tuning()
+            sweep: Sweep | None
             try:
                 if self.model:
-                    step = tune(self._objective, plan, FINITE_SUM_GRID, runs=TUNING_RUNS).step
+                    sweep = tune(self._objective, plan, FINITE_SUM_GRID, runs=TUNING_RUNS)
                 else:
-                    step = self._choose_step(plan, MEASURED.name).step
+                    sweep = self._choose_step(plan, MEASURED.name).sweep
             except AllDivergedError:
                 if plan.method is SGD and not self.model:
                     raise
                 raise InputError(f"{case.method} diverged at every step of the sweep") from None
-            self._tuned_steps[case] = step
-        return self._tuned_steps[case]
+            assert sweep is not None
+            self._sweeps[case] = sweep
+        return self._sweeps[case]
 
     def _choose_step(self, plan: Plan, rule: str) -> ChosenStep:
         """A step that does not depend on the orders of one seed, so that all runs can share it."""
@@ -254,8 +257,13 @@ class Study:
                 f" at the step {chosen.step:.3g}.",
                 file=sys.stderr,
             )
-        step = np.nan if chosen.plan.steered else chosen.step
-        return runs.assign(**case._asdict(), step=step, basis=chosen.basis)
+        return runs.assign(
+            **case._asdict(),
+            step=np.nan if chosen.plan.steered else chosen.step,
+            basis=chosen.basis,
+            step_spacing=_spacing(chosen.sweep) if chosen.sweep else np.nan,
+            at_edge=chosen.sweep.at_edge if chosen.sweep else False,
+        )
 
     def _run(self, plan: Plan, step: float, optimal_value: float) -> pd.DataFrame:
         recorder = _OrderRecorder(plan.scheme)
@@ -290,6 +298,11 @@ class _OrderRecorder:
         """The order of the last completed epoch, or of the first if none was completed."""
         epoch, order = self._latest[-1]
         return order if epoch < completed_epochs else self._latest[0][1]
+
+
+def _spacing(sweep: Sweep) -> float:
+    """The usual ratio of a step to the one before. A sweep may hold one step off its grid."""
+    return float(np.median(sweep.steps[1:] / sweep.steps[:-1]))
 
 
 def with_rows_arranged(problem: Problem, rows: str) -> Problem:

@@ -46,9 +46,32 @@ def study_note(table: pd.DataFrame, labels: Mapping[str, str] = NO_RENAMING) -> 
         return ""
     words = StudyWords(table, labels=labels)
     sentences = _tuning(words.table)
+    if at_edge := edge_sentence(table, labels):
+        sentences.append(at_edge)
+    if (words.table.step_rule == AUTO.name).any():
+        sentences.append(
+            "The automatic step also passes over the data to steer, which is not counted."
+        )
     if words.table.scheme.isin(SEARCHED_ORDERS).any():
         sentences.append("“Best” and “worst” refer to L̂, not to the loss.")
     return " ".join([*sentences, *_limits_of_proofs(words)])
+
+
+def edge_sentence(table: pd.DataFrame, labels: Mapping[str, str] = NO_RENAMING) -> str:
+    """The curves whose tuning ended at the smallest or the largest step that it tried."""
+    if table.empty:
+        return ""
+    words = StudyWords(table, labels=labels)
+    at_edge = words.table.at_edge
+    if not at_edge.any():
+        return ""
+    warning = "best step was at the edge of the sweep, so a step beyond it may do better"
+    if at_edge.all():
+        return f"The {warning}."
+    listed = _case_names(words.of_setting, at_edge)[at_edge].unique()
+    if len(listed) > _MOST_STEPS_LISTED:
+        return f"For many curves the {warning}. The column at_edge of the CSV marks them."
+    return f"For these curves the {warning}: {'; '.join(listed)}."
 
 
 def steps_sentence(table: pd.DataFrame, labels: Mapping[str, str] = NO_RENAMING) -> str:
@@ -58,24 +81,28 @@ def steps_sentence(table: pd.DataFrame, labels: Mapping[str, str] = NO_RENAMING)
     steps = words.table.step[from_rule].map("{:.3g}".format)
     if steps.empty:
         return ""
-    cases = words.of_setting[from_rule]
-    needed = list(cases)
-    for setting in cases:
-        others = [key for key in needed if key != setting]
-        if _determines(cases[others], steps):
-            needed = others
-    if not needed:
+    if steps.nunique() == 1:
         return f"The step is {steps.iloc[0]}."
-    listed = (steps + " for " + cases[needed].agg(", ".join, axis="columns")).unique()
+    listed = (steps + " for " + _case_names(words.of_setting[from_rule], steps)).unique()
     if len(listed) > _MOST_STEPS_LISTED:
         return "The summary table lists the step of each curve."
     return f"The steps are {'; '.join(listed)}."
 
 
-def _determines(settings: pd.DataFrame, steps: pd.Series) -> bool:
-    """Whether rows that agree in these settings have the same step."""
+def _case_names(settings: pd.DataFrame, values: pd.Series) -> pd.Series:
+    """Each row's settings in words, without those on which `values` does not depend."""
+    needed = list(settings)
+    for setting in settings:
+        others = [key for key in needed if key != setting]
+        if _determines(settings[others], values):
+            needed = others
+    return settings[needed].agg(", ".join, axis="columns")
+
+
+def _determines(settings: pd.DataFrame, values: pd.Series) -> bool:
+    """Whether rows that agree in these settings have the same value."""
     combinations = set(map(tuple, settings.to_numpy()))
-    return len(settings.assign(size=steps).drop_duplicates()) == len(combinations)
+    return len(settings.assign(value=values).drop_duplicates()) == len(combinations)
 
 
 def study_settings(
@@ -129,6 +156,10 @@ def _tuning(table: pd.DataFrame) -> list[str]:
         f"Tuning takes the step with the lowest mean final loss in {TUNING_RUNS} trial runs, which"
         " have the same budget and seeds of their own."
     ]
+    if table.step_spacing.notna().any():
+        sentences.append(
+            f"The steps that it tries are about {table.step_spacing.max() - 1:.0%} apart."
+        )
     if MEASURED.name in rules:
         sentences.append("The sweep is made for each curve.")
         if not all(study_scheme(name).seeded for name in table.scheme.unique()):
@@ -148,6 +179,10 @@ def _limits_of_proofs(words: StudyWords) -> list[str]:
         sentences.append("The theorems cover only SGD at a constant step.")
     if ((rows.basis == "proved") & (rows.output == "last")).any():
         sentences.append("A proved step has a bound for an average, not for the last iterate.")
+    # Only random reshuffling also has a bound for the average over all steps.
+    unbounded = (rows.output == "late") | ((rows.output == "steps") & (rows.scheme != "rr"))
+    if ((rows.basis == "proved") & unbounded).any():
+        sentences.append("A proved step has a bound for another average, not for the one shown.")
     for name in rows.scheme.unique():
         if not study_scheme(name).theorems:
             scheme = words.labels.get(name, study_scheme(name).label)

@@ -36,10 +36,12 @@ def study(
     width: float = WIDTH,
     curves: Sequence[str] = (),
     labels: Mapping[str, str] = NO_RENAMING,
+    share_axes: bool = True,
 ) -> Figure:
     """The settings `curves` make a panel's curves, and whatever else varies makes the panels.
 
-    `StudyWords` describes `curves` and `labels`. Panels of one problem share their axes.
+    `StudyWords` describes `curves` and `labels`. With `share_axes`, the panels of one problem have
+    the same axes.
     """
     if table.empty:
         return placeholder(NO_LABELS, width)
@@ -56,7 +58,7 @@ def study(
     points = _with_auto_beside_each_step(points, words)
 
     facets = [key for key in words.varying if key not in words.curves]
-    figure = _draw_panels(points, facets, width)
+    figure = _draw_panels(points, facets, width, share_axes)
     finish(figure, cost_label, _loss_label(words.table, has_gap))
     return figure
 
@@ -115,11 +117,11 @@ def _with_auto_beside_each_step(points: pd.DataFrame, words: StudyWords) -> pd.D
     return pd.concat([points[~is_auto], *copies], ignore_index=True)
 
 
-def _draw_panels(points: pd.DataFrame, facets: list[str], width: float) -> Figure:
+def _draw_panels(points: pd.DataFrame, facets: list[str], width: float, share_axes: bool) -> Figure:
     """A panel for each combination of the settings `facets`."""
     facets = [key for key in facets if points[key].nunique() > 1]
-    problem = [key for key in facets if key in _PROBLEM]
-    points = points.assign(panel=_numbered(points, facets), problem=_numbered(points, problem))
+    own_axes = [key for key in facets if key in _PROBLEM or not share_axes]
+    points = points.assign(panel=_numbered(points, facets), group=_numbered(points, own_axes))
 
     columns = _MOST_COLUMNS
     if facets and facets[-1] != "dataset":
@@ -129,10 +131,10 @@ def _draw_panels(points: pd.DataFrame, facets: list[str], width: float) -> Figur
 
     colours = palette(points.label)
     logarithmic = bool(points.value.min() >= 0)  # a user's model may have a negative loss
-    for _, of_problem in points.groupby("problem"):
-        first = grid[of_problem.panel.min()]
-        top = _HIGHEST * of_problem.value.iloc[0] if logarithmic else 0.0
-        for number, panel in of_problem.groupby("panel"):
+    for _, same_axes in points.groupby("group"):
+        first = grid[same_axes.panel.min()]
+        top = _HIGHEST * same_axes.value.iloc[0] if logarithmic else 0.0
+        for number, panel in same_axes.groupby("panel"):
             axes = grid[number]
             if axes is not first:
                 axes.sharex(first)
@@ -140,8 +142,8 @@ def _draw_panels(points: pd.DataFrame, facets: list[str], width: float) -> Figur
             _draw_curves(axes, panel, colours, logarithmic)
             _mark_divergence(axes, panel, top)
             _set_title(axes, panel.iloc[0], facets)
-        if 0 < top < of_problem.value.max():
-            first.set_ylim(max(of_problem.value.min(), FLOOR) / 2, top)
+        if 0 < top < same_axes.value.max():
+            first.set_ylim(max(same_axes.value.min(), FLOOR) / 2, top)
     return figure
 
 

@@ -32,6 +32,8 @@ _CURVE = [
 # Other columns that are the same throughout a curve.
 _FACTS = [
     "basis",
+    "step_spacing",
+    "at_edge",
     "n",
     "scale",
     "intercept",

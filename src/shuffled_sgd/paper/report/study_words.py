@@ -34,6 +34,8 @@ _DEFAULTS = {
     "method": SGD.name,
     "schedule": CONSTANT.name,
     "output": "last",
+    "step_spacing": float("nan"),
+    "at_edge": False,
 }
 
 
