@@ -52,6 +52,15 @@ def test_methods_of_unequal_cost_are_drawn_against_passes():
     assert figure.axes[0].get_xlabel().startswith("passes")
 
 
+def test_the_caption_says_if_equal_epochs_give_unequal_budgets():
+    def description(cost, **length):
+        return study_description(table(runs(**length), runs(cost=cost, method="svrg", **length)))
+
+    assert "budgets of gradients differ" in description(cost=3)
+    assert "budgets" not in description(cost=1)
+    assert "budgets" not in description(cost=3, epochs=None, passes=9)
+
+
 def test_curves_chooses_what_shares_a_panel():
     frames = [
         runs([start], method=method, ridge=ridge)
@@ -97,7 +106,13 @@ def test_the_caption_names_the_curves_whose_best_step_was_at_the_edge():
     assert "a step beyond it may do better: SAGA." in study_note(table(*frames))
     assert "The best step was at the edge" in study_note(table(*frames[1::2]))
     assert "edge" not in study_note(table(*frames[::2]))
-    assert "about 25% apart" in study_note(table(*frames))
+
+
+def test_the_caption_says_how_far_apart_the_steps_of_the_sweep_are():
+    assert "about 25% apart" in study_note(table(runs()))
+    assert "about 25% to 50% apart" in study_note(
+        table(runs(dataset="y", step_spacing=1.5), runs())
+    )
 
 
 @pytest.mark.parametrize(

@@ -37,6 +37,12 @@ def study_description(table: pd.DataFrame) -> str:
         sentences += ["A curve is the mean over the runs.", band]
     if (table.diverged > 0).any():
         sentences.append("A curve ends with a cross where the first of its runs diverged.")
+    costs_differ = table.groupby(["dataset", "epoch"]).gradients.nunique().max() > 1
+    if costs_differ and table.passes.isna().all():
+        sentences.append(
+            "All curves have the same number of epochs, but an epoch costs some more than others."
+            " So their budgets of gradients differ, in the runs and in any tuning."
+        )
     return " ".join(sentences)
 
 
@@ -154,12 +160,12 @@ def _tuning(table: pd.DataFrame) -> list[str]:
         return []
     sentences = [
         f"Tuning takes the step with the lowest mean final loss in {TUNING_RUNS} trial runs, which"
-        " have the same budget and seeds of their own."
+        " are as long as the curve's runs and have seeds of their own."
     ]
-    if table.step_spacing.notna().any():
-        sentences.append(
-            f"The steps that it tries are about {table.step_spacing.max() - 1:.0%} apart."
-        )
+    spacings = table.step_spacing.dropna().sort_values()
+    if len(shares := (spacings - 1).map("{:.0%}".format).unique()):
+        apart = shares[0] if len(shares) == 1 else f"{shares[0]} to {shares[-1]}"
+        sentences.append(f"The steps that it tries are about {apart} apart.")
     if MEASURED.name in rules:
         sentences.append("The sweep is made for each curve.")
         if not all(study_scheme(name).seeded for name in table.scheme.unique()):

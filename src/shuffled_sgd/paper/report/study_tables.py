@@ -193,6 +193,8 @@ def _explanations(summary: pd.DataFrame, has_gap: bool) -> list[str]:
         f"{quantity} is the mean over the runs, and is given with the standard error of that mean.",
         "A pass is n gradients, where n is the number of rows.",
     ]
+    if summary.step_spacing.notna().any():
+        sentences.append("The standard error leaves out that tuning may have missed the best step.")
     completed = summary[summary.diverged == 0]
     if (completed.epoch < completed.epochs).any():
         passes = ", ".join(f"{each:.4g}" for each in (summary.budget / summary.n).unique())
