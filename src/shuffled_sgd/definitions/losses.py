@@ -24,7 +24,8 @@ class Loss:
     derivative: Callable[[Any, float], Any]
     # ℓ*(y), the largest y·z − ℓ(z) over all z, for a dual y at which that is finite.
     conjugate: Callable[[Any, float], float]
-    nearest_dual: Callable[[Any, float], Any]  # moves y into that domain; a vector in place
+    # The nearest y at which ℓ* is finite. A vector is changed in place.
+    nearest_dual: Callable[[Any, float], Any]
     scikit_learn: str | None  # the same loss, as arguments of SGDClassifier or SGDRegressor
     torch: str  # the losses of a batch, from the tensors z and t
     likelihood: bool = False  # exp(−ℓ(z, t)) is the probability of the class t
@@ -72,7 +73,10 @@ def _softmax_conjugate(y: Any, t: float) -> float:
 
 
 def _softmax_dual(y: Any, t: float) -> None:
-    """Make y + e_t probabilities. The other classes sum to less than 1, however rounded."""
+    """Change y so that it holds probabilities once 1 is added for class t.
+
+    A margin keeps the other classes' sum below 1 despite rounding.
+    """
     y[int(t)], total = 0.0, 0.0
     for c in range(len(y)):
         y[c] = max(y[c], 0.0)
@@ -86,9 +90,9 @@ def _softmax_dual(y: Any, t: float) -> None:
 
 _RECORDS = (
     Loss(
-        "squared",
-        "(z - t)^2 / 2",
-        "real",
+        name="squared",
+        formula="(z - t)^2 / 2",
+        labels="real",
         smooth=True,
         constant=1.0,
         value=lambda z, t: (z - t) ** 2 / 2,
@@ -99,9 +103,9 @@ _RECORDS = (
         torch="(z - t) ** 2 / 2",
     ),
     Loss(
-        "logistic",
-        "log(1 + exp(-t z))",
-        "binary",
+        name="logistic",
+        formula="log(1 + exp(-t z))",
+        labels="binary",
         smooth=True,
         constant=0.25,
         value=lambda z, t: log1p(exp(-abs(t * z))) + max(-t * z, 0.0),
@@ -113,9 +117,9 @@ _RECORDS = (
         likelihood=True,
     ),
     Loss(
-        "huber",
-        "Huber's with delta = 1",
-        "real",
+        name="huber",
+        formula="Huber's with delta = 1",
+        labels="real",
         smooth=True,
         constant=1.0,
         value=lambda z, t: (z - t) ** 2 / 2 if abs(z - t) <= 1 else abs(z - t) - 0.5,
@@ -126,9 +130,9 @@ _RECORDS = (
         torch='torch.nn.functional.huber_loss(z, t, reduction="none")',
     ),
     Loss(
-        "squared_hinge",
-        "max(0, 1 - t z)^2",
-        "binary",
+        name="squared_hinge",
+        formula="max(0, 1 - t z)^2",
+        labels="binary",
         smooth=True,
         constant=2.0,
         value=lambda z, t: max(1 - t * z, 0.0) ** 2,
@@ -139,9 +143,9 @@ _RECORDS = (
         torch="(1 - t * z).clamp(min=0) ** 2",
     ),
     Loss(
-        "hinge",
-        "max(0, 1 - t z)",
-        "binary",
+        name="hinge",
+        formula="max(0, 1 - t z)",
+        labels="binary",
         smooth=False,
         constant=1.0,
         value=lambda z, t: max(1 - t * z, 0.0),
@@ -152,9 +156,9 @@ _RECORDS = (
         torch="(1 - t * z).clamp(min=0)",
     ),
     Loss(
-        "absolute",
-        "|z - t|",
-        "real",
+        name="absolute",
+        formula="|z - t|",
+        labels="real",
         smooth=False,
         constant=1.0,
         value=lambda z, t: abs(z - t),
@@ -165,9 +169,9 @@ _RECORDS = (
         torch="(z - t).abs()",
     ),
     Loss(
-        "softmax",
-        "log(sum of exp(z_c)) - z_t",
-        "multiclass",
+        name="softmax",
+        formula="log(sum of exp(z_c)) - z_t",
+        labels="multiclass",
         smooth=True,
         constant=0.5,
         value=_softmax,

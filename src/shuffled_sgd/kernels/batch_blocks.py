@@ -19,7 +19,7 @@ from shuffled_sgd.kernels.rows import Rows, clear
 
 @inline
 def _clear(rows: Rows, members: np.ndarray, running: np.ndarray) -> None:
-    """Zero what these rows have added to `running`, by whichever way touches less."""
+    """Zero what these rows have added to `running`, row by row or at once: whichever is less."""
     if len(running) <= 16 * len(members):
         running[:] = 0.0
     else:

@@ -15,7 +15,7 @@ _exact_kernel = partial(kernel, fastmath=False)
 
 @_exact_kernel
 def _split(number: float) -> tuple[float, float]:
-    """Its high and low halves. The product of two halves is exact."""
+    """Split a number into its high and low bits. The product of two halves is exact."""
     scaled = _SPLITTER * number
     high = scaled - (scaled - number)
     return high, number - high

@@ -1,4 +1,4 @@
-"""The losses' records, compiled. A kernel names a loss by its code."""
+"""The losses' formulas, compiled. A kernel selects a loss by its number in `CODES`."""
 
 import math
 from collections.abc import Callable

@@ -7,7 +7,8 @@ from shuffled_sgd.kernels.jit import inline, kernel
 from shuffled_sgd.kernels.outputs import Targets, move, predict, to_duals
 from shuffled_sgd.kernels.rows import Rows, look_ahead
 
-# An iterate that is held as scale·x is multiplied out below this scale, long before x overflows.
+# With ridge, the iterate is stored as scale·x. Once the scale falls below this, it is multiplied
+# into x, long before x could overflow.
 SMALLEST_SCALE = 1e-100
 
 
@@ -109,7 +110,7 @@ def sum_of_iterates(
     duals: np.ndarray,
     coefficients: np.ndarray,
 ) -> np.ndarray:
-    """Write the sum of an epoch's iterates, one for each row, as r·start + Σ coefficient_i·a_i.
+    """Express the sum of an epoch's n iterates as r·start + Σ coefficient_i·a_i.
 
     This adds to `coefficients` and returns r, for each output. A batch's update is a part of every
     later iterate. The loop goes backwards, and `later` counts those iterates, each with the factor

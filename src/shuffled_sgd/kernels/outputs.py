@@ -87,7 +87,10 @@ def add_offsets(targets: Targets, z: np.ndarray, slot: int, run: int) -> None:
 
 @inline
 def loss_at(targets: Targets, i: int, x: np.ndarray, z: np.ndarray, slot: int, run: int) -> float:
-    """ℓ_i of a run's predictions in z[slot]. For a vector x, the classes' code is not compiled."""
+    """ℓ_i of a run's predictions in z[slot].
+
+    `x` is passed only for its type: if it is a vector, numba leaves out the multiclass branch.
+    """
     loss, classes, labels, weights, _ = targets
     weight = weights[i] if len(weights) else 1.0
     if x.ndim == 1 or classes == 1:
@@ -97,7 +100,7 @@ def loss_at(targets: Targets, i: int, x: np.ndarray, z: np.ndarray, slot: int, r
 
 @inline
 def to_dual(targets: Targets, i: int, x: np.ndarray, z: np.ndarray, slot: int, run: int) -> None:
-    """Replace those predictions by ℓ_i′ of them."""
+    """Replace a run's predictions in z[slot] by their duals ℓ_i′."""
     loss, classes, labels, weights, _ = targets
     weight = weights[i] if len(weights) else 1.0
     if x.ndim == 1 or classes == 1:

@@ -52,7 +52,7 @@ def add_u_product(
     row_sum: np.ndarray,
     out: np.ndarray,
 ) -> None:
-    """out += Uv, in one pass: (Uv)_p = c_pᵀ Σ v_q c_q over β_q ≥ β_p. Negated batches give Uᵀv."""
+    """out += Uv, in one pass: (Uv)_p = c_pᵀ Σ v_q c_q over β_q ≥ β_p. Pass −batch to get Uᵀv."""
     n = len(order)
     first, stop, direction = (n - 1, -1, -1) if batch[0] > 0 else (0, n, 1)
     waiting = first  # positions from here to p wait until their whole batch is in the sum
@@ -82,7 +82,7 @@ def add_bt_product(
 def add_b_product(
     rows: Rows, scale: np.ndarray, members: np.ndarray, x: np.ndarray, out: np.ndarray
 ) -> None:
-    """out += Bx for these rows of B: the second half."""
+    """out += Bx for these rows of B: the second half of a product with Γ."""
     for p, i in enumerate(members):
         out[p] += scale[i] * dot(rows, i, x)
 

@@ -28,7 +28,10 @@ def _as_pointer(manager: Any, kind: Reference) -> Any:
 
 @intrinsic
 def reference_to(_: Any, value: Any) -> Any:
-    """It is valid until the calling function returns, if that function's caller holds the value."""
+    """The address of `value`.
+
+    It is valid until the calling function returns, provided that its caller keeps `value` alive.
+    """
 
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         return cgutils.alloca_once_value(builder, arguments[0])

@@ -58,7 +58,7 @@ def add(rows: Rows, i: int, factor: float, x: np.ndarray) -> tuple[float, float]
 
 
 def _all_ones(rows: Any) -> bool:
-    """Whether this type of numba's is that of sparse rows without stored values."""
+    """Whether the numba type `rows` is of sparse rows whose values are all 1, and so not stored."""
     return not isinstance(rows, types.Array) and _field(rows, "data") == types.none
 
 
