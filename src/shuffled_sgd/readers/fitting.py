@@ -3,7 +3,6 @@
 import re
 from dataclasses import replace
 from functools import cache, partial
-from itertools import compress
 
 import numpy as np
 import pandas as pd
@@ -179,8 +178,8 @@ class _TableFit:
 
     def _ask_about_infinity(self) -> None:
         """It then counts as missing, so that the later steps see what is left."""
-        names = self._numeric()
-        for name in compress(names, np.isinf(as_matrix(self.values, names)).any(axis=0)):
+        floats = self.values[self._numeric()].select_dtypes("floating")
+        for name in floats.columns[np.isinf(floats).any().to_numpy(bool)]:
             rows = np.isinf(self.values[name])
             marks = ",".join(map(str, self.values[name][rows].unique()))
             answers = [
