@@ -239,3 +239,13 @@ def test_the_shape_decides_whether_the_ridge_is_searched(limit, value, monkeypat
         assert fit(storage(X), y, "squared").spectrum_cap
         monkeypatch.setattr(ridge_module, limit, value - 1)
         assert fit(storage(X), y, "squared").spectrum_cap is None
+
+
+def test_a_stored_pickle_with_a_lowered_ridge_keeps_its_predictions_and_loss():
+    """The file holds rows, and estimators with their labels, outputs and training loss."""
+    path = Path(__file__).parent / "released/estimators_lowered_ridge.pickle"
+    with warnings.catch_warnings(action="ignore", category=InconsistentVersionWarning):
+        X, fits = pickle.loads(path.read_bytes())
+    for model, y, outputs, loss in fits:
+        assert getattr(model, "decision_function", model.predict)(X) == approx(outputs, rel=1e-12)
+        assert model.training_loss(X, y) == approx(loss, rel=1e-12)
