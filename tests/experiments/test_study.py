@@ -13,6 +13,7 @@ from shuffled_sgd.errors import InputError
 from shuffled_sgd.paper.experiments.runs import problem_of
 from shuffled_sgd.paper.experiments.study import Study, with_rows_arranged
 from shuffled_sgd.paper.report import study_figure
+from shuffled_sgd.paper.report.study_caption import study_note
 from shuffled_sgd.paper.report.study_tables import study_curves
 from shuffled_sgd.solver.problem import Problem
 from shuffled_sgd.theory import step_choice
@@ -42,6 +43,9 @@ def short(epoch, n):
 
 def greedy(epoch, x):
     pass
+
+def descent(x, order, step, gradient, n):
+    return x - step * gradient(range(n), x)
 """
 
 
@@ -123,6 +127,14 @@ def test_a_best_step_at_the_edge_of_the_sweep_is_marked():
     noisy = study(["rr"], ["tuned"])
     assert not noisy.at_edge.any()
     assert noisy.step_spacing.unique() == approx([(2000 * N) ** (1 / 47)])
+
+
+@pytest.mark.parametrize(("batch_size", "count"), [(1, 0), (4, 1)])
+def test_the_caption_names_a_method_that_ignores_the_batch_size(own, batch_size, count):
+    methods = ["sgd", f"{own}:descent"]
+    frame = study(["ig"], [0.1], methods=methods, batch_size=batch_size, describe_orders=True)
+    note = study_note(study_curves(frame.assign(**ADDED_BY_THE_JOB)))
+    assert note.count("does not apply") == note.count("does not apply to descent") == count
 
 
 def test_no_run_is_the_one_that_tuned_its_step(monkeypatch):

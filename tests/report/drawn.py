@@ -20,6 +20,7 @@ _CASE = {
     "basis": "measured",
     "step_spacing": 1.25,
     "at_edge": False,
+    "takes_batch_size": True,
     "schedule": "constant",
     "method": "sgd",
     "epochs": 3,

@@ -61,6 +61,12 @@ def test_the_caption_says_if_equal_epochs_give_unequal_budgets():
     assert "budgets" not in description(cost=3, epochs=None, passes=9)
 
 
+def test_the_caption_says_what_costs_more_than_one_pass():
+    assert "An epoch of SVRG counts as 3 passes" in study_note(table(runs(method="svrg")))
+    assert "balanced orders takes one more pass" in study_note(table(runs(scheme="balanced")))
+    assert "pass" not in study_note(table(runs(method="saga"), runs(method="own.py:f")))
+
+
 def test_curves_chooses_what_shares_a_panel():
     frames = [
         runs([start], method=method, ridge=ridge)

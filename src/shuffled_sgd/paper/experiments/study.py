@@ -3,6 +3,7 @@
 Figure 1 and the comparison of schemes are studies too.
 """
 
+import inspect
 import sys
 import time
 from collections import deque
@@ -257,12 +258,14 @@ class Study:
                 f" at the step {chosen.step:.3g}.",
                 file=sys.stderr,
             )
+        parameters = inspect.signature(chosen.plan.method.update).parameters
         return runs.assign(
             **case._asdict(),
             step=np.nan if chosen.plan.steered else chosen.step,
             basis=chosen.basis,
             step_spacing=_spacing(chosen.sweep) if chosen.sweep else np.nan,
             at_edge=chosen.sweep.at_edge if chosen.sweep else False,
+            takes_batch_size="batch_size" in parameters,
         )
 
     def _run(self, plan: Plan, step: float, optimal_value: float) -> pd.DataFrame:

@@ -15,6 +15,7 @@ from shuffled_sgd.definitions.studies import (
     TUNED,
     own_function,
     step_multiple,
+    study_method,
     study_scheme,
 )
 from shuffled_sgd.paper.report.captions import BAND
@@ -54,10 +55,10 @@ def study_note(table: pd.DataFrame, labels: Mapping[str, str] = NO_RENAMING) -> 
     sentences = _tuning(words.table)
     if at_edge := edge_sentence(table, labels):
         sentences.append(at_edge)
-    if (words.table.step_rule == AUTO.name).any():
-        sentences.append(
-            "The automatic step also passes over the data to steer, which is not counted."
-        )
+    sentences += _costs(words)
+    ignores_batches = ~words.table.takes_batch_size & (words.table.batch_size > 1)
+    for method in words.of_setting.method[ignores_batches].unique():
+        sentences.append(f"The batch size does not apply to {method}.")
     if words.table.scheme.isin(SEARCHED_ORDERS).any():
         sentences.append("“Best” and “worst” refer to L̂, not to the loss.")
     return " ".join([*sentences, *_limits_of_proofs(words)])
@@ -172,6 +173,20 @@ def _tuning(table: pd.DataFrame) -> list[str]:
             sentences.append("A fixed order needs only one trial run.")
     if TUNED in rules and (table.scheme != "rr").any():
         sentences.append("A step tuned for reshuffling is not tuned again for the other schemes.")
+    return sentences
+
+
+def _costs(words: StudyWords) -> list[str]:
+    """How gradients are counted, where an epoch does not simply take one for each row."""
+    sentences = []
+    for name, method in words.of_values("method").items():
+        if (passes := study_method(name).passes) and passes > 1:
+            sentences.append(f"An epoch of {method} counts as {passes} passes.")
+    for name, scheme in words.of_values("scheme").items():
+        if study_scheme(name).adaptive:
+            sentences.append(f"Making {scheme} takes one more pass in each epoch after the first.")
+    if (words.table.step_rule == AUTO.name).any():
+        sentences.append("The passes by which the automatic step steers are not counted.")
     return sentences
 
 

@@ -34,6 +34,7 @@ _FACTS = [
     "basis",
     "step_spacing",
     "at_edge",
+    "takes_batch_size",
     "n",
     "scale",
     "intercept",

@@ -36,6 +36,7 @@ _DEFAULTS = {
     "output": "last",
     "step_spacing": float("nan"),
     "at_edge": False,
+    "takes_batch_size": True,
 }
 
 
