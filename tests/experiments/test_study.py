@@ -44,6 +44,9 @@ def short(epoch, n):
 def greedy(epoch, x):
     pass
 
+def wide(A, y, rng):
+    return np.zeros(2**27 // 24 + 1), lambda rows, x: 1 / 0, lambda x: 0.0
+
 def descent(x, order, step, gradient, n):
     return x - step * gradient(range(n), x)
 """
@@ -135,6 +138,11 @@ def test_the_caption_names_a_method_that_ignores_the_batch_size(own, batch_size,
     frame = study(["ig"], [0.1], methods=methods, batch_size=batch_size, describe_orders=True)
     note = study_note(study_curves(frame.assign(**ADDED_BY_THE_JOB)))
     assert note.count("does not apply") == note.count("does not apply to descent") == count
+
+
+def test_saga_refuses_a_model_whose_table_is_too_large_before_any_gradient(own):
+    with pytest.raises(InputError, match="24 rows times 5,592,406 weights is over its limit"):
+        study(["rr"], ["tuned"], methods=["sgd", "saga"], model=f"{own}:wide")
 
 
 def test_no_run_is_the_one_that_tuned_its_step(monkeypatch):

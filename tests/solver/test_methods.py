@@ -53,6 +53,13 @@ def by_definition(name, literal, orders, steps, b):
     return ends
 
 
+def gradients_after(plan, epochs):
+    """The count of docs/methods.md. Each balanced order but the first takes the rows in pairs."""
+    for_epoch = 3 * plan.n if plan.method.name == "svrg" else plan.n
+    for_order = 2 * (plan.n // 2) if plan.scheme.name == "balanced" else 0
+    return epochs * for_epoch + max(epochs - 1, 0) * for_order
+
+
 def data(loss, seed=0):
     """Half of the entries are zero, and so is one row."""
     A, y = example(seed, N, loss, d=6)
@@ -165,8 +172,8 @@ def test_the_count_is_that_of_the_gradients_taken_and_fills_the_budget(name, sch
     problem = replace(general, loss_gradient=counting)
     run = solve(problem, plan, 0.01, callback=lambda *_: counts.append(sum(taken)))
     assert run.gradients.tolist() == counts
-    assert counts == [plan.gradients_after(k) for k in range(plan.epochs + 1)]
-    assert sum(taken) == counts[-1] <= 10.5 * N < plan.gradients_after(plan.epochs + 1)
+    assert counts == [gradients_after(plan, k) for k in range(plan.epochs + 1)]
+    assert sum(taken) == counts[-1] <= 10.5 * N < gradients_after(plan, plan.epochs + 1)
     assert solve(Problem.of(A, y, "logistic", 0.1), plan, 0.01).gradients.tolist() == counts
 
 
@@ -212,7 +219,7 @@ def test_dropping_steps_that_are_far_behind_saves_runs_and_keeps_the_best(name):
     fewer_runs = tune(replace(general, loss_gradient=counting), plan, steps, runs=10)
     assert fewer_runs.step == every_run.step
     assert fewer_runs.objectives.min() == approx(every_run.objectives.min())
-    assert sum(taken) < 0.75 * 10 * len(every_run.steps) * plan.gradients_after(EPOCHS)
+    assert sum(taken) < 0.75 * 10 * len(every_run.steps) * gradients_after(plan, EPOCHS)
 
 
 def test_the_exponential_of_sweeps_is_that_of_numpy():

@@ -127,13 +127,14 @@ def _saga(
 
 
 SGD = Method("sgd", "SGD", _sgd, passes=1)
+SAGA = Method("saga", "SAGA", _saga, passes=1)
 _MOMENTUM = Method("momentum:BETA", "momentum BETA", _momentum, passes=1)
 _RECORDS = (
     SGD,
     _MOMENTUM,
     Method("nasg", "NASG", _nasg, passes=1),
     Method("svrg", "SVRG", _svrg, passes=3),
-    Method("saga", "SAGA", _saga, passes=1),
+    SAGA,
 )
 METHODS = {method.name: method for method in _RECORDS}
 

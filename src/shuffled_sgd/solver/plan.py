@@ -107,12 +107,6 @@ class Plan:
         """The gradients from which an adaptive scheme makes its next order."""
         return 2 * (self.n // 2) if self.scheme.adaptive else 0
 
-    def gradients_after(self, epochs: int) -> int | None:
-        """The gradients that so many epochs take, or None for a user's method."""
-        if self.method.users_own:
-            return None
-        return epochs * self.gradients_per_epoch + max(epochs - 1, 0) * self._gradients_per_order
-
     def decay_at(self, epoch: int, gradients: int) -> float:
         """The schedule's factor on the step, after so many epochs and so many gradients."""
         share_done = gradients / self.budget if self.budget else epoch / self.epochs

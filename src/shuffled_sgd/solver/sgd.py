@@ -90,7 +90,8 @@ def sgd(
     average_objective : bool
         Also evaluate f at the average after each epoch.
     callback : callable, optional
-        Gets the epoch, counted from 0, and a copy of x at its end.
+        Gets the epoch, counted from 0, and a copy of x at its end. So the x of epoch k has the
+        loss `objective[k + 1]`.
     progress : bool
         Show a bar on a terminal.
 

@@ -19,7 +19,7 @@ import pandas as pd
 from shuffled_sgd.constants.search import search_best, search_worst
 from shuffled_sgd.datasets.store import load
 from shuffled_sgd.definitions.choices import CONSTANT, SCHEDULES
-from shuffled_sgd.definitions.methods import SGD, Method
+from shuffled_sgd.definitions.methods import SAGA, SGD, Method
 from shuffled_sgd.definitions.schemes import Scheme, Theorems
 from shuffled_sgd.definitions.step_rules import AUTO, MEASURED, TUNING_RUNS, Basis
 from shuffled_sgd.definitions.studies import (
@@ -47,6 +47,7 @@ from shuffled_sgd.theory.step_choice import ChosenStep, choose_step
 
 _SEARCHES = {"ig_best": search_best, "ig_worst": search_worst}
 _LBFGS_STEPS = 50  # lead to the point at which the drift is measured
+_LARGEST_SAGA_TABLE = 2**27  # numbers, which take 1 GiB
 
 
 class _Case(NamedTuple):
@@ -162,6 +163,8 @@ class Study:
         for name in self.methods:
             if own := own_function(name):
                 records[name] = load_method(own)
+        if self.model and SAGA.name in records:
+            _check_saga_table(self.problem.n, weights=self._objective.start.size)
         return records
 
     @lazy
@@ -301,6 +304,14 @@ class _OrderRecorder:
         """The order of the last completed epoch, or of the first if none was completed."""
         epoch, order = self._latest[-1]
         return order if epoch < completed_epochs else self._latest[0][1]
+
+
+def _check_saga_table(n: int, weights: int) -> None:
+    if n * weights > _LARGEST_SAGA_TABLE:
+        raise InputError(
+            f"saga keeps a gradient of your model for each row. {n:,} rows times {weights:,}"
+            f" weights is over its limit of {_LARGEST_SAGA_TABLE:,} numbers: take svrg"
+        )
 
 
 def _spacing(sweep: Sweep) -> float:
