@@ -3,7 +3,7 @@ from shuffled_sgd.paper.report import beyond_captions
 from shuffled_sgd.paper.report.captions import write_caption
 from shuffled_sgd.paper.report.paper_captions import copies_note
 from shuffled_sgd.paper.report.run_summaries import curves
-from shuffled_sgd.paper.report.study_caption import edge_sentence
+from shuffled_sgd.paper.report.study_caption import edge_sentence, floor_sentence
 from shuffled_sgd.paper.report.study_figure import study
 from shuffled_sgd.paper.report.style import save_figure
 from shuffled_sgd.tidy import read_csv, write_csv
@@ -16,6 +16,7 @@ with job(snakemake) as (inputs, outputs, params):
     save_figure(study(table, params.width, share_axes=False), outputs.pdf, outputs.png)
     write_caption(
         beyond_captions.SCHEMES,
+        floor_sentence(table),
         edge_sentence(table),
         copies_note(table.dataset, params.copies),
         params.lacking,

@@ -165,6 +165,13 @@ def test_a_gap_is_not_drawn_below_the_error_of_the_infimum():
     assert "drawn at that error" in study_description(table(frame))
 
 
+def test_the_caption_says_if_a_curve_lies_on_the_floor():
+    assert "drawn at 1e-16" in study_description(table(runs([1e-20], infimum_error=0.0)))
+    assert "drawn at 1e-16" in study_description(table(runs([1e-20], infimum=None)))
+    assert "1e-16" not in study_description(table(runs([1e-20], infimum_error=1e-14)))
+    assert "1e-16" not in study_description(table(runs([-1.0], infimum=None)))
+
+
 def test_a_negative_loss_is_drawn_as_it_is():
     (axes,) = drawn(runs([-8, -16], loss="m.py:build", infimum=None)).axes
     assert curves(axes)[0][:, 1].tolist() == [-12, -6, -3, -1.5]

@@ -20,6 +20,7 @@ from shuffled_sgd.definitions.studies import (
 )
 from shuffled_sgd.paper.report.captions import BAND
 from shuffled_sgd.paper.report.study_words import NO_RENAMING, StudyWords
+from shuffled_sgd.paper.report.style import FLOOR
 
 _OUTPUTS = {"last": "the last iterate"} | AVERAGES
 _MOST_STEPS_LISTED = 12
@@ -33,6 +34,8 @@ def study_description(table: pd.DataFrame) -> str:
             sentences.append("A gap below the verified error of inf f is drawn at that error.")
     else:
         sentences = ["The loss f, whose lowest possible value is not known."]
+    if floor := floor_sentence(table):
+        sentences.append(floor)
     if table.runs.max() > 1:
         band = "A band is one standard deviation." if (table.f_mean < 0).any() else BAND
         sentences += ["A curve is the mean over the runs.", band]
@@ -45,6 +48,15 @@ def study_description(table: pd.DataFrame) -> str:
             " So their budgets of gradients differ, in the runs and in any tuning."
         )
     return " ".join(sentences)
+
+
+def floor_sentence(table: pd.DataFrame) -> str:
+    """Said only if some curve lies on the floor of its logarithmic axis."""
+    if "f_mean" in table and table.gap_mean.isna().any():
+        drawn = table.f_mean
+    else:
+        drawn = table.gap_mean.clip(lower=table.get("infimum_error", 0.0))
+    return f"A value below {FLOOR:g} is drawn at {FLOOR:g}." if 0 <= drawn.min() < FLOOR else ""
 
 
 def study_note(table: pd.DataFrame, labels: Mapping[str, str] = NO_RENAMING) -> str:
