@@ -64,12 +64,13 @@ bench-paper: .venv/has-runtime
 test-slurm: install
 	PATH="$(CURDIR)/$(BIN):$$PATH" tests/slurm/compare.sh
 
+# The link `copies` keeps this machine's paths out of the recorded config.
 reference: .venv/has-runtime
-	$(WORKFLOW) --configfile workflow/reference.yaml --config mirror='$(DATA)/mirror' offline=true \
-		'sources={cifar10: {file: "$(COPIES)/cifar10"}, bbbc005: {file: "$(COPIES)/bbbc005"}, bbbc010: {file: "$(COPIES)/bbbc010"}}'
+	test copies -ef '$(COPIES)' || { rm -f copies && ln -s '$(COPIES)' copies; }
+	$(WORKFLOW) --configfile workflow/reference.yaml --config mirror='$(DATA)/mirror' offline=true
 	cp -R results/paper/. results/reference/
 	cp -R results/studies results/reference/
-	find results/reference -name '*.html' -delete
+	find results/reference \( -name '*.html' -o -name '.*' \) -delete
 
 # The target `all` is left out, since it would only add an arrow from every table and figure.
 rulegraph: .venv/has-runtime

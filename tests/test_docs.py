@@ -91,6 +91,24 @@ def test_the_readme_has_the_reference_ratios_and_every_page():
     assert [page.name for page in PAGES[2:] if f"docs/{page.name}" not in text] == []
 
 
+@pytest.mark.parametrize("ending", ["times the largest step", "times 2/L̃", "times the paper's]"])
+def test_the_readmes_findings_are_the_reference_reports(ending):
+    readme = " ".join((ROOT / "README.md").read_text(encoding="utf-8").split())
+    numbers = re.search(rf"[\d.,]+ to [\d.,]+ (?={re.escape(ending)})", readme)[0]
+    assert f" {numbers}times" in (ROOT / "results/reference/README.md").read_text(encoding="utf-8")
+
+
+@pytest.mark.slow
+def test_the_readmes_study(tmp_path):
+    (tmp_path / "methods.py").write_text(blocks("README.md", "python")[0])
+    (tmp_path / "study.yaml").write_text(blocks("README.md", "yaml")[0])
+    (line,) = [block for block in blocks("README.md", "sh") if "study.yaml" in block]
+    snakemake = [sys.executable, "-m", "snakemake", "--snakefile", ROOT / "Snakefile"]
+    subprocess.run([*snakemake, *shlex.split(line)[1:]], cwd=tmp_path, check=True)
+    summary = read_csv(tmp_path / "results/studies/mine_summary.csv")
+    assert summary.gradients.tolist() == [6 * 569] * 4
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links(page):
     links = re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)", page.read_text(encoding="utf-8"))
@@ -109,7 +127,7 @@ def test_the_commands_that_install_or_download_are_planned_without_an_error(page
     (tmp_path / "profiles").symlink_to(ROOT / "profiles")
     commands = re.findall(r"^(make|snakemake) ([^#&\n]*)", "".join(blocks(page, "sh")), re.M)
     assert commands
-    for program, arguments in commands:
+    for program, arguments in [command for command in commands if "study.yaml" not in command[1]]:
         start = {
             "make": ["make", "--directory", ROOT],
             "snakemake": [sys.executable, "-m", "snakemake", "--snakefile", ROOT / "Snakefile"],

@@ -62,6 +62,13 @@ def test_one_job_builds_the_large_gram_matrix_and_declares_it():
     assert budget.threads(short) == 1 < budget.threads(long)
 
 
+def test_small_jobs_are_grouped_unless_their_files_are_in_storage():
+    given, job = settings(), SimpleNamespace(dataset="a1a")
+    assert budgets.Budgets(given).group(job) == "small"
+    given.raw = RawFiles(given.entries, os.path.exists, in_storage=True)
+    assert budgets.Budgets(given).group(job) is None
+
+
 def test_an_array_may_have_a_file_of_labels():
     given = settings(datasets=["a1a"], sources={"x": {"file": "X.npy", "labels_file": "y.npy"}})
     assert [file.name for file in given.files("x")] == ["X.npy", "y.npy"]

@@ -49,6 +49,7 @@ def finished(tmp_path_factory):
             "figure2": {"n": [12], "d": 5, "permutations": 3},
             "beyond": {
                 "constants": ["tiny"],
+                "stability": ["tiny"],
                 "bounds": {"squared": ["tiny"]},
                 "epochs": 4,
                 "runs": 2,
@@ -92,10 +93,17 @@ def test_the_outputs(finished):
     assert gains.gain_triangle == pytest.approx(4 * l_max / np.mean(triangles[:3]), rel=1e-6)
     runs = read_csv(results / "beyond/triangle_runs.csv").query("dataset == 'tiny' and epoch == 4")
     cap = 4 / (np.sqrt(2) * 30 * np.mean(triangles))
-    assert runs.step.tolist() == pytest.approx([*1 / (30 * roots), cap])
+    *papers, proved, sampled = runs.step
+    assert [*papers, sampled] == pytest.approx([*1 / (30 * roots), cap])
+    assert proved < 4 / (np.sqrt(2) * 30 * max(triangles))
     (row,) = read_csv(results / "beyond/orders.csv").itertuples()
     assert row.best_found < row.mean_sampled < row.worst_found < row.certificate < row.l_max
-    assert len(list(results.rglob("*.pdf"))) == len(list(results.rglob("*.png"))) == 11
+    assert len(list(results.rglob("*.pdf"))) == len(list(results.rglob("*.png"))) == 12
+    report = (results / "README.md").read_text(encoding="utf-8")
+    assert "This run's data is not the paper's" in report
+    links = re.findall(r"\]\(([^)]+)\)", report)
+    assert "beyond/stability.png" in links
+    assert [link for link in links if not (results / link).exists()] == []
 
 
 def test_many_classes_cost_only_the_runs_of_that_dataset(finished):

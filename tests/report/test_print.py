@@ -9,7 +9,14 @@ import pandas as pd
 import pytest
 from report.printed import assert_printable
 
-from shuffled_sgd.paper.report import columns, constants_figures, run_figures, study_figure, tables
+from shuffled_sgd.paper.report import (
+    columns,
+    constants_figures,
+    run_figures,
+    stability,
+    study_figure,
+    tables,
+)
 from shuffled_sgd.paper.report.study_caption import study_note, study_settings
 from shuffled_sgd.paper.report.style import figure_style, panels, set_title
 from shuffled_sgd.tidy import read_csv
@@ -27,6 +34,7 @@ FIGURES = {
     "beyond/batches": constants_figures.batches,
     "beyond/schemes": study_figure.study,
     "beyond/steps": run_figures.steps,
+    "beyond/stability": stability.stability,
 }
 TABLES = {
     "beyond/guarantees": columns.GUARANTEES,
@@ -35,6 +43,7 @@ TABLES = {
     "provenance": columns.PROVENANCE,
     "beyond/table1": columns.TABLE1,
     "beyond/orders": columns.ORDERS,
+    "beyond/triangle": columns.TRIANGLE,
 }
 
 

@@ -18,9 +18,8 @@ _RUNS_TO_TUNE = 200
 
 
 class Cost(NamedTuple):
-    """What a job on data of this size needs on top of starting."""
+    """What a job needs on top of starting."""
 
-    size: Size
     bytes: float
     seconds: float
     threads: int = 1
@@ -41,14 +40,6 @@ class Budget:
     def threads(self, wildcards: Any) -> int:
         return self.cost(wildcards).threads
 
-    def group(self, wildcards: Any) -> str | None:
-        """A small dataset's jobs go to a cluster as one."""
-        return "small" if self.cost(wildcards).size.entries < _SMALL_ENTRIES else None
-
-    def priority(self, wildcards: Any) -> int:
-        """A large dataset's jobs go first, so that none runs last and alone."""
-        return self.cost(wildcards).size.entries
-
 
 class Budgets:
     """The budget of each kind of job."""
@@ -57,11 +48,24 @@ class Budgets:
         self._settings = settings
         self.preprocess = Budget(lambda wildcards: _reading(self._size(wildcards)))
         self.chunk = Budget(self._chunk)
-        self.join = Budget(lambda wildcards: Cost(self._size(wildcards), bytes=0, seconds=0))
+        self.join = Budget(lambda _: Cost(bytes=0, seconds=0))
         self.triangle = Budget(self._triangle)
         self.gaussian = Budget(self._gaussian)
         self.training = Budget(self._training)
         self.study = Budget(self._study)
+
+    def group(self, wildcards: Any) -> str | None:
+        """A small dataset's jobs go to a cluster as one.
+
+        Not with a storage provider: Snakemake stores a group's outputs only at its end, and its
+        later jobs then fail to find their inputs.
+        """
+        is_small = self._size(wildcards).entries < _SMALL_ENTRIES
+        return "small" if is_small and not self._settings.raw.in_storage else None
+
+    def priority(self, wildcards: Any) -> int:
+        """A large dataset's jobs go first, so that none runs last and alone."""
+        return self._size(wildcards).entries
 
     def _size(self, wildcards: Any) -> Size:
         return size_of(self._settings.entry(wildcards.dataset))
@@ -72,7 +76,7 @@ class Budgets:
             return _any_constant(size, orders)
         if size.stays_on_disk and size.n <= min(limits.GRAM_ROWS_ON_DISK, 200 * orders):
             return _through_gram_matrix(size, orders)
-        return Cost(size, size.working_bytes, (8 * orders + 200) * size.pass_seconds)
+        return Cost(size.working_bytes, (8 * orders + 200) * size.pass_seconds)
 
     def _triangle(self, wildcards: Any) -> Cost:
         orders = self._settings.permutations(wildcards.dataset) // 10
@@ -86,7 +90,7 @@ class Budgets:
             n = d = max(beyond["gaussian_n"])
             orders = beyond["permutations"]
         size = Size(n, d, n * d)
-        return Cost(size, size.working_bytes, 200 * orders * size.pass_seconds)
+        return Cost(size.working_bytes, 200 * orders * size.pass_seconds)
 
     def _training(self, wildcards: Any) -> Cost:
         """One budget for all runs of SGD. The longest experiment draws 12 curves."""
@@ -107,9 +111,9 @@ class Budgets:
 
 def _reading(size: Size) -> Cost:
     if not size.bytes_per_pixel:
-        return Cost(size, 30 * size.entries, 5e-6 * size.entries)
+        return Cost(30 * size.entries, 5e-6 * size.entries)
     rows_at_once = min(size.n, 256) if size.stays_on_disk else size.n
-    return Cost(size, 3 * rows_at_once * size.d * size.bytes_per_pixel, 1.5e-7 * size.entries)
+    return Cost(3 * rows_at_once * size.d * size.bytes_per_pixel, 1.5e-7 * size.entries)
 
 
 def _any_constant(size: Size, orders: int) -> Cost:
@@ -121,17 +125,17 @@ def _any_constant(size: Size, orders: int) -> Cost:
     if size.stays_on_disk:
         copies = 2 * limits.DENSE_BYTES_IN_MEMORY
     gram = 24 * size.d**2 if size.d <= limits.GRAM_ROWS else 0
-    return Cost(size, size.working_bytes + copies + gram, (60 * orders + 600) * size.pass_seconds)
+    return Cost(size.working_bytes + copies + gram, (60 * orders + 600) * size.pass_seconds)
 
 
 def _through_gram_matrix(size: Size, orders: int) -> Cost:
     """Only this job gains from threads. The others do better side by side."""
     seconds = size.n * (size.entries * 5e-11 + size.n * orders * 1e-8)
-    return Cost(size, size.working_bytes + 8 * size.n**2, seconds, threads=4)
+    return Cost(size.working_bytes + 8 * size.n**2, seconds, threads=4)
 
 
 def _runs(size: Size, epochs: float) -> Cost:
     """The reference solve factorises a dense copy, and a sweep keeps 16 iterates."""
     dense = min(size.n * size.d, limits.FACTORISED_ENTRIES)
     seconds = (_PASSES_TO_PREPARE + 3 * epochs) * size.pass_seconds
-    return Cost(size, size.working_bytes + 48 * dense + 400 * size.d, seconds)
+    return Cost(size.working_bytes + 48 * dense + 400 * size.d, seconds)

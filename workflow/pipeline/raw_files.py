@@ -27,7 +27,7 @@ class RawFiles:
         prefix: str = "",
         in_storage: bool = False,
     ) -> None:
-        self._entries, self._prefix, self._in_storage = entries, prefix, in_storage
+        self._entries, self._prefix, self.in_storage = entries, prefix, in_storage
         self._exists = lambda path: exists(prefix + path)
         self.look()
 
@@ -63,7 +63,7 @@ class RawFiles:
         if not file.remote:
             return fingerprint(Path(own_path(file)))
         raw, origin = self._on_disk(self._downloads[name, file])
-        if file.sha256 or self._in_storage or not raw.is_file() or is_as_downloaded(raw, origin):
+        if file.sha256 or self.in_storage or not raw.is_file() or is_as_downloaded(raw, origin):
             return None
         return fingerprint(raw)
 
@@ -79,7 +79,7 @@ class RawFiles:
     def _adopt(self, download: str, file: File) -> None:
         """A file that was put by hand, or by an earlier release, stands for today's address."""
         raw, origin = self._on_disk(download)
-        if not (file.sha256 or self._in_storage or origin.exists()):
+        if not (file.sha256 or self.in_storage or origin.exists()):
             with suppress(OSError):  # resources/ may be read-only
                 record_origin(raw, file, origin, downloaded=False)
 
@@ -89,7 +89,7 @@ class RawFiles:
 
     def _is_only_stored(self, name: str) -> bool:
         entry, store = self._entries[name], Path(self._prefix, f"results/data/{name}.h5")
-        if self._in_storage or not self.lacks(name) or not store.exists():
+        if self.in_storage or not self.lacks(name) or not store.exists():
             return False
         return all(file.remote for file in files(entry)) and _holds(store, entry)
 

@@ -62,9 +62,9 @@ rule measure_triangle:
         "logs/orders/{dataset}/triangle.tsv"
     wildcard_constraints:
         dataset=NAME,
-    priority: budgets.triangle.priority
+    priority: budgets.priority
     group:
-        budgets.triangle.group
+        budgets.group
     conda:
         "../../envs/shuffled-sgd.yaml"
     threads: budgets.triangle.threads

@@ -17,9 +17,9 @@ rule constants_chunk:
         case="([a-z0-9_-]+_)?seed[0-9]+",
         first=NUMBER,
         stop=NUMBER,
-    priority: budgets.chunk.priority
+    priority: budgets.priority
     group:
-        budgets.chunk.group
+        budgets.group
     conda:
         "../../envs/shuffled-sgd.yaml"
     threads: budgets.chunk.threads
@@ -45,9 +45,9 @@ rule constants:
         "logs/constants/{dataset}.tsv"
     wildcard_constraints:
         dataset=NAME,
-    priority: budgets.join.priority
+    priority: budgets.priority
     group:
-        budgets.join.group
+        budgets.group
     conda:
         "../../envs/shuffled-sgd.yaml"
     resources:
@@ -76,9 +76,9 @@ rule measure_orders:
         "logs/orders/{dataset}/range.tsv"
     wildcard_constraints:
         dataset=NAME,
-    priority: budgets.training.priority
+    priority: budgets.priority
     group:
-        budgets.training.group
+        budgets.group
     conda:
         "../../envs/shuffled-sgd.yaml"
     resources:

@@ -15,9 +15,9 @@ rule run_figure1:
         "logs/runs/{dataset}/figure1.tsv"
     wildcard_constraints:
         dataset=NAME,
-    priority: budgets.training.priority
+    priority: budgets.priority
     group:
-        budgets.training.group
+        budgets.group
     conda:
         "../../envs/shuffled-sgd.yaml"
     resources:
@@ -51,9 +51,9 @@ rule run_triangle:
         "logs/runs/{dataset}/triangle.tsv"
     wildcard_constraints:
         dataset=NAME,
-    priority: budgets.training.priority
+    priority: budgets.priority
     group:
-        budgets.training.group
+        budgets.group
     conda:
         "../../envs/shuffled-sgd.yaml"
     resources:
@@ -87,9 +87,9 @@ rule run_schemes:
         "logs/runs/{dataset}/schemes.tsv"
     wildcard_constraints:
         dataset=NAME,
-    priority: budgets.training.priority
+    priority: budgets.priority
     group:
-        budgets.training.group
+        budgets.group
     conda:
         "../../envs/shuffled-sgd.yaml"
     resources:
@@ -124,9 +124,9 @@ rule run_steps:
         "logs/runs/{dataset}/steps.tsv"
     wildcard_constraints:
         dataset=NAME,
-    priority: budgets.training.priority
+    priority: budgets.priority
     group:
-        budgets.training.group
+        budgets.group
     conda:
         "../../envs/shuffled-sgd.yaml"
     resources:
@@ -158,9 +158,9 @@ rule run_stability:
         "logs/runs/{dataset}/stability.tsv"
     wildcard_constraints:
         dataset=NAME,
-    priority: budgets.training.priority
+    priority: budgets.priority
     group:
-        budgets.training.group
+        budgets.group
     conda:
         "../../envs/shuffled-sgd.yaml"
     resources:
@@ -195,9 +195,9 @@ rule run_theorems:
     wildcard_constraints:
         dataset=NAME,
         loss="[a-z_]+",
-    priority: budgets.training.priority
+    priority: budgets.priority
     group:
-        budgets.training.group
+        budgets.group
     conda:
         "../../envs/shuffled-sgd.yaml"
     resources:
@@ -231,9 +231,9 @@ rule run_proved_gap:
         "logs/runs/{dataset}/proved_gap.tsv"
     wildcard_constraints:
         dataset=NAME,
-    priority: budgets.training.priority
+    priority: budgets.priority
     group:
-        budgets.training.group
+        budgets.group
     conda:
         "../../envs/shuffled-sgd.yaml"
     resources:

@@ -47,9 +47,9 @@ rule preprocess:
         "logs/preprocess/{dataset}.tsv"
     wildcard_constraints:
         dataset=one_of(datasets_to_read(own_format=False)),
-    priority: budgets.preprocess.priority
+    priority: budgets.priority
     group:
-        budgets.preprocess.group
+        budgets.group
     conda:
         "../../envs/shuffled-sgd.yaml"
     resources:
@@ -76,9 +76,9 @@ rule preprocess_own:
         "logs/preprocess/{dataset}.tsv"
     wildcard_constraints:
         dataset=one_of(datasets_to_read(own_format=True)),
-    priority: budgets.preprocess.priority
+    priority: budgets.priority
     group:
-        budgets.preprocess.group
+        budgets.group
     conda:
         "../../envs/shuffled-sgd.yaml"
     resources:

@@ -13,7 +13,6 @@ rule gaussian_batches:
         "logs/gaussian/batches_n{n}.tsv"
     wildcard_constraints:
         n=NUMBER,
-    priority: budgets.gaussian.priority
     group:
         "gaussian"
     conda:
@@ -42,7 +41,6 @@ rule gaussian_square:
         "logs/gaussian/square.log",
     benchmark:
         "logs/gaussian/square.tsv"
-    priority: budgets.gaussian.priority
     group:
         "gaussian"
     conda:

@@ -22,9 +22,9 @@ rule run_study:
         ridge="[0-9.e+-]+",
         rows="[a-z]+",
         batch_size=NUMBER,
-    priority: budgets.study.priority
+    priority: budgets.priority
     group:
-        budgets.study.group
+        budgets.group
     conda:
         "../../envs/shuffled-sgd.yaml"
     resources:

@@ -16,6 +16,8 @@ Basis = Literal[
 ]
 # A sweep repeats the steps near its best so many times, since one run depends much on its seed.
 TUNING_RUNS = 10
+# The random orders behind a sampled step, where Table 2 has none for it.
+SAMPLED_ORDERS = 100
 
 
 @dataclass(frozen=True)

@@ -15,6 +15,7 @@ from shuffled_sgd.constants.certificate import (
 from shuffled_sgd.constants.eigen import Accuracy
 from shuffled_sgd.constants.sampling import PAPERS_CONSTANTS, sample
 from shuffled_sgd.constants.smoothness import Smoothness
+from shuffled_sgd.definitions.step_rules import SAMPLED_ORDERS
 from shuffled_sgd.lazy import lazy
 from shuffled_sgd.progress import open_count
 from shuffled_sgd.solver.plan import Plan
@@ -52,7 +53,7 @@ class ProblemConstants:
     problem: Problem
     expected_orders: int = 1  # only guides the choice of algorithm
     _: KW_ONLY
-    permutations: int = 100  # the random orders that `samples` draws
+    permutations: int = SAMPLED_ORDERS  # the random orders that `samples` draws
     given_means: ConstantPair | None = None  # from earlier samples, to spare drawing new ones
     threads: int = 1
     progress: bool = False

@@ -5,11 +5,10 @@ from typing import TypedDict, Unpack
 
 import pandas as pd
 
-from shuffled_sgd.definitions.step_rules import TUNING_RUNS
+from shuffled_sgd.definitions.step_rules import SAMPLED_ORDERS, TUNING_RUNS
 from shuffled_sgd.paper.report.captions import BAND
 from shuffled_sgd.paper.report.style import FLOOR
 from shuffled_sgd.paper.report.wording import LEVEL_GROWTH
-from shuffled_sgd.theory.problem_constants import ProblemConstants
 
 _GAP = "The gap is the last iterate's loss minus the lowest possible loss."
 _AVERAGE = "The theorems bound an average of the iterates, not the last iterate that is plotted."
@@ -78,7 +77,6 @@ BOUNDS = (
 )
 
 _UNIT_SMOOTHNESS = {"smoothness of each row's loss": "L_i = 1"}
-_SAMPLED_ORDERS = ProblemConstants.permutations  # behind a sampled step, unless Table 2 has them
 
 
 class RunOptions(TypedDict):
@@ -108,7 +106,7 @@ def run_settings(table: pd.DataFrame, **options: Unpack[RunOptions]) -> dict[str
 def sampled_steps_settings(table: pd.DataFrame, **options: Unpack[RunOptions]) -> dict[str, object]:
     return run_settings(table, **options) | {
         "random orders for the mean of L̂": _of_drawn(table, options["permutations"]),
-        "random orders for the mean of L△": _SAMPLED_ORDERS,
+        "random orders for the mean of L△": SAMPLED_ORDERS,
     }
 
 
@@ -120,7 +118,7 @@ def proved_gap_settings(table: pd.DataFrame, **options: Unpack[RunOptions]) -> d
     return run_settings(table, **options) | {
         "ridge": "1/n",
         "runs": 1,
-        "random orders for the mean of L̂": _SAMPLED_ORDERS,
+        "random orders for the mean of L̂": SAMPLED_ORDERS,
     }
 
 

@@ -4,7 +4,6 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import pandas as pd
-import seaborn as sns
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
@@ -161,6 +160,9 @@ def _draw_curves(
     if logarithmic:
         lines(axes, panel, "cost", "value", "label", colours, "std", **dashes)
         return
+
+    import seaborn as sns  # it takes seconds, which a job that only writes a caption can save
+
     sns.lineplot(
         panel, x="cost", y="value", hue="label", palette=colours, estimator=None, ax=axes, **dashes
     )
