@@ -144,7 +144,7 @@ def test_results_from_another_folder_are_made_again(project, tmp_path):
     for name in ("resources", "results"):
         shutil.copytree(project.folder / name, other / name)
     now = time.time()
-    for path in other.glob("res*/**/*"):
+    for path in [*other.glob("res*/**/*"), other / ".snakemake/records_name"]:
         os.utime(path, (now, now))
     assert "constants_chunk" in elsewhere.planned("table2")[0]
 
@@ -204,6 +204,7 @@ def test_so_is_one_of_an_earlier_release_unless_its_checksum_is_another(project)
     with h5py.File(project.folder / STORE, "r+") as file:
         del file.attrs["entry"]
     assert project.planned("table2", "--config", "datasets=[tiny]")[0] == {
+        "name_records",
         "constants_chunk",
         "constants",
         "record_settings",
@@ -306,6 +307,9 @@ def test_with_a_storage_provider_and_no_shared_inputs(finished, tmp_path):
     project.run("table2", *storage)
     assert (bucket / "results/paper/table2.csv").read_bytes() == finished.read("paper/table2.csv")
     assert not (folder / "results").exists()
+    # On a cluster, a job with a local input would run on the login node.
+    plan = project.run("table2", "--dry-run", "--forceall", *storage)
+    assert len(re.findall(r"input: .*records_name", plan)) == 1
     assert project.planned("table2", *storage) == (set(), set())
     assert "fetch" not in project.planned("table2", "--forceall", *storage)[0]
     (bucket / CHUNK).write_text("cut")

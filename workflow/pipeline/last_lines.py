@@ -75,9 +75,9 @@ def _damaged(remarks: Sequence[Remark], settings: Any) -> Iterator[str]:
         # No rule makes a stored dataset whose raw files are gone, until it is deleted.
         yield f"  {shlex.join(['rm', *paths])} && {_command(sys.argv[1:])}"
     else:
-        # With a storage provider, a job reads a local copy of the file that the workflow names.
-        named = [re.sub(r"^\.snakemake/.*/(?=results/)", "", path) for path in paths]
-        yield f"  {_command(_with_option(sys.argv[1:], ['--forcerun', *named]))}"
+        if settings.raw.in_storage:  # a job reads a local copy of the file that the workflow names
+            paths = [re.sub(r"^.*/(?=results/)", "", path) for path in paths]
+        yield f"  {_command(_with_option(sys.argv[1:], ['--forcerun', *paths]))}"
 
 
 def _datasets_without(failed: Collection[str], settings: Any) -> str | None:

@@ -53,7 +53,7 @@ rule measure_triangle:
     """The triangle constant L△ of a dataset's random orders, and its bound for every order."""
     input:
         store="results/data/{dataset}.h5",
-        records=RECORDS_BEGAN,
+        records="results/.records",
     output:
         per_order="results/orders/{dataset}/triangle.csv",
     log:

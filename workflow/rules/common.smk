@@ -48,12 +48,10 @@ onstart:
 
 
 onsuccess:
-    records.update_marker(RESULTS)
     last_lines.print_at_exit(settings)
 
 
 onerror:
-    records.update_marker(RESULTS)
     last_lines.print_at_exit(settings)
 
 

@@ -5,7 +5,7 @@ rule constants_chunk:
     """The constants for one chunk of a dataset's random orders, for Table 2 or a named table."""
     input:
         store="results/data/{dataset}.h5",
-        records=RECORDS_BEGAN,
+        records="results/.records",
     output:
         chunk="results/chunks/{dataset}/{case}_{first}-{stop}.csv",
     log:
@@ -66,7 +66,7 @@ rule measure_orders:
     input:
         store="results/data/{dataset}.h5",
         per_order="results/constants/{dataset}.csv",
-        records=RECORDS_BEGAN,
+        records="results/.records",
     output:
         range="results/orders/{dataset}/range.csv",
         batches="results/orders/{dataset}/batches.csv",

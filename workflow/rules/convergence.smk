@@ -6,7 +6,7 @@ rule run_figure1:
     input:
         store="results/data/{dataset}.h5",
         per_order="results/constants/{dataset}.csv",
-        records=RECORDS_BEGAN,
+        records="results/.records",
     output:
         per_epoch="results/runs/{dataset}/figure1.csv",
     log:
@@ -42,7 +42,7 @@ rule run_triangle:
     input:
         store="results/data/{dataset}.h5",
         per_order="results/constants/{dataset}.csv",
-        records=RECORDS_BEGAN,
+        records="results/.records",
     output:
         per_epoch="results/runs/{dataset}/triangle.csv",
     log:
@@ -78,7 +78,7 @@ rule run_schemes:
     input:
         store="results/data/{dataset}.h5",
         per_order="results/constants/{dataset}.csv",
-        records=RECORDS_BEGAN,
+        records="results/.records",
     output:
         per_epoch="results/runs/{dataset}/schemes.csv",
     log:
@@ -115,7 +115,7 @@ rule run_steps:
     input:
         store="results/data/{dataset}.h5",
         per_order="results/constants/{dataset}.csv",
-        records=RECORDS_BEGAN,
+        records="results/.records",
     output:
         per_step="results/runs/{dataset}/steps.csv",
     log:
@@ -149,7 +149,7 @@ rule run_stability:
     """The divergence step, the best step and the theorems' caps, at each batch size."""
     input:
         store="results/data/{dataset}.h5",
-        records=RECORDS_BEGAN,
+        records="results/.records",
     output:
         steps="results/runs/{dataset}/stability.csv",
     log:
@@ -184,7 +184,7 @@ rule run_theorems:
     """Each theorem's bound beside runs at its step, and the work that it needs for a gap of ε."""
     input:
         store="results/data/{dataset}.h5",
-        records=RECORDS_BEGAN,
+        records="results/.records",
     output:
         per_epoch="results/runs/{dataset}/bounds_{loss}.csv",
         complexities="results/runs/{dataset}/complexities_{loss}.csv",
@@ -222,7 +222,7 @@ rule run_proved_gap:
     """A run with the automatic step and its proved gap, and runs at two steps from theory."""
     input:
         store="results/data/{dataset}.h5",
-        records=RECORDS_BEGAN,
+        records="results/.records",
     output:
         per_epoch="results/runs/{dataset}/proved_gap.csv",
     log:

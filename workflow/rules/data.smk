@@ -1,13 +1,6 @@
 # From a dataset's source to its HDF5 file.
 
-# Which files exist decides what the rules below match, so we must know where they are. A rule's
-# paths show it: they start with an importing workflow's prefix, or with a storage provider's folder.
-START = rules.gaussian_square.output.per_order.removesuffix("results/gaussian/square.csv")
-IN_STORAGE = START.startswith(".snakemake/") if IMPORTED else bool(START)
-PREFIX = "" if IN_STORAGE else START
-RESULTS = None if IN_STORAGE else Path(PREFIX, "results")
-
-records.update_marker(RESULTS)
+# Which files exist decides what the rules below match.
 # `exists` works only if it is called from a Snakefile, hence the lambda.
 settings.raw = RawFiles(settings.entries, lambda path: exists(path), PREFIX, IN_STORAGE)
 
@@ -38,7 +31,7 @@ rule preprocess:
     """Read a dataset's raw files, check them, and store the matrix and the labels as HDF5."""
     input:
         raw=raw_files,
-        records=RECORDS_BEGAN,
+        records="results/.records",
     output:
         store="results/data/{dataset}.h5",
     log:
@@ -67,7 +60,7 @@ rule preprocess_own:
     """The same for a table, an array or a folder, through the readers of users' files."""
     input:
         raw=raw_files,
-        records=RECORDS_BEGAN,
+        records="results/.records",
     output:
         store="results/data/{dataset}.h5",
     log:

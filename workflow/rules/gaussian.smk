@@ -4,7 +4,7 @@
 rule gaussian_batches:
     """L̃ of an n × d matrix at each batch size that divides n."""
     input:
-        records=RECORDS_BEGAN,
+        records="results/.records",
     output:
         per_order="results/gaussian/batches_n{n}.csv",
     log:
@@ -34,7 +34,7 @@ rule gaussian_batches:
 rule gaussian_square:
     """L̂ of n × n matrices, for a growing n."""
     input:
-        records=RECORDS_BEGAN,
+        records="results/.records",
     output:
         per_order="results/gaussian/square.csv",
     log:

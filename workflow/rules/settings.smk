@@ -5,7 +5,7 @@
 rule record_settings:
     """The settings of all that is in results/paper/ or results/demo/."""
     input:
-        records=RECORDS_BEGAN,
+        records="results/.records",
     output:
         settings="results/{run}/config.yaml",
     log:
@@ -25,7 +25,7 @@ rule record_settings:
 rule record_study_settings:
     """The settings of a study."""
     input:
-        records=RECORDS_BEGAN,
+        records="results/.records",
     output:
         settings="results/studies/{study}.config.yaml",
     log:
@@ -45,7 +45,7 @@ rule record_study_settings:
 rule record_table_settings:
     """The settings of a named table."""
     input:
-        records=RECORDS_BEGAN,
+        records="results/.records",
     output:
         settings="results/tables/{table}.config.yaml",
     log:

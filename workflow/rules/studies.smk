@@ -9,7 +9,7 @@ rule run_study:
     input:
         store="results/data/{dataset}.h5",
         own_code=study_code,
-        records=RECORDS_BEGAN,
+        records="results/.records",
     output:
         per_epoch="results/runs/{dataset}/studies/{study}/ridge{ridge}_{rows}_b{batch_size}.csv",
     log:

@@ -1,7 +1,5 @@
 # What a result depends on that Snakemake cannot see by itself. docs/pipeline.md has the cases.
 
-RECORDS_BEGAN = local(records.MARKER)  # an input of every experiment: see pipeline/records.py
-
 
 @cache
 def source_version(name):

@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from shuffled_sgd.inputs.matrix import compact_columns
 from shuffled_sgd.inputs.scratch import row_blocks
 
 TIMES_AS_FAR = 100
@@ -79,6 +78,8 @@ def _sparse_suspects(matrix: Any) -> Iterator[tuple[int, np.ndarray]]:
     """As `_dense_suspects`, in memory that grows with the non-zeros."""
     if not matrix.nnz or matrix.data.min() == matrix.data.max():
         return
+    from shuffled_sgd.inputs.matrix import compact_columns  # it loads numba, unlike the readers
+
     compact, numbers = compact_columns(sparse.csr_array(matrix))
     by_column = sparse.csc_array(compact)
     values, counts = by_column.data.astype(np.float64, copy=False), np.diff(by_column.indptr)

@@ -65,7 +65,7 @@ def study(
 def _cost(table: pd.DataFrame) -> tuple[pd.Series, str]:
     """The x axis and its label: epochs, unless an epoch takes more or fewer than n gradients."""
     if "gradients" in table and (table.gradients != table.epoch * table.n).any():
-        return table.gradients / table.n, "passes (gradients per row)"
+        return table.gradients / table.n, "passes"
     return table.epoch, "epoch $k$"
 
 
