@@ -15,7 +15,8 @@ def study_files():
 def study_name_constraint():
     """Any name but X, if a study is called X_summary. Its CSV must not pass for X's summary."""
     stems = [name.removesuffix(SUMMARY) for name in settings.studies if name.endswith(SUMMARY)]
-    return NAME + "".join(f"(?<!/{re.escape(stem)})" for stem in stems)
+    exceptions = "".join(f"(?<!/{re.escape(stem)})" for stem in stems)
+    return f"{NAME}{exceptions}"
 
 
 def study_runs(wildcards):
