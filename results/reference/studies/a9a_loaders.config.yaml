@@ -1,6 +1,6 @@
 # Give this file to --configfile to make the results beside it again.
 # data: f2ce6f884c613b17
-# code: dc8a957f17232965
+# code: f0f0903374be23dd
 recorded_format: 1
 datasets: [a9a]
 seed: 0

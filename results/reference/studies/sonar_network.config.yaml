@@ -1,6 +1,6 @@
 # Give this file to --configfile to make the results beside it again.
 # data: ffd34b534ed0d76c
-# code: 3e41877a9a7d0f00
+# code: 0b8a671b49544b79
 recorded_format: 1
 datasets: [sonar]
 seed: 0
