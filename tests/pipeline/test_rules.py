@@ -68,8 +68,8 @@ def test_the_table_of_rules(workflow):
         }
         return [Path(rule.snakefile).name, rule.name, Path(rule.script).name, *shown]
 
-    rows = [re.findall(r"`([^`]+)`", line) for line in PAGE.splitlines() if ".smk`" in line]
-    assert [cells for cells in rows if len(cells) > 3] == [
+    lines = [line for line in PAGE.splitlines() if re.match(r"\| `\w+\.smk`", line)]
+    assert [re.findall(r"`([^`]+)`", line) for line in lines] == [
         row(rule) for rule in workflow.rules if rule.script
     ]
 
