@@ -149,6 +149,14 @@ def test_results_from_another_folder_are_made_again(project, tmp_path):
     assert "constants_chunk" in elsewhere.planned("table2")[0]
 
 
+def test_touch_accepts_results_without_records(project):
+    shutil.rmtree(project.folder / ".snakemake")
+    assert "constants_chunk" in project.planned("table2")[0]
+    project.run("table2", "--touch")
+    assert project.planned("table2") == (set(), set())
+    assert "constants_chunk" in project.planned("table2", "--config", "seed=1")[0]
+
+
 def test_a_file_put_by_hand_while_its_download_waits_is_used(project):
     (raw := project.folder / RAW).unlink()
     edit = f"onstart:\n    Path({RAW!r}).write_text({OTHER!r})\n"

@@ -33,6 +33,6 @@ for node in one two; do
 done
 cd "$work/local"
 snakemake -s "$root/Snakefile" --cores 2
-diff -r "$work/local/results" "$work/slurm/results"
+diff -r -x .records "$work/local/results" "$work/slurm/results" # .records is a random name
 echo "Slurm and the local run agree on $(find results -type f | wc -l) files."
 rm -rf "$work"

@@ -16,6 +16,11 @@ def update_marker(copy: Path | None) -> None:
     `copy` is results/.records, or None if that is in storage.
     """
     marker = Path(MARKER)
-    if not marker.exists() or (copy and copy.exists() and copy.read_bytes() != marker.read_bytes()):
-        marker.parent.mkdir(exist_ok=True)
-        marker.write_text(f"{uuid4()}\n", encoding="ascii")
+    copies = [copy] if copy and copy.exists() else []
+    if marker.exists() and all(each.read_bytes() == marker.read_bytes() for each in copies):
+        return
+    marker.parent.mkdir(exist_ok=True)
+    name = f"{uuid4()}\n"
+    # The rule would renew the copy too. But `--touch` runs no rule, and the names must then agree.
+    for path in [*copies, marker]:
+        path.write_text(name, encoding="ascii")
