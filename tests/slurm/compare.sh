@@ -33,6 +33,7 @@ for node in one two; do
 done
 cd "$work/local"
 snakemake -s "$root/Snakefile" --cores 2
-diff -r -x .records "$work/local/results" "$work/slurm/results" # .records is a random name
+# .records holds a random name, and superseded/ the figures of the run whose download failed.
+diff -r -x .records -x superseded "$work/local/results" "$work/slurm/results"
 echo "Slurm and the local run agree on $(find results -type f | wc -l) files."
 rm -rf "$work"
