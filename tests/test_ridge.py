@@ -80,7 +80,8 @@ def test_a_rare_flag_is_found_though_a_few_labels_are_wrong():
 @pytest.mark.parametrize("intercept", [False, True])
 @pytest.mark.parametrize("storage", [np.array, sparse.csr_array])
 @pytest.mark.parametrize("shape", [(30, 25), (12, 200)])
-def test_leave_one_out_errors_are_those_of_refitting(shape, storage, intercept):
+def test_leave_one_out_errors_are_those_of_refitting(shape, storage, intercept, monkeypatch):
+    monkeypatch.setattr("shuffled_sgd.tools.fitting.spectrum._BLOCK_ROWS", 5)
     rng, (n, _) = np.random.default_rng(0), shape
     X, Y = rng.normal(2, 1, shape) * (rng.random(shape) < 0.04), rng.normal(3, 1, (n, 2))
     shares = rng.multinomial(2 * n, np.ones(n) / n) / (2 * n)

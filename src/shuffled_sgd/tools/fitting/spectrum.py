@@ -10,6 +10,7 @@ from scipy import sparse
 from shuffled_sgd.inputs.scratch import row_blocks
 
 _DENSE_SHARE = 0.05  # with more non-zeros than this, dense products are faster than sparse ones
+_BLOCK_ROWS = 4096  # whose errors are computed at once, so that all rows need no second copy
 
 
 @dataclass(frozen=True, eq=False)
@@ -76,11 +77,11 @@ class Spectrum:
         roots = np.sqrt(shares)[:, None]
         # The products are centred afterwards, so that sparse rows stay sparse.
         if d <= n:
-            weighted = features * roots
-            second_moments = _dense(weighted.T @ weighted)
+            second_moments = _column_products(features * roots)
             variances, vectors = _eigenpairs(second_moments - np.outer(mean, mean))
-            coordinates = weighted @ vectors
-            coordinates -= roots * (mean @ vectors)
+            coordinates = features @ vectors
+            coordinates -= mean @ vectors
+            coordinates *= roots
         else:
             with_mean = features @ mean
             gram = _dense(features @ features.T) - with_mean - with_mean[:, None] + mean @ mean
@@ -101,14 +102,17 @@ class Spectrum:
         inverses = 1 / (self.variances[:, None] + ridges)  # directions × ridges
         covariances = self.coordinates.T @ targets  # directions × outputs
 
-        leverages = self.coordinates**2 @ inverses
-        if self.intercept:
-            leverages += self.shares[:, None]
-        squared_residuals = np.zeros_like(leverages)  # rows × ridges
-        for target, covariance in zip(targets.T, covariances.T, strict=True):
-            fitted = self.coordinates @ (covariance[:, None] * inverses)
-            squared_residuals += (target[:, None] - fitted) ** 2
-        return (squared_residuals / (1 - leverages) ** 2).sum(axis=0)
+        errors = np.zeros(len(ridges))
+        for first in range(0, len(targets), _BLOCK_ROWS):
+            rows = slice(first, first + _BLOCK_ROWS)
+            coordinates = self.coordinates[rows]
+            leverages = coordinates**2 @ inverses  # rows × ridges
+            if self.intercept:
+                leverages += self.shares[rows, None]
+            for target, covariance in zip(targets[rows].T, covariances.T, strict=True):
+                residuals = target[:, None] - coordinates @ (covariance[:, None] * inverses)
+                errors += ((residuals / (1 - leverages)) ** 2).sum(axis=0)
+        return errors
 
     def capped(self, size: float) -> SpectrumCap:
         """The change of variables that leaves the rows a mean squared length of at most `size`."""
@@ -139,6 +143,10 @@ def _eigenpairs(gram: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     rounding_error = len(gram) * np.finfo(float).eps * max(values[-1], 1.0)
     kept = np.flatnonzero(values > rounding_error)[::-1]
     return values[kept], vectors[:, kept]
+
+
+def _column_products(matrix: Any) -> np.ndarray:
+    return _dense(matrix.T @ matrix)
 
 
 def _dense(matrix: Any) -> np.ndarray:
