@@ -16,11 +16,12 @@ def update_marker(copy: Path | None) -> None:
     `copy` is results/.records, or None if that is in storage.
     """
     marker = Path(MARKER)
-    copies = [copy] if copy and copy.exists() else []
-    if marker.exists() and all(each.read_bytes() == marker.read_bytes() for each in copies):
+    name_in_results = copy.read_bytes() if copy and copy.exists() else None
+    if marker.exists() and name_in_results in (None, marker.read_bytes()):
         return
     marker.parent.mkdir(exist_ok=True)
     name = f"{uuid4()}\n"
-    # The rule would renew the copy too. But `--touch` runs no rule, and the names must then agree.
-    for path in [*copies, marker]:
-        path.write_text(name, encoding="ascii")
+    if copy and copy.exists():
+        # `--touch` runs no rule. Without this, the next run would find two names and start again.
+        copy.write_text(name, encoding="ascii")
+    marker.write_text(name, encoding="ascii")

@@ -13,7 +13,7 @@ rule gaussian_batches:
         "logs/gaussian/batches_n{n}.tsv"
     wildcard_constraints:
         n=NUMBER,
-    # The matrix's entries, as for a dataset. The largest job would otherwise run last and alone.
+    # Larger matrices go first, as larger datasets do, so that no long job runs last and alone.
     priority: lambda wildcards: int(wildcards.n) * settings["figure2"]["d"]
     group:
         "gaussian"

@@ -10,7 +10,7 @@ from scipy import sparse
 from shuffled_sgd.inputs.scratch import row_blocks
 
 _DENSE_SHARE = 0.05  # with more non-zeros than this, dense products are faster than sparse ones
-_BLOCK_ROWS = 4096  # whose errors are computed at once, so that all rows need no second copy
+_BLOCK_ROWS = 4096  # leave-one-out errors are computed for so many rows at a time, to save memory
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,7 +77,7 @@ class Spectrum:
         roots = np.sqrt(shares)[:, None]
         # The products are centred afterwards, so that sparse rows stay sparse.
         if d <= n:
-            second_moments = _column_products(features * roots)
+            second_moments = _second_moments(features, roots)
             variances, vectors = _eigenpairs(second_moments - np.outer(mean, mean))
             coordinates = features @ vectors
             coordinates -= mean @ vectors
@@ -145,8 +145,10 @@ def _eigenpairs(gram: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return values[kept], vectors[:, kept]
 
 
-def _column_products(matrix: Any) -> np.ndarray:
-    return _dense(matrix.T @ matrix)
+def _second_moments(features: Any, roots: np.ndarray) -> np.ndarray:
+    """Σ share·aaᵀ over the rows a, where `roots` holds the square roots of the shares."""
+    weighted = features * roots
+    return _dense(weighted.T @ weighted)
 
 
 def _dense(matrix: Any) -> np.ndarray:
